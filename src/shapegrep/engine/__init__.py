@@ -1,0 +1,1 @@
+"""The search: plan, cut into chunks, score each chunk's candidates, select."""

@@ -1,0 +1,145 @@
+"""Cuts a search into chunks, and loads each with the overlap that its windows need."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..kernels.line import sum_blocks
+from ..kernels.records import Limits, Stretch
+from ..series import Array
+from .axis import Axis
+
+# Chunks start small, so that a good bar is known before most of the data is seen.
+FIRST_CHUNK_WINDOWS = 32
+MAX_CHUNK_ROWS = 1 << 19
+BLOCK_ROWS = 128
+
+
+def reach_of(length: float) -> float:
+    """How far a window's ends may move from where it was first tried."""
+    return length / 4 + 1
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """Window lengths alike enough to share chunks."""
+
+    lengths: Array
+    chunk_rows: float  # How many rows make a chunk's worth of work.
+    uses_blocks: bool = False
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The windows of one band that are first tried at positions from `start` up to `stop`."""
+
+    band: Band
+    start: float
+    stop: float
+    work: float
+
+    @cached_property
+    def extent(self) -> tuple[float, float]:
+        """Positions that enclose every window of the chunk."""
+        longest = self.band.lengths[-1]
+        return self.start - reach_of(longest), self.stop + longest + reach_of(longest)
+
+
+def cut(axis: Axis, bands: list[Band]) -> list[Chunk]:
+    """All chunks, in order of the earliest position at which they can yield a window."""
+    chunks = [chunk for band in bands for chunk in _cut_band(axis, band)]
+    return sorted(chunks, key=lambda chunk: chunk.extent[0])
+
+
+def _cut_band(axis: Axis, band: Band) -> Iterator[Chunk]:
+    least = 4 * band.lengths[-1]  # Keeps the overlap a small part of the work.
+    most = min(band.chunk_rows, MAX_CHUNK_ROWS)
+    rows, first = FIRST_CHUNK_WINDOWS * band.lengths[0], 0
+    start = -reach_of(band.lengths[-1])
+    while first < axis.size:
+        after = min(first + max(1, int(min(rows, most))), axis.size)
+        if after < axis.size and axis.position(after) < start + least:
+            after = axis.samples_before(start + least)
+        stop = axis.position(after) if after < axis.size else axis.extent + 1
+        yield Chunk(band, start, stop, (after - first) / band.chunk_rows)
+        rows, first, start = min(2 * rows, most), after, stop
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A stretch for the kernels, and the way back to the series' rows."""
+
+    stretch: Stretch
+    first_row: int = 0
+    present_rows: Array | None = None
+
+    def __len__(self) -> int:
+        return int(self.stretch.values.shape[1])
+
+    def rows(self, samples: Array) -> Array:
+        return self.first_row + (
+            samples if self.present_rows is None else self.present_rows[samples]
+        )
+
+    def positions(self, samples: Array) -> Array:
+        listed = self.stretch.positions
+        return np.asarray(listed[samples] if listed.size else self.stretch.origin + samples)
+
+    def samples_before(self, positions: Array) -> Array:
+        if self.stretch.positions.size:
+            return np.searchsorted(self.stretch.positions, positions)
+        return np.clip(np.ceil(positions - self.stretch.origin), 0, len(self)).astype(np.int64)
+
+
+def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk) -> Loaded:
+    """Only here is data converted or copied, so memory does not grow with the series."""
+    margin = chunk.band.lengths[-1] + 2  # Shows whether a gap or the series' end comes next.
+    first = axis.samples_before(chunk.extent[0] - margin)
+    rows = slice(first, axis.samples_before(chunk.extent[1] + margin))
+    values = np.ascontiguousarray(columns[rows].T, dtype=float)
+    positions, present = np.empty(0), None
+    if values.size and not np.isfinite([values.min(), values.max()]).all():
+        present = np.flatnonzero(np.isfinite(values).all(axis=0))
+        values, positions = values.take(present, axis=1), axis.positions(first + present)
+    elif axis.uneven_times is not None:
+        positions = axis.positions(rows)
+
+    # No window of the band is shorter than this, nor allows a shorter gap.
+    shortest = max(chunk.band.lengths[0] / 2 - 2, 0)
+    always_allowed = min(max(limits.gap_share * shortest, limits.gap_floor), chunk.band.lengths[0])
+    gaps = np.flatnonzero(np.diff(positions) > always_allowed)
+
+    block_starts = np.empty(0, np.int64)
+    if chunk.band.uses_blocks:  # Aligned to the series' rows, so that every chunk sums alike.
+        block_starts = np.arange(-first % BLOCK_ROWS, rows.stop - first, BLOCK_ROWS)
+        if present is not None:
+            block_starts = np.unique(np.searchsorted(present, block_starts))
+            block_starts = block_starts[block_starts < len(present)]
+    stretch = as_stretch(values, positions, first, gaps, block_starts)
+    if len(block_starts):
+        sum_blocks(stretch)
+    return Loaded(stretch, first, present)
+
+
+def as_stretch(
+    values: Array,
+    positions: Array,
+    origin: float = 0.0,
+    gaps: Array | None = None,
+    block_starts: Array | None = None,
+) -> Stretch:
+    none = np.empty(0, np.int64)
+    starts = none if block_starts is None else block_starts
+    areas = np.empty((len(values), len(starts)))
+    return Stretch(
+        read_only(values), positions, float(origin), none if gaps is None else gaps, starts, areas
+    )
+
+
+def read_only(values: Array) -> Array:
+    """Numba compiles anew for each mix of flags, so kernels always get values in this form."""
+    view = np.require(values, float, ["C", "A"]).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,128 @@
+"""Runs a matcher over the chunks of a series, on a pool of threads."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from ..kernels.windows import SKIP_REASONS, TOLERANCE, count_skipped
+from ..progress import Report
+from ..series import Array
+from .chunks import Band, Chunk, Loaded, cut, load
+from .plan import Plan
+from .selector import END, NO_CANDIDATES, Selector, clear_of, joined
+
+
+@dataclass
+class Bar:
+    """What workers are told while they work."""
+
+    score: float  # Windows that score less are not wanted.
+    stop: Array = field(default_factory=lambda: np.zeros(1, np.int64))
+
+
+class Matcher(Protocol):
+    bands: list[Band]  # Shortest first.
+
+    def candidates(self, chunk: Chunk, loaded: Loaded, bar: Bar) -> Array:
+        """At least those of the chunk's candidates that reach the bar."""
+
+
+def scan(
+    plan: Plan, matcher: Matcher, report: Report, guess: float = -math.inf
+) -> tuple[Array, dict[str, int]]:
+    """The selected windows, best first, and the count of skipped ones by reason.
+
+    A pass may prune with a bar that is only a `guess`. Whatever it selects at or above that bar
+    is still exactly the head of the answer, so if the head is too short, another pass searches
+    the rest of the series for the rest.
+    """
+    chunks = cut(plan.axis, matcher.bands)
+    found, skipped = NO_CANDIDATES, None
+    while True:
+        more, guess, counts = _one_pass(plan, matcher, chunks, found, guess, report)
+        found = joined([found, more[more["score"] >= guess]])
+        if skipped is None:
+            skipped = {reason: int(n) for reason, n in zip(SKIP_REASONS, counts, strict=True) if n}
+        if len(found) == plan.top or guess <= plan.min_score:
+            return found, skipped
+        chunks = [chunk for chunk in chunks if not _is_covered(plan, chunk, found)]
+        guess = -math.inf
+
+
+def _one_pass(
+    plan: Plan, matcher: Matcher, chunks: list[Chunk], taken: Array, guess: float, report: Report
+) -> tuple[Array, float, Array]:
+    wanted = None if plan.top is None else plan.top - len(taken)
+    selector = Selector(wanted, plan.min_score)
+    # Under a long window nothing settles for a long time, so the short ones alone give a guess.
+    scout = Selector(wanted) if wanted and len(matcher.bands) > 1 else None
+    bar = Bar(max(plan.min_score, guess))
+    counts = np.zeros(len(SKIP_REASONS), np.int64)
+    done, total = 0.0, sum(chunk.work for chunk in chunks)
+
+    def search_chunk(chunk: Chunk) -> tuple[Array, Array]:
+        loaded = load(plan.series.columns, plan.axis, plan.limits, chunk)
+        table = matcher.candidates(chunk, loaded, bar) if len(loaded) > 1 else NO_CANDIDATES
+        return clear_of(table[table["score"] >= bar.score], taken), _skipped(plan, chunk, loaded)
+
+    with closing(_in_order(search_chunk, chunks, plan.workers, bar)) as results:
+        for index, (table, chunk_counts) in enumerate(results):
+            chunk, frontier = chunks[index], END
+            if index + 1 < len(chunks):
+                frontier = plan.axis.samples_before(chunks[index + 1].extent[0] - TOLERANCE)
+            selector.add(table, frontier)
+            if scout and chunk.band is matcher.bands[0]:
+                scout.add(table, frontier)
+                guess = max(guess, scout.bar)
+            bar.score = selector.bar = max(selector.bar, guess)
+            counts += chunk_counts
+            done += chunk.work
+            report(min(done / total, 1.0))
+    return selector.finish(), guess, counts
+
+
+def _in_order(
+    search_chunk: Callable[[Chunk], tuple[Array, Array]],
+    chunks: list[Chunk],
+    workers: int,
+    bar: Bar,
+) -> Iterator[tuple[Array, Array]]:
+    """The caller's thread only waits and merges, so it is free to take Ctrl-C."""
+    pool = ThreadPoolExecutor(workers, "shapegrep")
+    running: deque[Future[tuple[Array, Array]]] = deque()
+    try:
+        for index, chunk in enumerate(chunks):
+            running.append(pool.submit(search_chunk, chunk))
+            # Few at first: chunks that start before any bar is known cost the most.
+            while running and (
+                len(running) > min(index // 2, 2 * workers) or index + 1 == len(chunks)
+            ):
+                while not wait([running[0]], timeout=0.1).done:  # Windows cannot interrupt a wait.
+                    pass
+                yield running.popleft().result()
+    finally:
+        bar.stop[0] = 1
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _is_covered(plan: Plan, chunk: Chunk, taken: Array) -> bool:
+    """Whether every window of the chunk would start inside one that is taken."""
+    first = plan.axis.samples_before(chunk.extent[0] - TOLERANCE)
+    last = plan.axis.samples_before(chunk.extent[1])
+    return bool(np.any((taken["first"] <= first) & (taken["last"] >= last)))
+
+
+def _skipped(plan: Plan, chunk: Chunk, loaded: Loaded) -> Array:
+    lengths = chunk.band.lengths
+    counts = np.zeros(len(SKIP_REASONS), np.int64)
+    first = int(loaded.samples_before(np.array(chunk.start)))
+    stops = loaded.samples_before(np.minimum(chunk.stop, plan.axis.extent - lengths + TOLERANCE))
+    skip_flat = plan.method.normalize != "none"
+    count_skipped(loaded.stretch, plan.limits, lengths, first, stops, skip_flat, counts)
+    return counts

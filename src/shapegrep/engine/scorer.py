@@ -1,0 +1,143 @@
+"""A pattern at one resolution, ready to be compared with windows."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..kernels.lanes import DOUBLE_LANES, SINGLE_LANES, VECTOR_BYTES
+from ..kernels.records import AS_IS, CENTER, Z_NORMALIZE, Scaling, Template, Workspace
+from ..kernels.score import normalize_lanes, score_offsets
+from ..kernels.screen import screen_offsets
+from ..kernels.tile import MAX_SHIFT, MAX_SPREAD_ERROR, SINGLE_EPSILON, Tile
+from ..methods import DTW
+from ..series import Array
+
+SCORE_DECIMALS = 12  # Beyond these is rounding, which must not break ties.
+TILE_WINDOWS = 1024
+_MODES = {"z": Z_NORMALIZE, "center": CENTER, "none": AS_IS}
+_MAX_SCREENED_COST = 1e15  # Keeps float32 far from overflow.
+
+
+class Scorer:
+    """Holds only what never changes, so threads can share it."""
+
+    def __init__(
+        self, values: Array, method: DTW, band: int | None = None, like: Scaling | None = None
+    ) -> None:
+        """`values` is (channels, points)."""
+        self.channels, self.points = values.shape
+        if band is None:
+            band = math.floor(method.warp * self.points + 1e-9)
+        band = min(band, self.points - 1)
+        self.scaling = like or _scaling(values, method)
+
+        work = _workspace(self.points, self.channels, band, np.float64, np.zeros(1, np.int64))
+        lanes = work.windows.reshape(self.points, self.channels, DOUBLE_LANES)
+        lanes[:] = values.T[:, :, None]
+        normalize_lanes(work, self.points, self.scaling)
+        points = lanes[:, :, 0].copy()
+        lower, upper = _envelope(points, band, np.minimum), _envelope(points, band, np.maximum)
+        self.template = Template(points, lower, upper, band)
+        single = (part.astype(np.float32) for part in (points, lower, upper))
+        self._single = Template(next(single), next(single), next(single), band)
+
+        # Each bound starts with the points that are likeliest to exceed it.
+        far_from_zero = np.maximum(lower, 0) ** 2 + np.minimum(upper, 0) ** 2 - (upper - lower) ** 2
+        telling = np.array([far_from_zero.sum(axis=1), (points**2).sum(axis=1)])
+        self._orders = 1 + np.argsort(-telling[:, 1:-1], axis=1, kind="stable")
+
+    def workspace(self, stop: Array, dtype: Any = np.float64) -> Workspace:
+        return _workspace(self.points, self.channels, self.template.band, dtype, stop)
+
+    def scores(self, costs: Array) -> Array:
+        mean = costs / self.template.points.size
+        scores = 1 - mean / 2 if self.scaling.mode == Z_NORMALIZE else 1 / (1 + np.sqrt(mean))
+        return np.round(scores, SCORE_DECIMALS)
+
+    def distances(self, costs: Array) -> Array:
+        return np.asarray(np.sqrt(costs) / self.scaling.gain)
+
+    def ceiling(self, score: float) -> float:
+        """A cost above which no window reaches `score`."""
+        score -= 10.0**-SCORE_DECIMALS
+        if self.scaling.mode == Z_NORMALIZE:
+            return 2 * (1 - score) * self.template.points.size
+        return (1 / score - 1) ** 2 * self.template.points.size if score > 0 else math.inf
+
+    def costs(self, values: Array, offsets: Array, ceiling: float, stop: Array) -> Array:
+        """Of the runs of `values` at `offsets`; infinity for those above `ceiling`."""
+        costs = np.full(len(offsets), np.inf)
+        work = self.workspace(stop)
+        score_offsets(values, offsets, self.template, self.scaling, work, ceiling, costs)
+        return costs
+
+    def screen(self, values: Array, ceiling: float, stop: Array) -> Array:
+        """Ascending offsets into `values`, among them all that cost `ceiling` or less."""
+        offsets = values.shape[1] - self.points + 1
+        if offsets <= 0 or ceiling > _MAX_SCREENED_COST:
+            return np.arange(max(offsets, 0))
+        survivors = np.empty(offsets, np.int64)
+        found = screen_offsets(
+            values,
+            offsets,
+            self._single,
+            self._orders,
+            self.scaling,
+            self._tile(),
+            self.workspace(stop, np.float32),
+            self._widen(ceiling),
+            np.empty(SINGLE_LANES, np.int64),
+            survivors,
+        )
+        return np.sort(survivors[:found])
+
+    def _widen(self, ceiling: float) -> float:
+        """The most that float32 can make of a cost of `ceiling`.
+
+        The root of a cost is a norm over at most 2 * points cells, so errors in the normalised
+        points add to it by the triangle inequality. They have an absolute part, from the window's
+        shift, and a part relative to the point, which is within the root itself of the template.
+        """
+        cells = 2 * self.template.points.size
+        peak = float(np.abs(self.template.points).max())
+        relative = 4 * SINGLE_EPSILON + MAX_SPREAD_ERROR
+        per_cell = 4 * SINGLE_EPSILON * MAX_SHIFT + relative * peak
+        root = math.sqrt(ceiling) * (1 + relative) + math.sqrt(cells) * per_cell
+        return root**2 * (1 + cells * SINGLE_EPSILON)
+
+    def _tile(self) -> Tile:
+        windows = SINGLE_LANES * math.ceil(max(TILE_WINDOWS, 4 * self.points) / SINGLE_LANES)
+        room = windows + self.points + 2 * self.template.band + 2 * SINGLE_LANES
+        samples, gains, shifts, lower, upper = np.zeros((5, self.channels, room), np.float32)
+        doubt = np.zeros(windows, np.float32)
+        return Tile(samples, gains, shifts, lower, upper, doubt, np.empty(room), np.empty(room))
+
+
+def _scaling(values: Array, method: DTW) -> Scaling:
+    rises = values - values[:, :1]
+    height = float(np.abs(rises).max())
+    spread = height * math.sqrt((rises / height).var(axis=1).mean()) if height else 1.0
+    gain = 1.0 if method.normalize == "z" else 1 / spread
+    return Scaling(_MODES[method.normalize], values[:, 0] + rises.mean(axis=1), gain)
+
+
+def _envelope(points: Array, band: int, extreme: Callable[[Array, Array], Array]) -> Array:
+    envelope, covered = np.pad(points, ((band, band), (0, 0)), mode="edge"), 1
+    while covered < 2 * band + 1:
+        step = min(covered, 2 * band + 1 - covered)
+        envelope, covered = extreme(envelope[:-step], envelope[step:]), covered + step
+    return envelope
+
+
+def _workspace(points: int, channels: int, band: int, dtype: Any, stop: Array) -> Workspace:
+    vectors = points * channels, points, 2 * band + 2
+    memory = np.empty((sum(vectors) + 1) * VECTOR_BYTES, np.uint8)
+    skip = -memory.ctypes.data % VECTOR_BYTES  # Aligned, no load straddles two cache lines.
+    lanes = memory[skip : skip + sum(vectors) * VECTOR_BYTES].view(dtype)
+    width = VECTOR_BYTES // lanes.itemsize
+    windows_end, remaining_end = vectors[0] * width, (vectors[0] + vectors[1]) * width
+    return Workspace(
+        lanes[:windows_end], lanes[windows_end:remaining_end], lanes[remaining_end:], stop
+    )

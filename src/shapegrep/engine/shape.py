@@ -1,0 +1,120 @@
+"""A pattern as a line, which can be looked at in any resolution."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..errors import ShapegrepError
+from ..kernels.line import average_line
+from ..methods import MAX_RESOLUTION
+from ..pattern import Sketch
+from ..series import Array, Series
+from .axis import Axis
+from .chunks import as_stretch
+
+BASE_RESOLUTION = 32
+_RESOLUTIONS = [
+    size << power for power in range(8) for size in (32, 48) if size << power <= MAX_RESOLUTION
+]
+_DETAIL_LOST = 0.05  # The share of the pattern's variance that averaging may remove.
+_SAMPLES_PER_LEG = 4
+
+
+@dataclass(frozen=True)
+class Shape:
+    positions: Array  # From 0.
+    values: Array  # (channels, points)
+    is_sketch: bool
+
+    @classmethod
+    def of(cls, pattern: Sketch | Series, by_time: bool) -> "Shape":
+        """An example lies along its own times if `by_time`, and otherwise along its rows."""
+        if isinstance(pattern, Sketch):
+            return cls(pattern.offsets, np.atleast_2d(pattern.values.T), is_sketch=True)
+        values = pattern.columns.astype(float)
+        present = np.flatnonzero(np.isfinite(values).all(axis=1))
+        if len(present) < 2:
+            raise ShapegrepError("the pattern needs at least 2 samples that are not missing")
+        positions = present.astype(float)
+        if by_time and pattern.times is not None:
+            axis = Axis.of_times(pattern.times)
+            positions = axis.positions(present) * axis.step
+        return cls(positions - positions[0], values[present].T, is_sketch=False)
+
+    @property
+    def length(self) -> float:
+        return float(self.positions[-1])
+
+    @property
+    def is_flat(self) -> bool:
+        rounding = 4 * np.finfo(float).eps * np.abs(self.values[:, 0])
+        return bool((np.ptp(self.values, axis=1) <= rounding).all())
+
+    @cached_property
+    def _steps(self) -> Array:
+        # Evenly spaced points get whole positions, and so average exactly as a window does.
+        steps = self.positions / self.positions[1]
+        whole = np.arange(len(steps), dtype=float)
+        return whole if np.allclose(steps, whole, rtol=0, atol=1e-6) else steps
+
+    def sampled(self, points: int) -> Array:
+        places = np.arange(points) * (self._steps[-1] / (points - 1))
+        return np.array([np.interp(places, self._steps, channel) for channel in self.values])
+
+    def averaged(self, bins: int, start: float = 0.0, stop: float = 1.0) -> Array:
+        """Between two shares of its length. Beyond its ends, the line stays level."""
+        length = self._steps[-1]
+        positions = np.concatenate([[-length], self._steps, [2 * length]])
+        stretch = as_stretch(np.pad(self.values, ((0, 0), (1, 1)), mode="edge"), positions)
+        means = np.empty((len(self.values), bins))
+        width = (stop - start) * length / bins
+        for channel, out in enumerate(means):
+            average_line(stretch, channel, start * length, width, 0, bins, out, 1)
+        return means
+
+    @cached_property
+    def _standard(self) -> "Shape":
+        """The channels that vary, each brought to a range of 1."""
+        ranges = np.ptp(self.values, axis=1, keepdims=True)
+        lively = ranges[:, 0] > 0
+        values = (self.values - self.values[:, :1])[lively] / ranges[lively]
+        return Shape(self.positions, values, self.is_sketch)
+
+    @cached_property
+    def resolution(self) -> int:
+        """The fewest bins that lose little of the pattern besides its noise."""
+        if self.is_flat:
+            return BASE_RESOLUTION
+        shape, points = self._standard, len(self.positions)
+        variance = shape.averaged(max(1024, min(4 * points, 1 << 20))).var(axis=1)
+        noise = 0.0
+        if not self.is_sketch and points >= BASE_RESOLUTION:
+            # White noise has a level spectrum; a shape, however detailed, has peaks.
+            power = np.abs(np.fft.rfft(shape.sampled(points))[:, 1:]) ** 2 / points
+            noise = np.median(power, axis=1) / np.log(2)
+        for bins in _RESOLUTIONS:
+            lost = variance - shape.averaged(bins).var(axis=1) - noise
+            if np.mean(lost / variance) <= _DETAIL_LOST:
+                break
+        return bins
+
+    @cached_property
+    def legs(self) -> int:
+        """How many rises and falls it is made of."""
+        shape = self._standard
+        fine = self.is_sketch or len(self.positions) <= self.resolution
+        slopes = np.sign(np.diff(shape.values if fine else shape.averaged(self.resolution)))
+        return 1 + max((np.count_nonzero(np.diff(s[s != 0])) for s in slopes), default=0)
+
+    @property
+    def min_samples(self) -> int:
+        """The fewest that can show it: one for each turn and end. Noise has no say."""
+        corners = self.legs + 1
+        return max(3, corners if self.is_sketch else min(corners, len(self.positions) // 4))
+
+    @property
+    def ample_samples(self) -> int:
+        """With fewer than these, noise matches it by chance more often than at other lengths."""
+        ample = min(_SAMPLES_PER_LEG * self.legs + 1, BASE_RESOLUTION)
+        return ample if self.is_sketch else min(ample, len(self.positions) // 2)

@@ -1,0 +1,1 @@
+"""Numba kernels: arrays in, arrays out. They validate nothing and allocate nothing."""

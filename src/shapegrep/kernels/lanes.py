@@ -1,0 +1,124 @@
+"""Explicit vectors for Numba: one value holds 32 float32 or 16 float64 lanes.
+
+LLVM splits each into the processor's own registers (four with AVX2, two with AVX-512). Those
+independent registers hide the latency of a recurrence, in which each cell waits for the last.
+Arrays are contiguous and are indexed flat, with no bounds check.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+VECTOR_BYTES = 128
+SINGLE_LANES = VECTOR_BYTES // 4
+DOUBLE_LANES = VECTOR_BYTES // 8
+
+Lanes = Any  # Exists only inside compiled code.
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        self.count = VECTOR_BYTES * 8 // dtype.bitwidth
+        super().__init__(f"Lanes({dtype})")
+
+
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: _LanesType) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
+
+
+register_model(_LanesType)(_LanesModel)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = signature.args[0]
+    data = context.make_array(array)(context, builder, args[0]).data
+    vector = context.get_value_type(_LanesType(array.dtype))
+    return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+
+
+def _load(_: Any, array: Any, index: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=4)
+
+    return _LanesType(array.dtype)(array, types.intp), build
+
+
+def _store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=4)
+
+    return types.void(array, types.intp, _LanesType(array.dtype)), build
+
+
+def _broadcast(builder: Any, vector: Any, value: Any) -> Any:
+    index = ir.IntType(32)
+    first = builder.insert_element(vector(ir.Undefined), value, index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, vector.count)(None))
+
+
+def _splat(_: Any, like: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _broadcast(builder, context.get_value_type(signature.return_type), args[1])
+
+    return _LanesType(like.dtype)(like, like.dtype), build
+
+
+def _load_one(_: Any, array: Any, index: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        value = builder.load(builder.gep(data, [args[1]]))
+        return _broadcast(builder, context.get_value_type(signature.return_type), value)
+
+    return _LanesType(array.dtype)(array, types.intp), build
+
+
+def _multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = args[0].type
+        name = f"llvm.fmuladd.v{a.count}f{a.dtype.bitwidth}"
+        prototype = ir.FunctionType(vector, [vector] * 3)
+        return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), args)
+
+    return a(a, a, a), build
+
+
+def _at_most(_: Any, a: Any, b: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<=", *args), ir.IntType(a.count))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(a, a), build
+
+
+def _lowest_lane(_: Any, mask: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), build
+
+
+def _lane_by_lane(operation: Any) -> Any:
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        return a(a, a), lambda context, builder, signature, args: operation(builder, *args)
+
+    return intrinsic(apply)
+
+
+load = intrinsic(_load)  # (array, index): the lanes that start there
+store = intrinsic(_store)  # (array, index, lanes)
+load_one = intrinsic(_load_one)  # (array, index): that element in every lane
+splat = intrinsic(_splat)  # (array, value): the value in every lane, in the array's precision
+multiply_add = intrinsic(_multiply_add)  # (a, b, c): a * b + c
+at_most = intrinsic(_at_most)  # (a, b): a mask with a bit set for each lane where a <= b
+lowest_lane = intrinsic(_lowest_lane)  # (mask): the position of its lowest set bit
+add = _lane_by_lane(lambda builder, a, b: builder.fadd(a, b))
+subtract = _lane_by_lane(lambda builder, a, b: builder.fsub(a, b))
+multiply = _lane_by_lane(lambda builder, a, b: builder.fmul(a, b))
+minimum = _lane_by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+maximum = _lane_by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

@@ -1,0 +1,143 @@
+"""The line through a stretch's samples: where they are, and its values and averages."""
+
+import numpy as np
+
+from .jit import helper, inlined, kernel
+from .records import Floats, Integers, Stretch
+
+
+@inlined
+def position_of(stretch: Stretch, sample: int) -> float:
+    return float(stretch.positions[sample] if stretch.positions.size else stretch.origin + sample)
+
+
+@helper
+def sample_at_or_before(stretch: Stretch, position: float) -> int:
+    """The last sample at or before `position`; the first sample if there is none."""
+    low, high = 0, int(stretch.values.shape[1]) - 1
+    if not stretch.positions.size:
+        return int(min(max(position - stretch.origin, 0.0), float(high)))
+    while low < high:
+        middle = (low + high + 1) >> 1
+        if stretch.positions[middle] <= position:
+            low = middle
+        else:
+            high = middle - 1
+    return low
+
+
+@helper
+def count_below(ascending: Integers, value: int) -> int:
+    low, high = 0, ascending.size
+    while low < high:
+        middle = (low + high) >> 1
+        if ascending[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inlined
+def _rise_to(stretch: Stretch, values: Floats, sample: int, run: float) -> float:
+    """How far the line has risen, `run` after a sample and before the next."""
+    rise = (values[sample + 1] - values[sample]) * run
+    if stretch.positions.size and run != 0.0:
+        gap = stretch.positions[sample + 1] - stretch.positions[sample]
+        return float(rise / gap if gap > 0.0 else 0.0)
+    return float(rise)
+
+
+@kernel
+def average_line(
+    stretch: Stretch,
+    channel: int,
+    anchor: float,
+    width: float,
+    first_bin: int,
+    bins: int,
+    out: Floats,
+    stride: int,
+) -> None:
+    """The line's mean over `bins` bins; bin k starts at `anchor + k * width`.
+
+    Each mean is summed afresh from the sample before its bin, with no running total. A spike
+    therefore harms only its own bin, a flat stretch stays exactly flat, and the result does not
+    depend on where a chunk begins.
+    """
+    values, starts = stretch.values[channel], stretch.block_starts
+    last = values.size - 2
+    left = first_bin * width
+    sample = min(sample_at_or_before(stretch, anchor + left), last)
+    while sample > 0 and position_of(stretch, sample) - anchor >= left:
+        sample -= 1
+    rise = _rise_to(stretch, values, sample, left - (position_of(stretch, sample) - anchor))
+    half_share = 0.5 / width
+    for done in range(bins):
+        right = (first_bin + done + 1) * width
+        level, area = values[sample], 0.0
+        block = count_below(starts, sample + 1) if starts.size else 0
+        while sample < last and position_of(stretch, sample + 1) - anchor < right:
+            sample += 1
+            here, height = position_of(stretch, sample) - anchor, values[sample] - level
+            area += (here - left) * (rise + height)
+            while block + 1 < starts.size and starts[block] == sample:
+                block += 1
+                there = position_of(stretch, starts[block]) - anchor
+                if there < right and starts[block] <= last:
+                    area += stretch.block_areas[channel, block - 1] + 2 * height * (there - here)
+                    sample = starts[block]
+                    here, height = there, values[sample] - level
+            left, rise = here, height
+        end_rise = _rise_to(
+            stretch, values, sample, right - (position_of(stretch, sample) - anchor)
+        )
+        area += (right - left) * (rise + (values[sample] - level + end_rise))
+        out[done * stride] = level + area * half_share
+        left, rise = right, end_rise
+
+
+@kernel
+def average_pieces(
+    stretch: Stretch, width: float, first_bins: Integers, sizes: Integers, out: Floats
+) -> None:
+    """Lay runs of bins end to end in `out` (channels, bins). Bin 0 starts at position 0."""
+    for channel in range(out.shape[0]):
+        done = 0
+        for piece in range(sizes.size):
+            target = out[channel, done:]
+            average_line(
+                stretch, channel, 0.0, width, first_bins[piece], sizes[piece], target, np.intp(1)
+            )
+            done += sizes[piece]
+
+
+@helper
+def sample_line(
+    stretch: Stretch, channel: int, first: int, last: int, count: int, out: Floats, stride: int
+) -> None:
+    """The line at `count` evenly spaced points, from one sample to another."""
+    values = stretch.values[channel]
+    anchor = position_of(stretch, first)
+    spacing = (position_of(stretch, last) - anchor) / (count - 1)
+    sample = first
+    for i in range(count - 1):
+        while sample + 1 < last and position_of(stretch, sample + 1) - anchor <= i * spacing:
+            sample += 1
+        run = i * spacing - (position_of(stretch, sample) - anchor)
+        out[i * stride] = values[sample] + _rise_to(stretch, values, sample, run)
+    out[(count - 1) * stride] = values[last]
+
+
+@kernel
+def sum_blocks(stretch: Stretch) -> None:
+    """Fill `stretch.block_areas`."""
+    starts = stretch.block_starts
+    for channel in range(stretch.values.shape[0]):
+        values = stretch.values[channel]
+        for block in range(starts.size - 1):
+            level, area = values[starts[block]], 0.0
+            for sample in range(starts[block], starts[block + 1]):
+                run = position_of(stretch, sample + 1) - position_of(stretch, sample)
+                area += run * ((values[sample] - level) + (values[sample + 1] - level))
+            stretch.block_areas[channel, block] = area

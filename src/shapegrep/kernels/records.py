@@ -1,0 +1,64 @@
+"""The bundles of arrays that kernels share.
+
+A *position* is a place on the search axis, counted in usual steps from the series' first row.
+A *cost* is a sum of squared differences along a warping path, between normalised points.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.int64]
+
+Z_NORMALIZE, CENTER, AS_IS = range(3)
+
+
+class Template(NamedTuple):
+    """A normalised pattern and its envelope, each (points, channels), in one precision."""
+
+    points: Floats
+    lower: Floats
+    upper: Floats
+    band: int
+
+
+class Scaling(NamedTuple):
+    """How a window is normalised."""
+
+    mode: int
+    level: Floats  # AS_IS: subtracted from each channel
+    gain: float  # CENTER and AS_IS: brings the pattern's spread to 1
+
+
+class Workspace(NamedTuple):
+    """Scratch space for one vector of windows."""
+
+    windows: Floats  # [point, channel, lane], flat
+    remaining: Floats  # [point, lane]: the least that the points from there on can cost
+    row: Floats  # [place in the band, lane]
+    stop: Integers  # Another thread sets stop[0] to cancel the work.
+
+
+class Stretch(NamedTuple):
+    """The present samples of one chunk and its overlap."""
+
+    values: Floats  # (channels, samples)
+    positions: Floats  # Empty when sample i is at `origin + i`.
+    origin: float
+    gaps: Integers  # The samples after which a gap may be too long for some window.
+    block_starts: Integers  # Long windows add up whole blocks instead of their samples.
+    block_areas: Floats  # (channels, blocks): twice the area above each block's first value
+
+
+class Limits(NamedTuple):
+    """Which windows count. Lengths are differences of positions."""
+
+    shortest: float
+    longest: float
+    may_fall_short: bool  # A clock duration can end between samples.
+    gap_share: float  # A gap may be as long as max(gap_share * length, gap_floor).
+    gap_floor: float
+    min_samples: int
+    ample_samples: int  # A window with fewer has its cost raised in proportion.

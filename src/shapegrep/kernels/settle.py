@@ -1,0 +1,41 @@
+"""Greedy selection of disjoint windows, when some windows are still unknown."""
+
+from .jit import kernel
+from .line import count_below
+from .records import Integers
+
+REJECTED, KEPT, UNDECIDED = range(3)
+
+
+@kernel
+def settle(
+    firsts: Integers,
+    lasts: Integers,
+    frontier: int,
+    kept_firsts: Integers,
+    kept_lasts: Integers,
+    verdicts: Integers,
+) -> None:
+    """Give a verdict on each window, taken best first. Unseen ones start at `frontier` or later.
+
+    A window that reaches the frontier may yet be displaced, and so may or may not displace the
+    worse windows under it: the frontier moves back to its start. `kept_*` are scratch space.
+    """
+    kept = 0
+    for index in range(firsts.size):
+        first, last = firsts[index], lasts[index]
+        place = count_below(kept_lasts[:kept], first)
+        if place < kept and kept_firsts[place] <= last:
+            verdicts[index] = REJECTED
+        elif last >= frontier:
+            verdicts[index] = UNDECIDED
+            frontier = min(frontier, first)
+        else:
+            verdicts[index] = KEPT
+            for later in range(kept, place, -1):
+                kept_firsts[later], kept_lasts[later] = (
+                    kept_firsts[later - 1],
+                    kept_lasts[later - 1],
+                )
+            kept_firsts[place], kept_lasts[place] = first, last
+            kept += 1

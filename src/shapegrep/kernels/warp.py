@@ -1,0 +1,88 @@
+"""The DTW recurrence, for one window in each lane."""
+
+import numpy as np
+
+from .jit import helper, inlined
+from .lanes import (
+    VECTOR_BYTES,
+    Lanes,
+    at_most,
+    add,
+    load,
+    load_one,
+    maximum,
+    minimum,
+    multiply_add,
+    splat,
+    store,
+    subtract,
+)
+from .records import Template, Workspace
+
+_ROWS_PER_CHECK = 4
+
+
+@inlined
+def add_excess(total: Lanes, value: Lanes, lower: Lanes, upper: Lanes) -> Lanes:
+    """Add the squared distance from `value` to an envelope: one term of LB_Keogh."""
+    excess = subtract(value, minimum(maximum(value, lower), upper))
+    return multiply_add(excess, excess, total)
+
+
+@helper
+def warp_lanes(template: Template, work: Workspace, ceiling: float) -> Lanes:
+    """The cost of each of `work.windows`, or some value above `ceiling` if it is above.
+
+        D[i, j] = |window[i] - template[j]|^2 + min(D[i-1, j-1], D[i-1, j], D[i, j-1])
+
+    One row of the band is kept, with D[i, j] in place j - i + band. The cells diagonally and
+    directly above are then that place and the next, so the row is updated where it lies and
+    stays in the first-level cache. Lanes never exchange values. The work is abandoned once, in
+    every lane, the row's cheapest cell plus LB_Keogh of the later rows is over the ceiling.
+    """
+    windows, remaining, row = work.windows, work.remaining, work.row
+    points, band = template.points, template.band
+    count, channels = points.shape
+    width = VECTOR_BYTES // row.itemsize
+    infinity, limit = splat(row, np.inf), splat(row, ceiling)
+
+    bound = splat(row, 0.0)
+    for i in range(count - 1, -1, -1):
+        store(remaining, i * width, bound)
+        for at in range(i * channels, (i + 1) * channels):
+            lower, upper = load_one(template.lower, at), load_one(template.upper, at)
+            bound = add_excess(bound, load(windows, at * width), lower, upper)
+    if not at_most(bound, limit):
+        return infinity
+
+    for place in range(2 * band + 2):
+        store(row, place * width, infinity)
+    store(row, band * width, splat(row, 0.0))
+    for i in range(count):
+        first = i - band if i > band else 0
+        stop = i + band + 1 if i + band < count else count
+        shift = band - i
+        cell = infinity
+        if channels == 1:
+            value = load(windows, i * width)
+            for j in range(first, stop):
+                at = (j + shift) * width
+                step = subtract(value, load_one(points, j))
+                above = minimum(load(row, at), load(row, at + width))
+                cell = multiply_add(step, step, minimum(above, cell))
+                store(row, at, cell)
+        else:
+            for j in range(first, stop):
+                at = (j + shift) * width
+                cell = minimum(minimum(load(row, at), load(row, at + width)), cell)
+                for channel in range(channels):
+                    value = load(windows, (i * channels + channel) * width)
+                    step = subtract(value, load_one(points, j * channels + channel))
+                    cell = multiply_add(step, step, cell)
+                store(row, at, cell)
+        if i % _ROWS_PER_CHECK == _ROWS_PER_CHECK - 1:
+            for j in range(first, stop):
+                cell = minimum(cell, load(row, (j + shift) * width))
+            if work.stop[0] or not at_most(add(cell, load(remaining, i * width)), limit):
+                return infinity
+    return load(row, band * width)

@@ -1,0 +1,105 @@
+"""Which pairs of samples make a window, and how many windows are left out."""
+
+from .jit import helper, inlined, kernel
+from .line import count_below, position_of, sample_at_or_before
+from .records import Floats, Integers, Limits, Stretch
+from .screen import next_change
+
+GAP_SHARE = 0.2
+GAP_FLOOR = 1.5  # In usual steps: more than a clock's jitter, less than one missing sample.
+TOLERANCE = 1e-7  # In usual steps: the rounding of a position.
+
+NO_WINDOW = -1
+SKIP_REASONS = ("gap", "too few samples", "flat")
+
+
+@inlined
+def _longest_gap(limits: Limits, length: float) -> float:
+    return max(limits.gap_share * length, limits.gap_floor) + TOLERANCE
+
+
+@inlined
+def _gap_after(stretch: Stretch, sample: int) -> float:
+    return position_of(stretch, sample + 1) - position_of(stretch, sample)
+
+
+@helper
+def window_end(stretch: Stretch, limits: Limits, first: int, wanted: int) -> int:
+    """The sample nearest to `wanted` that can end a window from `first`, or NO_WINDOW."""
+    start = position_of(stretch, first)
+    last = wanted
+    if position_of(stretch, last) - start > limits.longest + TOLERANCE:
+        last = sample_at_or_before(stretch, start + limits.longest + TOLERANCE)
+    elif position_of(stretch, last) - start < limits.shortest - TOLERANCE:
+        last = sample_at_or_before(stretch, start + limits.shortest - TOLERANCE)
+        if last + 1 == stretch.values.shape[1]:
+            return NO_WINDOW
+        if position_of(stretch, last + 1) - start <= limits.longest + TOLERANCE:
+            last += 1
+    length = position_of(stretch, last) - start
+    if length < limits.shortest - TOLERANCE and not (
+        limits.may_fall_short and _gap_after(stretch, last) <= max(GAP_SHARE * length, GAP_FLOOR)
+    ):
+        return NO_WINDOW
+    if last - first + 1 < limits.min_samples or length <= 0.0:
+        return NO_WINDOW
+    for gap in range(count_below(stretch.gaps, first), count_below(stretch.gaps, last)):
+        if _gap_after(stretch, stretch.gaps[gap]) > _longest_gap(limits, length):
+            return NO_WINDOW
+    return last
+
+
+@kernel
+def count_skipped(
+    stretch: Stretch,
+    limits: Limits,
+    lengths: Floats,
+    firsts: int,
+    stops: Integers,
+    skip_flat: bool,
+    counts: Integers,
+) -> None:
+    """Add to `counts`, by reason, the unusable windows of each length.
+
+    Those of `lengths[k]` start at the samples from `firsts` up to `stops[k]`.
+    """
+    values = stretch.values
+    samples = values.shape[1]
+    widest, longest_flat, flat_from = 1.0, 0.0, 0
+    if stretch.positions.size:
+        for sample in range(samples - 1):
+            widest = max(widest, _gap_after(stretch, sample))
+    if skip_flat:
+        for sample in range(1, samples):
+            if values[0, sample] != values[0, sample - 1]:
+                flat_from = sample
+            else:
+                flat = position_of(stretch, sample) - position_of(stretch, flat_from)
+                longest_flat = max(longest_flat, flat)
+
+    for rung in range(lengths.size):
+        length = lengths[rung]
+        allowed = _longest_gap(limits, length)
+        if stops[rung] <= firsts or (
+            widest <= allowed
+            and length >= widest * limits.min_samples
+            and longest_flat + widest < length
+            and position_of(stretch, stops[rung] - 1) + length <= position_of(stretch, samples - 1)
+        ):
+            continue
+        last = gap_after = changes_at = firsts
+        for first in range(firsts, stops[rung]):
+            end = position_of(stretch, first) + length
+            while last + 1 < samples and position_of(stretch, last + 1) <= end + TOLERANCE:
+                last += 1
+            gap_after = max(gap_after, first)
+            while gap_after + 1 < samples and _gap_after(stretch, gap_after) <= allowed:
+                gap_after += 1
+            if changes_at <= first:
+                changes_at = next_change(values, first)
+            if position_of(stretch, gap_after) < end - TOLERANCE:
+                counts[0] += 1
+            elif last - first + 1 < limits.min_samples:
+                counts[1] += 1
+            elif skip_flat and changes_at > last:
+                counts[2] += 1

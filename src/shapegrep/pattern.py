@@ -1,0 +1,65 @@
+"""Sketched patterns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .durations import Duration, parse_length
+from .errors import ShapegrepError, quoted
+from .io.arrays import as_numbers
+from .series import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """Points joined by straight lines. Make one with `sketch`."""
+
+    values: Array
+    intervals: Array | None = None
+
+    @property
+    def offsets(self) -> Array:
+        """Each point's distance from the first: in seconds, or in points without intervals."""
+        if self.intervals is None:
+            return np.arange(len(self.values), dtype=float)
+        return np.concatenate([[0.0], np.cumsum(self.intervals)])
+
+
+def sketch(values: Any, intervals: Iterable[Duration] | None = None) -> Sketch:
+    """Describe a shape by its corners: `sketch([0, 6, 2, 6, 0])` is a double top.
+
+    Args:
+        values: The height of each point, or one row of heights a point for several channels.
+        intervals: The time from each point to the next, as seconds or as lengths like "2h".
+            Without them the points are evenly spaced and the sketch has no length of its own.
+    """
+    heights = np.array(as_numbers("the sketch", values), dtype=float)
+    if len(heights) < 2:
+        raise ShapegrepError("a sketch needs at least 2 points, as in 0,1")
+    missing = np.argwhere(~np.isfinite(heights))
+    if len(missing):
+        raise ShapegrepError(f"point {missing[0, 0]} of the sketch is not a finite number")
+    heights.flags.writeable = False
+    return Sketch(heights, None if intervals is None else _seconds(intervals, len(heights) - 1))
+
+
+def _seconds(intervals: Iterable[Duration], count: int) -> Array:
+    if isinstance(intervals, str) or not isinstance(intervals, Iterable):
+        raise ShapegrepError(
+            f"`intervals` must be a list of {count} lengths, not {quoted(intervals)}"
+        )
+    lengths = [parse_length("intervals", interval) for interval in intervals]
+    if len(lengths) != count:
+        raise ShapegrepError(
+            f"`intervals` has {len(lengths)} lengths, but a sketch of {count + 1} points "
+            f"needs {count}: one from each point to the next"
+        )
+    if any(length.kind == "rows" for length in lengths):
+        raise ShapegrepError(
+            "`intervals` are times: give plain numbers, and a `duration` in rows to the search"
+        )
+    seconds = np.array([length.amount for length in lengths])
+    seconds.flags.writeable = False
+    return seconds

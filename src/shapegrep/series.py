@@ -1,0 +1,86 @@
+"""A time series as an immutable value."""
+
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+Moment: TypeAlias = datetime | timedelta | np.datetime64 | np.timedelta64 | float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Series:
+    """Samples in time order. NumPy functions and indexing see its `values`.
+
+    Attributes:
+        values: One number a sample, or (samples, channels). NaN and inf are missing.
+        times: datetime64 (in UTC, if there is a `timezone`), timedelta64, numbers, or None.
+        rows: Each sample's position in the input; None if they are 0, 1, 2, ...
+        names: The columns that the channels came from.
+        notes: What was assumed or changed in reading it.
+    """
+
+    values: Array
+    times: Array | None = None
+    rows: Array | None = field(default=None, kw_only=True)
+    names: tuple[str, ...] = field(default=(), kw_only=True)
+    time_name: str | None = field(default=None, kw_only=True)
+    timezone: tzinfo | None = field(default=None, kw_only=True)
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.values[index]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(self.values, dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        what = f" of {', '.join(map(repr, self.names))}" if self.names else ""
+        when = ""
+        if self.times is not None and len(self):
+            when = f", {self.times[0]} to {self.times[-1]}"
+        return f"<Series: {len(self):,} samples{what}{when}>"
+
+    @property
+    def columns(self) -> Array:
+        """The values as (samples, channels), also when there is one channel."""
+        return self.values if self.values.ndim == 2 else self.values[:, None]
+
+    @property
+    def has_clock(self) -> bool:
+        return self.times is not None and self.times.dtype.kind in "Mm"
+
+    def row_at(self, sample: int) -> int:
+        return sample if self.rows is None else int(self.rows[sample])
+
+    def time_at(self, sample: int) -> Moment | None:
+        """A Python value, unless only NumPy's can hold it, as with nanoseconds."""
+        if self.times is None:
+            return None
+        time: Any = self.times[sample]
+        if not self.has_clock:
+            return time.item()  # type: ignore[no-any-return]
+        rounded = time.astype(f"{time.dtype.kind}8[us]")
+        moment = rounded.item()
+        if rounded != time or isinstance(moment, int):
+            moment = time
+        elif self.timezone:
+            moment = moment.replace(tzinfo=UTC).astimezone(self.timezone)
+        return moment  # type: ignore[no-any-return]
+
+    def between(self, first: int, last: int) -> "Series":
+        """A view of the samples from `first` to `last`, inclusive."""
+        span = slice(first, last + 1)
+        return replace(
+            self,
+            values=self.values[span],
+            times=None if self.times is None else self.times[span],
+            rows=None if self.rows is None else self.rows[span],
+            notes=(),
+        )
