@@ -8,6 +8,7 @@ import numpy as np
 
 from ..kernels.line import sum_blocks
 from ..kernels.records import Limits, Stretch
+from ..kernels.refine import REACH_SHARE
 from ..series import Array
 from .axis import Axis
 
@@ -19,7 +20,7 @@ BLOCK_ROWS = 128
 
 def reach_of(length: float) -> float:
     """How far a window's ends may move from where it was first tried."""
-    return length / 4 + 1
+    return REACH_SHARE * length + 1
 
 
 @dataclass(frozen=True, eq=False)

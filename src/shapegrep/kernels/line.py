@@ -48,6 +48,40 @@ def _rise_to(stretch: Stretch, values: Floats, sample: int, run: float) -> float
     return float(rise)
 
 
+@helper
+def _average_even(
+    values: Floats, shift: float, width: float, first_bin: int, bins: int, out: Floats, stride: int
+) -> None:
+    """`average_line` to the last bit, when sample i is `shift + i` from the anchor.
+
+    Unsigned indices spare Numba's test for negative ones, which costs as much as the sums.
+    """
+    one, final = np.uintp(1), shift + (values.size - 2)
+    edge = float(first_bin)
+    left = edge * width
+    here = min(max(np.ceil(left) - 1, shift), final)
+    sample = np.uintp(here - shift)
+    rise = (values[sample + one] - values[sample]) * (left - here)
+    half_share = 0.5 / width
+    for done in range(bins):
+        edge += 1.0
+        right = edge * width
+        level, area, reach = values[sample], 0.0, min(right - 1.0, final)
+        if here < reach:
+            sample, here = sample + one, here + 1.0
+            height = values[sample] - level
+            area = (here - left) * (rise + height)
+            while here < reach:
+                sample, here = sample + one, here + 1.0
+                before, height = height, values[sample] - level
+                area += before + height
+            left, rise = here, height
+        end_rise = (values[sample + one] - values[sample]) * (right - here)
+        area += (right - left) * (rise + (values[sample] - level + end_rise))
+        out[np.uintp(done * stride)] = level + area * half_share
+        left, rise = right, end_rise
+
+
 @kernel
 def average_line(
     stretch: Stretch,
@@ -66,6 +100,9 @@ def average_line(
     depend on where a chunk begins.
     """
     values, starts = stretch.values[channel], stretch.block_starts
+    if not stretch.positions.size and not starts.size:
+        _average_even(values, stretch.origin - anchor, width, first_bin, bins, out, stride)
+        return
     last = values.size - 2
     left = first_bin * width
     sample = min(sample_at_or_before(stretch, anchor + left), last)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.int64]
+Flags = NDArray[np.bool]
 
 Z_NORMALIZE, CENTER, AS_IS = range(3)
 

@@ -4,26 +4,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import helper, kernel
+from .jit import helper, inlined, kernel
 from .lanes import DOUBLE_LANES
 from .line import average_line, position_of, sample_at_or_before
-from .records import Floats, Integers, Limits, Scaling, Stretch, Template, Workspace
+from .records import Flags, Floats, Integers, Limits, Scaling, Stretch, Template, Workspace
 from .score import score_lanes
 from .windows import NO_WINDOW, window_end
 
+REACH_SHARE = 0.25  # Of a probe's length: with one step more, how far a window's ends may move.
 MAX_ROUNDS = 40
-NEIGHBOURS = 8
-MOST_PER_PROBE = 1 + NEIGHBOURS * MAX_ROUNDS
+MOST_PER_PROBE = 1 + 8 * MAX_ROUNDS
 MEMO_SIZE = 1 << 12
+UNPLACED = -1
 
 
 class Probes(NamedTuple):
-    """The probes of one length that passed the screen, in order."""
-
-    cells: Integers  # A probe's window starts at position `cell * length / points`.
+    starts: Floats
+    lengths: Floats
     floors: Floats  # A probe vouches only for windows that cost at least this.
-    length: float
-    reach: float  # How far either end of a window may be from its probe's.
+    climbs: Flags
+    firsts: Integers  # The window to try first; UNPLACED for the one nearest the probe.
+    lasts: Integers
 
 
 class Scored(NamedTuple):
@@ -32,7 +33,16 @@ class Scored(NamedTuple):
     costs: Floats
 
 
-@helper
+class Judge(NamedTuple):
+    """A window is averaged into the template's points and `trim` more, unused, at each end."""
+
+    template: Template
+    scaling: Scaling
+    trim: int
+    memo: Scored  # Climbs from nearby probes meet, so recent costs are remembered.
+
+
+@inlined
 def _nearest_sample(stretch: Stretch, position: float) -> int:
     before = sample_at_or_before(stretch, position)
     if before + 1 < stretch.values.shape[1] and (
@@ -42,7 +52,7 @@ def _nearest_sample(stretch: Stretch, position: float) -> int:
     return before
 
 
-@helper
+@inlined
 def _within(stretch: Stretch, sample: int, position: float, reach: float) -> bool:
     inside = 0 <= sample < stretch.values.shape[1]
     return bool(inside and abs(position_of(stretch, sample) - position) <= reach)
@@ -50,18 +60,10 @@ def _within(stretch: Stretch, sample: int, position: float, reach: float) -> boo
 
 @helper
 def _score_batch(
-    stretch: Stretch,
-    limits: Limits,
-    template: Template,
-    scaling: Scaling,
-    work: Workspace,
-    memo: Scored,
-    batch: Scored,
-    size: int,
+    stretch: Stretch, limits: Limits, judge: Judge, work: Workspace, batch: Scored, size: int
 ) -> None:
-    """Fill `batch.costs`. Climbs from nearby probes meet, so recent costs are remembered."""
-    count, channels = template.points.shape
-    used = 0
+    count, channels = judge.template.points.shape
+    memo, used = judge.memo, 0
     for index in range(size):
         first, last = batch.firsts[index], batch.lasts[index]
         slot = (first * 67 + last) & (MEMO_SIZE - 1)
@@ -70,15 +72,15 @@ def _score_batch(
             continue
         batch.costs[index] = np.nan
         start = position_of(stretch, first)
-        width = (position_of(stretch, last) - start) / count
+        width = (position_of(stretch, last) - start) / (count + 2 * judge.trim)
         for channel in range(channels):
             lane = work.windows[channel * DOUBLE_LANES + used :]
             stride = channels * DOUBLE_LANES
-            average_line(stretch, channel, start, width, np.intp(0), count, lane, stride)
+            average_line(stretch, channel, start, width, judge.trim, count, lane, stride)
         used += 1
     if not used:
         return
-    score_lanes(template, scaling, work, used, np.inf)
+    score_lanes(judge.template, judge.scaling, work, used, np.inf)
     used = 0
     for index in range(size):
         if np.isnan(batch.costs[index]):
@@ -90,47 +92,71 @@ def _score_batch(
             batch.costs[index] = memo.costs[slot] = cost
 
 
+@helper
+def _place(
+    stretch: Stretch,
+    limits: Limits,
+    judge: Judge,
+    work: Workspace,
+    probes: Probes,
+    head: int,
+    batch: Scored,
+) -> None:
+    """Give a vector of probes their first windows, and score those together into the memo."""
+    size = 0
+    for probe in range(head, min(head + DOUBLE_LANES, probes.starts.size)):
+        if probes.firsts[probe] == UNPLACED:
+            start = probes.starts[probe]
+            probes.firsts[probe] = _nearest_sample(stretch, start)
+            probes.lasts[probe] = _nearest_sample(stretch, start + probes.lengths[probe])
+        first = probes.firsts[probe]
+        last = window_end(stretch, limits, first, probes.lasts[probe])
+        if last != NO_WINDOW:
+            batch.firsts[size], batch.lasts[size] = first, last
+            size += 1
+    _score_batch(stretch, limits, judge, work, batch, size)
+
+
 @kernel
 def refine_probes(
     stretch: Stretch,
     limits: Limits,
-    template: Template,
-    scaling: Scaling,
+    judge: Judge,
     work: Workspace,
     probes: Probes,
-    climbs: Integers,
     resume: int,
     ceiling: float,
-    memo: Scored,
     batch: Scored,
     out: Scored,
 ) -> tuple[int, int]:
     """Write the candidates of the probes from `resume` on, until `out` is nearly full.
 
-    A probe first tries the window on the samples nearest its ends. If `climbs` says so, it goes
-    on to the eight windows whose ends are a step away, and moves to the best, or halves the step
-    if none is better. The step starts at one bin. Every window tried is a candidate if its cost
-    is between the probe's floor and `ceiling`. Returns the next probe and the number written.
+    After its first window, a probe that climbs tries the eight whose ends are a step away, and
+    moves to the best, or halves the step if none is better. The step starts at one bin. Where it
+    stops is left in `probes`. Every window tried is a candidate if its cost is between the
+    probe's floor and `ceiling`. Returns the next probe and the number of candidates written.
     """
-    count = template.points.shape[0]
+    bins = judge.template.points.shape[0] + 2 * judge.trim
     found = 0
-    for probe in range(resume, probes.cells.size):
+    for probe in range(resume, probes.starts.size):
         if work.stop[0]:
             break
         if found + MOST_PER_PROBE > out.costs.size:
             return probe, found
-        start = probes.cells[probe] * (probes.length / count)
-        end = start + probes.length
-        first, last = _nearest_sample(stretch, start), _nearest_sample(stretch, end)
-        step, best = max(1, (last - first + count // 2) // count), np.inf
-        for turn in range(1 + MAX_ROUNDS * climbs[probe]):
+        start, length = probes.starts[probe], probes.lengths[probe]
+        end, reach = start + length, REACH_SHARE * length + 1
+        if probe % DOUBLE_LANES == 0:
+            _place(stretch, limits, judge, work, probes, probe, batch)
+        first, last = probes.firsts[probe], probes.lasts[probe]
+        step, best = max(1, (last - first + bins // 2) // bins), np.inf
+        for turn in range(1 + MAX_ROUNDS * probes.climbs[probe]):
             size = 0
-            for move in range(9):
+            for move in range(9) if turn else range(4, 5):
                 new_first, new_last = first + (move // 3 - 1) * step, last + (move % 3 - 1) * step
                 if (
-                    (move == 4) == (turn == 0)
-                    and _within(stretch, new_first, start, probes.reach)
-                    and _within(stretch, new_last, end, probes.reach)
+                    (move != 4 or turn == 0)
+                    and _within(stretch, new_first, start, reach)
+                    and _within(stretch, new_last, end, reach)
                 ):
                     new_last = window_end(stretch, limits, new_first, new_last)
                     repeated = (
@@ -141,11 +167,11 @@ def refine_probes(
                     if (
                         new_last != NO_WINDOW
                         and not repeated
-                        and _within(stretch, new_last, end, probes.reach)
+                        and _within(stretch, new_last, end, reach)
                     ):
                         batch.firsts[size], batch.lasts[size] = new_first, new_last
                         size += 1
-            _score_batch(stretch, limits, template, scaling, work, memo, batch, size)
+            _score_batch(stretch, limits, judge, work, batch, size)
             moved = turn == 0
             for index in range(size):
                 cost = batch.costs[index]
@@ -159,4 +185,5 @@ def refine_probes(
                 if step == 1:
                     break
                 step = (step + 1) // 2
-    return probes.cells.size, found
+        probes.firsts[probe], probes.lasts[probe] = first, last
+    return probes.starts.size, found

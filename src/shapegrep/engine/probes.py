@@ -1,0 +1,159 @@
+"""Finds roughly where a pattern is, at each length of a ladder.
+
+For each length the series is averaged into a lattice of bins. A *probe* is the run of bins at one
+cell of the lattice, so all probes of a length can be screened like an evenly spaced series.
+Probes lack a window's two outer bins, so a cliff just outside a match cannot spoil the nearest.
+
+A probe vouches only for windows that are not far better than itself:
+
+    probe's cost <= hypot(allowance, PROBE_GAIN * window's cost)
+
+That is part of what a candidate is, whatever the bar, and it is why a poor probe can be dropped
+without changing the answer. The allowance is set so that a copy of the pattern is vouched for.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernels.line import average_pieces
+from ..kernels.refine import UNPLACED, Probes
+from ..kernels.rivals import find_unbeaten
+from ..kernels.windows import TOLERANCE
+from ..series import Array
+from .chunks import Chunk, Loaded, read_only
+from .plan import Plan
+from .scorer import Scorer
+
+PROBE_GAIN = 1.6  # On noisy data, moving a window's ends can lower its cost by about this factor.
+RIVAL_BINS = 1.2  # Probes compete if their middles are this near, on one rung or the next.
+RIVAL_SHARE_OF_BAND = 0.4  # With warping they compete further apart, as it blurs position.
+
+
+class _Rung(NamedTuple):
+    cells: Array
+    costs: Array
+    rigid_costs: Array  # Without warping.
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """The probes that passed the screen, one entry in each array."""
+
+    starts: Array
+    lengths: Array
+    floors: Array
+    own: Array  # Not those of the neighbouring chunks, which were needed only as rivals.
+    best: Array  # The cheapest of their neighbourhood.
+    like_a_copy: Array  # Cheap even without warping, and no neighbour is cheaper both ways.
+    like_a_copy_on_rung: Array  # The same, among neighbours of one length.
+
+    def chosen(self, which: Array, climbs: Array) -> Probes:
+        which = which & self.own
+        firsts, lasts = np.full((2, np.count_nonzero(which)), UNPLACED, np.int64)
+        return Probes(
+            self.starts[which],
+            self.lengths[which],
+            self.floors[which],
+            climbs[which],
+            firsts,
+            lasts,
+        )
+
+
+class Prober:
+    def __init__(self, plan: Plan, scorer: Scorer, ratio: float) -> None:
+        """`scorer` is the one for whole windows, and `ratio` the spacing of the ladder."""
+        self.limits, self.points = plan.limits, scorer.points
+        inner = plan.shape.averaged(scorer.points)[:, 1:-1]
+        self.warped = Scorer(inner, plan.method, scorer.template.band, scorer.scaling)
+        self.rigid = Scorer(inner, plan.method, 0, scorer.scaling)
+        self.rival_bins = max(RIVAL_BINS, RIVAL_SHARE_OF_BAND * scorer.template.band)
+
+        places = [((1.0,), phase / 8) for phase in range(8)]
+        if ratio > 1:
+            rungs = [(ratio**-between, ratio ** (1 - between)) for between in (0.25, 0.5, 0.75)]
+            places += [(pair, phase / 4) for pair in rungs for phase in range(4)]
+        worst = np.max([self._costs_of_a_copy(plan, *place) for place in places], axis=0)
+        # The margin covers the places between those tried, and patterns that no shift changes.
+        self.allowance, self.rigid_allowance = 1.15 * worst + 1e-4 * inner.size
+
+    def _costs_of_a_copy(self, plan: Plan, shares: tuple[float, ...], phase: float) -> Array:
+        """Warped and rigid, for the best-aligned probe inside it, on rungs of these lengths."""
+        stop, costs = np.zeros(1, np.int64), []
+        for share in shares:
+            width = share / self.points
+            bins = math.floor(1 / width - phase + 1e-9)
+            lattice = read_only(plan.shape.averaged(bins, phase * width, (phase + bins) * width))
+            offsets = np.arange(bins - self.warped.points + 1)
+            costs.append(
+                [s.costs(lattice, offsets, math.inf, stop) for s in (self.warped, self.rigid)]
+            )
+        both = np.hstack(costs)
+        return np.asarray(both[:, both[1].argmin()])
+
+    def sight(self, chunk: Chunk, loaded: Loaded, ceiling: float, stop: Array) -> Sightings:
+        """The probes that vouch for some cost up to `ceiling`."""
+        ladder = chunk.band.lengths
+        ceiling = math.hypot(self.allowance, PROBE_GAIN * ceiling) * (1 + 1e-9)
+        rungs = [self._rung(chunk, loaded, length, ceiling, stop) for length in ladder.tolist()]
+        sizes = [len(rung.cells) for rung in rungs]
+        cells, costs, rigid_costs = (np.concatenate(part) for part in zip(*rungs, strict=True))
+        lengths = np.repeat(ladder, sizes)
+        starts = cells * (lengths / self.points)
+        bounds, middles = np.cumsum([0, *sizes]), starts + lengths / 2
+
+        def unbeaten(bins: float, rungs: int, other_costs: Array) -> Array:
+            # A rival has to be cheaper, so any that decides something has passed the screen too.
+            flags, radii = np.empty(len(cells), bool), bins * ladder / self.points
+            find_unbeaten(bounds, radii, rungs, middles, costs, other_costs, flags)
+            return flags
+
+        cheap_if_rigid = rigid_costs <= self.rigid_allowance + costs / 2
+        return Sightings(
+            starts,
+            lengths,
+            floors=np.sqrt(np.maximum(costs**2 - self.allowance**2, 0)) / PROBE_GAIN,
+            own=(starts >= chunk.start) & (starts < chunk.stop),
+            best=unbeaten(self.rival_bins, 1, costs),
+            like_a_copy=cheap_if_rigid & unbeaten(RIVAL_BINS, 1, rigid_costs),
+            like_a_copy_on_rung=cheap_if_rigid & unbeaten(RIVAL_BINS, 0, rigid_costs),
+        )
+
+    def _rung(
+        self, chunk: Chunk, loaded: Loaded, length: float, ceiling: float, stop: Array
+    ) -> _Rung:
+        """The probe of cell c is bins c + 1 to c + points - 2."""
+        inner, width = self.warped.points, length / self.points
+        margin = (
+            2 * self.rival_bins + self.points / 4
+        )  # In cells: shows every rival of our own probes.
+        starts, ends = self._unbroken_pieces(loaded, length)
+        first_bins = np.ceil(np.maximum(starts / width, chunk.start / width - margin))
+        stop_bins = np.floor(np.minimum(ends / width, chunk.stop / width + inner + margin))
+        long_enough = stop_bins - first_bins >= inner
+        sizes = (stop_bins - first_bins)[long_enough].astype(np.int64)
+        first_bins = first_bins[long_enough].astype(np.int64)
+        bins = np.empty((self.warped.channels, sizes.sum()))
+        average_pieces(loaded.stretch, width, first_bins, sizes, bins)
+        bins = read_only(bins)
+
+        offsets = self.warped.screen(bins, ceiling, stop)
+        costs = self.warped.costs(bins, offsets, ceiling, stop)
+        piece_stops = sizes.cumsum()
+        pieces = piece_stops.searchsorted(offsets, side="right")
+        good = (offsets + inner <= piece_stops[pieces]) & (costs < math.inf)
+        cells = offsets + (first_bins + sizes - piece_stops - 1)[pieces]
+        return _Rung(
+            cells[good], costs[good], self.rigid.costs(bins, offsets[good], math.inf, stop)
+        )
+
+    def _unbroken_pieces(self, loaded: Loaded, length: float) -> tuple[Array, Array]:
+        """The first and last position of each run that has no gap too long for `length`."""
+        allowed = min(max(self.limits.gap_share * length, self.limits.gap_floor), length)
+        gaps = loaded.stretch.gaps
+        breaks = gaps[loaded.positions(gaps + 1) - loaded.positions(gaps) > allowed + TOLERANCE]
+        bounds = np.concatenate([[-1], breaks, [len(loaded) - 1]])
+        return loaded.positions(bounds[:-1] + 1), loaded.positions(bounds[1:])

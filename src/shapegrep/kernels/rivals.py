@@ -1,0 +1,36 @@
+"""Which probes are the best of their neighbourhood."""
+
+from .jit import kernel
+from .records import Flags, Floats, Integers
+
+
+@kernel
+def find_unbeaten(
+    bounds: Integers,
+    radii: Floats,
+    rungs: int,
+    middles: Floats,
+    costs: Floats,
+    other_costs: Floats,
+    unbeaten: Flags,
+) -> None:
+    """Mark the probes that no nearby one, up to `rungs` rungs away, beats in both costs.
+
+    Rung r is the probes from `bounds[r]` up to `bounds[r + 1]`, in order. The earlier wins a tie.
+    """
+    for probe in range(unbeaten.size):
+        unbeaten[probe] = True
+    for rung in range(radii.size):
+        for other in range(max(rung - rungs, 0), min(rung + rungs + 1, radii.size)):
+            nearest, stop, radius = bounds[other], bounds[other + 1], radii[min(rung, other)]
+            for probe in range(bounds[rung], bounds[rung + 1]):
+                while nearest < stop and middles[nearest] < middles[probe] - radius:
+                    nearest += 1
+                for rival in range(nearest, stop):
+                    if not unbeaten[probe] or middles[rival] > middles[probe] + radius:
+                        break
+                    cheaper = costs[rival] < costs[probe] or (
+                        costs[rival] == costs[probe] and rival < probe
+                    )
+                    if cheaper and other_costs[rival] <= other_costs[probe]:
+                        unbeaten[probe] = False
