@@ -1,5 +1,6 @@
 """Where samples lie along the dimension in which durations are measured."""
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass
 
@@ -72,6 +73,8 @@ class Axis:
         return float(self.positions(slice(sample, sample + 1))[0])
 
     def samples_before(self, position: float) -> int:
+        if self.uneven_times is None:
+            return math.ceil(min(max(position, 0), self.size))
         return bisect_left(range(self.size), position, key=self.position)
 
 

@@ -48,16 +48,16 @@ class Chunk:
         return self.start - reach_of(longest), self.stop + longest + reach_of(longest)
 
 
-def cut(axis: Axis, bands: list[Band]) -> list[Chunk]:
+def cut(axis: Axis, bands: list[Band], start_small: bool) -> list[Chunk]:
     """All chunks, in order of the earliest position at which they can yield a window."""
-    chunks = [chunk for band in bands for chunk in _cut_band(axis, band)]
+    chunks = [chunk for band in bands for chunk in _cut_band(axis, band, start_small)]
     return sorted(chunks, key=lambda chunk: chunk.extent[0])
 
 
-def _cut_band(axis: Axis, band: Band) -> Iterator[Chunk]:
+def _cut_band(axis: Axis, band: Band, start_small: bool) -> Iterator[Chunk]:
     least = 4 * band.lengths[-1]  # Keeps the overlap a small part of the work.
     most = min(band.chunk_rows, MAX_CHUNK_ROWS)
-    rows, first = FIRST_CHUNK_WINDOWS * band.lengths[0], 0
+    rows, first = FIRST_CHUNK_WINDOWS * band.lengths[0] if start_small else most / 4, 0
     start = -reach_of(band.lengths[-1])
     while first < axis.size:
         after = min(first + max(1, int(min(rows, most))), axis.size)
@@ -107,10 +107,8 @@ def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk) -> Loaded:
     elif axis.uneven_times is not None:
         positions = axis.positions(rows)
 
-    # No window of the band is shorter than this, nor allows a shorter gap.
-    shortest = max(chunk.band.lengths[0] / 2 - 2, 0)
-    always_allowed = min(max(limits.gap_share * shortest, limits.gap_floor), chunk.band.lengths[0])
-    gaps = np.flatnonzero(np.diff(positions) > always_allowed)
+    shortest = max(chunk.band.lengths[0] - 2 * reach_of(chunk.band.lengths[0]), 0)
+    gaps = np.flatnonzero(np.diff(positions) > limits.longest_gap(shortest))
 
     block_starts = np.empty(0, np.int64)
     if chunk.band.uses_blocks:  # Aligned to the series' rows, so that every chunk sums alike.

@@ -1,22 +1,28 @@
 """Exact mode: every offset of every whole length, at full resolution."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from ..errors import ShapegrepError
 from ..kernels.exact import score_starts
-from ..kernels.windows import TOLERANCE
-from ..series import Array
-from .chunks import Band, Chunk, Loaded, read_only
+from ..kernels.lanes import DOUBLE_LANES
+from ..kernels.records import Limits
+from ..kernels.windows import GAP_FLOOR, GAP_SHARE, TOLERANCE
+from ..series import Array, Series
+from .axis import Axis
+from .chunks import Band, Chunk, Loaded, load, read_only
 from .plan import Plan
-from .scan import Bar
+from .scan import Bar, scan
 from .scorer import Scorer
 from .selector import candidates, joined
+from .shape import Shape
 
+COARSE_POINTS = 16
 MAX_LENGTHS = 1000
 MAX_POINTS = 200_000
-WINDOWS_PER_CHUNK = 1 << 17
+WINDOWS_PER_CHUNK = 1 << 18
 
 
 class ExactMatcher:
@@ -33,10 +39,28 @@ class ExactMatcher:
             )
         lengths = np.array(whole or [longest], dtype=float)
         self.scorers = [
-            Scorer(plan.shape.sampled(max(math.floor(length + TOLERANCE), 1) + 1), plan.method)
+            Scorer.of(plan.shape.sampled(max(math.floor(length + TOLERANCE), 1) + 1), plan.method)
             for length in lengths
         ]
         self.bands = [Band(lengths, chunk_rows=WINDOWS_PER_CHUNK / len(lengths))]
+
+    def guess(self, plan: Plan) -> float:
+        """A bar to start from: the scores near the best places in a much coarser copy."""
+        scorer, length = self.scorers[-1], float(self.bands[0].lengths[-1])
+        factor = scorer.points // COARSE_POINTS
+        if plan.top is None or factor < 3 or plan.axis.size < 4 * plan.top * length:
+            return -math.inf
+        coarse = _coarser(plan, factor, scorer.points // factor, top=2 * plan.top + 1)
+        scores = []
+        for place in scan(coarse, ExactMatcher(coarse), lambda done: None)[0]["first"]:
+            rows = np.linspace(place - 1, place + 1, DOUBLE_LANES) * factor
+            starts = plan.axis.positions(rows.clip(0, plan.axis.size - 1).astype(np.int64))
+            chunk = Chunk(self.bands[0], starts[0], starts[-1], 0.0)
+            loaded = load(plan.series.columns, plan.axis, self.limits, chunk)
+            firsts = loaded.samples_before(starts)
+            near = self._score(loaded, firsts[firsts < len(loaded)], length, scorer, Bar(-math.inf))
+            scores.append(near["score"].max(initial=-math.inf))
+        return float(sorted(scores)[-plan.top]) if len(scores) >= plan.top else -math.inf
 
     def candidates(self, chunk: Chunk, loaded: Loaded, bar: Bar) -> Array:
         first, stop = loaded.samples_before(np.array([chunk.start, chunk.stop]))
@@ -46,10 +70,10 @@ class ExactMatcher:
             firsts = first + scorer.screen(values, scorer.ceiling(bar.score), bar.stop)
             if loaded.stretch.positions.size:
                 firsts = np.union1d(firsts, _uneven_windows(loaded, first, stop, scorer.points))
-            tables.append(self.score(loaded, firsts, float(length), scorer, bar))
+            tables.append(self._score(loaded, firsts, float(length), scorer, bar))
         return joined(tables)
 
-    def score(
+    def _score(
         self, loaded: Loaded, firsts: Array, length: float, scorer: Scorer, bar: Bar
     ) -> Array:
         """The candidates among the windows that start at the samples `firsts`."""
@@ -72,6 +96,23 @@ class ExactMatcher:
             scorer.scores(costs[good]),
             scorer.distances(costs[good]),
         )
+
+
+def _coarser(plan: Plan, factor: int, points: int, top: int) -> Plan:
+    """The search for `points` means of `factor` rows each."""
+    columns = plan.series.columns
+    groups = columns[: len(columns) // factor * factor].reshape(-1, factor, columns.shape[1])
+    with np.errstate(invalid="ignore", over="ignore"):
+        means = np.einsum("ijk->ik", groups, dtype=float) / factor
+    return replace(
+        plan,
+        series=Series(means),
+        axis=Axis(len(means)),
+        shape=Shape(np.arange(float(points)), plan.shape.averaged(points), is_sketch=False),
+        limits=Limits(points - 1.0, points - 1.0, False, GAP_SHARE, GAP_FLOOR, 2, 0),
+        top=top,
+        min_score=-math.inf,
+    )
 
 
 def _uneven_windows(loaded: Loaded, first: int, stop: int, points: int) -> Array:

@@ -128,7 +128,7 @@ def _is_gappy(pattern: Sketch | Series) -> bool:
     if isinstance(pattern, Sketch) or pattern.times is None or len(pattern) < 2:
         return False
     positions = Axis.of_times(pattern.times).positions(slice(None))
-    return bool(np.diff(positions).max() > max(GAP_SHARE * positions[-1], GAP_FLOOR) + TOLERANCE)
+    return bool(np.diff(positions).max() > GAP_SHARE * positions[-1] + GAP_FLOOR + TOLERANCE)
 
 
 def _is_time(name: str, length: Length, series: Series) -> bool:

@@ -68,8 +68,8 @@ class Prober:
         """`scorer` is the one for whole windows, and `ratio` the spacing of the ladder."""
         self.limits, self.points = plan.limits, scorer.points
         inner = plan.shape.averaged(scorer.points)[:, 1:-1]
-        self.warped = Scorer(inner, plan.method, scorer.template.band, scorer.scaling)
-        self.rigid = Scorer(inner, plan.method, 0, scorer.scaling)
+        self.warped = Scorer(inner, scorer.scaling, scorer.template.band, scorer.template.penalty)
+        self.rigid = Scorer(inner, scorer.scaling, band=0)
         self.rival_bins = max(RIVAL_BINS, RIVAL_SHARE_OF_BAND * scorer.template.band)
 
         places = [((1.0,), phase / 8) for phase in range(8)]
@@ -152,7 +152,7 @@ class Prober:
 
     def _unbroken_pieces(self, loaded: Loaded, length: float) -> tuple[Array, Array]:
         """The first and last position of each run that has no gap too long for `length`."""
-        allowed = min(max(self.limits.gap_share * length, self.limits.gap_floor), length)
+        allowed = self.limits.longest_gap(length)
         gaps = loaded.stretch.gaps
         breaks = gaps[loaded.positions(gaps + 1) - loaded.positions(gaps) > allowed + TOLERANCE]
         bounds = np.concatenate([[-1], breaks, [len(loaded) - 1]])

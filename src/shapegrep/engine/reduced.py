@@ -30,6 +30,7 @@ from .selector import candidates, joined
 from .shape import BASE_RESOLUTION
 
 BINS_PER_RUNG = 4  # How much longer each rung of the ladder is than the last.
+STEP_PENALTY = 0.125
 BAND_RATIO = 16
 PROBES_PER_CHUNK = 2_000_000
 _BUFFER_SIZE = 64 * MOST_PER_PROBE
@@ -38,7 +39,7 @@ _BUFFER_SIZE = 64 * MOST_PER_PROBE
 class ReducedMatcher:
     def __init__(self, plan: Plan, points: int) -> None:
         self.limits = plan.limits
-        self.scorer = Scorer(plan.shape.averaged(points), plan.method)
+        self.scorer = Scorer.of(plan.shape.averaged(points), plan.method, STEP_PENALTY)
         fineness = max(points / BASE_RESOLUTION, 1)
         ratio = 1 + BINS_PER_RUNG / BASE_RESOLUTION / fineness
         lengths = _ladder(plan, ratio)

@@ -29,7 +29,8 @@ def run(plan: Plan, report: Report) -> Matches:
     else:
         resolution = plan.method.resolution
         if resolution is None:
-            found, skipped = scan(plan, ExactMatcher(plan), report)
+            matcher = ExactMatcher(plan)
+            found, skipped = scan(plan, matcher, report, matcher.guess(plan))
         else:
             points = plan.shape.resolution if resolution == "auto" else int(resolution)
             found, skipped = scan(plan, ReducedMatcher(plan, points), report)

@@ -23,15 +23,11 @@ _MAX_SCREENED_COST = 1e15  # Keeps float32 far from overflow.
 class Scorer:
     """Holds only what never changes, so threads can share it."""
 
-    def __init__(
-        self, values: Array, method: DTW, band: int | None = None, like: Scaling | None = None
-    ) -> None:
+    def __init__(self, values: Array, scaling: Scaling, band: int, penalty: float = 0.0) -> None:
         """`values` is (channels, points)."""
         self.channels, self.points = values.shape
-        if band is None:
-            band = math.floor(method.warp * self.points + 1e-9)
+        self.scaling = scaling
         band = min(band, self.points - 1)
-        self.scaling = like or _scaling(values, method)
 
         work = _workspace(self.points, self.channels, band, np.float64, np.zeros(1, np.int64))
         lanes = work.windows.reshape(self.points, self.channels, DOUBLE_LANES)
@@ -39,14 +35,20 @@ class Scorer:
         normalize_lanes(work, self.points, self.scaling)
         points = lanes[:, :, 0].copy()
         lower, upper = _envelope(points, band, np.minimum), _envelope(points, band, np.maximum)
-        self.template = Template(points, lower, upper, band)
+        self.template = Template(points, lower, upper, band, penalty)
         single = (part.astype(np.float32) for part in (points, lower, upper))
-        self._single = Template(next(single), next(single), next(single), band)
+        self._single = Template(next(single), next(single), next(single), band, penalty)
 
         # Each bound starts with the points that are likeliest to exceed it.
         far_from_zero = np.maximum(lower, 0) ** 2 + np.minimum(upper, 0) ** 2 - (upper - lower) ** 2
         telling = np.array([far_from_zero.sum(axis=1), (points**2).sum(axis=1)])
         self._orders = 1 + np.argsort(-telling[:, 1:-1], axis=1, kind="stable")
+
+    @classmethod
+    def of(cls, values: Array, method: DTW, penalty: float = 0.0) -> "Scorer":
+        """`penalty` is for each channel."""
+        band = math.floor(method.warp * values.shape[1] + 1e-9)
+        return cls(values, _scaling(values, method), band, penalty * len(values))
 
     def workspace(self, stop: Array, dtype: Any = np.float64) -> Workspace:
         return _workspace(self.points, self.channels, self.template.band, dtype, stop)

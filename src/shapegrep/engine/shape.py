@@ -18,7 +18,7 @@ _RESOLUTIONS = [
     size << power for power in range(8) for size in (32, 48) if size << power <= MAX_RESOLUTION
 ]
 _DETAIL_LOST = 0.05  # The share of the pattern's variance that averaging may remove.
-_SAMPLES_PER_LEG = 4
+_SAMPLES_PER_LEG = 3
 
 
 @dataclass(frozen=True)

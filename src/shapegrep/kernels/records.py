@@ -23,6 +23,7 @@ class Template(NamedTuple):
     lower: Floats
     upper: Floats
     band: int
+    penalty: float  # Added for each step of the path that is not diagonal.
 
 
 class Scaling(NamedTuple):
@@ -59,7 +60,10 @@ class Limits(NamedTuple):
     shortest: float
     longest: float
     may_fall_short: bool  # A clock duration can end between samples.
-    gap_share: float  # A gap may be as long as max(gap_share * length, gap_floor).
+    gap_share: float  # A gap may be as long as gap_share * length + gap_floor.
     gap_floor: float
     min_samples: int
     ample_samples: int  # A window with fewer has its cost raised in proportion.
+
+    def longest_gap(self, length: float) -> float:
+        return min(self.gap_share * length + self.gap_floor, length)

@@ -7,6 +7,7 @@ import numpy as np
 from .jit import helper, inlined, kernel
 from .lanes import DOUBLE_LANES
 from .line import average_line, position_of, sample_at_or_before
+from .noise import NOISE_WEIGHT, noise_share
 from .records import Flags, Floats, Integers, Limits, Scaling, Stretch, Template, Workspace
 from .score import score_lanes
 from .windows import NO_WINDOW, window_end
@@ -70,22 +71,26 @@ def _score_batch(
         if memo.firsts[slot] == first and memo.lasts[slot] == last:
             batch.costs[index] = memo.costs[slot]
             continue
-        batch.costs[index] = np.nan
+        noise = 0.0
         start = position_of(stretch, first)
         width = (position_of(stretch, last) - start) / (count + 2 * judge.trim)
         for channel in range(channels):
             lane = work.windows[channel * DOUBLE_LANES + used :]
             stride = channels * DOUBLE_LANES
             average_line(stretch, channel, start, width, judge.trim, count, lane, stride)
+            if not judge.trim:
+                noise += noise_share(stretch, channel, first, last, lane, count, stride) / channels
+        scarcity = max(1.0, limits.ample_samples / (last - first + 1))
+        batch.costs[index] = -scarcity * (1 + NOISE_WEIGHT * noise)  # Negative until scored.
         used += 1
     if not used:
         return
     score_lanes(judge.template, judge.scaling, work, used, np.inf)
     used = 0
     for index in range(size):
-        if np.isnan(batch.costs[index]):
+        if not batch.costs[index] >= 0.0:
             first, last = batch.firsts[index], batch.lasts[index]
-            cost = work.row[used] * max(1.0, limits.ample_samples / (last - first + 1))
+            cost = work.row[used] * -batch.costs[index]
             used += 1
             slot = (first * 67 + last) & (MEMO_SIZE - 1)
             memo.firsts[slot], memo.lasts[slot] = first, last

@@ -33,7 +33,7 @@ def add_excess(total: Lanes, value: Lanes, lower: Lanes, upper: Lanes) -> Lanes:
 def warp_lanes(template: Template, work: Workspace, ceiling: float) -> Lanes:
     """The cost of each of `work.windows`, or some value above `ceiling` if it is above.
 
-        D[i, j] = |window[i] - template[j]|^2 + min(D[i-1, j-1], D[i-1, j], D[i, j-1])
+        D[i, j] = |window[i] - template[j]|^2 + min(D[i-1, j-1], D[i-1, j] + p, D[i, j-1] + p)
 
     One row of the band is kept, with D[i, j] in place j - i + band. The cells diagonally and
     directly above are then that place and the next, so the row is updated where it lies and
@@ -45,6 +45,8 @@ def warp_lanes(template: Template, work: Workspace, ceiling: float) -> Lanes:
     count, channels = points.shape
     width = VECTOR_BYTES // row.itemsize
     infinity, limit = splat(row, np.inf), splat(row, ceiling)
+
+    penalty = splat(row, template.penalty)
 
     bound = splat(row, 0.0)
     for i in range(count - 1, -1, -1):
@@ -63,8 +65,8 @@ def warp_lanes(template: Template, work: Workspace, ceiling: float) -> Lanes:
         stop = i + band + 1 if i + band < count else count
         shift = band - i
         cell = infinity
-        if channels == 1:
-            value = load(windows, i * width)
+        value = load(windows, i * channels * width)
+        if channels == 1 and template.penalty == 0.0:  # The same, in two thirds of the time.
             for j in range(first, stop):
                 at = (j + shift) * width
                 step = subtract(value, load_one(points, j))
@@ -74,10 +76,12 @@ def warp_lanes(template: Template, work: Workspace, ceiling: float) -> Lanes:
         else:
             for j in range(first, stop):
                 at = (j + shift) * width
-                cell = minimum(minimum(load(row, at), load(row, at + width)), cell)
-                for channel in range(channels):
-                    value = load(windows, (i * channels + channel) * width)
-                    step = subtract(value, load_one(points, j * channels + channel))
+                step = subtract(value, load_one(points, j * channels))
+                sideways = add(minimum(load(row, at + width), cell), penalty)
+                cell = multiply_add(step, step, minimum(load(row, at), sideways))
+                for channel in range(1, channels):
+                    other = load(windows, (i * channels + channel) * width)
+                    step = subtract(other, load_one(points, j * channels + channel))
                     cell = multiply_add(step, step, cell)
                 store(row, at, cell)
         if i % _ROWS_PER_CHECK == _ROWS_PER_CHECK - 1:

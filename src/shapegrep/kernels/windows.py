@@ -6,7 +6,7 @@ from .records import Floats, Integers, Limits, Stretch
 from .screen import next_change
 
 GAP_SHARE = 0.2
-GAP_FLOOR = 1.5  # In usual steps: more than a clock's jitter, less than one missing sample.
+GAP_FLOOR = 1.0  # By default a gap may be the usual step, plus GAP_SHARE of the window.
 TOLERANCE = 1e-7  # In usual steps: the rounding of a position.
 
 NO_WINDOW = -1
@@ -15,7 +15,7 @@ SKIP_REASONS = ("gap", "too few samples", "flat")
 
 @inlined
 def _longest_gap(limits: Limits, length: float) -> float:
-    return max(limits.gap_share * length, limits.gap_floor) + TOLERANCE
+    return limits.gap_share * length + limits.gap_floor + TOLERANCE
 
 
 @inlined
@@ -38,7 +38,7 @@ def window_end(stretch: Stretch, limits: Limits, first: int, wanted: int) -> int
             last += 1
     length = position_of(stretch, last) - start
     if length < limits.shortest - TOLERANCE and not (
-        limits.may_fall_short and _gap_after(stretch, last) <= max(GAP_SHARE * length, GAP_FLOOR)
+        limits.may_fall_short and _gap_after(stretch, last) <= GAP_SHARE * length + GAP_FLOOR
     ):
         return NO_WINDOW
     if last - first + 1 < limits.min_samples or length <= 0.0:
