@@ -13,7 +13,7 @@ from ..series import Array
 from .axis import Axis
 
 # Chunks start small, so that a good bar is known before most of the data is seen.
-FIRST_CHUNK_WINDOWS = 32
+GROWTH = 3
 MAX_CHUNK_ROWS = 1 << 19
 BLOCK_ROWS = 128
 
@@ -48,16 +48,19 @@ class Chunk:
         return self.start - reach_of(longest), self.stop + longest + reach_of(longest)
 
 
-def cut(axis: Axis, bands: list[Band], start_small: bool) -> list[Chunk]:
-    """All chunks, in order of the earliest position at which they can yield a window."""
-    chunks = [chunk for band in bands for chunk in _cut_band(axis, band, start_small)]
+def cut(axis: Axis, bands: list[Band], first_windows: float) -> list[Chunk]:
+    """All chunks, in order of the earliest position at which they can yield a window.
+
+    The first of each band has room for about `first_windows` disjoint windows.
+    """
+    chunks = [chunk for band in bands for chunk in _cut_band(axis, band, first_windows)]
     return sorted(chunks, key=lambda chunk: chunk.extent[0])
 
 
-def _cut_band(axis: Axis, band: Band, start_small: bool) -> Iterator[Chunk]:
+def _cut_band(axis: Axis, band: Band, first_windows: float) -> Iterator[Chunk]:
     least = 4 * band.lengths[-1]  # Keeps the overlap a small part of the work.
     most = min(band.chunk_rows, MAX_CHUNK_ROWS)
-    rows, first = FIRST_CHUNK_WINDOWS * band.lengths[0] if start_small else most / 4, 0
+    rows, first = min(first_windows * (band.lengths[0] + 1), most / 4), 0
     start = -reach_of(band.lengths[-1])
     while first < axis.size:
         after = min(first + max(1, int(min(rows, most))), axis.size)
@@ -65,7 +68,7 @@ def _cut_band(axis: Axis, band: Band, start_small: bool) -> Iterator[Chunk]:
             after = axis.samples_before(start + least)
         stop = axis.position(after) if after < axis.size else axis.extent + 1
         yield Chunk(band, start, stop, (after - first) / band.chunk_rows)
-        rows, first, start = min(2 * rows, most), after, stop
+        rows, first, start = min(GROWTH * rows, most), after, stop
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,9 @@ def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk) -> Loaded:
     rows = slice(first, axis.samples_before(chunk.extent[1] + margin))
     values = np.ascontiguousarray(columns[rows].T, dtype=float)
     positions, present = np.empty(0), None
-    if values.size and not np.isfinite([values.min(), values.max()]).all():
+    with np.errstate(invalid="ignore", over="ignore"):
+        may_lack_values = not np.isfinite(values.sum())
+    if may_lack_values:
         present = np.flatnonzero(np.isfinite(values).all(axis=0))
         values, positions = values.take(present, axis=1), axis.positions(first + present)
     elif axis.uneven_times is not None:

@@ -48,7 +48,7 @@ class ExactMatcher:
         """A bar to start from: the scores near the best places in a much coarser copy."""
         scorer, length = self.scorers[-1], float(self.bands[0].lengths[-1])
         factor = scorer.points // COARSE_POINTS
-        if plan.top is None or factor < 3 or plan.axis.size < 4 * plan.top * length:
+        if plan.top is None or factor < 12 or plan.axis.size < 4 * plan.top * length:
             return -math.inf
         coarse = _coarser(plan, factor, scorer.points // factor, top=2 * plan.top + 1)
         scores = []

@@ -42,7 +42,9 @@ def scan(
     is still exactly the head of the answer, so if the head is too short, another pass searches
     the rest of the series for the rest.
     """
-    chunks = cut(plan.axis, matcher.bands, start_small=guess == -math.inf)
+    chunks = cut(
+        plan.axis, matcher.bands, 3 * plan.top if plan.top and guess == -math.inf else math.inf
+    )
     found, skipped = NO_CANDIDATES, None
     while True:
         more, guess, counts = _one_pass(plan, matcher, chunks, found, guess, report)

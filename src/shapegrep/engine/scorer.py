@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ..kernels.bounds import Groups
 from ..kernels.lanes import DOUBLE_LANES, SINGLE_LANES, VECTOR_BYTES
 from ..kernels.records import AS_IS, CENTER, Z_NORMALIZE, Scaling, Template, Workspace
 from ..kernels.score import normalize_lanes, score_offsets
@@ -16,6 +18,7 @@ from ..series import Array
 
 SCORE_DECIMALS = 12  # Beyond these is rounding, which must not break ties.
 TILE_WINDOWS = 1024
+_GROUPS = 15  # The envelope bounds take the points in at least this many groups.
 _MODES = {"z": Z_NORMALIZE, "center": CENTER, "none": AS_IS}
 _MAX_SCREENED_COST = 1e15  # Keeps float32 far from overflow.
 
@@ -36,13 +39,6 @@ class Scorer:
         points = lanes[:, :, 0].copy()
         lower, upper = _envelope(points, band, np.minimum), _envelope(points, band, np.maximum)
         self.template = Template(points, lower, upper, band, penalty)
-        single = (part.astype(np.float32) for part in (points, lower, upper))
-        self._single = Template(next(single), next(single), next(single), band, penalty)
-
-        # Each bound starts with the points that are likeliest to exceed it.
-        far_from_zero = np.maximum(lower, 0) ** 2 + np.minimum(upper, 0) ** 2 - (upper - lower) ** 2
-        telling = np.array([far_from_zero.sum(axis=1), (points**2).sum(axis=1)])
-        self._orders = 1 + np.argsort(-telling[:, 1:-1], axis=1, kind="stable")
 
     @classmethod
     def of(cls, values: Array, method: DTW, penalty: float = 0.0) -> "Scorer":
@@ -84,8 +80,7 @@ class Scorer:
         found = screen_offsets(
             values,
             offsets,
-            self._single,
-            self._orders,
+            *self._in_single_precision,
             self.scaling,
             self._tile(),
             self.workspace(stop, np.float32),
@@ -94,6 +89,21 @@ class Scorer:
             survivors,
         )
         return np.sort(survivors[:found])
+
+    @cached_property
+    def _in_single_precision(self) -> tuple[Template, Groups]:
+        points, lower, upper, band, penalty = self.template
+        size = 1 << min(int(math.log2(max(self.points / _GROUPS, 1))), 4)
+        starts = 1 + size * np.arange((self.points - 2) // size)
+        members = starts[:, None] + np.arange(size)
+        middle, low, high = (
+            part[members].sum(axis=1).T / math.sqrt(size) for part in (points, lower, upper)
+        )
+        # Where the template is extreme and its envelope narrow, most windows are far from it.
+        order = np.argsort(((high - low) ** 2 - middle**2).sum(axis=0), kind="stable")
+        middle, low, high = (_single(part[:, order]) for part in (middle, low, high))
+        template = Template(_single(points), _single(lower), _single(upper), band, penalty)
+        return template, Groups(size, starts[order], middle, low, high)
 
     def _widen(self, ceiling: float) -> float:
         """The most that float32 can make of a cost of `ceiling`.
@@ -104,17 +114,25 @@ class Scorer:
         """
         cells = 2 * self.template.points.size
         peak = float(np.abs(self.template.points).max())
-        relative = 4 * SINGLE_EPSILON + MAX_SPREAD_ERROR
-        per_cell = 4 * SINGLE_EPSILON * MAX_SHIFT + relative * peak
+        relative = 8 * SINGLE_EPSILON + MAX_SPREAD_ERROR
+        per_cell = 8 * SINGLE_EPSILON * MAX_SHIFT + relative * peak
         root = math.sqrt(ceiling) * (1 + relative) + math.sqrt(cells) * per_cell
         return root**2 * (1 + cells * SINGLE_EPSILON)
 
     def _tile(self) -> Tile:
         windows = SINGLE_LANES * math.ceil(max(TILE_WINDOWS, 4 * self.points) / SINGLE_LANES)
-        room = windows + self.points + 2 * self.template.band + 2 * SINGLE_LANES
-        samples, gains, shifts, lower, upper = np.zeros((5, self.channels, room), np.float32)
-        doubt = np.zeros(windows, np.float32)
-        return Tile(samples, gains, shifts, lower, upper, doubt, np.empty(room), np.empty(room))
+        room = windows + SINGLE_LANES * (4 + (self.points + 2 * self.template.band) // SINGLE_LANES)
+        rows = _aligned(6 * self.channels * room, np.float32).reshape(6, self.channels, room)
+        samples, gains, shifts, totals, lower, upper = rows
+        doubt, sums = _aligned(windows, np.float32), _aligned(2 * room, np.float64)
+        spare = _aligned(2 * room, np.float32).reshape(2, room)
+        return Tile(
+            samples, gains, shifts, totals, lower, upper, spare, doubt, sums[:room], sums[room:]
+        )
+
+
+def _single(values: Array) -> Array:
+    return np.ascontiguousarray(values, np.float32)
 
 
 def _scaling(values: Array, method: DTW) -> Scaling:
@@ -134,12 +152,17 @@ def _envelope(points: Array, band: int, extreme: Callable[[Array, Array], Array]
 
 
 def _workspace(points: int, channels: int, band: int, dtype: Any, stop: Array) -> Workspace:
-    vectors = points * channels, points, 2 * band + 2
-    memory = np.empty((sum(vectors) + 1) * VECTOR_BYTES, np.uint8)
-    skip = -memory.ctypes.data % VECTOR_BYTES  # Aligned, no load straddles two cache lines.
-    lanes = memory[skip : skip + sum(vectors) * VECTOR_BYTES].view(dtype)
-    width = VECTOR_BYTES // lanes.itemsize
-    windows_end, remaining_end = vectors[0] * width, (vectors[0] + vectors[1]) * width
+    width = VECTOR_BYTES // np.dtype(dtype).itemsize
+    windows_end, remaining_end = points * channels * width, points * (channels + 1) * width
+    lanes = _aligned(remaining_end + (2 * band + 2) * width, dtype)
     return Workspace(
         lanes[:windows_end], lanes[windows_end:remaining_end], lanes[remaining_end:], stop
     )
+
+
+def _aligned(size: int, dtype: Any) -> Array:
+    """Zeros that start on a vector's boundary. A store across two cache lines is slow."""
+    length = size * np.dtype(dtype).itemsize
+    memory = np.zeros(length + VECTOR_BYTES, np.uint8)
+    skip = -memory.ctypes.data % VECTOR_BYTES
+    return memory[skip : skip + length].view(dtype)

@@ -1,17 +1,35 @@
 """Lower bounds on the DTW cost, for 32 neighbouring windows of a tile at once.
 
 Neighbours read overlapping samples, so each point of all 32 is one plain load, and they tend to
-fail together, so a bound is usually abandoned after a few points. Each returns a mask of the
-lanes that stay at or under `limit`.
+fail together, so a bound is often abandoned after a few points.
+
+The envelope bounds take the inner points in groups. By convexity, a group's total lies outside
+the envelope's total by no more than its points do, so this is still a bound, for a fraction of
+the work. Totals are divided by the root of the group's size, so that their squares add up.
 """
 
-from .jit import helper, inlined
-from .lanes import Lanes, at_most, load, load_one, multiply_add, subtract
-from .records import Integers, Template
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import inlined
+from .lanes import Lanes, at_most, load, load_one, multiply, multiply_add, splat, subtract
+from .records import Floats, Integers, Template
 from .tile import Tile
 from .warp import add_excess
 
-_POINTS_PER_CHECK = 4
+_GROUPS_PER_CHECK = 4
+
+
+class Groups(NamedTuple):
+    """A template's totals, each (channels, groups), the most telling group first."""
+
+    size: int  # A power of two.
+    starts: Integers
+    points: Floats
+    lower: Floats
+    upper: Floats
 
 
 @inlined
@@ -29,41 +47,31 @@ def end_points(template: Template, tile: Tile, offset: int) -> Lanes:
     return total
 
 
-@helper
-def within_template_envelope(
-    template: Template, order: Integers, tile: Tile, offset: int, total: Lanes, limit: Lanes
+@inlined
+def within_envelope(
+    groups: Groups, tile: Tile, offset: int, reverse: bool, total: Lanes, limit: Lanes
 ) -> int:
-    """LB_Keogh: add to `total` how far the windows' inner points lie outside the envelope."""
-    channels = template.points.shape[1]
+    """A mask of the lanes in which `total` plus LB_Keogh is at most `limit`.
+
+    It measures the windows against the template's envelope or, in `reverse`, the template
+    against each window's.
+    """
+    channels, count = groups.points.shape
+    root = math.sqrt(groups.size)
     for channel in range(channels):
         at = channel * tile.samples.shape[1] + offset
-        gain, shift = load(tile.gains, at), load(tile.shifts, at)
-        for rank in range(order.size):
-            if rank % _POINTS_PER_CHECK == 0 and not at_most(total, limit):
+        gain = multiply(load(tile.gains, at), splat(tile.gains, 1 / root))
+        shift = multiply(load(tile.shifts, at), splat(tile.gains, root))
+        for rank in range(count):
+            if not rank & (_GROUPS_PER_CHECK - 1) and not at_most(total, limit):
                 return 0
-            i = order[rank]
-            value = multiply_add(load(tile.samples, at + i), gain, shift)
-            lower = load_one(template.lower, i * channels + channel)
-            upper = load_one(template.upper, i * channels + channel)
-            total = add_excess(total, value, lower, upper)
-    return int(at_most(total, limit))
-
-
-@helper
-def within_window_envelope(
-    template: Template, order: Integers, tile: Tile, offset: int, total: Lanes, limit: Lanes
-) -> int:
-    """LB_Keogh reversed: the template's inner points against each window's envelope."""
-    channels = template.points.shape[1]
-    for channel in range(channels):
-        at = channel * tile.samples.shape[1] + offset
-        gain, shift = load(tile.gains, at), load(tile.shifts, at)
-        for rank in range(order.size):
-            if rank % _POINTS_PER_CHECK == 0 and not at_most(total, limit):
-                return 0
-            i = order[rank]
-            lower = multiply_add(load(tile.lower, at + i), gain, shift)
-            upper = multiply_add(load(tile.upper, at + i), gain, shift)
-            value = load_one(template.points, i * channels + channel)
+            i, group = at + groups.starts[np.uintp(rank)], channel * count + rank
+            if reverse:
+                value = load_one(groups.points, group)
+                lower = multiply_add(load(tile.lower, i), gain, shift)
+                upper = multiply_add(load(tile.upper, i), gain, shift)
+            else:
+                value = multiply_add(load(tile.totals, i), gain, shift)
+                lower, upper = load_one(groups.lower, group), load_one(groups.upper, group)
             total = add_excess(total, value, lower, upper)
     return int(at_most(total, limit))

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from .bounds import end_points, within_template_envelope, within_window_envelope
-from .jit import helper, kernel
+from .bounds import Groups, end_points, within_envelope
+from .jit import helper, inlined, kernel
 from .lanes import SINGLE_LANES, at_most, load, lowest_lane, splat
 from .records import AS_IS, Floats, Integers, Scaling, Template, Workspace
-from .tile import Tile, fill_envelope, fill_tile
+from .tile import Tile, add_up_groups, fill_envelope, fill_tile
 from .warp import warp_lanes
 
 
-@helper
+@inlined
 def _pack(tile: Tile, offset: int, count: int, windows: Floats, lane: int) -> None:
     channels = tile.samples.shape[0]
     for channel in range(channels):
@@ -35,7 +35,7 @@ def screen_offsets(
     values: Floats,
     offsets: int,
     template: Template,
-    orders: Integers,
+    groups: Groups,
     scaling: Scaling,
     tile: Tile,
     work: Workspace,
@@ -56,7 +56,9 @@ def screen_offsets(
     for start in range(0, offsets, tile_size):
         size = min(tile_size, offsets - start)
         fill_tile(values, start, size, count, scaling, tile)
-        has_envelope = False
+        length, has_envelope = size + count - 1, False
+        for channel in range(values.shape[0]):
+            add_up_groups(tile.samples[channel], tile.totals[channel], length, groups.size)
         for block in range(0, size, SINGLE_LANES):
             if work.stop[0]:
                 return 0
@@ -72,13 +74,13 @@ def screen_offsets(
                     found += 1
 
             ends = end_points(template, tile, block)
-            alive = real & within_template_envelope(template, orders[0], tile, block, ends, limit)
+            alive = real & within_envelope(groups, tile, block, False, ends, limit)
             if not alive:
                 continue
             if not has_envelope:
-                fill_envelope(tile, size + count - 1, template.band)
+                fill_envelope(tile, length, template.band, groups.size)
                 has_envelope = True
-            alive &= within_window_envelope(template, orders[1], tile, block, ends, limit)
+            alive &= within_envelope(groups, tile, block, True, ends, limit)
 
             while alive:
                 offset = block + lowest_lane(alive)

@@ -6,24 +6,26 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import helper
-from .lanes import SINGLE_LANES, load, maximum, minimum, store
+from .lanes import SINGLE_LANES, add, load, load_one, maximum, minimum, store
 from .records import AS_IS, Z_NORMALIZE, Floats, Scaling
 
 SINGLE_EPSILON = float(np.finfo(np.float32).eps)
-# float32 is trusted for a window only if these hold; `screen.widen` allows for what they permit.
+# float32 is trusted for a window only if these hold; `Scorer._widen` allows for what they permit.
 MAX_SHIFT = 500.0  # How far its level may be from the tile's, in its own spread.
 MAX_SPREAD_ERROR = 1e-6
 _DOUBLE_EPSILON = float(np.finfo(np.float64).eps)
 
 
 class Tile(NamedTuple):
-    """The first five are (channels, room). A normalised point is `sample * gain + shift`."""
+    """The first six are (channels, room). A normalised point is `sample * gain + shift`."""
 
     samples: Floats
     gains: Floats
     shifts: Floats
-    lower: Floats  # The envelope of `samples`.
+    totals: Floats  # Of the group of samples that starts at each.
+    lower: Floats  # Such totals of the samples' envelope.
     upper: Floats
+    spare: Floats  # (2, room)
     doubt: Floats  # Per window: 0, or infinity where float32 cannot be trusted.
     sums: Floats  # float64 running totals
     squares: Floats
@@ -73,28 +75,47 @@ def fill_tile(
                 & ((variance > noise * squares_after[i]) | (not centred))
             )
             gains[i], shifts[i] = gain, shift
-            doubt[i] = doubt[i] if trusted else np.float32(np.inf)
+            doubt[i] += np.float32(0) if trusted else np.float32(np.inf)
 
 
 @helper
-def fill_envelope(tile: Tile, length: int, band: int) -> None:
-    """The least and greatest of the first `length` samples within `band` of each.
+def add_up_groups(source: Floats, totals: Floats, length: int, group: int) -> None:
+    """totals[i] = sum(source[i : i + group]), by doubling."""
+    for i in range(0, length, SINGLE_LANES):
+        first = load(source, i)
+        store(totals, i, add(first, load(source, i + 1)) if group > 1 else first)
+    covered = 2
+    while covered < group:
+        for i in range(0, length - covered, SINGLE_LANES):
+            store(totals, i, add(load(totals, i), load(totals, i + covered)))
+        covered *= 2
 
-    Each pass doubles the reach, so it takes log(band) vector passes.
+
+@helper
+def fill_envelope(tile: Tile, length: int, band: int, group: int) -> None:
+    """Group totals of the least and greatest samples within `band` of each of the first `length`.
+
+    Each pass doubles the reach. Passes alternate between two rows: in place, LLVM would use
+    masked stores, which are ten times slower on AMD processors.
     """
     for channel in range(tile.samples.shape[0]):
-        samples, lower, upper = tile.samples[channel], tile.lower[channel], tile.upper[channel]
-        for i in range(band):
-            lower[i] = upper[i] = samples[0]
-        for i in range(0, length, SINGLE_LANES):
-            store(lower, band + i, load(samples, i))
-            store(upper, band + i, load(samples, i))
-        for i in range(band + length, 2 * band + length):
-            lower[i] = upper[i] = samples[length - 1]
-        covered = 1
-        while covered < 2 * band + 1:
-            step = min(covered, 2 * band + 1 - covered)
-            covered += step
-            for i in range(0, length + 2 * band + 1 - covered, SINGLE_LANES):
-                store(lower, i, minimum(load(lower, i), load(lower, i + step)))
-                store(upper, i, maximum(load(upper, i), load(upper, i + step)))
+        samples = tile.samples[channel]
+        for side in range(2):
+            source, target = tile.spare[0], tile.spare[1]
+            for i in range(0, band, SINGLE_LANES):
+                store(source, i, load_one(samples, 0))
+            for i in range(0, length, SINGLE_LANES):
+                store(source, band + i, load(samples, i))
+            for i in range(0, band, SINGLE_LANES):
+                store(source, band + length + i, load_one(samples, length - 1))
+            covered = 1
+            while covered < 2 * band + 1:
+                step = min(covered, 2 * band + 1 - covered)
+                covered += step
+                for i in range(0, length + 2 * band + 1 - covered, SINGLE_LANES):
+                    here, there = load(source, i), load(source, i + step)
+                    store(target, i, maximum(here, there) if side else minimum(here, there))
+                source, target = target, source
+            add_up_groups(
+                source, tile.upper[channel] if side else tile.lower[channel], length, group
+            )

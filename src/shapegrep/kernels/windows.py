@@ -65,17 +65,14 @@ def count_skipped(
     """
     values = stretch.values
     samples = values.shape[1]
-    widest, longest_flat, flat_from = 1.0, 0.0, 0
-    if stretch.positions.size:
-        for sample in range(samples - 1):
-            widest = max(widest, _gap_after(stretch, sample))
-    if skip_flat:
-        for sample in range(1, samples):
-            if values[0, sample] != values[0, sample - 1]:
-                flat_from = sample
-            else:
-                flat = position_of(stretch, sample) - position_of(stretch, flat_from)
-                longest_flat = max(longest_flat, flat)
+    widest, may_be_flat = 1.0, False
+    for sample in range(stretch.positions.size - 1):
+        widest = max(widest, _gap_after(stretch, sample))
+    stride = max(int(lengths[0] / widest) // 2, 1)  # A flat window covers a whole stride.
+    for sample in range(0, samples * skip_flat, stride):
+        if next_change(values, sample) > sample + stride:
+            may_be_flat = True
+            break
 
     for rung in range(lengths.size):
         length = lengths[rung]
@@ -83,7 +80,7 @@ def count_skipped(
         if stops[rung] <= firsts or (
             widest <= allowed
             and length >= widest * limits.min_samples
-            and longest_flat + widest < length
+            and not may_be_flat
             and position_of(stretch, stops[rung] - 1) + length <= position_of(stretch, samples - 1)
         ):
             continue
