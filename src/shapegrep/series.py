@@ -11,6 +11,21 @@ Array: TypeAlias = NDArray[Any]
 Moment: TypeAlias = datetime | timedelta | np.datetime64 | np.timedelta64 | float
 
 
+def ticks_between(earlier: Array, later: Array) -> Array:
+    """Integers are subtracted before they can be rounded, and unsigned, so as not to overflow."""
+    if later.dtype.kind == "f":
+        return np.subtract(later, earlier, dtype=float)
+    return np.asarray(later.astype(np.uint64) - earlier.astype(np.uint64), dtype=float)
+
+
+def tick_size(times: Array) -> float:
+    """Seconds in a tick of a clock; 1 for plain numbers."""
+    if times.dtype.kind not in "Mm":
+        return 1.0
+    tick: Any = np.ones((), times.dtype.str.replace("M8", "m8"))
+    return float(tick / np.timedelta64(1, "s"))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Series:
     """Samples in time order. NumPy functions and indexing see its `values`.
@@ -55,6 +70,13 @@ class Series:
     @property
     def has_clock(self) -> bool:
         return self.times is not None and self.times.dtype.kind in "Mm"
+
+    @property
+    def elapsed(self) -> Array:
+        """From the first sample to each: in seconds, in the times' own units, or in rows."""
+        if self.times is None:
+            return np.arange(len(self), dtype=float)
+        return ticks_between(self.times[:1], self.times) * tick_size(self.times)
 
     def row_at(self, sample: int) -> int:
         return sample if self.rows is None else int(self.rows[sample])

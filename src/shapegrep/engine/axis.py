@@ -6,26 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..series import Array
+from ..series import Array, tick_size, ticks_between
 
 _STEP_SAMPLES = 100_000
 _PIECE = 1 << 20
 _JITTER = 1e-3  # In steps. Times this near to even are even, and were rounded when stored.
-
-
-def elapsed(earlier: Array, later: Array) -> Array:
-    """Ticks from one time to another. Integers are subtracted before they can be rounded."""
-    if later.dtype.kind == "f":
-        return np.subtract(later, earlier, dtype=float)
-    return np.asarray(later.astype(np.uint64) - earlier.astype(np.uint64), dtype=float)
-
-
-def tick_size(times: Array) -> float:
-    """Seconds in a tick of a clock; 1 for plain numbers."""
-    if times.dtype.kind not in "Mm":
-        return 1.0
-    unit, multiple = np.datetime_data(times.dtype)
-    return float(np.timedelta64(multiple, unit) / np.timedelta64(1, "s"))  # type: ignore[call-overload]
 
 
 @dataclass(frozen=True)
@@ -49,9 +34,9 @@ class Axis:
             if size <= _STEP_SAMPLES
             else np.random.default_rng(0).integers(size - 1, size=_STEP_SAMPLES)
         )
-        gaps = elapsed(times[places], times[places + 1])
+        gaps = ticks_between(times[places], times[places + 1])
         usual = float(np.quantile(gaps, 0.5, method="lower"))
-        mean = float(elapsed(times[:1], times[-1:])[0]) / (size - 1)
+        mean = float(ticks_between(times[:1], times[-1:])[0]) / (size - 1)
         if abs(mean - usual) < 2 * _JITTER * mean and _is_even(times, mean):
             return cls(size, True, mean * tick_size(times))
         return cls(size, True, usual * tick_size(times), times, usual)
@@ -62,7 +47,9 @@ class Axis:
 
     def positions(self, samples: slice | Array) -> Array:
         if self.uneven_times is not None:
-            return elapsed(self.uneven_times[:1], self.uneven_times[samples]) / self.step_ticks
+            return (
+                ticks_between(self.uneven_times[:1], self.uneven_times[samples]) / self.step_ticks
+            )
         if isinstance(samples, slice):
             return np.arange(*samples.indices(self.size), dtype=float)
         return samples.astype(float)
@@ -80,7 +67,7 @@ class Axis:
 
 def _is_even(times: Array, step: float) -> bool:
     for start in range(0, len(times), _PIECE):
-        steps = elapsed(times[:1], times[start : start + _PIECE]) / step
+        steps = ticks_between(times[:1], times[start : start + _PIECE]) / step
         if np.abs(steps - np.arange(start, start + len(steps))).max() > _JITTER:
             return False
     return True

@@ -13,8 +13,9 @@ from ..series import Array
 from .axis import Axis
 
 # Chunks start small, so that a good bar is known before most of the data is seen.
-GROWTH = 3
+GROWTH = 4
 MAX_CHUNK_ROWS = 1 << 19
+MIN_CHUNK_WINDOWS = 4  # Keeps the overlap a small part of the work.
 BLOCK_ROWS = 128
 
 
@@ -58,7 +59,7 @@ def cut(axis: Axis, bands: list[Band], first_windows: float) -> list[Chunk]:
 
 
 def _cut_band(axis: Axis, band: Band, first_windows: float) -> Iterator[Chunk]:
-    least = 4 * band.lengths[-1]  # Keeps the overlap a small part of the work.
+    least = MIN_CHUNK_WINDOWS * band.lengths[-1]
     most = min(band.chunk_rows, MAX_CHUNK_ROWS)
     rows, first = min(first_windows * (band.lengths[0] + 1), most / 4), 0
     start = -reach_of(band.lengths[-1])

@@ -76,7 +76,7 @@ def make_plan(
         shortest, longest = _in_steps(lengths, axis)
     elif own_length is None:
         shortest, longest = shape.min_samples - 1, max(axis.extent, shape.min_samples - 1)
-    elif exact:
+    elif exact or own_length > axis.extent + TOLERANCE:
         shortest = longest = own_length if by_time else max(round(own_length), 1)
     else:
         shortest, longest = (own_length * share for share in NEAR_OWN_LENGTH)
@@ -84,7 +84,7 @@ def make_plan(
             shortest, longest = math.ceil(shortest), max(math.floor(longest), math.ceil(shortest))
 
     min_samples = shape.min_samples
-    if exact or not by_time and longest == 1:
+    if exact or (not by_time and longest == 1):
         min_samples = min(min_samples, max(round(shortest), 1) + 1)
     gap_share, gap_floor = GAP_SHARE, GAP_FLOOR
     if max_gap is not None:
@@ -105,7 +105,7 @@ def make_plan(
         own_length,
         limits,
         method,
-        None if top is None else whole_number("top", top, 1),
+        None if top is None else min(whole_number("top", top, 1), len(series)),
         -math.inf if min_score is None else number_within("min_score", min_score, -math.inf, 1),
         min(_cores() if workers is None else whole_number("workers", workers, 1), MAX_WORKERS),
         tuple(notes),

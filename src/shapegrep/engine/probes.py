@@ -72,7 +72,7 @@ class Prober:
         self.rigid = Scorer(inner, scorer.scaling, band=0)
         self.rival_bins = max(RIVAL_BINS, RIVAL_SHARE_OF_BAND * scorer.template.band)
 
-        places = [((1.0,), phase / 8) for phase in range(8)]
+        places: list[tuple[tuple[float, ...], float]] = [((1.0,), phase / 8) for phase in range(8)]
         if ratio > 1:
             rungs = [(ratio**-between, ratio ** (1 - between)) for between in (0.25, 0.5, 0.75)]
             places += [(pair, phase / 4) for pair in rungs for phase in range(4)]

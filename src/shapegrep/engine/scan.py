@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -42,9 +42,8 @@ def scan(
     is still exactly the head of the answer, so if the head is too short, another pass searches
     the rest of the series for the rest.
     """
-    chunks = cut(
-        plan.axis, matcher.bands, 3 * plan.top if plan.top and guess == -math.inf else math.inf
-    )
+    enough_for_a_bar = 3 * plan.top if plan.top and guess == -math.inf else math.inf
+    chunks = cut(plan.axis, matcher.bands, first_windows=enough_for_a_bar)
     found, skipped = NO_CANDIDATES, None
     while True:
         more, guess, counts = _one_pass(plan, matcher, chunks, found, guess, report)
@@ -73,7 +72,10 @@ def _one_pass(
         table = matcher.candidates(chunk, loaded, bar) if len(loaded) > 1 else NO_CANDIDATES
         return clear_of(table[table["score"] >= bar.score], taken), _skipped(plan, chunk, loaded)
 
-    with closing(_in_order(search_chunk, chunks, plan.workers, bar)) as results:
+    def tick() -> None:
+        report(min(done / total, 1.0))
+
+    with closing(_in_order(search_chunk, chunks, plan.workers, bar, tick)) as results:
         for index, (table, chunk_counts) in enumerate(results):
             chunk, frontier = chunks[index], END
             if index + 1 < len(chunks):
@@ -85,7 +87,7 @@ def _one_pass(
             bar.score = selector.bar = max(selector.bar, guess)
             counts += chunk_counts
             done += chunk.work
-            report(min(done / total, 1.0))
+            tick()
     return selector.finish(), guess, counts
 
 
@@ -94,7 +96,8 @@ def _in_order(
     chunks: list[Chunk],
     workers: int,
     bar: Bar,
-) -> Iterator[tuple[Array, Array]]:
+    tick: Callable[[], None],
+) -> Generator[tuple[Array, Array], None, None]:
     """The caller's thread only waits and merges, so it is free to take Ctrl-C."""
     pool = ThreadPoolExecutor(workers, "shapegrep")
     running: deque[Future[tuple[Array, Array]]] = deque()
@@ -105,8 +108,8 @@ def _in_order(
             while running and (
                 len(running) > min(index // 2, 2 * workers) or index + 1 == len(chunks)
             ):
-                while not wait([running[0]], timeout=0.1).done:  # Windows cannot interrupt a wait.
-                    pass
+                while not wait([running[0]], timeout=0.1).done:
+                    tick()
                 yield running.popleft().result()
     finally:
         bar.stop[0] = 1

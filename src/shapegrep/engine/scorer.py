@@ -165,4 +165,4 @@ def _aligned(size: int, dtype: Any) -> Array:
     length = size * np.dtype(dtype).itemsize
     memory = np.zeros(length + VECTOR_BYTES, np.uint8)
     skip = -memory.ctypes.data % VECTOR_BYTES
-    return memory[skip : skip + length].view(dtype)
+    return np.asarray(memory[skip : skip + length].view(dtype))

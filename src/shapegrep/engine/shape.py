@@ -105,7 +105,7 @@ class Shape:
         shape = self._standard
         fine = self.is_sketch or len(self.positions) <= self.resolution
         slopes = np.sign(np.diff(shape.values if fine else shape.averaged(self.resolution)))
-        return 1 + max((np.count_nonzero(np.diff(s[s != 0])) for s in slopes), default=0)
+        return 1 + max((int(np.count_nonzero(np.diff(s[s != 0]))) for s in slopes), default=0)
 
     @property
     def min_samples(self) -> int:

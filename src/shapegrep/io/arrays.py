@@ -14,7 +14,7 @@ MAX_CHANNELS = 256
 def as_numbers(role: str, data: Any) -> Array:
     """(samples,) or (samples, channels), with NaN for None and for masked entries."""
     if isinstance(data, np.ma.MaskedArray) and data.dtype.kind in "biuf":
-        data = data.astype(float).filled(np.nan)
+        data = np.where(np.ma.getmaskarray(data), np.nan, data.data)
     try:
         values = np.asarray(data)
     except ValueError:
@@ -39,7 +39,7 @@ def _objects_as_numbers(role: str, objects: Array, inferred: np.dtype[Any]) -> A
         raise ShapegrepError(f"{role} must hold real numbers, not {inferred}")
     values = np.empty(objects.shape)
     for place, entry in np.ndenumerate(objects):
-        if entry is not None and not hasattr(type(entry), "__float__") or isinstance(entry, str):
+        if (entry is not None and not hasattr(type(entry), "__float__")) or isinstance(entry, str):
             raise ShapegrepError(
                 f"row {place[0]} of {role} is {quoted(entry)}, not a number: "
                 "use None or NaN for a missing sample"

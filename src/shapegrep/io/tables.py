@@ -28,8 +28,9 @@ def as_table(data: Any) -> tuple[pl.DataFrame, pl.Series | None]:
             data, index = data.reset_index(), None
         named = data.items() if data.ndim == 2 else [(getattr(data, "name", None) or "", data)]
         table = _side_by_side([as_column(column, str(name)) for name, column in named])
-        useful = index is not None and (index.name is not None or index.dtype.kind not in "iu")
-        return table, as_column(index, str(index.name or "")) if useful else None
+        if index is None or (index.name is None and index.dtype.kind in "iu"):
+            return table, None
+        return table, as_column(index, str(index.name or ""))
     column = pl.Series(data)
     return column.struct.unnest() if column.dtype == pl.Struct else column.to_frame(), None
 

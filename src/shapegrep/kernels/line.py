@@ -56,11 +56,11 @@ def _average_even(
 
     Unsigned indices spare Numba's test for negative ones, which costs as much as the sums.
     """
-    one, final = np.uintp(1), shift + (values.size - 2)
+    one, final = np.uintp(1), shift + (values.size - 2.5)
     edge = float(first_bin)
     left = edge * width
-    here = min(max(np.ceil(left) - 1, shift), final)
-    sample = np.uintp(here - shift)
+    sample = np.uintp(min(max(np.ceil(left - shift) - 1, 0.0), values.size - 2.0))
+    here = shift + sample
     rise = (values[sample + one] - values[sample]) * (left - here)
     half_share = 0.5 / width
     for done in range(bins):
@@ -144,7 +144,14 @@ def average_pieces(
         for piece in range(sizes.size):
             target = out[channel, done:]
             average_line(
-                stretch, channel, 0.0, width, first_bins[piece], sizes[piece], target, np.intp(1)
+                stretch,
+                channel,
+                0.0,
+                width,
+                first_bins[piece],
+                sizes[piece],
+                target,
+                int(np.intp(1)),
             )
             done += sizes[piece]
 

@@ -6,8 +6,8 @@ from .jit import helper, inlined
 from .lanes import (
     VECTOR_BYTES,
     Lanes,
-    at_most,
     add,
+    at_most,
     load,
     load_one,
     maximum,

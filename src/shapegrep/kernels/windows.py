@@ -15,7 +15,7 @@ SKIP_REASONS = ("gap", "too few samples", "flat")
 
 @inlined
 def _longest_gap(limits: Limits, length: float) -> float:
-    return limits.gap_share * length + limits.gap_floor + TOLERANCE
+    return min(limits.gap_share * length + limits.gap_floor, length) + TOLERANCE
 
 
 @inlined

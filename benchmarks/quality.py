@@ -1,0 +1,52 @@
+"""Mean average precision on planted shapes, beside `stumpy.match`."""
+
+import sys
+
+import numpy as np
+import stumpy
+from common import SHARED, finish, has_shared, judge
+
+import shapegrep as sg
+
+SEEDS = range(5)
+TOP = 40  # Twice the number of occurrences.
+PEER_LENGTH = 80
+
+
+def ours(case):
+    durations = (planted.SHORTEST, planted.LONGEST)
+    matches = sg.search(
+        case.values, sg.sketch(case.template), time=case.times, duration=durations, top=TOP
+    )
+    return [(match.start, match.end) for match in matches]
+
+
+def peer(case):
+    grid = np.arange(case.times[0], case.times[-1] + 1)
+    knots = np.linspace(0, PEER_LENGTH - 1, len(case.template))
+    query = np.interp(np.arange(PEER_LENGTH), knots, case.template)
+    values = np.interp(grid, case.times, case.values)
+    found = stumpy.match(query, values, max_distance=np.inf, max_matches=TOP)
+    return [(grid[row], grid[row] + PEER_LENGTH - 1) for _, row in found]
+
+
+def precision(search, **conditions):
+    cases = [planted.make(shape, seed, **conditions) for shape in planted.SHAPES for seed in SEEDS]
+    return np.mean([planted.average_precision(search(case), case.truth) for case in cases])
+
+
+if has_shared("tools/planted.py"):
+    sys.path.append(str(SHARED / "tools"))
+    import planted
+
+    for name, conditions, target in (
+        ("noise 0.03", {"noise": 0.03}, None),
+        ("noise 0.08", {}, 0.93),
+        ("noise 0.16", {"noise": 0.16}, None),
+        ("noise 0.08, uneven", {"irregular": True}, 0.85),
+    ):
+        figure = precision(ours, **conditions)
+        print(f"{name}: {figure:.3f}, stumpy {precision(peer, **conditions):.3f}")
+        if target:
+            judge(f"mean average precision, {name}", figure, at_least=target)
+finish()

@@ -1,0 +1,35 @@
+"""The demo search as a whole process, beside a script that calls `stumpy.match` once."""
+
+import os
+import subprocess
+import sys
+import tempfile
+
+from common import ROOT, best_time, finish, judge, one_core
+
+SUNSPOTS = ROOT / "examples" / "sunspots_monthly.csv"
+DEMO = ["-m", "shapegrep", "search", "0,3,10,8,5,3,1,0", SUNSPOTS, "--duration", "9y..14y"]
+PEER = """
+import sys, numpy as np, stumpy
+values = np.loadtxt(sys.argv[1], delimiter=",", skiprows=1, usecols=1)
+query = np.interp(np.linspace(0, 7, 132), range(8), [0, 3, 10, 8, 5, 3, 1, 0])
+print(stumpy.match(query, values, max_matches=10))
+"""
+
+with tempfile.TemporaryDirectory() as empty_cache, one_core():
+
+    def python(*arguments):
+        variables = os.environ | {"NUMBA_CACHE_DIR": empty_cache, "NUMBA_NUM_THREADS": "1"}
+        command = [sys.executable, *arguments]
+        return subprocess.run(command, env=variables, capture_output=True, text=True, check=True)
+
+    first, output = best_time(python, *DEMO, repeats=1)
+    if "compiling" not in output.stderr:
+        raise SystemExit("the first run did not say that it compiles")
+    later, _ = best_time(python, *DEMO)
+    peer, _ = best_time(python, "-c", PEER, SUNSPOTS)
+
+print(f"first run {first:.1f} s, later runs {later:.2f} s, stumpy script {peer:.1f} s")
+judge("time of later runs over stumpy's", later / peer, at_most=1 / 3)
+judge("time of the first run over stumpy's", first / peer, at_most=2)
+finish()

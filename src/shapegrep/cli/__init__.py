@@ -1,0 +1,65 @@
+"""The command line. Commands load NumPy and no more until they run, so `--help` is quick."""
+
+import logging
+import os
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from .. import __version__
+from ..errors import ShapegrepError
+from ..io.patterns import SKETCH_TEXT
+from .output import ERROR, FOUND, INTERRUPTED, tell
+from .search import EXAMPLES, search
+
+app = typer.Typer(
+    add_completion=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command(epilog=EXAMPLES)(search)
+
+
+@app.callback(invoke_without_command=True)
+def _top_level(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
+    """grep for time series: sketch a shape or point at an example, and find where it occurs."""
+    if version:
+        print(f"shapegrep {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help(), file=sys.stderr)
+        raise typer.Exit(ERROR)
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command, and return its exit code."""
+    # A leading space keeps a sketch like -1,0,1 from being taken for an option.
+    arguments = [
+        f" {word}" if SKETCH_TEXT.fullmatch(word) and word[0] == "-" else word for word in arguments
+    ]
+    try:
+        return app(arguments, prog_name="shapegrep", standalone_mode=False) or FOUND
+    except ShapegrepError as error:
+        tell(f"error: {error}")
+    except typer.TyperException as error:
+        tell(f"error: {error.format_message()} (see --help)")
+    except MemoryError:
+        tell("error: out of memory: search fewer rows, or ask for fewer matches")
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    return ERROR
+
+
+def main() -> NoReturn:
+    logging.basicConfig(format="shapegrep: %(message)s")
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    code = run(sys.argv[1:])
+    if code == INTERRUPTED:
+        sys.stderr.flush()
+        os._exit(code)  # Does not wait for a thread that is still compiling.
+    sys.exit(code)

@@ -1,0 +1,1 @@
+"""Pictures. Importing a module of this package loads Matplotlib."""

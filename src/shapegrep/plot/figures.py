@@ -1,0 +1,76 @@
+"""What all pictures share: the figure, colours, long lines and saving."""
+
+import io
+import os
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+
+from ..errors import ShapegrepError, quoted
+from ..series import Array
+
+MUTED = "#8a919c"
+PATTERN = "#d95f02"
+CHANNELS = ("#1f5fa8", "#1b9e77", "#7570b3", "#b8336a")
+_PIXEL_COLUMNS = 2000
+
+
+def new_figure(width: float, height: float, for_pyplot: bool) -> Figure:
+    """A figure that is only saved stays out of pyplot, and so needs no screen."""
+    if for_pyplot:
+        import matplotlib.pyplot as plt
+
+        return plt.figure(figsize=(width, height), layout="constrained")
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def tidy(axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(MUTED)
+    axes.tick_params(labelsize=8, color=MUTED)
+
+
+def visible_samples(values: Array) -> Array:
+    """Enough samples to draw the same line: the ends and extremes of each pixel column."""
+    size = len(values) // _PIXEL_COLUMNS
+    if size < 3:
+        return np.arange(len(values))
+    kept: set[int] = set()
+    for start in range(0, len(values), size):
+        piece = values[start : start + size]
+        present = np.isfinite(piece)
+        kept.update((start, start + len(piece) - 1))
+        kept.add(start + int(np.where(present, piece, np.inf).argmin()))
+        kept.add(start + int(np.where(present, piece, -np.inf).argmax()))
+    return np.array(sorted(kept))
+
+
+def check_destination(path: str | os.PathLike[str]) -> Path:
+    target = Path(path).expanduser()
+    if target.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+        raise ShapegrepError(
+            f"cannot save a picture as {quoted(os.fspath(path))}: end it in .png, .svg or .pdf"
+        )
+    if not target.parent.is_dir():
+        raise ShapegrepError(
+            f"cannot save {quoted(os.fspath(path))}: its folder does not exist, so make it first"
+        )
+    return target
+
+
+def save(figure: Figure, path: str | os.PathLike[str]) -> None:
+    """Whole or not at all: an older picture survives a failure or Ctrl-C."""
+    target, picture = check_destination(path), io.BytesIO()
+    figure.savefig(picture, format=target.suffix[1:].lower(), dpi=130)
+    partial = target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        try:
+            partial.write_bytes(picture.getvalue())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise ShapegrepError(f"cannot save {quoted(os.fspath(path))}: {error.strerror}") from None

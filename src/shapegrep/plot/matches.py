@@ -1,0 +1,202 @@
+"""The picture of a search: the whole series, and a panel for each match."""
+
+import math
+import os
+import warnings
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import ScaledTranslation
+
+from ..errors import whole_number
+from ..matches import Match, Matches, Outline
+from ..series import Array, Series
+from ..tables import format_length, format_score, time_writer
+from .figures import CHANNELS, MUTED, PATTERN, new_figure, save, tidy, visible_samples
+
+_WIDTH = 13.0
+_MOST_MARKED = 500
+
+
+def plot_matches(matches: Matches, path: str | os.PathLike[str] | None, panels: int) -> Figure:
+    shown = matches[: whole_number("panels", panels, 0)]
+    rows = math.ceil(len(shown) / 5)
+    columns = math.ceil(len(shown) / rows) if rows > 1 else max(len(shown), 3)
+    channels = min(matches.series.columns.shape[1], len(CHANNELS))
+    heights = [1.0 + 1.6 * channels] + [1.3 + 0.8 * channels] * rows
+    figure = new_figure(_WIDTH, sum(heights), for_pyplot=path is None)
+    grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
+
+    overviews = grid[0, :].subgridspec(channels, 1).subplots(sharex=True, squeeze=False)[:, 0]
+    for channel, axes in enumerate(overviews):
+        _draw_overview(axes, matches, channel)
+    _label_overview(overviews[0], matches, shown)
+
+    write_time = time_writer(matches)
+    for index, match in enumerate(shown):
+        axes = figure.add_subplot(grid[1 + index // columns, index % columns])
+        _draw_panel(axes, match, matches.outline, channels)
+        start = f"row {match.start_row}" if match.start is None else write_time(match.start)
+        length = format_length(match) + (" rows" if match.start is None else "")
+        title = f"#{index + 1}  score {format_score(match.score)}\n{start}, for {length}"
+        axes.set_title(title, loc="left", fontsize=9)
+    if path is not None:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # A name in another script.
+            save(figure, path)
+    return figure
+
+
+def _places(series: Series, samples: Array, first_row: int = 0) -> Array:
+    if series.times is None:
+        return first_row + samples
+    times = series.times[samples]
+    if times.dtype.kind == "M":
+        return np.asarray(dates.date2num(times))  # type: ignore[no-untyped-call]
+    return times / np.timedelta64(1, "s") if series.has_clock else times
+
+
+def _draw_line(
+    axes: Axes, series: Series, channel: int, first_row: int, colour: str, width: float
+) -> None:
+    values = series.columns[:, channel]
+    samples = visible_samples(values)
+    places = _places(series, samples, first_row).astype(float)
+    steps = np.diff(places)
+    # A line across a long gap would show data that is not there.
+    long = max(0.01 * (places[-1] - places[0]), 10 * np.median(steps)) if len(steps) else 0
+    gaps = 1 + np.flatnonzero(steps > long)
+    line = (np.insert(part, gaps, np.nan) for part in (places, values[samples].astype(float)))
+    axes.plot(*line, color=colour, linewidth=width)
+
+
+def _span(match: Match) -> Array:
+    return _places(match.window, np.array([0, len(match.window) - 1]), match.start_row)
+
+
+def _draw_overview(axes: Axes, matches: Matches, channel: int) -> None:
+    series, colour = matches.series, CHANNELS[channel]
+    _draw_line(axes, series, channel, 0, MUTED, 0.6)
+    for match in matches[:_MOST_MARKED]:
+        # The edge keeps a match visible when it is narrower than a pixel.
+        axes.axvspan(
+            *_span(match), facecolor=(colour, 0.12), edgecolor=(colour, 0.35), linewidth=0.6
+        )
+        _draw_line(axes, match.window, channel, match.start_row, colour, 0.9)
+    if channel < len(series.names):
+        axes.set_ylabel(series.names[channel][:30], fontsize=9, parse_math=False)
+    if series.times is not None and series.times.dtype.kind == "M":
+        _show_dates(axes, series, most_ticks=14)
+    axes.margins(x=0.005)
+    tidy(axes)
+
+
+def _label_overview(axes: Axes, matches: Matches, shown: Matches) -> None:
+    """Ranks above their matches, on a higher line where they would collide."""
+    left, right = axes.get_xlim()
+    line_ends: list[float] = []
+    for middle, rank in sorted((_span(m).mean(), rank) for rank, m in enumerate(shown, 1)):
+        free = (i for i, end in enumerate(line_ends) if middle - end > 0.016 * (right - left))
+        line = next(free, len(line_ends))
+        line_ends[line : line + 1] = [middle]
+        axes.annotate(
+            str(rank),
+            (middle, 1),
+            xycoords=("data", "axes fraction"),
+            xytext=(0, 3 + 10 * line),
+            textcoords="offset points",
+            ha="center",
+            fontsize=8,
+            fontweight="bold",
+            color=CHANNELS[0],
+        )
+    title = f"{len(matches):,} match{'' if len(matches) == 1 else 'es'}"
+    if len(matches) > _MOST_MARKED:
+        title += f"; the first {_MOST_MARKED} are marked"
+    pad = 8 + 10 * len(line_ends)
+    axes.set_title(title, loc="left", fontsize=11, fontweight="bold", pad=pad)
+    if shown:
+        handles = [
+            Line2D([], [], color=CHANNELS[0], label="match"),
+            Line2D([], [], color=PATTERN, linestyle="--", label="pattern"),
+        ]
+        above = axes.transAxes + _points_up(axes, pad - 6)
+        axes.legend(
+            handles=handles,
+            loc="lower right",
+            bbox_to_anchor=(1, 1),
+            bbox_transform=above,
+            ncols=2,
+            frameon=False,
+            fontsize=9,
+            borderaxespad=0,
+        )
+
+
+def _points_up(axes: Axes, points: float) -> ScaledTranslation:
+    return ScaledTranslation(0, points / 72, axes.figure.dpi_scale_trans)
+
+
+def _draw_panel(axes: Axes, match: Match, outline: Outline, channels: int) -> None:
+    """Several channels are stacked, each in its own scale."""
+    window = match.window
+    along = window.elapsed if outline.by_time else np.arange(len(window), dtype=float)
+    shares = along / along[-1]
+    start, end = _span(match)
+    for channel in range(channels):
+        values = window.columns[:, channel].astype(float)
+        pattern = _fitted(outline, channel, shares, values)
+        if channels > 1:
+            both = np.concatenate([values[np.isfinite(values)], pattern])
+            low, height = both.min(), np.ptp(both) or 1.0
+            values, pattern = ((v - low) / height - 1.1 * channel for v in (values, pattern))
+        samples, points = visible_samples(values), visible_samples(pattern)
+        axes.plot(
+            start + (end - start) * shares[samples],
+            values[samples],
+            color=CHANNELS[channel],
+            linewidth=1,
+            marker="." if len(window) <= 40 else "",
+            markersize=4,
+        )
+        places = start + (end - start) * outline.shares[points]
+        axes.plot(places, pattern[points], color=PATTERN, linestyle="--", linewidth=1.3)
+    if channels > 1:
+        axes.set_yticks([])
+    else:
+        axes.yaxis.set_major_locator(MaxNLocator(4))
+    if window.times is not None and not outline.by_time:
+        axes.set_xticks([start, end], [f"row {match.start_row}", str(match.end_row)])
+    elif window.times is not None and window.times.dtype.kind == "M":
+        _show_dates(axes, window, most_ticks=5, with_offset=False)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(3, integer=window.times is None))
+        axes.ticklabel_format(axis="x", style="plain", useOffset=False)
+    tidy(axes)
+
+
+def _fitted(outline: Outline, channel: int, shares: Array, values: Array) -> Array:
+    """The pattern at the window's level and height, as far as the search ignored those."""
+    pattern = outline.values[:, channel]
+    if outline.normalize == "none":
+        return pattern
+    even, present = np.linspace(0, 1, 2048), np.isfinite(values)
+    theirs = np.interp(even, shares[present], values[present])
+    ours = np.interp(even, outline.shares, pattern)
+    gain = 1.0
+    if outline.normalize == "z" and np.ptp(ours):
+        gain = float(theirs.std() / ours.std())
+    return np.asarray((pattern - ours.mean()) * gain + theirs.mean())
+
+
+def _show_dates(axes: Axes, series: Series, most_ticks: int, with_offset: bool = True) -> None:
+    locator = dates.AutoDateLocator(
+        tz=series.timezone, minticks=2 if most_ticks < 8 else 5, maxticks=most_ticks
+    )  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_locator(locator)
+    formatter = dates.ConciseDateFormatter(locator, series.timezone, show_offset=with_offset)  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_formatter(formatter)

@@ -1,0 +1,85 @@
+"""Seeded inputs, and ways to look at results."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from shapegrep.engine import chunks
+from shapegrep.engine.plan import make_plan
+from shapegrep.io import as_series
+from shapegrep.io.patterns import as_pattern
+from shapegrep.methods import DTW
+
+ROOT = Path(__file__).resolve().parent.parent
+SUNSPOTS = ROOT / "examples" / "sunspots_monthly.csv"
+Q = [1, 4, 2, 6, 3]
+T = [5, 5.5, 0, 1, 4, 2, 6, 3, 7, 2.5, 2]
+HEAD_AND_SHOULDERS = [0, 4, 2, 6, 2, 4, 0]
+EXACT = DTW(resolution=None)
+TEXTURES = ("walk", "noise", "few levels", "repeats", "spiky", "plateaus")
+
+both_modes = pytest.mark.parametrize("method", [DTW(), EXACT], ids=["default", "exact"])
+
+
+def shared(name):
+    path = Path(os.environ.get("SHAPEGREP_SHARED", ROOT.parent / "shared")) / name
+    if not path.exists():
+        pytest.skip(f"needs {name} in the folder that SHAPEGREP_SHARED names")
+    return path
+
+
+def walk(size, seed=0):
+    return np.random.default_rng(seed).normal(size=size).cumsum(axis=0)
+
+
+def drawn(knots, size):
+    return np.interp(np.linspace(0, len(knots) - 1, size), range(len(knots)), knots)
+
+
+def textured(rng, texture, size, channels=1):
+    """Series that are hard on bounds, ties or rounding."""
+    values = rng.normal(size=(size, channels))
+    if texture == "few levels":
+        return rng.integers(3, size=values.shape).astype(float)
+    if texture == "repeats":
+        return np.resize(rng.integers(9, size=(rng.integers(5, 40), channels)), values.shape) * 1.0
+    if texture != "noise":
+        values = values.cumsum(axis=0)
+    if texture == "spiky":
+        values[rng.integers(size, size=2)] += 1e9
+        values[rng.integers(size) :] += 3000
+    if texture == "plateaus":
+        for first in rng.integers(size, size=3):
+            values[first : first + size // 6] = values[first]
+    return values
+
+
+def uneven_times(rng, size):
+    steps = rng.choice(
+        [0.3, 1, 1, 1, 2.5, 9, 400], size, p=[0.2, 0.3, 0.2, 0.15, 0.1, 0.045, 0.005]
+    )
+    return np.cumsum(steps * rng.choice([1, 1, 1.07], size))
+
+
+def plan_for(data, pattern, time=None, **options):
+    series = as_series(data, time)
+    defaults = dict.fromkeys(["duration", "top", "min_score", "max_gap"])
+    options = defaults | {"method": DTW(), "workers": 1} | options
+    return make_plan(series, as_pattern(pattern, series), **options)
+
+
+def use_chunks_of(monkeypatch, rows):
+    monkeypatch.setattr(chunks, "MAX_CHUNK_ROWS", rows)
+    monkeypatch.setattr(chunks, "MIN_CHUNK_WINDOWS", 0.3)
+
+
+def spans(matches):
+    return [(match.start_row, match.end_row) for match in matches]
+
+
+def assert_same(matches, expected):
+    """`expected` holds (first row, last row, score)."""
+    assert spans(matches) == [(first, last) for first, last, _ in expected]
+    assert [match.score for match in matches] == pytest.approx([e[2] for e in expected], abs=1e-9)

@@ -1,0 +1,186 @@
+"""A slow, obvious twin of every kernel. Series are (samples, channels), with their positions."""
+
+import math
+
+import numba
+import numpy as np
+
+
+@numba.njit
+def dtw(a, b, band, penalty=0.0):
+    table = np.full((len(a) + 1, len(b) + 1), np.inf)
+    table[0, 0] = 0.0
+    for i in range(1, len(a) + 1):
+        for j in range(1, len(b) + 1):
+            if abs(i - j) <= band:
+                sideways = min(table[i - 1, j], table[i, j - 1]) + penalty
+                table[i, j] = min(table[i - 1, j - 1], sideways)
+                for channel in range(a.shape[1]):
+                    table[i, j] += (a[i - 1, channel] - b[j - 1, channel]) ** 2
+    return table[-1, -1]
+
+
+def columns(values):
+    return np.array(values, dtype=float).reshape(len(values), -1)
+
+
+def normalized(points, how):
+    if how == "none":
+        return points
+    points = points - points[0]
+    points = points - points.mean(axis=0)
+    spread = points.std(axis=0)
+    return points / np.where(spread > 0, spread, 1) if how == "z" else points
+
+
+def cost(window, pattern, band, how="z", penalty=0.0):
+    """In the pattern's own spread, unless z-normalised. Infinite for a flat window."""
+    if how != "none" and not np.ptp(window, axis=0).any():
+        return math.inf
+    unit = 1.0 if how == "z" else math.sqrt(pattern.var(axis=0).mean()) or 1.0
+    return dtw(normalized(window, how) / unit, normalized(pattern, how) / unit, band, penalty)
+
+
+def score(total, pattern, how="z"):
+    mean = total / pattern.size
+    return round(1 - mean / 2 if how == "z" else 1 / (1 + math.sqrt(mean)), 12)
+
+
+def sampled(positions, values, places):
+    return np.column_stack([np.interp(places, positions, channel) for channel in values.T])
+
+
+def averaged(positions, values, start, stop, bins):
+    """The mean of the line through the samples in each bin, by the trapezium rule."""
+    edges = np.linspace(start, stop, bins + 1)
+    knots = np.union1d(edges, positions[(positions > start) & (positions < stop)])
+    heights = sampled(positions, values, knots)
+    areas = np.diff(knots)[:, None] * ((heights[1:] + heights[:-1]) / 2 - heights[0])
+    totals = np.add.reduceat(areas, np.searchsorted(knots, edges[:-1]))
+    return heights[0] + totals / np.diff(edges)[:, None]
+
+
+def noise_share(positions, values, bins):
+    """Of one channel of one window."""
+    inner = np.arange(1, len(values) - 1, 1 + (len(values) - 1) // 64)
+    lines = [
+        np.interp(positions[i], positions[[i - 1, i + 1]], values[[i - 1, i + 1]]) for i in inner
+    ]
+    noise = np.abs(values[inner] - lines).mean() if len(inner) else 0.0
+    return noise and noise**2 / (noise**2 + 1.5 * np.abs(bins - bins.mean()).mean() ** 2)
+
+
+def reduced_cost(positions, values, pattern, band, how, ample):
+    """The default search's cost of one window. `pattern` is already averaged."""
+    bins = averaged(positions, values, positions[0], positions[-1], len(pattern))
+    noise = np.mean([noise_share(positions, *pair) for pair in zip(values.T, bins.T, strict=True)])
+    total = cost(bins, pattern, band, how, penalty=pattern.shape[1] / 8)
+    return total * (1 + noise / 2) * max(1, ample / len(values))
+
+
+def window_end(positions, limits, first, wanted):
+    """The last sample of the window from `first` that comes nearest to `wanted`, or None."""
+    lengths = positions - positions[first]
+    fitting = np.flatnonzero(
+        (lengths >= limits.shortest - 1e-7) & (lengths <= limits.longest + 1e-7)
+    )
+    if len(fitting):
+        last = fitting[np.abs(fitting - wanted).argmin()]
+    else:
+        last = np.flatnonzero(lengths < limits.shortest)[-1]
+        following = lengths[last + 1] if last + 1 < len(lengths) else math.inf
+        if not limits.may_fall_short or following - lengths[last] > lengths[last] / 5 + 1:
+            return None
+    allowed = limits.gap_share * lengths[last] + limits.gap_floor + 1e-7
+    if (
+        last - first + 1 < limits.min_samples
+        or np.diff(positions[first : last + 1]).max() > allowed
+    ):
+        return None
+    return last
+
+
+def skipped(positions, values, limits, length, how="z"):
+    counts = {}
+    for first in np.flatnonzero(positions + length <= positions[-1] + 1e-7):
+        inside = (positions >= positions[first]) & (positions <= positions[first] + length + 1e-7)
+        begun = (positions >= positions[first]) & (positions < positions[first] + length - 1e-7)
+        reason = None
+        if (
+            np.diff(positions)[begun[:-1]].max()
+            > limits.gap_share * length + limits.gap_floor + 1e-7
+        ):
+            reason = "gap"
+        elif inside.sum() < limits.min_samples:
+            reason = "too few samples"
+        elif how != "none" and not np.ptp(values[inside], axis=0).any():
+            reason = "flat"
+        if reason:
+            counts[reason] = counts.get(reason, 0) + 1
+    return counts
+
+
+def unbeaten(rungs, radii, reach, middles, costs, other_costs):
+    def beats(rival, probe):
+        near = abs(middles[rival] - middles[probe]) <= radii[min(rungs[rival], rungs[probe])]
+        return (
+            near
+            and abs(rungs[rival] - rungs[probe]) <= reach
+            and (costs[rival], rival) < (costs[probe], probe)
+            and other_costs[rival] <= other_costs[probe]
+        )
+
+    probes = range(len(costs))
+    return [not any(beats(rival, probe) for rival in probes) for probe in probes]
+
+
+def climb(positions, limits, cost_of, start, length, bins):
+    """Every window that a probe tries, with its cost."""
+    end, reach, tried = start + length, length / 4 + 1, {}
+
+    def near(sample, position):
+        return 0 <= sample < len(positions) and abs(positions[sample] - position) <= reach
+
+    def attempt(first, last):
+        if near(first, start) and near(last, end):
+            last = window_end(positions, limits, first, last)
+            if last is not None and near(last, end):
+                tried[first, last] = cost_of(first, last)
+                return tried[first, last], first, last
+        return math.inf, first, last
+
+    first, last = (int(np.abs(positions - place).argmin()) for place in (start, end))
+    step = max(1, (last - first + bins // 2) // bins)
+    best = attempt(first, last)
+    if best[0] == math.inf:
+        best = math.inf, first, last
+    for _ in range(40):
+        moves = [(i, j) for i in (-step, 0, step) for j in (-step, 0, step) if i or j]
+        challenger = min(attempt(best[1] + i, best[2] + j) for i, j in moves)
+        if challenger[0] < best[0]:
+            best = challenger
+        elif step == 1:
+            break
+        else:
+            step = (step + 1) // 2
+    return tried
+
+
+def select(windows, top=None, min_score=-math.inf):
+    """Greedy choice among (first, last, score)."""
+    kept = []
+    for first, last, value in sorted(windows, key=lambda w: (-w[2], w[0], -w[1])):
+        if value >= min_score and all(last < other[0] or first > other[1] for other in kept):
+            kept.append((first, last, value))
+    return kept[:top]
+
+
+def exact_windows(values, pattern, lengths, warp, how="z"):
+    """Every window of every length in rows, of a series with no missing values."""
+    values, pattern = columns(values), columns(pattern)
+    for rows in lengths:
+        shape = sampled(np.arange(len(pattern)), pattern, np.linspace(0, len(pattern) - 1, rows))
+        for first in range(len(values) - rows + 1):
+            total = cost(values[first : first + rows], shape, math.floor(warp * rows + 1e-9), how)
+            if total < math.inf:
+                yield first, first + rows - 1, score(total, shape, how)
