@@ -14,7 +14,7 @@ data = random_walk(5_000_000, seed=2)
 patterns = {
     "head and shoulders": sg.sketch(HEAD_AND_SHOULDERS),
     "ramp": sg.sketch([0, 1]),
-    "example": random_walk(80, seed=3),
+    **{f"example {seed}": random_walk(80, seed) for seed in (3, 4, 5)},
 }
 query = np.interp(np.linspace(0, 6, 80), range(7), HEAD_AND_SHOULDERS)
 

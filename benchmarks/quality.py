@@ -8,8 +8,8 @@ from common import SHARED, finish, has_shared, judge
 
 import shapegrep as sg
 
-SEEDS = range(5)
-TOP = 40  # Twice the number of occurrences.
+SEEDS = range(30, 40)  # None of these was used in choosing the defaults.
+TOP = 60  # Three times the number of occurrences.
 PEER_LENGTH = 80
 
 

@@ -14,6 +14,7 @@ from .axis import Axis
 
 # Chunks start small, so that a good bar is known before most of the data is seen.
 GROWTH = 4
+_SCOUTS = 5
 MAX_CHUNK_ROWS = 1 << 19
 MIN_CHUNK_WINDOWS = 4  # Keeps the overlap a small part of the work.
 BLOCK_ROWS = 128
@@ -52,10 +53,12 @@ class Chunk:
 def cut(axis: Axis, bands: list[Band], first_windows: float) -> list[Chunk]:
     """All chunks, in order of the earliest position at which they can yield a window.
 
-    The first of each band has room for about `first_windows` disjoint windows.
+    The first of each band has room for about `first_windows` disjoint windows. The first few
+    of the shortest band jump the queue, since they set a bar for all the rest at little cost.
     """
     chunks = [chunk for band in bands for chunk in _cut_band(axis, band, first_windows)]
-    return sorted(chunks, key=lambda chunk: chunk.extent[0])
+    scouts = [chunk for chunk in chunks[:_SCOUTS] if chunk.band is bands[0]]
+    return scouts + sorted(chunks[len(scouts) :], key=lambda chunk: chunk.extent[0])
 
 
 def _cut_band(axis: Axis, band: Band, first_windows: float) -> Iterator[Chunk]:

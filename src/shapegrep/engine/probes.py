@@ -9,11 +9,11 @@ A probe vouches only for windows that are not far better than itself:
     probe's cost <= hypot(allowance, PROBE_GAIN * window's cost)
 
 That is part of what a candidate is, whatever the bar, and it is why a poor probe can be dropped
-without changing the answer. The allowance is set so that a copy of the pattern is vouched for.
+without changing the answer. For a probe that looks like a copy of the pattern, the allowance is
+set so that a true copy is always vouched for. Others get a share of that.
 """
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,8 @@ from .chunks import Chunk, Loaded, read_only
 from .plan import Plan
 from .scorer import Scorer
 
-PROBE_GAIN = 1.6  # On noisy data, moving a window's ends can lower its cost by about this factor.
+PROBE_GAIN = 1.35  # On noisy data, moving a window's ends can lower its cost by about this factor.
+ORDINARY_SHARE = 0.5
 RIVAL_BINS = 1.2  # Probes compete if their middles are this near, on one rung or the next.
 RIVAL_SHARE_OF_BAND = 0.4  # With warping they compete further apart, as it blurs position.
 
@@ -38,29 +39,12 @@ class _Rung(NamedTuple):
     rigid_costs: Array  # Without warping.
 
 
-@dataclass(frozen=True)
-class Sightings:
-    """The probes that passed the screen, one entry in each array."""
+class Sightings(NamedTuple):
+    """A chunk's probes. One probe may be in several of these."""
 
-    starts: Array
-    lengths: Array
-    floors: Array
-    own: Array  # Not those of the neighbouring chunks, which were needed only as rivals.
-    best: Array  # The cheapest of their neighbourhood.
-    like_a_copy: Array  # Cheap even without warping, and no neighbour is cheaper both ways.
-    like_a_copy_on_rung: Array  # The same, among neighbours of one length.
-
-    def chosen(self, which: Array, climbs: Array) -> Probes:
-        which = which & self.own
-        firsts, lasts = np.full((2, np.count_nonzero(which)), UNPLACED, np.int64)
-        return Probes(
-            self.starts[which],
-            self.lengths[which],
-            self.floors[which],
-            climbs[which],
-            firsts,
-            lasts,
-        )
+    ordinary: Probes  # The cheapest of each neighbourhood climbs.
+    copies: Probes  # Cheap even without warping, and no neighbour is cheaper both ways.
+    copies_by_rung: Probes  # The same, among neighbours of one length.
 
 
 class Prober:
@@ -97,8 +81,9 @@ class Prober:
     def sight(self, chunk: Chunk, loaded: Loaded, ceiling: float, stop: Array) -> Sightings:
         """The probes that vouch for some cost up to `ceiling`."""
         ladder = chunk.band.lengths
-        ceiling = math.hypot(self.allowance, PROBE_GAIN * ceiling) * (1 + 1e-9)
-        rungs = [self._rung(chunk, loaded, length, ceiling, stop) for length in ladder.tolist()]
+        ceiling *= PROBE_GAIN * (1 + 1e-9)
+        loosest = math.hypot(self.allowance, ceiling)
+        rungs = [self._rung(chunk, loaded, length, loosest, stop) for length in ladder.tolist()]
         sizes = [len(rung.cells) for rung in rungs]
         cells, costs, rigid_costs = (np.concatenate(part) for part in zip(*rungs, strict=True))
         lengths = np.repeat(ladder, sizes)
@@ -111,15 +96,19 @@ class Prober:
             find_unbeaten(bounds, radii, rungs, middles, costs, other_costs, flags)
             return flags
 
-        cheap_if_rigid = rigid_costs <= self.rigid_allowance + costs / 2
+        def chosen(which: Array, climbs: Array, allowance: float) -> Probes:
+            excess = np.sqrt(np.maximum(costs**2 - allowance**2, 0))
+            kept = np.flatnonzero(which & (excess <= ceiling))
+            firsts, lasts = np.full((2, len(kept)), UNPLACED, np.int64)
+            floors = excess[kept] / PROBE_GAIN
+            return Probes(starts[kept], lengths[kept], floors, climbs[kept], firsts, lasts)
+
+        own = (starts >= chunk.start) & (starts < chunk.stop)  # The rest were only rivals.
+        copies = own & (rigid_costs <= self.rigid_allowance + costs / 2)
         return Sightings(
-            starts,
-            lengths,
-            floors=np.sqrt(np.maximum(costs**2 - self.allowance**2, 0)) / PROBE_GAIN,
-            own=(starts >= chunk.start) & (starts < chunk.stop),
-            best=unbeaten(self.rival_bins, 1, costs),
-            like_a_copy=cheap_if_rigid & unbeaten(RIVAL_BINS, 1, rigid_costs),
-            like_a_copy_on_rung=cheap_if_rigid & unbeaten(RIVAL_BINS, 0, rigid_costs),
+            chosen(own, unbeaten(self.rival_bins, 1, costs), ORDINARY_SHARE * self.allowance),
+            chosen(copies & unbeaten(RIVAL_BINS, 1, rigid_costs), copies, self.allowance),
+            chosen(copies & unbeaten(RIVAL_BINS, 0, rigid_costs), copies, self.allowance),
         )
 
     def _rung(

@@ -59,19 +59,17 @@ class ReducedMatcher:
 
     def candidates(self, chunk: Chunk, loaded: Loaded, bar: Bar) -> Array:
         seen = self.prober.sight(chunk, loaded, self.scorer.ceiling(bar.score), bar.stop)
-        probes = [seen.chosen(seen.own, climbs=seen.best)]
+        probes = [seen.ordinary]
 
         # Warping forgives a shift of whole bins, so it has a false summit at each. A near-copy
         # is lined up without warping instead, and only the window where that ends is scored.
         # With one sharp feature, both ends at once can stall, so the own length is tried alone.
-        line_ups = [(seen.like_a_copy, self.limits)]
+        line_ups = [(seen.copies, self.limits)]
         if self.own_rung:
+            on_rung = seen.copies_by_rung.lengths == self.own_rung
             own_length = self.limits._replace(shortest=self.own_rung, longest=self.own_rung)
-            line_ups.append(
-                (seen.like_a_copy_on_rung & (seen.lengths == self.own_rung), own_length)
-            )
-        for which, limits in line_ups:
-            copies = seen.chosen(which, climbs=which)
+            line_ups.append((Probes(*(part[on_rung] for part in seen.copies_by_rung)), own_length))
+        for copies, limits in line_ups:
             self._refine(loaded, limits, copies, self.prober.rigid, Bar(1.0, bar.stop))
             copies.climbs[:] = False
             probes.append(copies)

@@ -13,9 +13,9 @@ import numpy as np
 from ..kernels.windows import SKIP_REASONS, TOLERANCE, count_skipped
 from ..progress import Report
 from ..series import Array
-from .chunks import Band, Chunk, Loaded, cut, load
+from .chunks import Band, Chunk, Loaded, cut, load, reach_of
 from .plan import Plan
-from .selector import END, NO_CANDIDATES, Selector, clear_of, joined
+from .selector import NO_CANDIDATES, Selector, clear_of, joined
 
 
 @dataclass
@@ -67,6 +67,9 @@ def _one_pass(
     counts = np.zeros(len(SKIP_REASONS), np.int64)
     done, total = 0.0, sum(chunk.work for chunk in chunks)
 
+    earliest = [chunk.extent[0] for chunk in chunks[1:]] + [math.inf]
+    unseen_from = np.minimum.accumulate(earliest[::-1])[::-1][: len(chunks)]
+
     def search_chunk(chunk: Chunk) -> tuple[Array, Array]:
         loaded = load(plan.series.columns, plan.axis, plan.limits, chunk)
         table = matcher.candidates(chunk, loaded, bar) if len(loaded) > 1 else NO_CANDIDATES
@@ -76,13 +79,11 @@ def _one_pass(
         report(min(done / total, 1.0))
 
     with closing(_in_order(search_chunk, chunks, plan.workers, bar, tick)) as results:
-        for index, (table, chunk_counts) in enumerate(results):
-            chunk, frontier = chunks[index], END
-            if index + 1 < len(chunks):
-                frontier = plan.axis.samples_before(chunks[index + 1].extent[0] - TOLERANCE)
-            selector.add(table, frontier)
+        for chunk, unseen, (table, chunk_counts) in zip(chunks, unseen_from, results, strict=True):
+            selector.add(table, plan.axis.samples_before(unseen - TOLERANCE))
             if scout and chunk.band is matcher.bands[0]:
-                scout.add(table, frontier)
+                unseen = chunk.stop - reach_of(chunk.band.lengths[-1])
+                scout.add(table, plan.axis.samples_before(unseen - TOLERANCE))
                 guess = max(guess, scout.bar)
             bar.score = selector.bar = max(selector.bar, guess)
             counts += chunk_counts

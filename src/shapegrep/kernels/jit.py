@@ -28,9 +28,19 @@ def _cache_folder() -> str:
 _CACHE_FOLDER = _cache_folder()
 
 
+def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
+    compiled = numba.njit(**_OPTIONS, **options)(function)
+    # Numba would compile a callee again for every constant that it is passed.
+    template_for = compiled.get_call_template
+    compiled.get_call_template = lambda args, keywords: template_for(
+        tuple(map(numba.types.unliteral, args)), keywords
+    )
+    return compiled
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = _dispatcher(function)
     shared_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
     with contextlib.suppress(RuntimeError):  # Nowhere to write: compile in every process.
         compiled.enable_caching()
@@ -40,13 +50,12 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, _dispatcher(function, no_cpython_wrapper=True))
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper so small that a call would cost more than its body."""
-    compiled = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
-    return cast(Function, compiled)
+    return cast(Function, _dispatcher(function, no_cpython_wrapper=True, forceinline=True))
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
@@ -59,7 +68,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         if not self.said and module.startswith(__package__):
             self.said = True
             logging.getLogger("shapegrep").warning(
-                "compiling the search for this processor; later runs skip this step"
+                "compiling for this processor, which takes some seconds; the result is kept"
             )
 
     def on_end(self, compiling: Any) -> None:

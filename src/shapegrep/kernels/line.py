@@ -151,7 +151,7 @@ def average_pieces(
                 first_bins[piece],
                 sizes[piece],
                 target,
-                int(np.intp(1)),
+                1,
             )
             done += sizes[piece]
 
