@@ -78,6 +78,9 @@ def test_csv_and_parquet_agree(tmp_path):
         CSV.partition("\n")[2],
         CSV + "\n\n",
         CSV.rstrip(),
+        CSV.replace(",", ";"),
+        CSV.replace(",", "\t"),
+        CSV.replace("\n", "\n,\n", 3),
         CSV.replace(",", "T00:00:00,").replace("dayT00:00:00", ""),
     ],
 )
@@ -99,6 +102,11 @@ def test_a_fraction_or_a_missing_value_far_down(tmp_path):
     )
     assert np.array_equal(series.values[-3:], [np.nan, np.nan, 2.5], equal_nan=True)
     assert series.times[-1] == 501.5
+
+
+def test_a_temperature_is_not_taken_for_the_time(tmp_path):
+    series = read_text(tmp_path, "T,RH\n21,40\n19,50\n20,45\n", value="RH")
+    assert (series.times, series.values.tolist()) == (None, [40, 50, 45])
 
 
 def test_offsets_that_change_within_a_column(tmp_path):
@@ -131,6 +139,9 @@ def test_the_conventional_value_column_is_named_in_a_note(tmp_path):
             "several columns could be the time",
         ),
         ("t,id,v\n1,A,5\n1,B,6\n2,A,7\n2,B,8\n", "several series.*'id'"),
+        ("Report,\n" + CSV, "remove any title"),
+        (CSV.replace("\n", "\r"), "CR alone"),
+        ("t;v\n1;2,5\n2;3,5\n", "row 0 of column 'v' is '2,5'"),
         ("PAR1 cut short", "cannot read"),
     ],
 )

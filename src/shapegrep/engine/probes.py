@@ -56,13 +56,15 @@ class Prober:
         self.rigid = Scorer(inner, scorer.scaling, band=0)
         self.rival_bins = max(RIVAL_BINS, RIVAL_SHARE_OF_BAND * scorer.template.band)
 
-        places: list[tuple[tuple[float, ...], float]] = [((1.0,), phase / 8) for phase in range(8)]
+        places: list[tuple[tuple[float, ...], float]] = [
+            ((1.0,), phase / 16) for phase in range(16)
+        ]
         if ratio > 1:
             rungs = [(ratio**-between, ratio ** (1 - between)) for between in (0.25, 0.5, 0.75)]
             places += [(pair, phase / 4) for pair in rungs for phase in range(4)]
         worst = np.max([self._costs_of_a_copy(plan, *place) for place in places], axis=0)
         # The margin covers the places between those tried, and patterns that no shift changes.
-        self.allowance, self.rigid_allowance = 1.15 * worst + 1e-4 * inner.size
+        self.allowance, self.rigid_allowance = 1.2 * worst + 1e-4 * inner.size
 
     def _costs_of_a_copy(self, plan: Plan, shares: tuple[float, ...], phase: float) -> Array:
         """Warped and rigid, for the best-aligned probe inside it, on rungs of these lengths."""

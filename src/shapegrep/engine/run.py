@@ -74,6 +74,8 @@ def _describe(plan: Plan, length: float) -> str:
 
 
 def _why_nothing(plan: Plan, skipped: dict[str, int]) -> str:
+    if not np.isfinite(plan.series.columns).all(axis=1).any():
+        return "every sample is missing"
     causes = {
         "gap": "hold a long gap (raise `max_gap`, or give `duration` in rows)",
         "too few samples": f"have under {plan.limits.min_samples} samples (raise `duration`)",

@@ -91,9 +91,15 @@ def _holds_numbers(column: pl.Series) -> bool:
     return bool(_first_texts(column).cast(pl.Float64, strict=False).is_not_null().any())
 
 
+def _is_named_like_time(column: pl.Series) -> bool:
+    if column.name == "T":  # More often a temperature.
+        return False
+    return _plain(column.name) in _TIME_NAMES
+
+
 def _find_time(indexes: list[pl.Series], columns: list[pl.Series]) -> pl.Series | None:
     dated = [c for c in indexes if _holds_times(c)] or [c for c in columns if _holds_times(c)]
-    named = [c for c in dated or columns + indexes if _plain(c.name) in _TIME_NAMES]
+    named = [c for c in dated or columns + indexes if _is_named_like_time(c)]
     found = named or dated
     if len(found) > 1:
         raise ShapegrepError(

@@ -1,0 +1,31 @@
+# Each target sets up what it needs in .venv. Choose the interpreter with PYTHON=python3.12.
+PYTHON ?= python3
+BIN := .venv/bin
+BENCHMARKS := exact default scaling startup quality
+
+.PHONY: demo test lint bench
+
+demo: .venv/has-shapegrep
+	$(BIN)/shapegrep search 0,3,10,8,5,3,1,0 examples/sunspots_monthly.csv --duration 9y..14y --plot cycles.png
+
+test: .venv/has-dev
+	$(BIN)/python -m pytest
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/has-bench
+	@status=0; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/has-shapegrep: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/has-dev .venv/has-bench: .venv/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@
