@@ -32,7 +32,7 @@ DAYS = np.datetime64("2020-01-01") + np.arange(len(T))
         ({"pattern": [1]}, "at least 2 samples"),
         ({"pattern": [np.nan, np.nan, 1]}, "at least 2 samples"),
         ({"pattern": []}, "the pattern has no samples"),
-        ({"pattern": "1,2,x"}, "not a sketch"),
+        ({"pattern": "1,2,x"}, "a sketch"),
         ({"value": "price"}, "`value` names a column"),
         ({"time": [1, 2]}, "`time` has 2 entries for 11 samples"),
         ({"time": 5}, "`time` must be"),

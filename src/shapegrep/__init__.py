@@ -1,23 +1,35 @@
 """grep for time series: sketch a shape or point at an example, and find where it occurs."""
 
+from .catalogues import catalogue
 from .errors import ShapegrepError
+from .hybrid import matches_template, pips, plot_pips, query, spearman
 from .io import read
 from .matches import Match, Matches
-from .methods import DTW
+from .methods import DTW, PIP
 from .pattern import Sketch, sketch
 from .searching import search
 from .series import Series
+from .variance import VarianceDensity, variance_density
 
 __version__ = "0.1.0.dev0"
 
 __all__ = [
     "DTW",
+    "PIP",
     "Match",
     "Matches",
     "Series",
     "ShapegrepError",
     "Sketch",
+    "VarianceDensity",
+    "catalogue",
+    "matches_template",
+    "pips",
+    "plot_pips",
+    "query",
     "read",
     "search",
     "sketch",
+    "spearman",
+    "variance_density",
 ]

@@ -1,11 +1,13 @@
 """The ways to compare a window with a pattern."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal, get_args
 
 from .errors import ShapegrepError, number_within, one_of, quoted, whole_number
 
 MAX_RESOLUTION = 4096
+Distance = Literal["perpendicular", "vertical", "euclidean"]
+DISTANCES = get_args(Distance)
 
 
 @dataclass(frozen=True)
@@ -39,3 +41,21 @@ class DTW:
             raise ShapegrepError(
                 f"`resolution` is limited to {MAX_RESOLUTION} points; exact mode uses every sample"
             )
+
+
+@dataclass(frozen=True)
+class PIP:
+    """Perceptually important points: each window is reduced to as many as the pattern has.
+
+    Args:
+        rho: Spearman's rho between the PIPs and the pattern must be above this.
+        distance: How PIPs are chosen. Only "vertical" is independent of the data's units.
+    """
+
+    rho: float = 0.7
+    distance: Distance = "vertical"
+    normalize: ClassVar[str] = "z"
+
+    def __post_init__(self) -> None:
+        number_within("rho", self.rho, 0, 1)
+        one_of("distance", self.distance, DISTANCES)

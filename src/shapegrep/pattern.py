@@ -18,13 +18,17 @@ class Sketch:
 
     values: Array
     intervals: Array | None = None
+    spacing: Array | None = None  # Like intervals, but only proportions.
+    rules: tuple[str, ...] = ()
+    description: str = ""
 
     @property
     def offsets(self) -> Array:
-        """Each point's distance from the first: in seconds, or in points without intervals."""
-        if self.intervals is None:
+        """Each point's distance from the first: in seconds, if there are intervals."""
+        steps = self.spacing if self.intervals is None else self.intervals
+        if steps is None:
             return np.arange(len(self.values), dtype=float)
-        return np.concatenate([[0.0], np.cumsum(self.intervals)])
+        return np.concatenate([[0.0], np.cumsum(steps)])
 
 
 def sketch(values: Any, intervals: Iterable[Duration] | None = None) -> Sketch:

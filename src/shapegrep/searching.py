@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+from .conditions import Prefilters, Rules
 from .durations import Duration, Durations
 from .io import Columns, as_series
 from .io.patterns import as_pattern
 from .matches import Matches
-from .methods import DTW
+from .methods import DTW, PIP
 from .progress import reporting
 
 
@@ -18,9 +19,11 @@ def search(
     time: Any = None,
     value: Columns = None,
     duration: Durations | None = None,
-    method: DTW = DTW(),  # noqa: B008 (immutable)
+    method: DTW | PIP = DTW(),  # noqa: B008 (immutable)
     top: int | None = 10,
     min_score: float | None = None,
+    prefilter: Prefilters = None,
+    rules: Rules = None,
     max_gap: Duration | None = None,
     workers: int | None = None,
     progress: bool | Callable[[float], None] | None = None,
@@ -29,8 +32,8 @@ def search(
 
     Args:
         data: An array, list, `Series`, pandas, Polars or Arrow series or table, or a path.
-        pattern: A `sketch`; an example, in any form that `data` may take; or text: a sketch
-            ("0,4,2,6,2,4,0") or a span of the data ("2008-01-01..2009-01-01").
+        pattern: A `sketch`; an example, in any form that `data` may take; or text: a catalogue
+            name, a sketch ("0,4,2,6,2,4,0") or a span of the data ("2008-01-01..2009-01-01").
         time: The time column's name, or the times themselves.
         value: The column to search, or a list for several channels.
         duration: One length or (shortest, longest), each like "90d" or "60rows", a timedelta, or
@@ -39,6 +42,9 @@ def search(
         method: How windows are compared with the pattern.
         top: How many matches to keep. None keeps all that reach `min_score`.
         min_score: The lowest score to keep; 1 is a perfect match.
+        prefilter: What a window must pass: an expression like "var > 2", a function of the
+            window, or a list of them.
+        rules: The same, but they also see its score and PIPs: `function(window, pips)`.
         max_gap: The longest gap between samples that a window may hold. By default, a fifth of
             the window.
         workers: How many threads to use. By default, one for each core.
@@ -59,6 +65,8 @@ def search(
         method=method,
         top=top,
         min_score=min_score,
+        prefilter=prefilter,
+        rules=rules,
         max_gap=max_gap,
         workers=workers,
     )

@@ -1,10 +1,11 @@
 """A time series as an immutable value."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -27,8 +28,8 @@ def tick_size(times: Array) -> float:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Series:
-    """Samples in time order. NumPy functions and indexing see its `values`.
+class Series(NDArrayOperatorsMixin):
+    """Samples in time order. NumPy functions, operators and indexing see its `values`.
 
     Attributes:
         values: One number a sample, or (samples, channels). NaN and inf are missing.
@@ -55,6 +56,10 @@ class Series:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self.values, dtype=dtype, copy=copy)
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        arrays = (given.values if isinstance(given, Series) else given for given in inputs)
+        return getattr(ufunc, method)(*arrays, **options)
+
     def __repr__(self) -> str:
         what = f" of {', '.join(map(repr, self.names))}" if self.names else ""
         when = ""
@@ -72,11 +77,17 @@ class Series:
         return self.times is not None and self.times.dtype.kind in "Mm"
 
     @property
+    def ticks(self) -> tuple[Array, float]:
+        """`elapsed` as counts of the clock's own tick, which are exact, and the size of that."""
+        if self.times is None:
+            return np.arange(len(self), dtype=float), 1.0
+        return ticks_between(self.times[:1], self.times), tick_size(self.times)
+
+    @property
     def elapsed(self) -> Array:
         """From the first sample to each: in seconds, in the times' own units, or in rows."""
-        if self.times is None:
-            return np.arange(len(self), dtype=float)
-        return ticks_between(self.times[:1], self.times) * tick_size(self.times)
+        ticks, size = self.ticks
+        return ticks * size
 
     def row_at(self, sample: int) -> int:
         return sample if self.rows is None else int(self.rows[sample])
@@ -96,13 +107,28 @@ class Series:
             moment = moment.replace(tzinfo=UTC).astimezone(self.timezone)
         return moment  # type: ignore[no-any-return]
 
-    def between(self, first: int, last: int) -> "Series":
-        """A view of the samples from `first` to `last`, inclusive."""
+    def between(self, first: int, last: int, copy: bool = False) -> "Series":
+        """The samples from `first` to `last`, inclusive."""
         span = slice(first, last + 1)
-        return replace(
-            self,
-            values=self.values[span],
-            times=None if self.times is None else self.times[span],
-            rows=None if self.rows is None else self.rows[span],
-            notes=(),
+        values, times = self.values[span], None if self.times is None else self.times[span]
+        if copy:
+            values, times = values.astype(float), None if times is None else times.copy()
+        return self._with(values, times, None if self.rows is None else self.rows[span])
+
+    def take(self, samples: Array) -> "Series":
+        """A copy of those samples, which remember their rows."""
+        values = self.values[samples].astype(float, copy=False)
+        times = None if self.times is None else self.times[samples]
+        return self._with(
+            values, times, samples.copy() if self.rows is None else self.rows[samples]
+        )
+
+    def _with(self, values: Array, times: Array | None, rows: Array | None) -> "Series":
+        return Series(
+            values,
+            times,
+            rows=rows,
+            names=self.names,
+            time_name=self.time_name,
+            timezone=self.timezone,
         )

@@ -9,28 +9,40 @@ import numpy as np
 
 from .durations import format_seconds
 from .matches import Match, Matches
-from .series import Moment, Series
+from .series import Array, Moment, Series
 
+TimeWriter = Callable[[Moment | None], str]
+
+_WORDS = ("start", "end", "time", "name", "shape", "description")
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _SPARKLINE_WIDTH = 24
 _MAX_SPARKLINES = 3
-_SKIPPED = {"gap": "with a long gap", "too few samples": "with too few samples"}
+_SKIPPED = {
+    "gap": "with a long gap",
+    "too few samples": "with too few samples",
+    "prefilter": "ruled out by the prefilter",
+    "prefilter failed": "on which the prefilter failed",
+}
 REPR_ROWS = 60
 
 
 def as_text(matches: Matches, limit: int | None = REPR_ROWS, notes: bool = True) -> str:
+    table = [aligned(_cells(matches[:limit]))] if matches else []
+    return "\n".join(table + (_footnotes(matches, limit) if notes else []))
+
+
+def aligned(rows: list[list[str]]) -> str:
+    """The first row is the header. Words go to the left, and numbers to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = []
-    if matches:
-        rows = _cells(matches[:limit])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
-            cells = zip(rows[0], row, widths, strict=True)
-            padded = (
-                cell.ljust(width) if name in ("start", "end", "shape") else cell.rjust(width)
-                for name, cell, width in cells
-            )
-            lines.append("  ".join(padded).rstrip())
-    return "\n".join(lines + (_footnotes(matches, limit) if notes else []))
+    for row in rows:
+        cells = zip(rows[0], row, widths, strict=True)
+        padded = (
+            cell.ljust(width) if name in _WORDS else cell.rjust(width)
+            for name, cell, width in cells
+        )
+        lines.append("  ".join(padded).rstrip())
+    return "\n".join(lines)
 
 
 def as_html(matches: Matches) -> str:
@@ -63,20 +75,25 @@ def _footnotes(matches: Matches, limit: int | None) -> list[str]:
 
 
 def _cells(matches: Matches) -> list[list[str]]:
-    timed, write_time = matches.series.times is not None, time_writer(matches)
-    rows = [["#", *(["start", "end"] if timed else []), "length", "rows", "score", "shape"]]
-    for rank, match in enumerate(matches, 1):
-        rows.append(
-            [
-                str(rank),
-                *([write_time(match.start), write_time(match.end)] if timed else []),
-                format_length(match),
-                f"{match.start_row}..{match.end_row}",
-                format_score(match.score),
-                _sparklines(match.window, matches.outline.by_time),
-            ]
-        )
-    return rows
+    write_time, by_time = time_writer([m.window for m in matches]), matches.outline.by_time
+    columns: dict[str, Callable[[Match], str]] = {
+        "start": lambda m: write_time(m.start),
+        "end": lambda m: write_time(m.end),
+        "length": format_length,
+        "rows": lambda m: f"{m.start_row}..{m.end_row}",
+        "score": lambda m: format_score(m.score),
+        "rho": lambda m: f"{m.rho:.3f}",
+        "shape": lambda m: sparklines(
+            m.window.elapsed if by_time else np.arange(len(m.window)), m.window.values
+        ),
+    }
+    for name in ("start", "end", "rho"):
+        if getattr(matches[0], name) is None:
+            del columns[name]
+    body = (
+        [str(rank), *(cell(m) for cell in columns.values())] for rank, m in enumerate(matches, 1)
+    )
+    return [["#", *columns], *body]
 
 
 def format_score(score: float) -> str:
@@ -91,18 +108,19 @@ def format_length(match: Match) -> str:
     return format_seconds(length) if match.window.has_clock else f"{length:.6g}"
 
 
-def time_writer(matches: Matches) -> Callable[[Moment | None], str]:
-    """Writes dates alone if the matches hold no other time of day than midnight."""
-    whole_days = matches.series.timezone is None and all(
+def time_writer(parts: list[Series]) -> TimeWriter:
+    """Writes dates alone if these parts of a series hold no other time of day than midnight."""
+    zoned = any(part.timezone for part in parts)
+    whole_days = not zoned and all(
         times is not None and times.dtype.kind == "M" and (times == times.astype("M8[D]")).all()
-        for times in (match.window.times for match in matches)
+        for times in (part.times for part in parts)
     )
 
     def write(moment: Moment | None) -> str:
         if isinstance(moment, datetime):
             return moment.date().isoformat() if whole_days else moment.isoformat(" ")
         if isinstance(moment, np.datetime64):
-            return str(moment).replace("T", " ") + ("Z" if matches.series.timezone else "")
+            return str(moment).replace("T", " ") + ("Z" if zoned else "")
         if isinstance(moment, float):
             return f"{moment:.14g}"
         return str(moment if isinstance(moment, timedelta | np.timedelta64 | int) else "")
@@ -110,9 +128,9 @@ def time_writer(matches: Matches) -> Callable[[Moment | None], str]:
     return write
 
 
-def _sparklines(window: Series, by_time: bool) -> str:
-    places = window.elapsed if by_time else np.arange(len(window), dtype=float)
-    channels = window.columns.T[:_MAX_SPARKLINES]
+def sparklines(places: Array, samples: Array) -> str:
+    """One for each of the first few channels. `places` start at 0."""
+    channels = np.atleast_2d(samples.T)[:_MAX_SPARKLINES]
     lines = []
     for values in channels:
         present = np.isfinite(values)

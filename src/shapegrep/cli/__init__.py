@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import warnings
 from typing import Annotated, NoReturn
 
 import typer
@@ -11,6 +12,8 @@ from .. import __version__
 from ..errors import ShapegrepError
 from ..io.patterns import SKETCH_TEXT
 from .output import ERROR, FOUND, INTERRUPTED, tell
+from .patterns import patterns
+from .published import pips, query, variance
 from .search import EXAMPLES, search
 
 app = typer.Typer(
@@ -20,6 +23,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(epilog=EXAMPLES)(search)
+for command in (patterns, query, pips, variance):
+    app.command()(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -57,6 +62,7 @@ def run(arguments: list[str]) -> int:
 
 def main() -> NoReturn:
     logging.basicConfig(format="shapegrep: %(message)s")
+    warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     code = run(sys.argv[1:])
     if code == INTERRUPTED:

@@ -5,18 +5,22 @@ import json
 import os
 import re
 import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from enum import StrEnum
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
+from typer import Exit
 
 from ..matches import FIELDS, Matches
-from ..tables import as_text, time_writer
+from ..tables import TimeWriter, aligned, as_text, remarks, time_writer
 
 FOUND, NOTHING_FOUND, ERROR, INTERRUPTED = 0, 1, 2, 130
 
 _ARGUMENT = re.compile(r'`([a-z_]+)(?:="(\w+)")?`')
+_OPTIONS = {"rules": "rule"}
 
 
 class Format(StrEnum):
@@ -26,42 +30,87 @@ class Format(StrEnum):
 
 
 def tell(message: str) -> None:
-    """One line, with the library's argument names as options, and no control characters."""
-    message = _ARGUMENT.sub(
-        lambda name: f"--{name[1].replace('_', '-')} {name[2] or ''}".rstrip(), message
-    )
-    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
-    print(f"shapegrep: {line}", file=sys.stderr)
+    """One line, with the library's argument names as options."""
+
+    def option(name: re.Match[str]) -> str:
+        return f"--{_OPTIONS.get(name[1], name[1]).replace('_', '-')} {name[2] or ''}".rstrip()
+
+    print(f"shapegrep: {_printable(_ARGUMENT.sub(option, message))}", file=sys.stderr)
 
 
-def write(matches: Matches, form: Format) -> None:
-    try:
-        if form is Format.JSON:
-            for record in _records(matches):
-                print(json.dumps(record))
-        elif form is Format.CSV:
-            writer = csv.DictWriter(sys.stdout, FIELDS, lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(_records(matches))
-        elif matches:
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def report(matches: Matches, form: Format, plot: str | None, hint: str | None = None) -> NoReturn:
+    if form is not Format.TABLE:
+        write_time = time_writer([match.window for match in matches])
+        rows = [
+            (
+                plain_time(m.start, write_time),
+                plain_time(m.end, write_time),
+                *(getattr(m, name) for name in FIELDS[2:]),
+            )
+            for m in matches
+        ]
+        write_records(FIELDS, rows, form)
+    elif matches:
+        with _until_the_reader_leaves():
             print(as_text(matches, limit=None, notes=False))
+    notes = remarks(matches) + ([hint] if hint else [])
+    if not matches:
+        notes[-1] = f"no matches: {notes[-1]}"
+    for note in notes:
+        tell(note)
+    save_picture(matches.plot, plot)
+    raise Exit(FOUND if matches else NOTHING_FOUND)
+
+
+def save_picture(draw: Callable[[str], object], path: str | None) -> None:
+    if path is not None:
+        draw(path)
+        tell(f"saved the picture as {path}")
+
+
+def write_records(names: Sequence[str], rows: Sequence[Sequence[Any]], form: Format) -> None:
+    with _until_the_reader_leaves():
+        if form is Format.JSON:
+            for row in rows:
+                print(json.dumps(dict(zip(names, row, strict=True))))
+        elif form is Format.CSV:
+            writer = csv.writer(sys.stdout, lineterminator="\n")
+            writer.writerows([names, *([_csv_cell(cell) for cell in row] for row in rows)])
+        else:
+            print(aligned([list(names), *([_table_cell(cell) for cell in row] for row in rows)]))
+
+
+def _csv_cell(cell: Any) -> Any:
+    if isinstance(cell, tuple):
+        return " ".join(map(str, cell))
+    if isinstance(cell, str):  # A spreadsheet would run text that starts like a formula.
+        return re.sub(r"^(?=\s*[-+=@])", "'", _printable(cell))
+    return cell
+
+
+def _table_cell(cell: Any) -> str:
+    return (
+        f"{cell:.10g}" if isinstance(cell, float) else _printable("" if cell is None else str(cell))
+    )
+
+
+@contextmanager
+def _until_the_reader_leaves() -> Iterator[None]:
+    try:
+        yield
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _records(matches: Matches) -> list[dict[str, Any]]:
-    write_time = time_writer(matches)
-
-    def plain(moment: Any) -> Any:
-        if isinstance(moment, timedelta | np.timedelta64):
-            return moment / np.timedelta64(1, "s")
-        if moment is None or isinstance(moment, int | float):
-            return moment
-        return write_time(moment).replace(" ", "T")
-
-    return [
-        {name: getattr(match, name) for name in FIELDS}
-        | {"start": plain(match.start), "end": plain(match.end)}
-        for match in matches
-    ]
+def plain_time(moment: Any, write_time: TimeWriter) -> Any:
+    """As JSON can hold it: ISO 8601, or a number."""
+    if isinstance(moment, timedelta | np.timedelta64):
+        return moment / np.timedelta64(1, "s")
+    if moment is None or isinstance(moment, int | float):
+        return moment
+    return write_time(moment).replace(" ", "T")

@@ -3,17 +3,18 @@
 from enum import StrEnum
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from .. import searching
 from ..errors import ShapegrepError, quoted
-from ..methods import DTW
-from ..tables import remarks
-from .output import FOUND, NOTHING_FOUND, Format, tell, write
+from ..methods import DTW, PIP
+from . import options
+from .output import Format, report
 
 DEFAULT_TOP = 10
 EXAMPLES = """\b
 Examples:
+  shapegrep search head-and-shoulders oil.csv
   shapegrep search 0,4,2,6,2,4,0 oil.csv --duration 30d..180d --plot found.png
   shapegrep search 2008-01-01..2009-01-01 oil.csv --top 5
   shapegrep search beat.csv ecg.parquet --value MLII --min-score 0.95 --top all
@@ -23,6 +24,7 @@ Exits with 0 if there are matches, 1 if there are none, and 2 on an error."""
 
 class Method(StrEnum):
     DTW = "dtw"
+    PIP = "pip"
 
 
 class Normalize(StrEnum):
@@ -36,12 +38,12 @@ def search(
         str,
         Argument(
             metavar="PATTERN",
-            help="A sketch (0,4,2,6,2,4,0), a span of the data (2008-01-01..2009-01-01 or "
-            "100..200rows), or a file that holds an example.",
+            help="A name (see shapegrep patterns), a sketch (0,4,2,6,2,4,0), a span of the data "
+            "(2008-01-01..2009-01-01 or 100..200rows), or a file that holds an example.",
         ),
     ],
-    file: Annotated[str, Argument(metavar="FILE", help="CSV or Parquet; - is standard input.")],
-    time: Annotated[str | None, Option(metavar="COL", help="The time column.")] = None,
+    file: options.File,
+    time: options.Time = None,
     value: Annotated[
         list[str] | None,
         Option(metavar="COL", help="The column to search. Repeat it for several channels."),
@@ -51,13 +53,15 @@ def search(
         Option(
             metavar="LENGTH",
             help="One length or a range: 90d, 30d..180d, 40..160rows. By default an example is "
-            "sought near its own length, and a sketch at every length.",
+            "sought near its own length, and a name or sketch at every length.",
         ),
     ] = None,
     top: Annotated[str, Option(metavar="N|all", help="How many matches.")] = str(DEFAULT_TOP),
     min_score: Annotated[
         float | None, Option(metavar="SCORE", help="The lowest score to keep; 1 is perfect.")
     ] = None,
+    prefilter: options.Prefilter = None,
+    rule: options.Rule = None,
     max_gap: Annotated[
         str | None,
         Option(metavar="LENGTH", help="The longest gap in a match. By default, a fifth of it."),
@@ -75,54 +79,48 @@ def search(
     exact: Annotated[
         bool, Option("--exact", help="Try every offset at full resolution, as the UCR Suite does.")
     ] = False,
-    form: Annotated[Format, Option("--format", help="json is one object a line.")] = Format.TABLE,
-    plot: Annotated[
-        str | None, Option(metavar="OUT.png", help="Save a picture: .png, .svg or .pdf.")
-    ] = None,
+    rho: options.Rho = PIP.rho,
+    distance: options.Distance = options.DistanceChoice.VERTICAL,
+    own_catalogue: options.Catalogue = None,
+    form: options.Form = Format.TABLE,
+    plot: options.Plot = None,
     workers: Annotated[
         int | None, Option(metavar="N", help="Threads. By default, one for each core.")
     ] = None,
-    progress: Annotated[
-        bool | None, Option(help="Show a bar. By default, on a terminal.", show_default=False)
-    ] = None,
+    progress: options.Progress = None,
 ) -> None:
     """Find where a shape occurs in a file: best first, and never overlapping."""
     if exact and resolution != "auto":
         raise ShapegrepError("--exact uses every sample: leave out `resolution`")
-    if pattern == file == "-":
-        raise ShapegrepError("standard input cannot be both PATTERN and FILE: put one in a file")
     points: Any = None if exact else _number_or("resolution", resolution, "auto")
     limit: Any = None if top == "all" else _number_or("top", top, "all")
-    if plot is not None:
-        from ..plot.figures import check_destination
-
-        check_destination(plot)  # Before the search, which may be long.
+    dtw, pip = DTW(warp, points, normalize.value), PIP(rho, distance.value)
+    chosen, unused = (pip, dtw) if method is Method.PIP else (dtw, pip)
+    if unused != type(unused)():
+        raise ShapegrepError(
+            "--rho and --distance go with --method pip, and --warp, --normalize, --resolution "
+            "and --exact with --method dtw"
+        )
+    options.check_plot(plot)
 
     matches = searching.search(
         file,
-        pattern,
+        options.resolved(pattern, file, own_catalogue),
         time=time,
         value=value or None,
         duration=duration,
-        method=DTW(warp, points, normalize.value),
+        method=chosen,
         top=limit,
         min_score=min_score,
+        prefilter=prefilter,
+        rules=rule,
         max_gap=max_gap,
         workers=workers,
         progress=progress,
     )
-    write(matches, form)
-    notes = remarks(matches)
-    if not matches:
-        notes[-1] = f"no matches: {notes[-1]}"
-    elif min_score is not None and len(matches) == limit == DEFAULT_TOP:
-        notes.append(f"these are the best {limit}; --top all lists every match")
-    for note in notes:
-        tell(note)
-    if plot is not None:
-        matches.plot(plot)
-        tell(f"saved the picture as {plot}")
-    raise Exit(FOUND if matches else NOTHING_FOUND)
+    cut_short = min_score is not None and len(matches) == limit == DEFAULT_TOP
+    hint = f"these are the best {limit}; --top all lists every match" if cut_short else None
+    report(matches, form, plot, hint)
 
 
 def _number_or(name: str, text: str, word: str) -> int | str:

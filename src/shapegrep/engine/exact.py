@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..conditions import Tests
 from ..errors import ShapegrepError
 from ..kernels.exact import score_starts
 from ..kernels.lanes import DOUBLE_LANES
@@ -112,6 +113,8 @@ def _coarser(plan: Plan, factor: int, points: int, top: int) -> Plan:
         limits=Limits(points - 1.0, points - 1.0, False, GAP_SHARE, GAP_FLOOR, 2, 0),
         top=top,
         min_score=-math.inf,
+        prefilters=Tests(),
+        rules=Tests(),
     )
 
 

@@ -2,18 +2,21 @@
 
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..conditions import Tally, Tests, as_list, parse_prefilters, parse_rules
 from ..durations import Length, parse_durations, parse_length
 from ..errors import ShapegrepError, number_within, quoted, whole_number
+from ..kernels.pips import PipTemplate
 from ..kernels.records import Limits
 from ..kernels.windows import GAP_FLOOR, GAP_SHARE, TOLERANCE
-from ..methods import DTW
+from ..methods import DTW, PIP
 from ..pattern import Sketch
 from ..series import Series
 from .axis import Axis
+from .pips import pip_count, pip_template
 from .shape import Shape
 
 NEAR_OWN_LENGTH = (3 / 4, 4 / 3)
@@ -27,11 +30,15 @@ class Plan:
     shape: Shape
     own_length: float | None  # The pattern's, in steps of the axis.
     limits: Limits
-    method: DTW
+    method: DTW | PIP
     top: int | None
     min_score: float
     workers: int
     notes: tuple[str, ...]
+    prefilters: Tests
+    rules: Tests
+    template: PipTemplate | None  # Only if something needs PIPs.
+    tally: Tally = field(default_factory=Tally)
 
 
 def make_plan(
@@ -44,10 +51,14 @@ def make_plan(
     min_score: object,
     max_gap: object,
     workers: object,
+    prefilter: object = None,
+    rules: object = None,
 ) -> Plan:
-    if not isinstance(method, DTW):
-        raise ShapegrepError(f"`method` must be like shapegrep.DTW(), not {quoted(method)}")
-    exact, notes = method.resolution is None, list(series.notes)
+    if not isinstance(method, DTW | PIP):
+        raise ShapegrepError(
+            f"`method` must be shapegrep.DTW() or shapegrep.PIP(), not {quoted(method)}"
+        )
+    exact, notes = isinstance(method, DTW) and method.resolution is None, list(series.notes)
     lengths = None if duration is None else parse_durations(duration)
     if lengths:
         by_time = _is_time("duration", lengths[0], series)
@@ -60,10 +71,22 @@ def make_plan(
         Axis.of_times(series.times) if by_time and series.times is not None else Axis(len(series))
     )
     shape = Shape.of(pattern, by_time)
+    if shape.is_flat and isinstance(method, PIP):
+        raise ShapegrepError("the pattern is flat, so it has no ranks: make its points differ")
     if shape.is_flat and method.normalize != "none":
         raise ShapegrepError(
             'the pattern is constant, so it has no shape: use `normalize="none"` to find its level'
         )
+
+    prefilters = parse_prefilters(prefilter)
+    own_rules = pattern.rules if isinstance(pattern, Sketch) else ()
+    all_rules = (
+        Tests()
+        if not own_rules and rules is None
+        else parse_rules([*own_rules, *as_list(rules)], pip_count(shape))
+    )
+    template = _template(shape, method, prefilters, all_rules)
+    fewest = pip_count(shape) if isinstance(method, PIP) else shape.min_samples
 
     own_length = None
     if isinstance(pattern, Sketch):
@@ -75,7 +98,7 @@ def make_plan(
     if lengths:
         shortest, longest = _in_steps(lengths, axis)
     elif own_length is None:
-        shortest, longest = shape.min_samples - 1, max(axis.extent, shape.min_samples - 1)
+        shortest, longest = fewest - 1, max(axis.extent, fewest - 1)
     elif exact or own_length > axis.extent + TOLERANCE:
         shortest = longest = own_length if by_time else max(round(own_length), 1)
     else:
@@ -83,8 +106,8 @@ def make_plan(
         if not by_time:
             shortest, longest = math.ceil(shortest), max(math.floor(longest), math.ceil(shortest))
 
-    min_samples = shape.min_samples
-    if exact or (not by_time and longest == 1):
+    min_samples = fewest
+    if exact or (isinstance(method, DTW) and not by_time and longest == 1):
         min_samples = min(min_samples, max(round(shortest), 1) + 1)
     gap_share, gap_floor = GAP_SHARE, GAP_FLOOR
     if max_gap is not None:
@@ -109,7 +132,24 @@ def make_plan(
         -math.inf if min_score is None else number_within("min_score", min_score, -math.inf, 1),
         min(_cores() if workers is None else whole_number("workers", workers, 1), MAX_WORKERS),
         tuple(notes),
+        prefilters,
+        all_rules,
+        template,
     )
+
+
+def _template(
+    shape: Shape, method: DTW | PIP, prefilters: Tests, rules: Tests
+) -> PipTemplate | None:
+    if len(shape.values) > 1 and (
+        isinstance(method, PIP) or prefilters.expressions or rules.expressions
+    ):
+        raise ShapegrepError(
+            "PIPs and expressions work on one channel, but the data has several: choose one"
+        )
+    if isinstance(method, PIP):
+        return pip_template(shape, method.distance, method.rho)
+    return pip_template(shape, "vertical", 1.0) if prefilters or rules else None
 
 
 def _cores() -> int:

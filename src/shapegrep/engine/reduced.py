@@ -4,9 +4,6 @@ Probes (see `probes`) say roughly where to look, and `kernels.refine` turns them
 whose ends lie on samples.
 """
 
-import itertools
-import math
-
 import numpy as np
 
 from ..kernels.lanes import DOUBLE_LANES
@@ -17,11 +14,11 @@ from ..kernels.refine import (
     UNPLACED,
     Judge,
     Probes,
-    Scored,
     refine_probes,
 )
 from ..series import Array
 from .chunks import BLOCK_ROWS, Band, Chunk, Loaded
+from .ladder import in_bands, ladder, scored
 from .plan import Plan
 from .probes import Prober
 from .scan import Bar
@@ -31,7 +28,6 @@ from .shape import BASE_RESOLUTION
 
 BINS_PER_RUNG = 4  # How much longer each rung of the ladder is than the last.
 STEP_PENALTY = 0.125
-BAND_RATIO = 16
 PROBES_PER_CHUNK = 2_000_000
 _BUFFER_SIZE = 64 * MOST_PER_PROBE
 
@@ -42,19 +38,18 @@ class ReducedMatcher:
         self.scorer = Scorer.of(plan.shape.averaged(points), plan.method, STEP_PENALTY)
         fineness = max(points / BASE_RESOLUTION, 1)
         ratio = 1 + BINS_PER_RUNG / BASE_RESOLUTION / fineness
-        lengths = _ladder(plan, ratio)
+        lengths = ladder(plan, ratio)
         self.prober = Prober(plan, self.scorer, ratio if len(lengths) > 1 else 1.0)
         self.own_rung = None
         if plan.own_length and lengths[0] < plan.own_length < lengths[-1]:
             self.own_rung = float(lengths[np.abs(lengths - plan.own_length).argmin()])
-        count = math.ceil(math.log(lengths[-1] / lengths[0] + 1e-9, BAND_RATIO))
         self.bands = [
             Band(
                 part,
                 chunk_rows=PROBES_PER_CHUNK / fineness / float(np.sum(points / part)),
                 uses_blocks=part[-1] / points > 4 * BLOCK_ROWS,
             )
-            for part in np.array_split(lengths, min(count, len(lengths)))
+            for part in in_bands(lengths)
         ]
 
     def candidates(self, chunk: Chunk, loaded: Loaded, bar: Bar) -> Array:
@@ -81,9 +76,9 @@ class ReducedMatcher:
         self, loaded: Loaded, limits: Limits, probes: Probes, scorer: Scorer, bar: Bar
     ) -> Array:
         trim = (self.scorer.points - scorer.points) // 2
-        judge = Judge(scorer.template, scorer.scaling, trim, _scored(MEMO_SIZE))
+        judge = Judge(scorer.template, scorer.scaling, trim, scored(MEMO_SIZE))
         judge.memo.firsts[:] = UNPLACED
-        work, batch, out = scorer.workspace(bar.stop), _scored(DOUBLE_LANES), _scored(_BUFFER_SIZE)
+        work, batch, out = scorer.workspace(bar.stop), scored(DOUBLE_LANES), scored(_BUFFER_SIZE)
         tables, resume = [], 0
         while resume < len(probes.starts):
             ceiling = scorer.ceiling(bar.score)
@@ -94,24 +89,3 @@ class ReducedMatcher:
             rows = loaded.rows(firsts), loaded.rows(lasts)
             tables.append(candidates(*rows, scorer.scores(costs), scorer.distances(costs)))
         return joined(tables)
-
-
-def _ladder(plan: Plan, ratio: float) -> Array:
-    """Lengths about `ratio` apart, in whole steps, with the pattern's own among them."""
-    longest = min(plan.limits.longest, plan.axis.extent)
-    shortest = min(plan.limits.shortest, longest)
-    stops = [shortest, longest]
-    if plan.own_length and shortest < plan.own_length < longest:
-        stops.insert(1, plan.own_length)
-    lengths = np.concatenate(
-        [
-            np.geomspace(low, high, 1 + math.ceil(math.log(high / low, ratio)))
-            for low, high in itertools.pairwise(stops)
-        ]
-    )
-    lengths = np.where(lengths >= 1, np.round(lengths), lengths)
-    return np.unique(np.clip(lengths, shortest, longest))
-
-
-def _scored(size: int) -> Scored:
-    return Scored(np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size))

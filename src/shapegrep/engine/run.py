@@ -1,21 +1,21 @@
 """From a plan to its matches."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..durations import format_seconds
 from ..kernels.windows import TOLERANCE
-from ..matches import Match, Matches, Outline
+from ..matches import Matches
+from ..methods import PIP
 from ..progress import Report
-from ..series import Series
+from ..series import Array
 from .exact import ExactMatcher
+from .pip_matcher import PipMatcher
+from .pips import as_line, judge
 from .plan import Plan
 from .reduced import ReducedMatcher
+from .results import make_match, outline_of
 from .scan import scan
 from .selector import NO_CANDIDATES
-
-_MAX_COPIED_SAMPLES = 100_000
 
 
 def run(plan: Plan, report: Report) -> Matches:
@@ -27,43 +27,38 @@ def run(plan: Plan, report: Report) -> Matches:
             f"window ({_describe(plan, plan.limits.shortest)}): try a shorter `duration`"
         )
     else:
-        resolution = plan.method.resolution
-        if resolution is None:
-            matcher = ExactMatcher(plan)
-            found, skipped = scan(plan, matcher, report, matcher.guess(plan))
-        else:
-            points = plan.shape.resolution if resolution == "auto" else int(resolution)
-            found, skipped = scan(plan, ReducedMatcher(plan, points), report)
+        found, skipped = _scan(plan, report)
+        skipped |= plan.tally.conclude()
+        skipped.pop("prefilter", None)  # How many it saw depends on the pruning.
         if not len(found):
             notes.append(_why_nothing(plan, skipped))
 
     matches = tuple(
-        Match(
-            start=series.time_at(first),
-            end=series.time_at(last),
-            start_row=series.row_at(first),
-            end_row=series.row_at(last),
-            score=score,
-            distance=distance,
-            window=_own_copy(series.between(first, last)),
-        )
+        make_match(series, first, last, score, *_rho_and_pips(plan, first, last), distance)
         for first, last, score, distance in found.tolist()
     )
-    outline = Outline(
-        plan.shape.positions / plan.shape.length,
-        plan.shape.values.T,
-        plan.method.normalize,
-        plan.axis.is_clock,
-    )
+    outline = outline_of(plan.shape, plan.method.normalize, plan.axis.is_clock)
     return Matches(matches, series, outline, skipped, tuple(notes))
 
 
-def _own_copy(window: Series) -> Series:
-    """So that a match outlives changes to the caller's buffer. A huge one stays a view."""
-    if len(window) > _MAX_COPIED_SAMPLES:
-        return window
-    times = None if window.times is None else window.times.copy()
-    return replace(window, values=np.array(window.values, dtype=float), times=times)
+def _scan(plan: Plan, report: Report) -> tuple[Array, dict[str, int]]:
+    if isinstance(plan.method, PIP):
+        return scan(plan, PipMatcher(plan), report)
+    resolution = plan.method.resolution
+    if resolution is None:
+        matcher = ExactMatcher(plan)
+        return scan(plan, matcher, report, matcher.guess(plan))
+    points = plan.shape.resolution if resolution == "auto" else int(resolution)
+    return scan(plan, ReducedMatcher(plan, points), report)
+
+
+def _rho_and_pips(plan: Plan, first: int, last: int) -> tuple[float | None, list[int] | None]:
+    if not isinstance(plan.method, PIP) or plan.template is None:
+        return None, None
+    samples = first + np.flatnonzero(np.isfinite(plan.series.values[first : last + 1]))
+    line = as_line(plan.axis.positions(samples), plan.series.values[samples], plan.axis.step)
+    judged = judge(line, np.array([0]), np.array([len(samples) - 1]), plan.template)
+    return float(judged.rhos[0]), samples[judged.pips[0]].tolist()
 
 
 def _describe(plan: Plan, length: float) -> str:
@@ -80,8 +75,18 @@ def _why_nothing(plan: Plan, skipped: dict[str, int]) -> str:
         "gap": "hold a long gap (raise `max_gap`, or give `duration` in rows)",
         "too few samples": f"have under {plan.limits.min_samples} samples (raise `duration`)",
         "flat": "are flat",
+        "prefilter failed": "made the prefilter fail",
     }
     reasons = [f"{count:,} windows {causes[reason]}" for reason, count in skipped.items()]
-    if plan.min_score > -np.inf:
+    if plan.prefilters or plan.rules or isinstance(plan.method, PIP):
+        tests = {
+            "`prefilter`": plan.prefilters,
+            "`rho`": isinstance(plan.method, PIP),
+            "the rules": plan.rules,
+        }
+        named = " and ".join(name for name, test in tests.items() if test)
+        reached = f" with a score of {plan.min_score:g} or more" if plan.min_score > -np.inf else ""
+        reasons.insert(0, f"no window{reached} passes {named}")
+    elif plan.min_score > -np.inf:
         reasons.insert(0, f"no window scores {plan.min_score:g} or more (lower `min_score`)")
     return "; ".join(reasons) or "no window of that `duration` has enough samples that vary"

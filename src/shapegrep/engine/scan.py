@@ -14,6 +14,7 @@ from ..kernels.windows import SKIP_REASONS, TOLERANCE, count_skipped
 from ..progress import Report
 from ..series import Array
 from .chunks import Band, Chunk, Loaded, cut, load, reach_of
+from .filtering import filtered
 from .plan import Plan
 from .selector import NO_CANDIDATES, Selector, clear_of, joined
 
@@ -73,7 +74,8 @@ def _one_pass(
     def search_chunk(chunk: Chunk) -> tuple[Array, Array]:
         loaded = load(plan.series.columns, plan.axis, plan.limits, chunk)
         table = matcher.candidates(chunk, loaded, bar) if len(loaded) > 1 else NO_CANDIDATES
-        return clear_of(table[table["score"] >= bar.score], taken), _skipped(plan, chunk, loaded)
+        table = clear_of(table[table["score"] >= bar.score], taken)
+        return filtered(plan, loaded, table, bar.stop), _skipped(plan, chunk, loaded)
 
     def tick() -> None:
         report(min(done / total, 1.0))

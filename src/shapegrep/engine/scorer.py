@@ -13,7 +13,7 @@ from ..kernels.records import AS_IS, CENTER, Z_NORMALIZE, Scaling, Template, Wor
 from ..kernels.score import normalize_lanes, score_offsets
 from ..kernels.screen import screen_offsets
 from ..kernels.tile import MAX_SHIFT, MAX_SPREAD_ERROR, SINGLE_EPSILON, Tile
-from ..methods import DTW
+from ..methods import DTW, PIP
 from ..series import Array
 
 SCORE_DECIMALS = 12  # Beyond these is rounding, which must not break ties.
@@ -41,8 +41,9 @@ class Scorer:
         self.template = Template(points, lower, upper, band, penalty)
 
     @classmethod
-    def of(cls, values: Array, method: DTW, penalty: float = 0.0) -> "Scorer":
+    def of(cls, values: Array, method: DTW | PIP, penalty: float = 0.0) -> "Scorer":
         """`penalty` is for each channel."""
+        assert isinstance(method, DTW)
         band = math.floor(method.warp * values.shape[1] + 1e-9)
         return cls(values, _scaling(values, method), band, penalty * len(values))
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import ShapegrepError, quoted
+from ..catalogues import NAME, catalogue
+from ..errors import ShapegrepError, quoted, suggestion
 from ..pattern import Sketch, sketch
 from ..series import Series
 from . import as_series, has_columns
@@ -23,10 +24,13 @@ def as_pattern(pattern: Any, data: Series) -> Sketch | Series:
     """`data` is what a span points into, and says which columns of a table to take."""
     if isinstance(pattern, str) and SKETCH_TEXT.fullmatch(pattern):
         pattern = sketch([float(point) for point in pattern.split(",")])
+    elif isinstance(pattern, str) and NAME.fullmatch(pattern) and pattern in catalogue():
+        pattern = catalogue()[pattern]
     elif isinstance(pattern, str) and pattern != "-" and not os.path.exists(pattern):
         if ".." not in pattern or "/" in pattern or "\\" in pattern:
             raise ShapegrepError(
-                f"the pattern {quoted(pattern)} is not a sketch (0,4,2,6,2,4,0), "
+                f"the pattern {quoted(pattern)} is not a name from the catalogue"
+                f"{suggestion(pattern, catalogue())}, a sketch (0,4,2,6,2,4,0), "
                 "a span of the data (2008-01-01..2009-01-01) or an existing file"
             )
         pattern = _span(pattern, data)

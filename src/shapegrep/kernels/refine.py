@@ -54,7 +54,7 @@ def _nearest_sample(stretch: Stretch, position: float) -> int:
 
 
 @inlined
-def _within(stretch: Stretch, sample: int, position: float, reach: float) -> bool:
+def is_within(stretch: Stretch, sample: int, position: float, reach: float) -> bool:
     inside = 0 <= sample < stretch.values.shape[1]
     return bool(inside and abs(position_of(stretch, sample) - position) <= reach)
 
@@ -160,8 +160,8 @@ def refine_probes(
                 new_first, new_last = first + (move // 3 - 1) * step, last + (move % 3 - 1) * step
                 if (
                     (move != 4 or turn == 0)
-                    and _within(stretch, new_first, start, reach)
-                    and _within(stretch, new_last, end, reach)
+                    and is_within(stretch, new_first, start, reach)
+                    and is_within(stretch, new_last, end, reach)
                 ):
                     new_last = window_end(stretch, limits, new_first, new_last)
                     repeated = (
@@ -172,7 +172,7 @@ def refine_probes(
                     if (
                         new_last != NO_WINDOW
                         and not repeated
-                        and _within(stretch, new_last, end, reach)
+                        and is_within(stretch, new_last, end, reach)
                     ):
                         batch.firsts[size], batch.lasts[size] = new_first, new_last
                         size += 1

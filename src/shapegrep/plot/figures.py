@@ -2,6 +2,7 @@
 
 import io
 import os
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,15 @@ def check_destination(path: str | os.PathLike[str]) -> Path:
     return target
 
 
-def save(figure: Figure, path: str | os.PathLike[str]) -> None:
+def finished(figure: Figure, path: str | os.PathLike[str] | None) -> Figure:
+    if path is not None:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # A name in another script.
+            _save(figure, path)
+    return figure
+
+
+def _save(figure: Figure, path: str | os.PathLike[str]) -> None:
     """Whole or not at all: an older picture survives a failure or Ctrl-C."""
     target, picture = check_destination(path), io.BytesIO()
     figure.savefig(picture, format=target.suffix[1:].lower(), dpi=130)

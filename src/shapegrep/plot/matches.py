@@ -2,10 +2,8 @@
 
 import math
 import os
-import warnings
 
 import numpy as np
-from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -14,9 +12,10 @@ from matplotlib.transforms import ScaledTranslation
 
 from ..errors import whole_number
 from ..matches import Match, Matches, Outline
-from ..series import Array, Series
+from ..series import Array
 from ..tables import format_length, format_score, time_writer
-from .figures import CHANNELS, MUTED, PATTERN, new_figure, save, tidy, visible_samples
+from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure, tidy, visible_samples
+from .lines import draw_line, draw_series, places_of, show_dates
 
 _WIDTH = 13.0
 _MOST_MARKED = 500
@@ -36,7 +35,7 @@ def plot_matches(matches: Matches, path: str | os.PathLike[str] | None, panels: 
         _draw_overview(axes, matches, channel)
     _label_overview(overviews[0], matches, shown)
 
-    write_time = time_writer(matches)
+    write_time = time_writer([match.window for match in shown])
     for index, match in enumerate(shown):
         axes = figure.add_subplot(grid[1 + index // columns, index % columns])
         _draw_panel(axes, match, matches.outline, channels)
@@ -44,55 +43,22 @@ def plot_matches(matches: Matches, path: str | os.PathLike[str] | None, panels: 
         length = format_length(match) + (" rows" if match.start is None else "")
         title = f"#{index + 1}  score {format_score(match.score)}\n{start}, for {length}"
         axes.set_title(title, loc="left", fontsize=9)
-    if path is not None:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # A name in another script.
-            save(figure, path)
-    return figure
-
-
-def _places(series: Series, samples: Array, first_row: int = 0) -> Array:
-    if series.times is None:
-        return first_row + samples
-    times = series.times[samples]
-    if times.dtype.kind == "M":
-        return np.asarray(dates.date2num(times))  # type: ignore[no-untyped-call]
-    return times / np.timedelta64(1, "s") if series.has_clock else times
-
-
-def _draw_line(
-    axes: Axes, series: Series, channel: int, first_row: int, colour: str, width: float
-) -> None:
-    values = series.columns[:, channel]
-    samples = visible_samples(values)
-    places = _places(series, samples, first_row).astype(float)
-    steps = np.diff(places)
-    # A line across a long gap would show data that is not there.
-    long = max(0.01 * (places[-1] - places[0]), 10 * np.median(steps)) if len(steps) else 0
-    gaps = 1 + np.flatnonzero(steps > long)
-    line = (np.insert(part, gaps, np.nan) for part in (places, values[samples].astype(float)))
-    axes.plot(*line, color=colour, linewidth=width)
+    return finished(figure, path)
 
 
 def _span(match: Match) -> Array:
-    return _places(match.window, np.array([0, len(match.window) - 1]), match.start_row)
+    return places_of(match.window, np.array([0, len(match.window) - 1]), match.start_row)
 
 
 def _draw_overview(axes: Axes, matches: Matches, channel: int) -> None:
     series, colour = matches.series, CHANNELS[channel]
-    _draw_line(axes, series, channel, 0, MUTED, 0.6)
+    draw_series(axes, series, channel, MUTED, 0.6)
     for match in matches[:_MOST_MARKED]:
         # The edge keeps a match visible when it is narrower than a pixel.
         axes.axvspan(
             *_span(match), facecolor=(colour, 0.12), edgecolor=(colour, 0.35), linewidth=0.6
         )
-        _draw_line(axes, match.window, channel, match.start_row, colour, 0.9)
-    if channel < len(series.names):
-        axes.set_ylabel(series.names[channel][:30], fontsize=9, parse_math=False)
-    if series.times is not None and series.times.dtype.kind == "M":
-        _show_dates(axes, series, most_ticks=14)
-    axes.margins(x=0.005)
-    tidy(axes)
+        draw_line(axes, match.window, channel, match.start_row, colour, 0.9)
 
 
 def _label_overview(axes: Axes, matches: Matches, shown: Matches) -> None:
@@ -165,6 +131,12 @@ def _draw_panel(axes: Axes, match: Match, outline: Outline, channels: int) -> No
         )
         places = start + (end - start) * outline.shares[points]
         axes.plot(places, pattern[points], color=PATTERN, linestyle="--", linewidth=1.3)
+    if match.pip_rows:
+        rows = match.start_row + np.arange(len(window)) if window.rows is None else window.rows
+        pips = np.flatnonzero(np.isin(rows, match.pip_rows))
+        axes.plot(
+            start + (end - start) * shares[pips], window[pips], "o", color=CHANNELS[0], markersize=5
+        )
     if channels > 1:
         axes.set_yticks([])
     else:
@@ -172,7 +144,7 @@ def _draw_panel(axes: Axes, match: Match, outline: Outline, channels: int) -> No
     if window.times is not None and not outline.by_time:
         axes.set_xticks([start, end], [f"row {match.start_row}", str(match.end_row)])
     elif window.times is not None and window.times.dtype.kind == "M":
-        _show_dates(axes, window, most_ticks=5, with_offset=False)
+        show_dates(axes, window, small=True)
     else:
         axes.xaxis.set_major_locator(MaxNLocator(3, integer=window.times is None))
         axes.ticklabel_format(axis="x", style="plain", useOffset=False)
@@ -191,12 +163,3 @@ def _fitted(outline: Outline, channel: int, shares: Array, values: Array) -> Arr
     if outline.normalize == "z" and np.ptp(ours):
         gain = float(theirs.std() / ours.std())
     return np.asarray((pattern - ours.mean()) * gain + theirs.mean())
-
-
-def _show_dates(axes: Axes, series: Series, most_ticks: int, with_offset: bool = True) -> None:
-    locator = dates.AutoDateLocator(
-        tz=series.timezone, minticks=2 if most_ticks < 8 else 5, maxticks=most_ticks
-    )  # type: ignore[no-untyped-call]
-    axes.xaxis.set_major_locator(locator)
-    formatter = dates.ConciseDateFormatter(locator, series.timezone, show_offset=with_offset)  # type: ignore[no-untyped-call]
-    axes.xaxis.set_major_formatter(formatter)

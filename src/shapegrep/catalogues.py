@@ -1,0 +1,71 @@
+"""Named patterns: the built-in catalogue, and users' own files in the same format."""
+
+import os
+import re
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from .conditions import as_list, parse_rules
+from .errors import ShapegrepError, listed, quoted, suggestion
+from .pattern import Sketch, sketch
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 1 << 20
+NAME = re.compile(r"[^\W\d_][\w-]*")
+_BUILT_IN = Path(__file__).with_name("catalogue.toml")
+_KEYS = ("description", "points", "spacing", "rules")
+
+
+def catalogue(path: str | os.PathLike[str] | None = None) -> dict[str, Sketch]:
+    """The built-in patterns by name or, given a `path`, those of that file."""
+    source = _BUILT_IN if path is None else Path(path).expanduser()
+    name = f"the catalogue {quoted(os.fspath(source))}"
+    try:
+        with source.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise ValueError("it is over 1 MB")
+        document = tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise ShapegrepError(f"cannot read {name}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise ShapegrepError(f"cannot read {name} as UTF-8 TOML: {error}") from None
+
+    version, entries = document.pop("version", None), document.pop("patterns", None)
+    if type(version) is int and version > FORMAT_VERSION:
+        raise ShapegrepError(f"{name} has version {version}, from a later shapegrep: upgrade")
+    if version != FORMAT_VERSION or not isinstance(entries, dict) or document:
+        raise ShapegrepError(
+            f"{name} must hold just 'version = {FORMAT_VERSION}' and then [patterns.NAME] tables"
+        )
+    patterns = {}
+    for key, entry in entries.items():
+        try:
+            patterns[key] = _pattern(key, entry)
+        except ShapegrepError as error:
+            cause = str(error).replace("`intervals`", "spacing").replace("`rules`", "the rule")
+            raise ShapegrepError(f"in {name}, pattern {quoted(key)}: {cause}") from None
+    return patterns
+
+
+def _pattern(name: str, entry: Any) -> Sketch:
+    if not NAME.fullmatch(name):
+        raise ShapegrepError("a name starts with a letter, and holds letters, digits, - and _")
+    for key in entry if isinstance(entry, dict) else ():
+        if key not in _KEYS:
+            raise ShapegrepError(
+                f"unknown key {quoted(key)}{suggestion(key, _KEYS)}: the keys are {listed(_KEYS)}"
+            )
+    if not isinstance(entry, dict) or "points" not in entry:
+        raise ShapegrepError("it needs a line like 'points = [0, 1, 0]'")
+    drawn, rules = sketch(entry["points"], entry.get("spacing")), as_list(entry.get("rules"))
+    parse_rules(rules, len(drawn.values))
+    return replace(
+        drawn,
+        intervals=None,
+        spacing=drawn.intervals,
+        rules=tuple(rules),
+        description=str(entry.get("description", "")),
+    )

@@ -1,0 +1,141 @@
+"""TSPatternQuery's scan: one window length, every start, and a jump past each match."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..conditions import Tally, Tests
+from ..kernels.pips import PipTemplate
+from ..progress import Report
+from ..series import Array, Series, tick_size, ticks_between
+from .pips import judge, line_of_ticks
+from .scorer import SCORE_DECIMALS
+from .windows import (
+    Windows,
+    pass_prefilter_expressions,
+    pass_rule_expressions,
+    passes_prefilter_functions,
+    passes_rule_functions,
+)
+
+STARTS_PER_CHUNK = 1 << 15
+SAMPLES_PER_CHUNK = 1 << 24  # Summed over its windows; keeps Ctrl-C prompt.
+
+Found = tuple[int, int, float, float, list[int]]  # First and last sample, score, rho and PIPs.
+
+
+@dataclass
+class Sliding:
+    series: Series
+    times: Array | None  # None when `length` is in rows.
+    length: float
+    template: PipTemplate
+    prefilters: Tests
+    rules: Tests
+    tally: Tally
+    too_short: int = 0
+    _next: int = 0  # The first sample at which a window may still start.
+
+    def matches(self, report: Report) -> Iterator[Found]:
+        while self._next < len(self.series):
+            windows, stop = self._chunk()
+            yield from (
+                self._one_by_one(windows) if self.prefilters.functions else self._together(windows)
+            )
+            self._next = max(self._next, stop)
+            report(self._next / len(self.series))
+
+    def _chunk(self) -> tuple[Windows, int]:
+        """The next windows, and the sample after the last start."""
+        first, size = self._next, len(self.series)
+        times, unit = self.times, 1.0 if self.times is None else tick_size(self.times)
+        reach = self.length / unit * (1 + 1e-12)
+        if times is not None and times.dtype.kind == "f":  # Each time is itself rounded.
+            reach += 2 * float(np.spacing(np.abs(times[[0, -1]]).max()))
+
+        def ticks(stop: int) -> Array:
+            if times is None:
+                return np.arange(min(stop, size) - first, dtype=float)
+            return ticks_between(times[first : first + 1], times[first:stop])
+
+        stop, overlap = min(first + STARTS_PER_CHUNK, size), 256
+        while (
+            stop + overlap < size
+            and (ahead := ticks(stop + overlap))[-1] <= ahead[stop - first - 1] + reach
+        ):
+            overlap *= 4
+        elapsed = ticks(stop + overlap)
+        values = self.series.values[first : first + len(elapsed)]
+        present = np.flatnonzero(np.isfinite(values))
+        line = line_of_ticks(elapsed[present], values[present], unit)
+        firsts = np.arange(present.searchsorted(stop - first))
+        lasts = _last_within(elapsed[present], len(firsts), reach)
+        affordable = 1 + int(np.cumsum(lasts - firsts).searchsorted(SAMPLES_PER_CHUNK))
+        if affordable < len(firsts):
+            firsts, lasts, stop = (
+                firsts[:affordable],
+                lasts[:affordable],
+                first + present[affordable],
+            )
+        return Windows(self.series, first + present, line, self.template, firsts, lasts), int(stop)
+
+    def _long_enough(self, windows: Windows) -> Array:
+        return np.asarray(windows.lasts - windows.firsts + 1 >= len(self.template.ranks))
+
+    def _together(self, windows: Windows) -> Iterator[Found]:
+        # A short window can never match, so it is spared a prefilter that may be undefined on it.
+        enough = self._long_enough(windows)
+        self.too_short += len(windows) - int(enough.sum())
+        windows = windows.take(enough)
+        windows = windows.take(pass_prefilter_expressions(windows, self.prefilters, self.tally))
+        yield from self._ruled(windows)
+
+    def _one_by_one(self, windows: Windows) -> Iterator[Found]:
+        """A function sees just the windows that the published scan would show it, in order."""
+        enough = self._long_enough(windows)
+        allowed = np.ones(len(windows), bool)
+        if self.prefilters.expressions:
+            allowed = enough.copy()
+            allowed[enough] = pass_prefilter_expressions(
+                windows.take(enough), self.prefilters, self.tally
+            )
+        for index in np.flatnonzero(allowed).tolist():
+            if windows.samples[index] >= self._next and passes_prefilter_functions(
+                windows, index, self.prefilters, self.tally
+            ):
+                self.too_short += not enough[index]
+                yield from self._ruled(windows.take(slice(index, index + 1)))
+
+    def _ruled(self, windows: Windows) -> Iterator[Found]:
+        costs = judge(
+            windows.line, windows.firsts, windows.lasts, self.template, jump=not self.rules
+        ).costs
+        passed = np.flatnonzero(costs < np.inf)
+        if not len(passed):
+            return
+        scores = np.round(1 - costs[passed], SCORE_DECIMALS)
+        windows = replace(windows.take(passed), scores=scores)
+        pips, rhos = windows.samples[windows.judged.pips].tolist(), windows.judged.rhos.tolist()
+        for index in np.flatnonzero(pass_rule_expressions(windows, self.rules)).tolist():
+            first, last = pips[index][0], pips[index][-1]
+            if first >= self._next and (
+                not self.rules.functions
+                or passes_rule_functions(windows, index, self.rules, self.tally)
+            ):
+                self._next = last + 1
+                yield first, last, float(scores[index]), rhos[index], pips[index]
+
+
+def _last_within(times: Array, count: int, reach: float) -> Array:
+    """For each of the first `count` samples, the last that is within `reach` of it."""
+    if not count:
+        return np.empty(0, np.int64)
+    lasts = np.minimum(
+        np.arange(count) + (times.searchsorted(times[0] + reach, "right") - 1), len(times) - 1
+    )
+    # On even times that guess is right, and saves a binary search for each window.
+    ends = times[:count] + reach
+    wrong = np.flatnonzero((times[lasts] > ends) | (np.append(times, np.inf)[lasts + 1] <= ends))
+    lasts[wrong] = times.searchsorted(ends[wrong], "right") - 1
+    return np.asarray(lasts)

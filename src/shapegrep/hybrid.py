@@ -1,0 +1,196 @@
+"""TSPatternQuery's functions: the sliding scan, PIPs and Spearman's rho."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .conditions import Prefilters, Rules, Tally, as_list, parse_prefilters, parse_rules
+from .durations import Duration, parse_length
+from .errors import ShapegrepError, one_of, quoted, whole_number
+from .io import Columns, as_series
+from .io.arrays import as_numbers
+from .io.patterns import as_pattern
+from .matches import Matches
+from .methods import DISTANCES, PIP, Distance
+from .pattern import Sketch, sketch
+from .progress import reporting
+from .series import Array, Series
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+WINDOW_OVER_TEMPLATE = 1.2
+
+
+def query(
+    data: Any,
+    shape: Any,
+    *,
+    time: Any = None,
+    value: Columns = None,
+    window: Duration | None = None,
+    rho: float = 0.7,
+    distance: Distance = "perpendicular",
+    prefilter: Prefilters = None,
+    rules: Rules = None,
+    progress: bool | Callable[[float], None] | None = None,
+) -> Matches:
+    """Slide a window over `data`, and return in time order those whose PIPs rank like `shape`.
+
+    Args:
+        data, time, value, progress: As for `search`. The data has one channel.
+        shape: The template: a `sketch`, a catalogue name, or a short series.
+        window: Its length. A bare number is in seconds on dated data. By default, 1.2 times the
+            template's duration.
+        rho: Spearman's rho between the PIPs and the template must be above this.
+        distance: How the PIPs are chosen.
+        prefilter: Tested before PIPs are sought: an expression, a function of the window, or a
+            list of them.
+        rules: Tested once rho has passed. A function takes the window and its PIPs.
+    """
+    from .engine.pips import pip_template
+    from .engine.results import make_match, outline_of
+    from .engine.shape import Shape
+    from .engine.sliding import Sliding
+
+    method = PIP(rho, distance)
+    series = one_channel(as_series(data, time, value))
+    pattern = _as_sketch(as_pattern(shape, series))
+    _refuse_flat(pattern.values)
+    outline = Shape.of(pattern, by_time=True)
+    length, by_time = _window_length(window, pattern, series)
+    sliding = Sliding(
+        series,
+        series.times if by_time else None,
+        length,
+        pip_template(outline, method.distance, method.rho),
+        parse_prefilters(prefilter),
+        parse_rules([*pattern.rules, *as_list(rules)], len(pattern.values)),
+        Tally(),
+    )
+    with reporting(progress) as report:
+        found = tuple(make_match(series, *match) for match in sliding.matches(report))
+    skipped = sliding.tally.conclude()
+    if sliding.too_short:
+        skipped["too few samples"] = sliding.too_short
+    notes = series.notes
+    if sliding.too_short >= np.isfinite(series.values).sum():
+        notes += (f"no window holds the template's {len(pattern.values)} samples: raise `window`",)
+    elif not found:
+        notes += ("no window passed every test: try another `window`, or a lower `rho`",)
+    return Matches(found, series, outline_of(outline, "z", by_time), skipped, notes)
+
+
+def pips(
+    data: Any,
+    k: int,
+    *,
+    time: Any = None,
+    value: Columns = None,
+    distance: Distance = "perpendicular",
+) -> Array:
+    """The rows of the `k` perceptually important points of `data`, ascending."""
+    series = one_channel(as_series(data, time, value))
+    samples = pip_samples(series, k, distance)
+    return samples if series.rows is None else np.sort(series.rows[samples])
+
+
+def plot_pips(
+    data: Any,
+    k: int,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    time: Any = None,
+    value: Columns = None,
+    distance: Distance = "perpendicular",
+) -> "Figure":
+    """The PIPs over the raw series. Saved, if there is a `path`."""
+    from .plot.published import draw_pips
+
+    series = one_channel(as_series(data, time, value))
+    return draw_pips(series, pip_samples(series, k, distance), path)
+
+
+def pip_samples(series: Series, k: int, distance: str) -> Array:
+    from .engine.pips import MAX_PIPS, line_of_ticks, pips_of
+
+    one_of("distance", distance, DISTANCES)
+    present = np.flatnonzero(np.isfinite(series.values))
+    if whole_number("k", k, 2) > min(len(present), MAX_PIPS):
+        raise ShapegrepError(
+            f"`k` is {k}, but the data has {len(present):,} samples: "
+            f"ask for {min(len(present), MAX_PIPS):,} or fewer"
+        )
+    ticks, unit = series.ticks
+    return np.asarray(
+        present[pips_of(line_of_ticks(ticks[present], series.values[present], unit), k, distance)]
+    )
+
+
+def spearman(values: Any, template: Any) -> float:
+    """The correlation of the average ranks of two equally long lists. NaN if `values` is flat."""
+    from .engine.pips import centred_ranks
+
+    ours, theirs = _complete("`values`", values), _complete("the template", template)
+    _refuse_flat(theirs)
+    if len(ours) != len(theirs):
+        raise ShapegrepError(
+            f"`values` has {len(ours)} points and the template {len(theirs)}: "
+            f"take pips(values, {len(theirs)}) first"
+        )
+    if not np.ptp(ours):
+        return float("nan")
+    return round(float(np.clip(centred_ranks(ours) @ centred_ranks(theirs), -1, 1)), 15)
+
+
+def matches_template(values: Any, template: Any, rho: float = 0.7) -> bool:
+    """Whether `spearman(values, template)` is strictly above `rho`."""
+    from .kernels.pips import RHO_ROUNDING
+
+    return spearman(values, template) > PIP(rho).rho + RHO_ROUNDING
+
+
+def one_channel(series: Series) -> Series:
+    if series.values.ndim > 1:
+        raise ShapegrepError("this works on one channel, but the data has several: choose one")
+    return series
+
+
+def _complete(role: str, given: Any) -> Array:
+    values = as_numbers(role, given.values if isinstance(given, Sketch) else given).astype(float)
+    if values.ndim > 1 or len(values) < 2:
+        raise ShapegrepError(f"{role} must be one list of at least 2 numbers")
+    missing = np.flatnonzero(~np.isfinite(values))
+    if len(missing):
+        raise ShapegrepError(f"point {missing[0]} of {role} is missing: give a finite number")
+    return values
+
+
+def _refuse_flat(template: Array) -> None:
+    if not np.ptp(template):
+        raise ShapegrepError("the template is flat, so it has no ranks: make its points differ")
+
+
+def _as_sketch(pattern: Sketch | Series) -> Sketch:
+    if isinstance(pattern, Sketch):
+        return pattern
+    return sketch(pattern.values, None if pattern.times is None else np.diff(pattern.elapsed))
+
+
+def _window_length(window: Duration | None, pattern: Sketch, series: Series) -> tuple[float, bool]:
+    """The length, and whether it is measured along the series' times."""
+    if window is None:
+        if pattern.intervals is None and (series.has_clock or pattern.spacing is not None):
+            raise ShapegrepError("the template has no duration: give `window`, or its `intervals`")
+        return WINDOW_OVER_TEMPLATE * float(pattern.offsets[-1]), series.times is not None
+    length = parse_length("window", window)
+    if length.kind == "rows":
+        return length.amount - 1, False
+    if length.kind == "clock" and series.times is None:
+        raise ShapegrepError(
+            f"`window` {quoted(window)} is in clock time, but the data has no times: "
+            "give them with `time`, or a length like 60rows"
+        )
+    return length.amount + length.slack, series.times is not None

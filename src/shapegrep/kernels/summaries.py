@@ -1,0 +1,62 @@
+"""Statistics of many overlapping windows, in constant time each.
+
+Running totals over a whole series lose everything after a spike or a large offset. Here totals run
+outwards from a pivot inside the window, so they hold only its own samples, measured from one of
+them. Windows in order of start share a pivot until they have slid past it.
+"""
+
+from .jit import kernel
+from .pips import Line
+from .records import Floats, Integers
+
+MOMENTS, EXTREMES, TREND, TURNS = range(4)
+
+
+@kernel
+def summarize(
+    line: Line, firsts: Integers, lasts: Integers, kind: int, totals: Floats, out: Floats
+) -> None:
+    """Fill the two rows of `out`. `totals` is scratch space, (samples, 4).
+
+    MOMENTS: mean and sample variance. EXTREMES: least and greatest. TREND: the least-squares
+    slope. TURNS: how many steps fall, and how many rise.
+    """
+    times, values = line.times, line.values
+    pivot = low = high = -1
+    for index in range(firsts.size):
+        first, last = firsts[index], lasts[index]
+        if not first <= pivot <= last:
+            pivot = low = high = last
+            for part in range(4):
+                totals[pivot, part] = values[pivot] if kind == EXTREMES else 0.0
+        while low > first or high < last:
+            if low > first:
+                inner, sample, low = low, low - 1, low - 1
+            else:
+                inner, sample, high = high, high + 1, high + 1
+            rise, run = values[sample] - values[pivot], times[sample] - times[pivot]
+            a, b = totals[inner, 0], totals[inner, 1]
+            if kind == MOMENTS:
+                a, b = a + rise, b + rise * rise
+            elif kind == EXTREMES:
+                a, b = min(a, values[sample]), max(b, values[sample])
+            elif kind == TREND:
+                a, b = a + rise, b + rise * run
+                totals[sample, 2] = totals[inner, 2] + run
+                totals[sample, 3] = totals[inner, 3] + run * run
+            else:
+                change = (values[sample] - values[inner]) * (sample - inner)
+                a, b = a + (change < 0), b + (change > 0)
+            totals[sample, 0], totals[sample, 1] = a, b
+
+        count = last - first + 1.0
+        a, b = totals[first, 0] + totals[last, 0], totals[first, 1] + totals[last, 1]
+        if kind == MOMENTS:
+            mean = (values[pivot] * count + a) / count if a else values[pivot]
+            a, b = mean, max(count * b - a * a, 0.0) / (count * (count - 1))
+        elif kind == EXTREMES:
+            a, b = min(totals[first, 0], totals[last, 0]), max(totals[first, 1], totals[last, 1])
+        elif kind == TREND:
+            runs, squares = totals[first, 2] + totals[last, 2], totals[first, 3] + totals[last, 3]
+            a = (count * b - runs * a) / (count * squares - runs * runs) / line.unit
+        out[0, index], out[1, index] = a, b

@@ -1,0 +1,50 @@
+"""A series along its own time axis."""
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+
+from ..series import Array, Series
+from .figures import tidy, visible_samples
+
+
+def places_of(series: Series, samples: Array, first_row: int = 0) -> Array:
+    if series.times is None:
+        return first_row + samples
+    times = series.times[samples]
+    if times.dtype.kind == "M":
+        return np.asarray(dates.date2num(times))  # type: ignore[no-untyped-call]
+    return times / np.timedelta64(1, "s") if series.has_clock else times
+
+
+def draw_line(
+    axes: Axes, series: Series, channel: int, first_row: int, colour: str, width: float
+) -> None:
+    values = series.columns[:, channel]
+    samples = visible_samples(values)
+    places = places_of(series, samples, first_row).astype(float)
+    steps = np.diff(places)
+    # A line across a long gap would show data that is not there.
+    long = max(0.01 * (places[-1] - places[0]), 10 * np.median(steps)) if len(steps) else 0
+    gaps = 1 + np.flatnonzero(steps > long)
+    line = (np.insert(part, gaps, np.nan) for part in (places, values[samples].astype(float)))
+    axes.plot(*line, color=colour, linewidth=width)
+
+
+def draw_series(axes: Axes, series: Series, channel: int, colour: str, width: float) -> None:
+    """The whole of one channel, with its name and dates."""
+    draw_line(axes, series, channel, 0, colour, width)
+    if channel < len(series.names):
+        axes.set_ylabel(series.names[channel][:30], fontsize=9, parse_math=False)
+    if series.times is not None and series.times.dtype.kind == "M":
+        show_dates(axes, series, small=False)
+    axes.margins(x=0.005)
+    tidy(axes)
+
+
+def show_dates(axes: Axes, series: Series, small: bool) -> None:
+    fewest, most = (2, 5) if small else (5, 14)
+    locator = dates.AutoDateLocator(series.timezone, fewest, most)  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_locator(locator)
+    formatter = dates.ConciseDateFormatter(locator, series.timezone, show_offset=not small)  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_formatter(formatter)
