@@ -13,10 +13,15 @@ TOP = 60  # Three times the number of occurrences.
 PEER_LENGTH = 80
 
 
-def ours(case):
+def ours(case, **options):
     durations = (planted.SHORTEST, planted.LONGEST)
     matches = sg.search(
-        case.values, sg.sketch(case.template), time=case.times, duration=durations, top=TOP
+        case.values,
+        sg.sketch(case.template),
+        time=case.times,
+        duration=durations,
+        top=TOP,
+        **options,
     )
     return [(match.start, match.end) for match in matches]
 
@@ -49,4 +54,6 @@ if has_shared("tools/planted.py"):
         print(f"{name}: {figure:.3f}, stumpy {precision(peer, **conditions):.3f}")
         if target:
             judge(f"mean average precision, {name}", figure, at_least=target)
+    by_pips = precision(lambda case: ours(case, method=sg.PIP()))
+    judge("mean average precision by PIPs, noise 0.08", by_pips, at_least=0.8)
 finish()

@@ -1,6 +1,7 @@
 """A slow, obvious twin of every kernel. Series are (samples, channels), with their positions."""
 
 import math
+from fractions import Fraction
 
 import numba
 import numpy as np
@@ -184,3 +185,102 @@ def exact_windows(values, pattern, lengths, warp, how="z"):
             total = cost(values[first : first + rows], shape, math.floor(warp * rows + 1e-9), how)
             if total < math.inf:
                 yield first, first + rows - 1, score(total, shape, how)
+
+
+def pips(times, values, count, distance):
+    """Every sample against its two neighbouring PIPs, afresh for each new PIP."""
+    times, chosen = times - times[0], [0, len(values) - 1]
+
+    def how_far(i):
+        a, b = max(p for p in chosen if p < i), min(p for p in chosen if p > i)
+        if distance == "euclidean":
+            return sum(math.hypot(times[i] - times[p], values[i] - values[p]) for p in (a, b))
+        t, y = (
+            [Fraction(float(v[p])) - Fraction(float(v[a])) for p in (i, b)] for v in (times, values)
+        )
+        area = t[1] * y[0] - y[1] * t[0]
+        return area**2 / (t[1] ** 2 + (y[1] ** 2 if distance == "perpendicular" else 0))
+
+    while len(chosen) < count:
+        chosen.append(max((i for i in range(len(values)) if i not in chosen), key=how_far))
+    return sorted(chosen)
+
+
+def spearman(a, b):
+    a, b = (
+        [sum(x < v for x in side) + sum(x == v for x in side) / 2 for v in side] for side in (a, b)
+    )
+    return np.corrcoef(a, b)[0, 1] if np.ptp(a) else math.nan
+
+
+def pip_cost(times, values, chosen, template, shares):
+    heights, elapsed = values[chosen], times - times[0]
+    lateness = np.mean((elapsed[chosen] / elapsed[-1] - shares) ** 2)
+    misfit = np.mean((values - np.interp(times, times[chosen], heights)) ** 2) / heights.var()
+    return 1 - np.corrcoef(heights, template)[0, 1] + 4 * lateness + misfit / 2
+
+
+def quantities(times, values):
+    steps = np.diff(values)
+    return {
+        "var": values.var(ddof=1),
+        "std": values.std(ddof=1),
+        "mean": values.mean(),
+        "min": values.min(),
+        "max": values.max(),
+        "height": np.ptp(values),
+        "first": values[0],
+        "last": values[-1],
+        "slope": np.polyfit(times - times[0], values - values[0], 1)[0],
+        "duration": times[-1] - times[0],
+        "count": len(values),
+        "rising": all(steps >= 0),
+        "falling": all(steps <= 0),
+    }
+
+
+def query(times, values, template, length, rho, distance, prefilter, rule):
+    """The PIPs of each match of the published scan."""
+    rows, found, first = np.flatnonzero(np.isfinite(values)), [], 0
+    while first < len(rows):
+        window = rows[first:][times[rows[first:]] <= times[rows[first]] + length]
+        first += 1
+        if len(window) >= len(template) and prefilter(values[window]):
+            chosen = window[pips(times[window], values[window], len(template), distance)]
+            if spearman(values[chosen], template) > rho + 1e-9 and rule(
+                values[window], values[chosen]
+            ):
+                found.append(tuple(chosen.tolist()))
+                first += len(window) - 1
+    return found
+
+
+def climb_pips(positions, limits, cost_of, first, length):
+    """The windows that a search by PIPs moves through from one start, with their costs."""
+    start, reach, path = positions[first], length / 4 + 1, []
+
+    def near(sample, position):
+        return 0 <= sample < len(positions) and abs(positions[sample] - position) <= reach
+
+    def attempt(first, last):
+        if near(first, start) and near(last, start + length):
+            last = window_end(positions, limits, first, last)
+            if last is not None and near(last, start + length):
+                return cost_of(first, last), first, last
+        return math.inf, first, last
+
+    last = np.flatnonzero(positions <= start + length)[-1]
+    step, best = max(1, (last - first) // 24), attempt(first, last)
+    if best[0] == math.inf:
+        return path
+    path.append(best)
+    for _ in range(40):
+        moves = [(i, j) for i in (-step, 0, step) for j in (-step, 0, step) if i != -j]
+        challenger = min(attempt(best[1] + i, best[2] + j) for i, j in moves)
+        if challenger[0] < best[0]:
+            path.append(best := challenger)
+        elif step == 1:
+            break
+        else:
+            step = (step + 1) // 2
+    return path

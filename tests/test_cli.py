@@ -83,6 +83,13 @@ def test_a_picture_is_saved(shapegrep, tmp_path):
         (["search", "1,1,1", SUNSPOTS], "use --normalize none"),
         (["search", CYCLE, "absent.csv"], "cannot read 'absent.csv'"),
         (["search", CYCLE], "FILE"),
+        ([*DEMO, "--rule", "hieght > 1"], "--rule 'hieght > 1' uses the unknown name"),
+        ([*DEMO, "--rho", "0.9"], "go with --method pip"),
+        (["search", "doubel-top", SUNSPOTS], "did you mean 'double-top'"),
+        (["query", "0,1,0", SUNSPOTS], "give --window"),
+        (["query", "0,1,0", SUNSPOTS, "--intervals", "5"], "--intervals has 1 lengths"),
+        (["pips", SUNSPOTS, "-k", "9999"], "--k is 9999"),
+        (["variance", SUNSPOTS, "--window", "1"], "--window must be"),
         (["find"], "No such command"),
     ],
 )
@@ -137,3 +144,48 @@ def test_ctrl_c_exits_with_130_and_no_traceback(tmp_path):
         job.send_signal(signal.SIGINT)
         assert b"Traceback" not in job.stderr.read()
     assert job.returncode == 130
+
+
+def records(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def test_search_by_name_with_pips_and_rules(shapegrep):
+    options = ["--method", "pip", "--rho", "0.8", "--prefilter", "max > 100", "--rule", "p1 > p3"]
+    code, out, _ = shapegrep("search", "double-top", SUNSPOTS, *options, "--format", "json")
+    matches = sg.search(
+        SUNSPOTS, "double-top", method=sg.PIP(0.8), prefilter="max > 100", rules="p1 > p3"
+    )
+    assert code == 0
+    assert [tuple(r["pip_rows"]) for r in records(out)] == [m.pip_rows for m in matches]
+
+
+def test_query(shapegrep, tmp_path):
+    options = ["--intervals", "4y,7y", "--rule", "p1 > 150", "--plot", tmp_path / "q.png"]
+    code, out, _ = shapegrep("query", "0,1,0", SUNSPOTS, *options, "--format", "csv")
+    matches = sg.query(SUNSPOTS, sg.sketch([0, 1, 0], ["4y", "7y"]), rules="p1 > 150")
+    found = [tuple(map(int, row["pip_rows"].split())) for row in csv.DictReader(io.StringIO(out))]
+    assert (code, found) == (0, [match.pip_rows for match in matches])
+    assert (tmp_path / "q.png").exists()
+
+
+def test_pips_and_variance(shapegrep, tmp_path):
+    _, out, _ = shapegrep(
+        "pips", SUNSPOTS, "-k", "5", "--format", "json", "--plot", tmp_path / "p.png"
+    )
+    assert [record["row"] for record in records(out)] == sg.pips(SUNSPOTS, 5).tolist()
+    assert records(out)[0] == {"row": 0, "time": "1749-01-01", "value": 58.0}
+    options = ["--window", "12", "--pattern", "0,30,0", "--plot", tmp_path / "v.png"]
+    [record] = records(shapegrep("variance", SUNSPOTS, *options, "--format", "json")[1])
+    assert (record["mode"], record["pattern"]) == (sg.variance_density(SUNSPOTS, 12).mode, 300)
+    assert {path.name for path in tmp_path.iterdir()} == {"p.png", "v.png"}
+
+
+def test_a_users_catalogue_is_listed_as_text_and_searched(shapegrep, tmp_path):
+    mine = tmp_path / "mine.toml"
+    mine.write_text(
+        f'version = 1\n[patterns.cycle]\npoints = [{CYCLE}]\ndescription = "=1+\\u001b"'
+    )
+    assert shapegrep("search", "cycle", *DEMO[2:], "--catalogue", mine) == shapegrep(*DEMO)
+    assert shapegrep("patterns", "--catalogue", mine)[1].endswith("=1+\\x1b\n")
+    assert shapegrep("patterns", "--catalogue", mine, "--format", "csv")[1].endswith(",'=1+\\x1b\n")

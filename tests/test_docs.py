@@ -28,6 +28,7 @@ COMMANDS = [
 @pytest.fixture(autouse=True)
 def in_a_fresh_clone(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / "mine.toml").write_text(blocks(ROOT / "docs" / "catalogue.md", "toml")[0])
     monkeypatch.chdir(tmp_path)
 
 

@@ -24,6 +24,7 @@ import shapegrep as sg
 from shapegrep.engine import scan
 from shapegrep.engine.chunks import Chunk, load
 from shapegrep.engine.exact import ExactMatcher
+from shapegrep.engine.pip_matcher import PipMatcher
 from shapegrep.engine.reduced import ReducedMatcher
 
 
@@ -107,7 +108,8 @@ def test_exact_mode_on_uneven_and_missing_samples(seed, monkeypatch):
 
 def all_candidates(plan):
     """With no bar nothing is screened or abandoned, and one chunk has no boundary."""
-    matcher = ReducedMatcher(plan, plan.shape.resolution)
+    by_pips = isinstance(plan.method, sg.PIP)
+    matcher = PipMatcher(plan) if by_pips else ReducedMatcher(plan, plan.shape.resolution)
     for band in matcher.bands:
         chunk = Chunk(band, -plan.axis.extent, 2 * plan.axis.extent, 1.0)
         loaded = load(plan.series.columns, plan.axis, plan.limits, chunk)
@@ -168,3 +170,41 @@ def test_equal_matches_come_in_order_of_start(method, monkeypatch):
     use_chunks_of(monkeypatch, 64)
     matches = sg.search(values, shape, top=7, method=method)
     assert spans(matches) == [(47 * i, 47 * i + 42) for i in range(7)]
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_search_by_pips(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    values, pattern = textured(rng, TEXTURES[seed % 6], 700), sg.sketch([0, 6, 2, 5, 1])
+    values[rng.integers(700, size=seed % 4 * 5)] = np.nan
+    options = {
+        "time": uneven_times(rng, 700) if rng.random() < 0.4 else None,
+        "duration": [None, 33, (20, 90)][rng.integers(3)],
+        "method": sg.PIP(0.5, ("perpendicular", "vertical", "euclidean")[seed % 3]),
+    }
+    windows = list(all_candidates(plan_for(values, pattern, **options)))
+    assert windows
+    check_against(windows, rng, monkeypatch, values, pattern, **options)
+
+
+@pytest.mark.parametrize("method", [sg.DTW(), EXACT, sg.PIP()])
+@pytest.mark.parametrize("as_functions", [False, True])
+def test_top_k_stays_exact_when_rules_reject_the_best(method, as_functions, monkeypatch):
+    values, pattern = walk(900, seed=2), sg.sketch([0, 6, 2, 6, 0])
+    if method == EXACT:
+        windows = list(naive.exact_windows(values, pattern.values, [40], 0.1))
+    else:
+        windows = list(all_candidates(plan_for(values, pattern, duration=40, method=method)))
+
+    def passes(first, last, _):
+        window = values[first : last + 1]
+        heights = window[naive.pips(np.arange(40.0), window, 5, "vertical")]
+        return np.ptp(window) > 7 and heights[3] > heights[1]
+
+    passing = [window for window in windows if passes(*window)]
+    assert naive.select(passing, 3) != naive.select(windows, 3)
+    tests = {"prefilter": "height > 7", "rules": "p3 > p1"}
+    if as_functions:
+        tests = {"prefilter": lambda w: np.ptp(w) > 7, "rules": lambda w, p: p[3] > p[1]}
+    rng = np.random.default_rng(0)
+    check_against(passing, rng, monkeypatch, values, pattern, duration=40, method=method, **tests)

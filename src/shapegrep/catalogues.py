@@ -1,5 +1,6 @@
 """Named patterns: the built-in catalogue, and users' own files in the same format."""
 
+import math
 import os
 import re
 import tomllib
@@ -8,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from .conditions import as_list, parse_rules
-from .errors import ShapegrepError, listed, quoted, suggestion
+from .errors import ShapegrepError, listed, number_within, quoted, suggestion
 from .pattern import Sketch, sketch
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 20
 NAME = re.compile(r"[^\W\d_][\w-]*")
 _BUILT_IN = Path(__file__).with_name("catalogue.toml")
-_KEYS = ("description", "points", "spacing", "rules")
+_KEYS = ("description", "points", "spacing", "min_score", "rules")
 
 
 def catalogue(path: str | os.PathLike[str] | None = None) -> dict[str, Sketch]:
@@ -45,7 +46,12 @@ def catalogue(path: str | os.PathLike[str] | None = None) -> dict[str, Sketch]:
         try:
             patterns[key] = _pattern(key, entry)
         except ShapegrepError as error:
-            cause = str(error).replace("`intervals`", "spacing").replace("`rules`", "the rule")
+            cause = (
+                str(error)
+                .replace("`intervals`", "spacing")
+                .replace("`rules`", "the rule")
+                .replace("`", "")
+            )
             raise ShapegrepError(f"in {name}, pattern {quoted(key)}: {cause}") from None
     return patterns
 
@@ -62,10 +68,12 @@ def _pattern(name: str, entry: Any) -> Sketch:
         raise ShapegrepError("it needs a line like 'points = [0, 1, 0]'")
     drawn, rules = sketch(entry["points"], entry.get("spacing")), as_list(entry.get("rules"))
     parse_rules(rules, len(drawn.values))
+    least = entry.get("min_score")
     return replace(
         drawn,
         intervals=None,
         spacing=drawn.intervals,
         rules=tuple(rules),
+        min_score=least if least is None else number_within("min_score", least, -math.inf, 1),
         description=str(entry.get("description", "")),
     )

@@ -84,7 +84,7 @@ class Tally:
         self.failed += count
         self.first_failure = self.first_failure or why
 
-    def conclude(self) -> dict[str, int]:
+    def conclude(self, stacklevel: int) -> dict[str, int]:
         """The entries for `Matches.skipped`. Warns of failures, or raises if there is no other."""
         if self.failed and self.failed == self.tried:
             raise ShapegrepError(f"`prefilter` failed on every window; first, {self.first_failure}")
@@ -92,7 +92,7 @@ class Tally:
             warnings.warn(
                 f"`prefilter` failed on {self.failed:,} windows, which were skipped; "
                 f"first, {self.first_failure}",
-                stacklevel=4,
+                stacklevel=stacklevel + 1,
             )
         counts = {"prefilter": self.rejected, "prefilter failed": self.failed}
         return {reason: count for reason, count in counts.items() if count}

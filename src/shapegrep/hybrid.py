@@ -72,7 +72,7 @@ def query(
     )
     with reporting(progress) as report:
         found = tuple(make_match(series, *match) for match in sliding.matches(report))
-    skipped = sliding.tally.conclude()
+    skipped = sliding.tally.conclude(stacklevel=2)
     if sliding.too_short:
         skipped["too few samples"] = sliding.too_short
     notes = series.notes

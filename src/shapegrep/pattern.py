@@ -20,6 +20,7 @@ class Sketch:
     intervals: Array | None = None
     spacing: Array | None = None  # Like intervals, but only proportions.
     rules: tuple[str, ...] = ()
+    min_score: float | None = None  # Unless a search gives its own.
     description: str = ""
 
     @property

@@ -94,7 +94,7 @@ def _csv_cell(cell: Any) -> Any:
 
 def _table_cell(cell: Any) -> str:
     return (
-        f"{cell:.10g}" if isinstance(cell, float) else _printable("" if cell is None else str(cell))
+        f"{cell:.7g}" if isinstance(cell, float) else _printable("" if cell is None else str(cell))
     )
 
 

@@ -52,4 +52,4 @@ def filtered(plan: Plan, loaded: Loaded, table: Array, stop: Array) -> Array:
     for stage in stages:
         passing = stage()
         table, windows = table[passing], windows.take(passing)
-    return table
+    return np.asarray(table)

@@ -28,7 +28,7 @@ def run(plan: Plan, report: Report) -> Matches:
         )
     else:
         found, skipped = _scan(plan, report)
-        skipped |= plan.tally.conclude()
+        skipped |= plan.tally.conclude(stacklevel=3)
         skipped.pop("prefilter", None)  # How many it saw depends on the pruning.
         if not len(found):
             notes.append(_why_nothing(plan, skipped))

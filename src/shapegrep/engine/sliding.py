@@ -20,7 +20,9 @@ from .windows import (
 )
 
 STARTS_PER_CHUNK = 1 << 15
-SAMPLES_PER_CHUNK = 1 << 24  # Summed over its windows; keeps Ctrl-C prompt.
+SAMPLES_PER_BATCH = (
+    1 << 24
+)  # Summed over the windows whose PIPs are sought at once; keeps Ctrl-C prompt.
 
 Found = tuple[int, int, float, float, list[int]]  # First and last sample, score, rho and PIPs.
 
@@ -35,6 +37,7 @@ class Sliding:
     rules: Tests
     tally: Tally
     too_short: int = 0
+    _overlap: int = 0  # A chunk has at least as many starts, so the overlap is a small part of it.
     _next: int = 0  # The first sample at which a window may still start.
 
     def matches(self, report: Report) -> Iterator[Found]:
@@ -59,7 +62,7 @@ class Sliding:
                 return np.arange(min(stop, size) - first, dtype=float)
             return ticks_between(times[first : first + 1], times[first:stop])
 
-        stop, overlap = min(first + STARTS_PER_CHUNK, size), 256
+        stop, overlap = min(first + max(STARTS_PER_CHUNK, self._overlap), size), 256
         while (
             stop + overlap < size
             and (ahead := ticks(stop + overlap))[-1] <= ahead[stop - first - 1] + reach
@@ -71,13 +74,7 @@ class Sliding:
         line = line_of_ticks(elapsed[present], values[present], unit)
         firsts = np.arange(present.searchsorted(stop - first))
         lasts = _last_within(elapsed[present], len(firsts), reach)
-        affordable = 1 + int(np.cumsum(lasts - firsts).searchsorted(SAMPLES_PER_CHUNK))
-        if affordable < len(firsts):
-            firsts, lasts, stop = (
-                firsts[:affordable],
-                lasts[:affordable],
-                first + present[affordable],
-            )
+        self._overlap = int((lasts - firsts).max(initial=0))
         return Windows(self.series, first + present, line, self.template, firsts, lasts), int(stop)
 
     def _long_enough(self, windows: Windows) -> Array:
@@ -89,7 +86,11 @@ class Sliding:
         self.too_short += len(windows) - int(enough.sum())
         windows = windows.take(enough)
         windows = windows.take(pass_prefilter_expressions(windows, self.prefilters, self.tally))
-        yield from self._ruled(windows)
+        size = 1 + SAMPLES_PER_BATCH // int((windows.lasts - windows.firsts).max(initial=1))
+        for done in range(0, len(windows), size):
+            batch = windows.take(slice(done, done + size))
+            free = batch.firsts.searchsorted(batch.samples.searchsorted(self._next))
+            yield from self._ruled(batch.take(slice(free, None)))
 
     def _one_by_one(self, windows: Windows) -> Iterator[Found]:
         """A function sees just the windows that the published scan would show it, in order."""

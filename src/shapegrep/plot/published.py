@@ -38,7 +38,7 @@ def plot_density(
         below = np.mean(density.variances < marked)
         label = f"the pattern: {marked:.4g}, above {below:.0%} of the windows"
         axes.axvline(marked, color=PATTERN, linestyle="--", label=label)
-        axes.legend(loc="upper right", framealpha=0.9)
+        axes.legend(loc="upper center", framealpha=1)
     axes.set(xlabel="variance", ylabel="density", ylim=(0, None))
     axes.set_title(
         f"Variance of windows of {density.window} samples", loc="left", fontweight="bold"

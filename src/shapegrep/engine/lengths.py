@@ -1,0 +1,125 @@
+"""Settles the axis on which a search measures its windows, and which windows count."""
+
+import math
+
+import numpy as np
+
+from ..durations import Length, parse_length
+from ..errors import ShapegrepError, quoted
+from ..kernels.windows import GAP_FLOOR, GAP_SHARE, TOLERANCE
+from ..pattern import Sketch
+from ..series import Series
+from .axis import Axis
+from .shape import Shape
+
+NEAR_OWN_LENGTH = (3 / 4, 4 / 3)
+
+Lengths = tuple[Length, Length] | None
+
+
+def choose_axis(
+    series: Series, pattern: Sketch | Series, lengths: Lengths, max_gap: object
+) -> tuple[Axis, tuple[str, ...]]:
+    """The series' times or its rows, and a note if the choice may surprise."""
+    by_time = (
+        _is_time("duration", lengths[0], series) if lengths else _shares_clock(pattern, series)
+    )
+    if not by_time or series.times is None:
+        return Axis(len(series)), ()
+    if not lengths and max_gap is None and _is_gappy(pattern):
+        return Axis(len(series)), ("the example has long gaps, so lengths are counted in rows",)
+    return Axis.of_times(series.times), ()
+
+
+def own_length_of(
+    pattern: Sketch | Series, shape: Shape, series: Series, axis: Axis
+) -> float | None:
+    """In steps of the axis. A sketch without intervals has none."""
+    if isinstance(pattern, Sketch):
+        return None if pattern.intervals is None else shape.length / axis.step
+    if axis.is_clock and _shares_clock(pattern, series):
+        return shape.length / axis.step
+    return Shape.of(pattern, by_time=False).length
+
+
+def length_range(
+    lengths: Lengths, own_length: float | None, axis: Axis, fewest_samples: int, exact: bool
+) -> tuple[float, float]:
+    """The shortest and longest window, in steps."""
+    if lengths:
+        return _in_steps(lengths, axis)
+    if own_length is None:
+        return fewest_samples - 1, max(axis.extent, fewest_samples - 1)
+    if exact or own_length > axis.extent + TOLERANCE:
+        length = own_length if axis.is_clock else max(round(own_length), 1)
+        return length, length
+    shortest, longest = (own_length * share for share in NEAR_OWN_LENGTH)
+    if axis.is_clock:
+        return shortest, longest
+    return math.ceil(shortest), max(math.floor(longest), math.ceil(shortest))
+
+
+def allowed_gap(max_gap: object, series: Series, axis: Axis) -> tuple[float, float]:
+    """A share of the window's length, and a number of steps to add."""
+    return (
+        (GAP_SHARE, GAP_FLOOR) if max_gap is None else (0.0, _gap_in_steps(max_gap, series, axis))
+    )
+
+
+def _shares_clock(pattern: Sketch | Series, series: Series) -> bool:
+    """Whether the pattern's own times can be compared with the series'."""
+    if series.times is None or isinstance(pattern, Sketch):
+        return series.times is not None
+    return pattern.times is not None and pattern.has_clock == series.has_clock
+
+
+def _is_gappy(pattern: Sketch | Series) -> bool:
+    """Whether the example itself would be skipped, as minute bars over two days would."""
+    if isinstance(pattern, Sketch) or pattern.times is None or len(pattern) < 2:
+        return False
+    positions = Axis.of_times(pattern.times).positions(slice(None))
+    return bool(np.diff(positions).max() > GAP_SHARE * positions[-1] + GAP_FLOOR + TOLERANCE)
+
+
+def _is_time(name: str, length: Length, series: Series) -> bool:
+    """Whether the length is measured along the series' times, and not in rows."""
+    if length.kind == "bare" and series.has_clock:
+        raise ShapegrepError(
+            f"`{name}` {length.amount:g} needs a unit on dated data: "
+            f"try {length.amount:g}d or {length.amount:g}rows"
+        )
+    if length.kind == "clock" and not series.has_clock:
+        lacks = "no time column" if series.times is None else "plain numbers for times"
+        raise ShapegrepError(
+            f"`{name}` is in clock time, but the data has {lacks}: "
+            "give dates with `time`, or a length like 60 or 60rows"
+        )
+    return length.kind != "rows" and series.times is not None
+
+
+def _in_steps(lengths: tuple[Length, Length], axis: Axis) -> tuple[float, float]:
+    low, high = lengths
+    if axis.is_clock:
+        return (low.amount - low.slack) / axis.step, (high.amount + high.slack) / axis.step
+    fewest, most = math.ceil(low.amount), math.floor(high.amount)
+    if fewest < 2 or fewest > most:
+        raise ShapegrepError(
+            f"`duration` counts rows here, so it must be a whole number, 2 or more, "
+            f"not {low.amount:g}"
+        )
+    return fewest - 1, most - 1
+
+
+def _gap_in_steps(max_gap: object, series: Series, axis: Axis) -> float:
+    gap = parse_length("max_gap", max_gap)
+    if math.isinf(gap.amount):
+        return math.inf
+    if _is_time("max_gap", gap, series) != axis.is_clock:
+        unit = "time" if axis.is_clock else "rows"
+        raise ShapegrepError(f"lengths are measured in {unit} here: give `max_gap` in {unit} too")
+    steps = (gap.amount + gap.slack) / axis.step
+    if steps < 1 - TOLERANCE:
+        raise ShapegrepError(
+            f"`max_gap` {quoted(max_gap)} is less than the usual step between samples: raise it"
+        )
+    return steps
