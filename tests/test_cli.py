@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import polars as pl
@@ -134,16 +135,20 @@ def test_ctrl_c_exits_with_130_and_no_traceback(tmp_path):
     hours_of_work = ["0..9999rows", tmp_path / "noise.parquet", "--exact", "--top", "all"]
     with subprocess.Popen(
         [*PROGRAM, "search", *hours_of_work, "--warp", "1", "--progress"],
-        env=os.environ | {"TTY_COMPATIBLE": "1", "TTY_INTERACTIVE": "1", "TERM": "xterm"},
+        env=os.environ | {"FORCE_COLOR": "1", "TTY_INTERACTIVE": "1", "TERM": "xterm"},
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         stderr=subprocess.PIPE,
     ) as job:
+        watchdog = threading.Timer(120, job.kill)
+        watchdog.start()
         shown = b""
         while b"searching" not in shown and job.poll() is None:
             shown += job.stderr.read1()
         job.send_signal(signal.SIGINT)
-        assert b"Traceback" not in job.stderr.read()
+        shown += job.stderr.read()
+    watchdog.cancel()
     assert job.returncode == 130
+    assert b"Traceback" not in shown
 
 
 def records(output):

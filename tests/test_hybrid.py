@@ -53,7 +53,7 @@ def test_rho_must_be_strictly_above_the_threshold():
 
 @pytest.mark.parametrize("seed", range(24))
 def test_query_in_any_chunks(seed, monkeypatch):
-    rng = np.random.default_rng([seed, 1])
+    rng = np.random.default_rng([seed, 2])
     values = textured(rng, ("walk", "few levels", "plateaus")[seed % 3], 250)[:, 0]
     values[rng.integers(250, size=seed % 2 * 20)] = np.nan
     times = np.cumsum(rng.choice([1, 2, 9], 250) if seed % 4 > 1 else np.ones(250))

@@ -25,7 +25,7 @@ from shapegrep.engine import scan
 from shapegrep.engine.chunks import Chunk, load
 from shapegrep.engine.exact import ExactMatcher
 from shapegrep.engine.pip_matcher import PipMatcher
-from shapegrep.engine.reduced import ReducedMatcher
+from shapegrep.engine.reduced import ReducedMatcher, auto_resolution
 
 
 def check_against(windows, rng, monkeypatch, *args, **options):
@@ -109,7 +109,7 @@ def test_exact_mode_on_uneven_and_missing_samples(seed, monkeypatch):
 def all_candidates(plan):
     """With no bar nothing is screened or abandoned, and one chunk has no boundary."""
     by_pips = isinstance(plan.method, sg.PIP)
-    matcher = PipMatcher(plan) if by_pips else ReducedMatcher(plan, plan.shape.resolution)
+    matcher = PipMatcher(plan) if by_pips else ReducedMatcher(plan, auto_resolution(plan))
     for band in matcher.bands:
         chunk = Chunk(band, -plan.axis.extent, 2 * plan.axis.extent, 1.0)
         loaded = load(plan.series.columns, plan.axis, plan.limits, chunk)

@@ -120,6 +120,13 @@ def test_too_few_samples_to_show_the_shape():
     assert "under 7 samples" in str(matches)
 
 
+@pytest.mark.parametrize("method", [sg.DTW(), EXACT, sg.PIP()])
+def test_a_duration_far_under_the_step_is_explained_at_once(method):
+    matches = sg.search(walk(2000), SHOULDERS, time=DAYS, duration="1s", method=method)
+    assert not matches
+    assert "raise `duration`" in matches.notes[0]
+
+
 def test_rows_ignore_the_clock():
     minutes = np.datetime64("2024-01-01T09:30") + np.arange(2000) + np.arange(2000) // 50 * 1000
     in_rows = sg.search(walk(2000), SHOULDERS, time=minutes, duration="60..120rows")
@@ -131,8 +138,10 @@ def test_rows_ignore_the_clock():
 
 
 def test_a_gap_of_ages_takes_no_time():
-    times = np.r_[np.arange(500), 10**15 + np.arange(500)]
+    times = np.r_[np.arange(500), 10**12 + np.arange(500)]
     assert len(sg.search(walk(1000), SHOULDERS, time=times, max_gap=np.inf)) == 10
+    with pytest.raises(sg.ShapegrepError, match="stray time"):
+        sg.search(walk(1000), SHOULDERS, time=np.r_[times[:-1], 10**18])
 
 
 @both_modes

@@ -136,7 +136,8 @@ def sparklines(places: Array, samples: Array) -> str:
         present = np.isfinite(values)
         shape = (_SPARKLINE_WIDTH // min(len(channels), 2), 64)
         fine = np.linspace(0, places[-1], shape[0] * shape[1])
-        means = np.interp(fine, places[present], values[present]).reshape(shape).mean(axis=1)
+        scaled = values[present] / (np.abs(values[present]).max() or 1)  # Slopes could overflow.
+        means = np.interp(fine, places[present], scaled).reshape(shape).mean(axis=1)
         levels = (means - means.min()) / (np.ptp(means) or 1.0) * (len(_BLOCKS) - 1)
         lines.append("".join(_BLOCKS[round(level)] for level in levels))
     return " ".join(lines)

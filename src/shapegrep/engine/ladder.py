@@ -19,8 +19,9 @@ def in_bands(lengths: Array) -> list[Array]:
 
 def ladder(plan: Plan, ratio: float) -> Array:
     """Lengths about `ratio` apart, in whole steps, with the pattern's own among them."""
-    longest = min(plan.limits.longest, plan.axis.extent)
-    shortest = min(plan.limits.shortest, longest)
+    finest = max(1e-5, 1e-13 * plan.axis.extent)  # Bins of less would be lost in rounding.
+    longest = max(min(plan.limits.longest, plan.axis.extent), finest)
+    shortest = min(max(plan.limits.shortest, finest), longest)
     stops = [shortest, longest]
     if plan.own_length and shortest < plan.own_length < longest:
         stops.insert(1, plan.own_length)

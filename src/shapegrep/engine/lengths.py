@@ -13,6 +13,7 @@ from .axis import Axis
 from .shape import Shape
 
 NEAR_OWN_LENGTH = (3 / 4, 4 / 3)
+MAX_STEPS = 1e13
 
 Lengths = tuple[Length, Length] | None
 
@@ -28,7 +29,13 @@ def choose_axis(
         return Axis(len(series)), ()
     if not lengths and max_gap is None and _is_gappy(pattern):
         return Axis(len(series)), ("the example has long gaps, so lengths are counted in rows",)
-    return Axis.of_times(series.times), ()
+    axis = Axis.of_times(series.times)
+    if axis.extent > MAX_STEPS:
+        raise ShapegrepError(
+            f"the times span over {MAX_STEPS:g} usual steps, too many to measure windows in: "
+            "check for a stray time, or give `duration` in rows"
+        )
+    return axis, ()
 
 
 def own_length_of(

@@ -99,7 +99,9 @@ class Prober:
             return flags
 
         def chosen(which: Array, climbs: Array, allowance: float) -> Probes:
-            excess = np.sqrt(np.maximum(costs**2 - allowance**2, 0))
+            excess = np.sqrt(np.maximum(costs - allowance, 0)) * np.sqrt(
+                costs + min(allowance, costs.max(initial=0))
+            )
             kept = np.flatnonzero(which & (excess <= ceiling))
             firsts, lasts = np.full((2, len(kept)), UNPLACED, np.int64)
             floors = excess[kept] / PROBE_GAIN
@@ -144,6 +146,8 @@ class Prober:
     def _unbroken_pieces(self, loaded: Loaded, length: float) -> tuple[Array, Array]:
         """The first and last position of each run that has no gap too long for `length`."""
         allowed = self.limits.longest_gap(length)
+        if allowed + TOLERANCE < 1 and not loaded.stretch.positions.size:
+            return np.empty(0), np.empty(0)  # Even samples list no gaps, but every step is one.
         gaps = loaded.stretch.gaps
         breaks = gaps[loaded.positions(gaps + 1) - loaded.positions(gaps) > allowed + TOLERANCE]
         bounds = np.concatenate([[-1], breaks, [len(loaded) - 1]])

@@ -27,9 +27,16 @@ from .selector import candidates, joined
 from .shape import BASE_RESOLUTION
 
 BINS_PER_RUNG = 4  # How much longer each rung of the ladder is than the last.
-STEP_PENALTY = 0.125
+MOST_BINS_PER_SAMPLE = 8
+STEP_PENALTY = 0.125  # For each step of the path off the diagonal: free warping flatters noise.
 PROBES_PER_CHUNK = 2_000_000
 _BUFFER_SIZE = 64 * MOST_PER_PROBE
+
+
+def auto_resolution(plan: Plan) -> int:
+    """The pattern's own, unless that is far finer than the samples of the shortest window."""
+    samples = max(plan.limits.shortest + 1, plan.limits.min_samples)
+    return int(min(plan.shape.resolution, max(BASE_RESOLUTION, MOST_BINS_PER_SAMPLE * samples)))
 
 
 class ReducedMatcher:

@@ -12,7 +12,7 @@ from .exact import ExactMatcher
 from .pip_matcher import PipMatcher
 from .pips import as_line, judge
 from .plan import Plan
-from .reduced import ReducedMatcher
+from .reduced import ReducedMatcher, auto_resolution
 from .results import make_match, outline_of
 from .scan import scan
 from .selector import NO_CANDIDATES
@@ -48,7 +48,7 @@ def _scan(plan: Plan, report: Report) -> tuple[Array, dict[str, int]]:
     if resolution is None:
         matcher = ExactMatcher(plan)
         return scan(plan, matcher, report, matcher.guess(plan))
-    points = plan.shape.resolution if resolution == "auto" else int(resolution)
+    points = auto_resolution(plan) if resolution == "auto" else int(resolution)
     return scan(plan, ReducedMatcher(plan, points), report)
 
 
@@ -71,6 +71,11 @@ def _describe(plan: Plan, length: float) -> str:
 def _why_nothing(plan: Plan, skipped: dict[str, int]) -> str:
     if not np.isfinite(plan.series.columns).all(axis=1).any():
         return "every sample is missing"
+    if plan.limits.longest + TOLERANCE < plan.limits.min_samples - 1:
+        return (
+            f"a window of {_describe(plan, plan.limits.longest)} usually has under "
+            f"{plan.limits.min_samples} samples, too few to show the shape: raise `duration`"
+        )
     causes = {
         "gap": "hold a long gap (raise `max_gap`, or give `duration` in rows)",
         "too few samples": f"have under {plan.limits.min_samples} samples (raise `duration`)",

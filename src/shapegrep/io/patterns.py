@@ -24,8 +24,8 @@ def as_pattern(pattern: Any, data: Series) -> Sketch | Series:
     """`data` is what a span points into, and says which columns of a table to take."""
     if isinstance(pattern, str) and SKETCH_TEXT.fullmatch(pattern):
         pattern = sketch([float(point) for point in pattern.split(",")])
-    elif isinstance(pattern, str) and NAME.fullmatch(pattern) and pattern in catalogue():
-        pattern = catalogue()[pattern]
+    elif isinstance(pattern, str) and NAME.fullmatch(pattern) and pattern in (named := catalogue()):
+        pattern = named[pattern]
     elif isinstance(pattern, str) and pattern != "-" and not os.path.exists(pattern):
         if ".." not in pattern or "/" in pattern or "\\" in pattern:
             raise ShapegrepError(
