@@ -38,9 +38,11 @@ with one_core():
     one, expected = best_time(search, small, workers=1, repeats=7)
     tenfold, _ = best_time(search, large, workers=1)
 two, matches = best_time(search, small, workers=2, repeats=7)
+tenfold_on_two, _ = best_time(search, large, workers=2)
 if matches != expected:
     raise SystemExit("two threads gave other matches than one")
 print(f"5M points: {one:.2f} s on one thread, {two:.2f} s on two; 50M points: {tenfold:.2f} s")
-judge("speed of two threads over one", one / two, at_least=1.7)
+judge("speed of two threads over one, 5M points", one / two, at_least=1.7)
+judge("speed of two threads over one, 50M points", tenfold / tenfold_on_two, at_least=1.7)
 judge("time of ten times the data", tenfold / one, at_most=11)
 finish()

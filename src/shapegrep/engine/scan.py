@@ -43,7 +43,7 @@ def scan(
     is still exactly the head of the answer, so if the head is too short, another pass searches
     the rest of the series for the rest.
     """
-    enough_for_a_bar = 3 * plan.top if plan.top and guess == -math.inf else math.inf
+    enough_for_a_bar = 2 * plan.top if plan.top and guess == -math.inf else math.inf
     chunks = cut(plan.axis, matcher.bands, first_windows=enough_for_a_bar)
     found, skipped = NO_CANDIDATES, None
     while True:

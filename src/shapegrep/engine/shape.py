@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import ShapegrepError
 from ..kernels.line import average_line
+from ..kernels.records import Stretch
 from ..methods import MAX_RESOLUTION
 from ..pattern import Sketch
 from ..series import Array, Series
@@ -62,15 +63,18 @@ class Shape:
         places = np.arange(points) * (self._steps[-1] / (points - 1))
         return np.array([np.interp(places, self._steps, channel) for channel in self.values])
 
+    @cached_property
+    def _extended(self) -> Stretch:
+        positions = np.concatenate([[-self._steps[-1]], self._steps, [2 * self._steps[-1]]])
+        return as_stretch(np.pad(self.values, ((0, 0), (1, 1)), mode="edge"), positions)
+
     def averaged(self, bins: int, start: float = 0.0, stop: float = 1.0) -> Array:
         """Between two shares of its length. Beyond its ends, the line stays level."""
         length = self._steps[-1]
-        positions = np.concatenate([[-length], self._steps, [2 * length]])
-        stretch = as_stretch(np.pad(self.values, ((0, 0), (1, 1)), mode="edge"), positions)
         means = np.empty((len(self.values), bins))
         width = (stop - start) * length / bins
         for channel, out in enumerate(means):
-            average_line(stretch, channel, start * length, width, 0, bins, out, 1)
+            average_line(self._extended, channel, start * length, width, 0, bins, out, 1)
         return means
 
     @cached_property
