@@ -21,7 +21,7 @@ from cases import (
 )
 
 import shapegrep as sg
-from shapegrep.engine import scan
+from shapegrep.engine import reduced, scan
 from shapegrep.engine.chunks import Chunk, load
 from shapegrep.engine.exact import ExactMatcher
 from shapegrep.engine.pip_matcher import PipMatcher
@@ -140,6 +140,18 @@ def test_default_search(seed, monkeypatch):
     windows = list(all_candidates(plan_for(values, pattern, **options)))
     assert windows
     check_against(windows, rng, monkeypatch, values, pattern, **options)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_default_search_from_a_guessed_bar(seed, monkeypatch):
+    monkeypatch.setattr(reduced, "GUESS_WINDOWS", 5)
+    rng, pattern = np.random.default_rng(seed), sg.sketch(HEAD_AND_SHOULDERS)
+    options = {"time": uneven_times(rng, 2000) if seed % 2 else None, "duration": (20, 60)}
+    plan = plan_for(walk(2000, seed), pattern, top=3, **options)
+    assert ReducedMatcher(plan, 32).guess(plan) > -math.inf
+    check_against(
+        list(all_candidates(plan)), rng, monkeypatch, walk(2000, seed), pattern, **options
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))

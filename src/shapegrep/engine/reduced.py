@@ -4,8 +4,13 @@ Probes (see `probes`) say roughly where to look, and `kernels.refine` turns them
 whose ends lie on samples.
 """
 
+import copy
+import math
+from dataclasses import replace
+
 import numpy as np
 
+from ..conditions import Tally
 from ..kernels.lanes import DOUBLE_LANES
 from ..kernels.records import Limits
 from ..kernels.refine import (
@@ -21,7 +26,7 @@ from .chunks import BLOCK_ROWS, Band, Chunk, Loaded
 from .ladder import in_bands, ladder, scored
 from .plan import Plan
 from .probes import Prober
-from .scan import Bar
+from .scan import Bar, scan
 from .scorer import Scorer
 from .selector import candidates, joined
 from .shape import BASE_RESOLUTION
@@ -29,6 +34,7 @@ from .shape import BASE_RESOLUTION
 BINS_PER_RUNG = 4  # How much longer each rung of the ladder is than the last.
 MOST_BINS_PER_SAMPLE = 8
 STEP_PENALTY = 0.125  # For each step of the path off the diagonal: free warping flatters noise.
+GUESS_WINDOWS = 500  # For each match wanted.
 PROBES_PER_CHUNK = 2_000_000
 _BUFFER_SIZE = 64 * MOST_PER_PROBE
 
@@ -58,6 +64,24 @@ class ReducedMatcher:
             )
             for part in in_bands(lengths)
         ]
+
+    def guess(self, plan: Plan) -> float:
+        """A bar to start from: what one length finds in the first part of a long series.
+
+        Without it the first chunks, which have no bar, cost much and cannot share the cores.
+        """
+        band = self.bands[0]
+        if plan.top is None or len(self.bands) > 1 or len(band.lengths) < 4:
+            return -math.inf
+        length = band.lengths[[len(band.lengths) // 2]]
+        rows = int(GUESS_WINDOWS * plan.top * max(length[0], 1))
+        if plan.axis.size < 2 * rows:
+            return -math.inf
+        one_length = copy.copy(self)
+        one_length.bands = [replace(band, lengths=length, chunk_rows=4 * rows)]
+        head = replace(plan, axis=replace(plan.axis, size=rows), tally=Tally())
+        found, _ = scan(head, one_length, lambda done: None)
+        return float(found["score"][-1]) if len(found) == plan.top else -math.inf
 
     def candidates(self, chunk: Chunk, loaded: Loaded, bar: Bar) -> Array:
         seen = self.prober.sight(chunk, loaded, self.scorer.ceiling(bar.score), bar.stop)

@@ -49,7 +49,8 @@ def _scan(plan: Plan, report: Report) -> tuple[Array, dict[str, int]]:
         matcher = ExactMatcher(plan)
         return scan(plan, matcher, report, matcher.guess(plan))
     points = auto_resolution(plan) if resolution == "auto" else int(resolution)
-    return scan(plan, ReducedMatcher(plan, points), report)
+    reduced = ReducedMatcher(plan, points)
+    return scan(plan, reduced, report, reduced.guess(plan))
 
 
 def _rho_and_pips(plan: Plan, first: int, last: int) -> tuple[float | None, list[int] | None]:

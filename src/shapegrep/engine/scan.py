@@ -103,13 +103,14 @@ def _in_order(
 ) -> Generator[tuple[Array, Array], None, None]:
     """The caller's thread only waits and merges, so it is free to take Ctrl-C."""
     pool = ThreadPoolExecutor(workers, "shapegrep")
+    head_start = 0 if bar.score == -math.inf else workers - 1
     running: deque[Future[tuple[Array, Array]]] = deque()
     try:
         for index, chunk in enumerate(chunks):
             running.append(pool.submit(search_chunk, chunk))
             # Few at first: chunks that start before any bar is known cost the most.
             while running and (
-                len(running) > min(index // 2, 2 * workers) or index + 1 == len(chunks)
+                len(running) > min(head_start + index // 2, 2 * workers) or index + 1 == len(chunks)
             ):
                 while not wait([running[0]], timeout=0.1).done:
                     tick()
