@@ -7,7 +7,7 @@ import numpy as np
 from ..conditions import Tally, Tests
 from ..series import Array
 from .chunks import Loaded
-from .pips import as_line
+from .pips import line_of_chunk
 from .plan import Plan
 from .windows import (
     Windows,
@@ -20,9 +20,7 @@ from .windows import (
 
 def windows_of(plan: Plan, loaded: Loaded, table: Array) -> Windows:
     assert plan.template is not None
-    everything = np.arange(len(loaded))
-    samples = loaded.rows(everything)
-    line = as_line(loaded.positions(everything), loaded.stretch.values[0], plan.axis.step)
+    samples, line = loaded.rows(np.arange(len(loaded))), line_of_chunk(loaded, plan.axis.step)
     firsts, lasts = samples.searchsorted(table["first"]), samples.searchsorted(table["last"])
     return Windows(plan.series, samples, line, plan.template, firsts, lasts, table["score"])
 

@@ -6,7 +6,7 @@ from ..kernels.pip_search import MOST_PER_START, STARTS_PER_LENGTH, climb_pips
 from ..series import Array
 from .chunks import Band, Chunk, Loaded
 from .ladder import in_bands, ladder, scored
-from .pips import as_line, pip_work
+from .pips import line_of_chunk, pip_work
 from .plan import Plan
 from .scan import Bar
 from .scorer import SCORE_DECIMALS
@@ -25,13 +25,12 @@ class PipMatcher:
         ]
 
     def candidates(self, chunk: Chunk, loaded: Loaded, bar: Bar) -> Array:
-        positions = loaded.positions(np.arange(len(loaded)))
-        line = as_line(positions, loaded.stretch.values[0], self.plan.axis.step)
+        line = line_of_chunk(loaded, self.plan.axis.step)
         first, stop = loaded.samples_before(np.array([chunk.start, chunk.stop]))
         work, out, tables = pip_work(len(self.template.ranks)), scored(512 * MOST_PER_START), []
         for length in chunk.band.lengths.tolist():
             # The first sample in each cell of a lattice, whichever chunk the cell began in.
-            cells = np.floor(positions[max(first - 1, 0) : stop] * (STARTS_PER_LENGTH / length))
+            cells = np.floor(line.times[max(first - 1, 0) : stop] * (STARTS_PER_LENGTH / length))
             opens_a_cell = np.diff(cells, prepend=[] if first else [-1]) > 0
             starts = first + np.flatnonzero(opens_a_cell)
             while len(starts):

@@ -8,7 +8,7 @@ from ..errors import ShapegrepError
 from ..kernels.pips import Line, PipTemplate, PipWork, judge_windows, whole_pips
 from ..methods import DISTANCES
 from ..series import Array
-from .chunks import read_only
+from .chunks import Loaded, read_only
 from .shape import Shape
 
 ALL_POINTS_UP_TO = 12  # A longer example is reduced to its own PIPs.
@@ -34,6 +34,10 @@ def line_of_ticks(times: Array, values: Array, unit: float) -> Line:
 
 def as_line(times: Array, values: Array, unit: float) -> Line:
     return Line(read_only(times), read_only(values), float(unit))
+
+
+def line_of_chunk(loaded: Loaded, step: float) -> Line:
+    return as_line(loaded.positions(np.arange(len(loaded))), loaded.stretch.values[0], step)
 
 
 def pip_work(count: int) -> PipWork:

@@ -13,9 +13,7 @@ NO_WINDOW = -1
 SKIP_REASONS = ("gap", "too few samples", "flat")
 
 
-@inlined
-def _longest_gap(limits: Limits, length: float) -> float:
-    return min(limits.gap_share * length + limits.gap_floor, length) + TOLERANCE
+_longest_gap = inlined(Limits.longest_gap)
 
 
 @inlined
@@ -44,7 +42,7 @@ def window_end(stretch: Stretch, limits: Limits, first: int, wanted: int) -> int
     if last - first + 1 < limits.min_samples or length <= 0.0:
         return NO_WINDOW
     for gap in range(count_below(stretch.gaps, first), count_below(stretch.gaps, last)):
-        if _gap_after(stretch, stretch.gaps[gap]) > _longest_gap(limits, length):
+        if _gap_after(stretch, stretch.gaps[gap]) > _longest_gap(limits, length) + TOLERANCE:
             return NO_WINDOW
     return last
 
@@ -76,7 +74,7 @@ def count_skipped(
 
     for rung in range(lengths.size):
         length = lengths[rung]
-        allowed = _longest_gap(limits, length)
+        allowed = _longest_gap(limits, length) + TOLERANCE
         if stops[rung] <= firsts or (
             widest <= allowed
             and length >= widest * limits.min_samples
