@@ -1,5 +1,9 @@
 """grep for time series: sketch a shape or point at an example, and find where it occurs."""
 
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
 from .catalogues import catalogue
 from .errors import ShapegrepError
 from .hybrid import matches_template, pips, plot_pips, query, spearman
@@ -10,6 +14,17 @@ from .pattern import Sketch, sketch
 from .searching import search
 from .series import Series
 from .variance import VarianceDensity, variance_density
+
+if TYPE_CHECKING:
+    from . import dtw
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        """`dtw` loads Numba, so it waits until it is used."""
+        if name != "dtw":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return import_module(".dtw", __name__)
+
 
 __version__ = "0.1.0.dev0"
 
@@ -23,6 +38,7 @@ __all__ = [
     "Sketch",
     "VarianceDensity",
     "catalogue",
+    "dtw",
     "matches_template",
     "pips",
     "plot_pips",

@@ -1,7 +1,6 @@
 """Checks a search's arguments once, and settles them into a plan."""
 
 import math
-import os
 from dataclasses import dataclass, field
 
 from ..conditions import Tally, Tests, as_list, parse_prefilters, parse_rules
@@ -12,12 +11,11 @@ from ..kernels.records import Limits
 from ..methods import DTW, PIP
 from ..pattern import Sketch
 from ..series import Series
+from ..threads import thread_count
 from .axis import Axis
 from .lengths import allowed_gap, choose_axis, length_range, own_length_of
 from .pips import pip_count, pip_template
 from .shape import Shape
-
-MAX_WORKERS = 256
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,7 @@ def make_plan(
         method,
         None if top is None else min(whole_number("top", top, 1), len(series)),
         -math.inf if min_score is None else number_within("min_score", min_score, -math.inf, 1),
-        min(_cores() if workers is None else whole_number("workers", workers, 1), MAX_WORKERS),
+        thread_count(workers),
         series.notes + notes,
         prefilters,
         parsed_rules,
@@ -115,7 +113,3 @@ def _template(
     if isinstance(method, PIP):
         return pip_template(shape, method.distance, method.rho)
     return pip_template(shape, "vertical", 1.0) if prefilters or rules else None
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

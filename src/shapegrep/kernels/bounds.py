@@ -16,8 +16,8 @@ import numpy as np
 from .jit import inlined
 from .lanes import Lanes, at_most, load, load_one, multiply, multiply_add, splat, subtract
 from .records import Floats, Integers, Template
+from .recurrence import add_excess
 from .tile import Tile
-from .warp import add_excess
 
 _GROUPS_PER_CHECK = 4
 

@@ -20,7 +20,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 def _cache_folder() -> str:
     # Numba notices edits only to a kernel's own file, so the folder is named after all of them.
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     root = numba.config.CACHE_DIR or user_cache_dir("shapegrep")
     return os.path.join(root, hashlib.sha256(sources).hexdigest()[:16])
 

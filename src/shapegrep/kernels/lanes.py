@@ -15,6 +15,9 @@ from numba.extending import intrinsic, models, register_model
 VECTOR_BYTES = 128
 SINGLE_LANES = VECTOR_BYTES // 4
 DOUBLE_LANES = VECTOR_BYTES // 8
+# An order of the float64 lanes in which three neighbours in four are at the same place in
+# different registers, so that passing values along it takes one shuffle.
+CHAIN = tuple(link % 4 * 4 + link // 4 for link in range(DOUBLE_LANES))
 
 Lanes = Any  # Exists only inside compiled code.
 
@@ -78,14 +81,63 @@ def _load_one(_: Any, array: Any, index: Any) -> Any:
     return _LanesType(array.dtype)(array, types.intp), build
 
 
-def _multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+def _llvm_function(name: str) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = args[0].type
-        name = f"llvm.fmuladd.v{a.count}f{a.dtype.bitwidth}"
-        prototype = ir.FunctionType(vector, [vector] * 3)
-        return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), args)
+        lanes, vector = signature.return_type, args[0].type
+        full_name = f"llvm.{name}.v{lanes.count}f{lanes.dtype.bitwidth}"
+        prototype = ir.FunctionType(vector, [vector] * len(args))
+        function = cgutils.get_or_insert_function(builder.module, prototype, full_name)
+        return builder.call(function, args)
 
-    return a(a, a, a), build
+    return build
+
+
+def _multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    return a(a, a, a), _llvm_function("fmuladd")
+
+
+def _absolute(_: Any, a: Any) -> Any:
+    return a(a), _llvm_function("fabs")
+
+
+def _square_root(_: Any, a: Any) -> Any:
+    return a(a), _llvm_function("sqrt")
+
+
+def _negated(_: Any, a: Any) -> Any:
+    return a(a), lambda context, builder, signature, args: builder.fneg(args[0])
+
+
+def _opaque(_: Any, number: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.asm(ir.FunctionType(args[0].type, [args[0].type]), "", "=r,0", args, False)
+
+    return types.int64(types.int64), build
+
+
+def _where(_: Any, mask: Any, a: Any, b: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.trunc(args[0], ir.IntType(a.count))
+        return builder.select(
+            builder.bitcast(bits, ir.VectorType(ir.IntType(1), a.count)), *args[1:]
+        )
+
+    return a(types.int64, a, a), build
+
+
+def _pass_on(_: Any, lanes: Any, entering: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sources = [CHAIN[CHAIN.index(lane) - 1] if lane else len(CHAIN) for lane in sorted(CHAIN)]
+        return builder.shuffle_vector(*args, ir.VectorType(ir.IntType(32), len(CHAIN))(sources))
+
+    return lanes(lanes, lanes), build
+
+
+def _last_lane(_: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(args[0], ir.IntType(32)(lanes.count - 1))
+
+    return lanes.dtype(lanes), build
 
 
 def _at_most(_: Any, a: Any, b: Any) -> Any:
@@ -117,6 +169,13 @@ splat = intrinsic(_splat)  # (array, value): the value in every lane, in the arr
 multiply_add = intrinsic(_multiply_add)  # (a, b, c): a * b + c
 at_most = intrinsic(_at_most)  # (a, b): a mask with a bit set for each lane where a <= b
 lowest_lane = intrinsic(_lowest_lane)  # (mask): the position of its lowest set bit
+where = intrinsic(_where)  # (mask, a, b): a in the lanes whose bit is set, and b in the others
+pass_on = intrinsic(_pass_on)  # (a, b): each lane of a moves along CHAIN, and b's first enters
+last_lane = intrinsic(_last_lane)  # (a): the value at the end of CHAIN
+opaque = intrinsic(_opaque)  # (integer): the same, but hidden from the optimiser
+negated = intrinsic(_negated)
+absolute = intrinsic(_absolute)
+square_root = intrinsic(_square_root)
 add = _lane_by_lane(lambda builder, a, b: builder.fadd(a, b))
 subtract = _lane_by_lane(lambda builder, a, b: builder.fsub(a, b))
 multiply = _lane_by_lane(lambda builder, a, b: builder.fmul(a, b))

@@ -1,8 +1,8 @@
-"""The DTW recurrence, for one window in each lane."""
+"""The search's DTW, for one window in each lane."""
 
 import numpy as np
 
-from .jit import helper, inlined
+from .jit import helper
 from .lanes import (
     VECTOR_BYTES,
     Lanes,
@@ -10,7 +10,6 @@ from .lanes import (
     at_most,
     load,
     load_one,
-    maximum,
     minimum,
     multiply_add,
     splat,
@@ -18,15 +17,9 @@ from .lanes import (
     subtract,
 )
 from .records import Template, Workspace
+from .recurrence import SQUARED, add_excess, ones, plain_cell, sideways
 
 _ROWS_PER_CHECK = 4
-
-
-@inlined
-def add_excess(total: Lanes, value: Lanes, lower: Lanes, upper: Lanes) -> Lanes:
-    """Add the squared distance from `value` to an envelope: one term of LB_Keogh."""
-    excess = subtract(value, minimum(maximum(value, lower), upper))
-    return multiply_add(excess, excess, total)
 
 
 @helper
@@ -45,8 +38,7 @@ def warp_lanes(template: Template, work: Workspace, ceiling: float) -> Lanes:
     count, channels = points.shape
     width = VECTOR_BYTES // row.itemsize
     infinity, limit = splat(row, np.inf), splat(row, ceiling)
-
-    penalty = splat(row, template.penalty)
+    penalty, one = splat(row, template.penalty), ones(row)
 
     bound = splat(row, 0.0)
     for i in range(count - 1, -1, -1):
@@ -69,16 +61,15 @@ def warp_lanes(template: Template, work: Workspace, ceiling: float) -> Lanes:
         if channels == 1 and template.penalty == 0.0:  # The same, in two thirds of the time.
             for j in range(first, stop):
                 at = (j + shift) * width
-                step = subtract(value, load_one(points, j))
-                above = minimum(load(row, at), load(row, at + width))
-                cell = multiply_add(step, step, minimum(above, cell))
+                diagonal, above = load(row, at), load(row, at + width)
+                cell = plain_cell(value, load_one(points, j), diagonal, above, cell, SQUARED, one)
                 store(row, at, cell)
         else:
             for j in range(first, stop):
                 at = (j + shift) * width
                 step = subtract(value, load_one(points, j * channels))
-                sideways = add(minimum(load(row, at + width), cell), penalty)
-                cell = multiply_add(step, step, minimum(load(row, at), sideways))
+                turning = sideways(load(row, at + width), cell, penalty)
+                cell = multiply_add(step, step, minimum(load(row, at), turning))
                 for channel in range(1, channels):
                     other = load(windows, (i * channels + channel) * width)
                     step = subtract(other, load_one(points, j * channels + channel))

@@ -1,0 +1,52 @@
+"""Costs from a user's function, worked out for one strip at a time."""
+
+import math
+
+import numpy as np
+
+from ..errors import ShapegrepError, quoted
+from ..kernels.dtw.layout import LANE_OF, LANES, Extras, Grid
+from ..series import Array
+from .rules import CostFunction
+
+
+class CalledCosts:
+    def __init__(self, function: CostFunction, x: Array, y: Array) -> None:
+        self._function = function
+        x, y = x.copy(), y.copy()
+        x.flags.writeable = y.flags.writeable = False
+        as_numbers = x.shape[1] == 1 and _takes_numbers(function, x[0, 0], y[0, 0])
+        self._x, self._y = (list(series[:, 0] if as_numbers else series) for series in (x, y))
+
+    def of(self, grid: Grid, extras: Extras, top: int, stop_column: int) -> Array:
+        """As `Extras.costs`. The function is called only for cells that a path may reach."""
+        bottom, origin = min(top + LANES, len(self._x)), grid.first[top]
+        costs = np.zeros((grid.stop[bottom - 1] - origin + LANES, LANES))
+        for k, i in enumerate(range(top, bottom)):
+            columns = np.arange(max(grid.first[i], grid.live[0]), min(grid.stop[i], stop_column))
+            if len(extras.open_cells):
+                words = extras.open_cells[extras.open_at[top // LANES] + columns + k]
+                columns = columns[words >> LANE_OF[k] & 1 == 1]
+            costs[columns + k - origin, LANE_OF[k]] = [self._at(i, j) for j in columns.tolist()]
+        return costs.ravel()
+
+    def _at(self, i: int, j: int) -> float:
+        given = self._function(self._x[i], self._y[j])
+        cost = given.item() if isinstance(given, np.ndarray) and given.size == 1 else given
+        if not isinstance(cost, float | int | np.floating | np.integer | np.bool) or not (
+            0 <= cost < math.inf
+        ):
+            raise ShapegrepError(
+                f"`cost` gave {quoted(cost)} for x[{i}] and y[{j}]: "
+                "it must give one finite number, 0 or more"
+            )
+        return float(cost)
+
+
+def _takes_numbers(function: CostFunction, a: float, b: float) -> bool:
+    """SciPy's distances take only vectors, and `math` takes only numbers."""
+    try:
+        function(a, b)
+    except (TypeError, ValueError, IndexError):
+        return False
+    return True

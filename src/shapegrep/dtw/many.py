@@ -1,0 +1,170 @@
+"""`pairwise` and `nearest`: DTW between collections of series."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise as neighbours
+from typing import Any, Unpack
+
+import numpy as np
+
+from ..errors import ShapegrepError, whole_number
+from ..kernels.dtw.layout import LANES, Batch, Collection, grid_size
+from ..kernels.dtw.many import fill_bounds, fill_distances, find_nearest
+from ..series import Array
+from ..threads import each, thread_count
+from .inputs import as_collection, check_channels, check_fits, member
+from .pair import distance_of
+from .rules import Constraints, Cost, Rules, Window, settled
+from .table import CELLS_PER_CALL
+
+_CELLS_PER_PIECE = 2**26  # Some 10 ms: threads finish together, and Python's share is small.
+
+
+def pairwise(
+    xs: Any,
+    ys: Any = None,
+    *,
+    window: Window = None,
+    cost: Cost = "abs",
+    workers: int | None = None,
+    **constraints: Unpack[Constraints],
+) -> Array:
+    """The distance from each of `xs` to each of `ys`. The other options are `distance`'s.
+
+    Args:
+        xs: A list of series, whose lengths may differ, or an array with one in each row.
+        ys: Likewise. By default `xs` again, which gives a zero diagonal and a symmetric matrix.
+        workers: How many threads to use. By default, one for each core.
+    """
+    rules, threads = settled(window, cost, **constraints), thread_count(workers)
+    rows = as_collection("xs", xs)
+    columns = rows if ys is None else as_collection("ys", ys)
+    check_channels("xs", rows.channels, "ys", columns.channels)
+    return all_distances(rows, columns, rules, threads)
+
+
+def all_distances(xs: Collection, ys: Collection, rules: Rules, threads: int) -> Array:
+    shape = (len(xs.starts) - 1, len(ys.starts) - 1)
+    advice = "take fewer series at a time, or use nearest()"
+    check_fits(f"a table of {shape[0]:,} by {shape[1]:,} distances", 8 * math.prod(shape), advice)
+    distances = np.empty(shape)
+    mirrored = xs is ys and rules.is_symmetric
+    if rules.function or _longest(xs) * _longest(ys) > CELLS_PER_CALL:
+
+        def fill_one(place: tuple[int, ...]) -> None:
+            distances[place] = distance_of(member(xs, place[0]), member(ys, place[1]), rules)
+            if mirrored:
+                distances[place[::-1]] = distances[place]
+
+        places = (place for place in np.ndindex(shape) if not mirrored or place[0] <= place[1])
+        each(fill_one, places, 1 if rules.function else threads)
+        return distances
+
+    sizes = (_longest(xs), _longest(ys), xs.channels)
+
+    def fill(piece: tuple[Array, Array]) -> None:
+        indices, members = piece
+        block = np.empty((len(indices), len(members)))
+        fill_distances(xs, indices, ys, members, rules.record, rules.bound, _batch(*sizes), block)
+        rules.check_overflow(block)
+        distances[indices[:, None], members] = block
+        if mirrored:
+            distances[members[:, None], indices] = block.T
+
+    each(fill, _pieces(xs, ys, mirrored), threads)
+    return distances
+
+
+def _pieces(xs: Collection, ys: Collection, mirrored: bool) -> Iterator[tuple[Array, Array]]:
+    """Some xs, and up to 16 ys of one length."""
+    lengths = np.diff(ys.starts)
+    order = np.argsort(lengths, kind="stable")
+    rows = order if mirrored else np.arange(len(xs.starts) - 1)
+    changes = np.flatnonzero(np.diff(lengths[order], prepend=0, append=0))
+    longest = _longest(xs)
+    for first, stop in neighbours(changes.tolist()):
+        for start in range(first, stop, LANES):
+            members = order[start : min(start + LANES, stop)]
+            needed = rows[: start + len(members)] if mirrored else rows
+            cells = longest * int(lengths[members[0]]) * len(members) * xs.channels
+            count = math.ceil(_CELLS_PER_PIECE / cells)
+            for row in range(0, len(needed), count):
+                yield needed[row : row + count], members
+
+
+def nearest(
+    queries: Any,
+    corpus: Any,
+    *,
+    k: int = 1,
+    window: Window = None,
+    cost: Cost = "abs",
+    workers: int | None = None,
+    **constraints: Unpack[Constraints],
+) -> tuple[Array, Array]:
+    """Each query's `k` nearest series, exactly. The other options are `pairwise`'s.
+
+    Returns:
+        Their indices in `corpus` and their distances, each (len(queries), k), nearest first. The
+        lower index wins a tie. Where too few are within a cutoff, the rest are -1 and inf.
+    """
+    rules, threads = settled(window, cost, **constraints), thread_count(workers)
+    xs, ys = as_collection("queries", queries, one_will_do=True), as_collection("corpus", corpus)
+    check_channels("queries", xs.channels, "corpus", ys.channels)
+    count, size = len(xs.starts) - 1, len(ys.starts) - 1
+    if (k := whole_number("k", k, 1)) > size:
+        raise ShapegrepError(f"`k` is {k}, but the corpus has only {size:,} series: lower it")
+    if rules.function:  # Nothing is known about it that would give a lower bound.
+        table = all_distances(xs, ys, rules, threads)
+        found = np.argsort(table, axis=1, kind="stable")[:, :k]
+        distances = np.take_along_axis(table, found, axis=1)
+        return np.where(np.isinf(distances), -1, found), distances
+
+    check_fits(f"a table of {count:,} by {k:,} neighbours", 16 * count * k, "lower `k`")
+    found, distances = np.full((count, k), -1, np.int64), np.full((count, k), np.inf)
+    sizes = (_longest(xs), _longest(ys), xs.channels)
+    by_length = np.argsort(np.diff(ys.starts), kind="stable")
+    together = math.ceil(CELLS_PER_CALL / math.prod(sizes))  # Pairs in one call, if none is pruned.
+    height = max(1, min(together // size, 2**20 // size, math.ceil(count / threads / 4)))
+
+    def search(first: int) -> None:
+        indices, batch = np.arange(first, min(first + height, count)), _batch(*sizes)
+        bounds = np.zeros((len(indices), size))
+        if rules.is_symmetric:  # An open end lets a path leave samples of y out.
+            fill_bounds(xs, indices, ys, by_length, rules.record, batch, bounds)
+        orders = np.argsort(bounds, axis=1)
+        best = (found[first : first + height], distances[first : first + height])
+        for start in range(0, size, together):
+            some = np.ascontiguousarray(orders[:, start : start + together])
+            if not find_nearest(
+                xs, indices, ys, bounds, some, rules.record, rules.bound, batch, *best
+            ):
+                break
+
+    each(search, range(0, count, height), threads)
+    rules.check_overflow(distances)
+    return found, distances
+
+
+def _longest(collection: Collection) -> int:
+    return int(np.diff(collection.starts).max())
+
+
+def _batch(longest_x: int, longest_y: int, channels: int) -> Batch:
+    first, stop = np.empty((2, longest_y), np.int64)
+    lower, upper = np.empty((2, longest_y * channels + LANES))
+    return Batch(
+        _aligned_lanes(longest_y * channels),
+        _aligned_lanes(longest_x + 2),
+        first,
+        stop,
+        lower,
+        upper,
+        np.empty(longest_x, np.int64),
+        np.empty(grid_size(longest_x, longest_y, channels)),
+    )
+
+
+def _aligned_lanes(count: int) -> Array:
+    memory = np.empty((count + 1) * LANES)
+    return memory[-(memory.ctypes.data // 8) % 8 :]

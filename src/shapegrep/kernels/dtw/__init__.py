@@ -1,0 +1,1 @@
+"""Kernels that align whole series. Series are flat float64, a sample's channels together."""
