@@ -50,6 +50,18 @@ def best_time(function, *args, repeats=3, **options):
     return min(times), result
 
 
+def best_times(runs, rounds, calls=1):
+    """The least time of each, taking turns so that a busy spell slows them all."""
+    times = dict.fromkeys(runs, np.inf)
+    for _ in range(rounds):
+        for name, run in runs.items():
+            start = time.perf_counter()
+            for _ in range(calls):
+                run()
+            times[name] = min(times[name], (time.perf_counter() - start) / calls)
+    return times
+
+
 def geometric_mean(values):
     return float(np.exp(np.mean(np.log(values))))
 

@@ -13,7 +13,7 @@ from .series import Array, Moment, Series
 
 TimeWriter = Callable[[Moment | None], str]
 
-_WORDS = ("start", "end", "time", "name", "shape", "description")
+_WORDS = ("start", "end", "time", "name", "shape", "description", "method")
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _SPARKLINE_WIDTH = 24
 _MAX_SPARKLINES = 3

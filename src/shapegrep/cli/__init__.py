@@ -11,10 +11,10 @@ import typer
 from .. import __version__
 from ..errors import ShapegrepError
 from ..io.patterns import SKETCH_TEXT
+from . import align, search
 from .output import ERROR, FOUND, INTERRUPTED, tell
 from .patterns import patterns
 from .published import pips, query, variance
-from .search import EXAMPLES, search
 
 app = typer.Typer(
     add_completion=True,
@@ -22,7 +22,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command(epilog=EXAMPLES)(search)
+app.command(epilog=search.EXAMPLES)(search.search)
+app.command(epilog=align.EXAMPLES)(align.align)
 for command in (patterns, query, pips, variance):
     app.command()(command)
 

@@ -17,6 +17,12 @@ class DistanceChoice(StrEnum):
     EUCLIDEAN = "euclidean"
 
 
+class Normalize(StrEnum):
+    Z = "z"
+    CENTER = "center"
+    NONE = "none"
+
+
 File = Annotated[str, Argument(metavar="FILE", help="CSV or Parquet; - is standard input.")]
 Time = Annotated[str | None, Option(metavar="COL", help="The time column.")]
 Value = Annotated[str | None, Option(metavar="COL", help="The column of values.")]

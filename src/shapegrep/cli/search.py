@@ -27,12 +27,6 @@ class Method(StrEnum):
     PIP = "pip"
 
 
-class Normalize(StrEnum):
-    Z = "z"
-    CENTER = "center"
-    NONE = "none"
-
-
 def search(
     pattern: Annotated[
         str,
@@ -71,8 +65,8 @@ def search(
         float, Option(metavar="SHARE", help="How far a point may move, as a share of the match.")
     ] = DTW.warp,
     normalize: Annotated[
-        Normalize, Option(help="z ignores level and height, center ignores level.")
-    ] = Normalize.Z,
+        options.Normalize, Option(help="z ignores level and height, center ignores level.")
+    ] = options.Normalize.Z,
     resolution: Annotated[
         str, Option(metavar="N|auto", help="How many points each window is averaged into.")
     ] = "auto",

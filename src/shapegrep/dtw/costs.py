@@ -1,13 +1,23 @@
-"""Costs from a user's function, worked out for one strip at a time."""
+"""Costs of single pairs of samples, outside the kernels: from a user's function, or to draw."""
 
 import math
+from numbers import Real
 
 import numpy as np
 
 from ..errors import ShapegrepError, quoted
 from ..kernels.dtw.layout import LANE_OF, LANES, Extras, Grid
 from ..series import Array
-from .rules import CostFunction
+from .rules import Cost, CostFunction
+
+
+def local_costs(x: Array, y: Array, cost: Cost) -> Array:
+    if callable(cost):
+        called = CalledCosts(cost, x, y)
+        return np.array([[called.at(i, j) for j in range(len(y))] for i in range(len(x))])
+    gaps = (np.abs(np.subtract.outer(a, b)) for a, b in zip(x.T, y.T, strict=True))
+    total = np.asarray(sum(gap if cost == "abs" else gap * gap for gap in gaps))
+    return np.sqrt(total) if cost == "euclidean" else total
 
 
 class CalledCosts:
@@ -27,15 +37,13 @@ class CalledCosts:
             if len(extras.open_cells):
                 words = extras.open_cells[extras.open_at[top // LANES] + columns + k]
                 columns = columns[words >> LANE_OF[k] & 1 == 1]
-            costs[columns + k - origin, LANE_OF[k]] = [self._at(i, j) for j in columns.tolist()]
+            costs[columns + k - origin, LANE_OF[k]] = [self.at(i, j) for j in columns.tolist()]
         return costs.ravel()
 
-    def _at(self, i: int, j: int) -> float:
+    def at(self, i: int, j: int) -> float:
         given = self._function(self._x[i], self._y[j])
         cost = given.item() if isinstance(given, np.ndarray) and given.size == 1 else given
-        if not isinstance(cost, float | int | np.floating | np.integer | np.bool) or not (
-            0 <= cost < math.inf
-        ):
+        if not isinstance(cost, float | Real | np.bool) or not 0 <= float(cost) < math.inf:
             raise ShapegrepError(
                 f"`cost` gave {quoted(cost)} for x[{i}] and y[{j}]: "
                 "it must give one finite number, 0 or more"
@@ -47,6 +55,6 @@ def _takes_numbers(function: CostFunction, a: float, b: float) -> bool:
     """SciPy's distances take only vectors, and `math` takes only numbers."""
     try:
         function(a, b)
-    except (TypeError, ValueError, IndexError):
+    except Exception:  # If vectors fail too, that error is raised.
         return False
     return True

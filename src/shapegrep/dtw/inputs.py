@@ -61,7 +61,7 @@ def as_collection(name: str, data: Any, one_will_do: bool = False) -> Collection
             raise ShapegrepError(
                 f"{name} must be a list of series, but it is one: put it in a list"
             )
-        series = [as_samples(name, data)]
+        series = [as_samples(name, given)]
     else:
         series = [as_samples(f"{name}[{index}]", one) for index, one in enumerate(given)]
     for index, one in enumerate(series):

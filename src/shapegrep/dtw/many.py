@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from ..errors import ShapegrepError, whole_number
-from ..kernels.dtw.layout import LANES, Batch, Collection, grid_size
+from ..kernels.dtw.layout import BATCH, LANES, Batch, Collection, grid_size
 from ..kernels.dtw.many import fill_bounds, fill_distances, find_nearest
 from ..series import Array
 from ..threads import each, thread_count
@@ -49,47 +49,47 @@ def all_distances(xs: Collection, ys: Collection, rules: Rules, threads: int) ->
     check_fits(f"a table of {shape[0]:,} by {shape[1]:,} distances", 8 * math.prod(shape), advice)
     distances = np.empty(shape)
     mirrored = xs is ys and rules.is_symmetric
-    if rules.function or _longest(xs) * _longest(ys) > CELLS_PER_CALL:
-
-        def fill_one(place: tuple[int, ...]) -> None:
-            distances[place] = distance_of(member(xs, place[0]), member(ys, place[1]), rules)
-            if mirrored:
-                distances[place[::-1]] = distances[place]
-
-        places = (place for place in np.ndindex(shape) if not mirrored or place[0] <= place[1])
-        each(fill_one, places, 1 if rules.function else threads)
-        return distances
-
-    sizes = (_longest(xs), _longest(ys), xs.channels)
+    sizes, x_lengths = (_longest(xs), _longest(ys), xs.channels), np.diff(xs.starts)
 
     def fill(piece: tuple[Array, Array]) -> None:
         indices, members = piece
         block = np.empty((len(indices), len(members)))
-        fill_distances(xs, indices, ys, members, rules.record, rules.bound, _batch(*sizes), block)
+        if (
+            rules.function
+            or x_lengths[indices].max() * len(member(ys, members[0])) > CELLS_PER_CALL
+        ):
+            for i, j in np.ndindex(block.shape):
+                block[i, j] = distance_of(
+                    member(xs, int(indices[i])), member(ys, int(members[j])), rules
+                )
+        else:
+            batch = _batch(*sizes)
+            fill_distances(xs, indices, ys, members, rules.record, rules.bound, batch, block)
         rules.check_overflow(block)
         distances[indices[:, None], members] = block
         if mirrored:
             distances[members[:, None], indices] = block.T
 
-    each(fill, _pieces(xs, ys, mirrored), threads)
+    each(fill, _pieces(xs, ys, mirrored), 1 if rules.function else threads)
     return distances
 
 
 def _pieces(xs: Collection, ys: Collection, mirrored: bool) -> Iterator[tuple[Array, Array]]:
-    """Some xs, and up to 16 ys of one length."""
+    """Some xs, and up to 8 ys of one length."""
     lengths = np.diff(ys.starts)
     order = np.argsort(lengths, kind="stable")
     rows = order if mirrored else np.arange(len(xs.starts) - 1)
     changes = np.flatnonzero(np.diff(lengths[order], prepend=0, append=0))
-    longest = _longest(xs)
+    samples_before = np.cumsum([0, *np.diff(xs.starts)[rows]])
     for first, stop in neighbours(changes.tolist()):
-        for start in range(first, stop, LANES):
-            members = order[start : min(start + LANES, stop)]
-            needed = rows[: start + len(members)] if mirrored else rows
-            cells = longest * int(lengths[members[0]]) * len(members) * xs.channels
-            count = math.ceil(_CELLS_PER_PIECE / cells)
-            for row in range(0, len(needed), count):
-                yield needed[row : row + count], members
+        for start in range(first, stop, BATCH):
+            members = order[start : min(start + BATCH, stop)]
+            needed = start + len(members) if mirrored else len(rows)
+            samples = _CELLS_PER_PIECE / (lengths[members[0]] * len(members) * xs.channels)
+            ends = np.arange(samples, samples_before[needed], max(samples, 1))
+            cuts = np.unique([0, *np.searchsorted(samples_before, ends).tolist(), needed])
+            for first_row, stop_row in neighbours(cuts.tolist()):
+                yield rows[first_row:stop_row], members
 
 
 def nearest(
@@ -166,5 +166,5 @@ def _batch(longest_x: int, longest_y: int, channels: int) -> Batch:
 
 
 def _aligned_lanes(count: int) -> Array:
-    memory = np.empty((count + 1) * LANES)
+    memory = np.empty(count * BATCH + 2 * LANES)
     return memory[-(memory.ctypes.data // 8) % 8 :]

@@ -156,12 +156,10 @@ def align(
 def _reductions(factors: object) -> Iterable[int]:
     if factors is None:
         return repeat(4)
-    if (
-        not isinstance(factors, list | tuple | np.ndarray)
-        or not 0 < np.size(factors) < _MOST_FACTORS
-    ):
+    listed = factors.tolist() if isinstance(factors, np.ndarray) else factors
+    if not isinstance(listed, list | tuple) or not 0 < len(listed) < _MOST_FACTORS:
         raise ShapegrepError(f"`factors` must be a list like [4, 4, 2], not {quoted(factors)}")
-    return [whole_number("factors", factor, 2) for factor in np.ravel(factors).tolist()]
+    return [whole_number("factors", factor, 2) for factor in listed]
 
 
 def _cost_of_some_path(x: Array, y: Array, rules: Rules) -> float:

@@ -37,7 +37,8 @@ class Constraints(TypedDict, total=False):
 @dataclass(frozen=True, eq=False)
 class Rules:
     record: Array  # As kernels take them.
-    function: CostFunction | None
+    cost: Cost
+    function: CostFunction | None  # The cost, if it is one.
     bound: float
 
     @property
@@ -84,7 +85,7 @@ def settled(
             raise ShapegrepError(f"`itakura` fixes both ends of the path: leave out `{name}`")
         record[name] = is_open
     bound = NO_BOUND if cutoff is None else number_within("cutoff", cutoff, 0, math.inf)
-    return Rules(record, function, min(bound, NO_BOUND))
+    return Rules(record, cost, function, min(bound, NO_BOUND))
 
 
 # Checking the options takes longer than a short distance.

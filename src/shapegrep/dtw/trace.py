@@ -16,7 +16,7 @@ from ..series import Array
 from .table import Table
 
 MOST_MOVES = 2**18  # Words of 16 moves.
-PARTS = 12
+PARTS = 6
 
 
 def trace(table: Table, bound: float) -> tuple[float, Array]:

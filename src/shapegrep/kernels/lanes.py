@@ -23,10 +23,10 @@ Lanes = Any  # Exists only inside compiled code.
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, size: int = VECTOR_BYTES) -> None:
         self.dtype = dtype
-        self.count = VECTOR_BYTES * 8 // dtype.bitwidth
-        super().__init__(f"Lanes({dtype})")
+        self.count = size * 8 // dtype.bitwidth
+        super().__init__(f"Lanes({dtype} x {self.count})")
 
 
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
@@ -38,25 +38,25 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 register_model(_LanesType)(_LanesModel)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any, lanes: _LanesType) -> Any:
     array = signature.args[0]
     data = context.make_array(array)(context, builder, args[0]).data
-    vector = context.get_value_type(_LanesType(array.dtype))
-    return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+    return builder.bitcast(builder.gep(data, [args[1]]), context.get_value_type(lanes).as_pointer())
 
 
 def _load(_: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=4)
+        address = _address(context, builder, signature, args, signature.return_type)
+        return builder.load(address, align=4)
 
     return _LanesType(array.dtype)(array, types.intp), build
 
 
 def _store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=4)
+        builder.store(args[2], _address(context, builder, signature, args, lanes), align=4)
 
-    return types.void(array, types.intp, _LanesType(array.dtype)), build
+    return (types.void(array, types.intp, lanes), build) if lanes.dtype == array.dtype else None
 
 
 def _broadcast(builder: Any, vector: Any, value: Any) -> Any:
@@ -115,6 +115,17 @@ def _opaque(_: Any, number: Any) -> Any:
     return types.int64(types.int64), build
 
 
+def _align_spills(_: Any) -> Any:
+    # LLVM aligns the stack only for a variable that needs it. Otherwise a spilled register can
+    # straddle two pages in one process and not in the next, and slow its loop threefold.
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        slot = cgutils.alloca_once(builder, ir.IntType(64))
+        slot.align = 64
+        builder.asm(ir.FunctionType(ir.VoidType(), [slot.type]), "", "r", [slot], True)
+
+    return types.void(), build
+
+
 def _where(_: Any, mask: Any, a: Any, b: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         bits = builder.trunc(args[0], ir.IntType(a.count))
@@ -131,6 +142,16 @@ def _pass_on(_: Any, lanes: Any, entering: Any) -> Any:
         return builder.shuffle_vector(*args, ir.VectorType(ir.IntType(32), len(CHAIN))(sources))
 
     return lanes(lanes, lanes), build
+
+
+def _half(_: Any, lanes: Any) -> Any:
+    result = _LanesType(lanes.dtype, VECTOR_BYTES // 2)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sources = ir.VectorType(ir.IntType(32), result.count)(list(range(result.count)))
+        return builder.shuffle_vector(args[0], args[0], sources)
+
+    return result(lanes), build
 
 
 def _last_lane(_: Any, lanes: Any) -> Any:
@@ -171,7 +192,9 @@ at_most = intrinsic(_at_most)  # (a, b): a mask with a bit set for each lane whe
 lowest_lane = intrinsic(_lowest_lane)  # (mask): the position of its lowest set bit
 where = intrinsic(_where)  # (mask, a, b): a in the lanes whose bit is set, and b in the others
 pass_on = intrinsic(_pass_on)  # (a, b): each lane of a moves along CHAIN, and b's first enters
+half = intrinsic(_half)  # (a): its first half, which leaves registers free for more rows
 last_lane = intrinsic(_last_lane)  # (a): the value at the end of CHAIN
+align_spills = intrinsic(_align_spills)  # (): for a kernel that runs out of registers
 opaque = intrinsic(_opaque)  # (integer): the same, but hidden from the optimiser
 negated = intrinsic(_negated)
 absolute = intrinsic(_absolute)

@@ -7,6 +7,7 @@ from .lanes import (
     VECTOR_BYTES,
     Lanes,
     add,
+    align_spills,
     at_most,
     load,
     load_one,
@@ -33,6 +34,7 @@ def warp_lanes(template: Template, work: Workspace, ceiling: float) -> Lanes:
     stays in the first-level cache. Lanes never exchange values. The work is abandoned once, in
     every lane, the row's cheapest cell plus LB_Keogh of the later rows is over the ceiling.
     """
+    align_spills()
     windows, remaining, row = work.windows, work.remaining, work.row
     points, band = template.points, template.band
     count, channels = points.shape

@@ -1,14 +1,29 @@
-"""DTW of one series against 16 others of one length, a pair to a lane.
+"""DTW of one series against 8 others of one length, a pair to a lane.
 
-The 16 are the rows and the one is the columns, which suits only rules that treat both alike.
-Lanes never exchange values, and none is idle in a narrow window or a short series. One row of
-cells is kept and updated where it lies; it is pruned as in `strips.py`, where all lanes agree.
+The 8 are the rows and the one is the columns, which suits only rules that treat both alike.
+Lanes never exchange values, and none is idle in a narrow window or a short series. Three rows
+advance together in registers, so a column takes one load and one store of the row that is kept.
+Cells are pruned as in `strips.py`, where all lanes agree.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ..jit import helper, inlined
-from ..lanes import Lanes, add, at_most, load, load_one, minimum, splat, store, subtract
+from ..lanes import (
+    Lanes,
+    add,
+    align_spills,
+    at_most,
+    half,
+    load,
+    load_one,
+    minimum,
+    splat,
+    store,
+    subtract,
+)
 from ..records import Array
 from ..recurrence import (
     ABS,
@@ -20,11 +35,27 @@ from ..recurrence import (
     plain_cell,
     sideways,
 )
-from .layout import ANY_COST, LANES, Batch, Collection, Rules, cost_in, plain_cost
+from .layout import BATCH, Batch, Collection, Rules, cost_in, plain_cost
 from .region import window_of
 
+_HEIGHT = 3  # Four rows do not fit in the registers of AVX2.
 _WIDEST_ROW = 1024  # Wider ones fall out of the cache, and strips are then as fast.
 _STRIP_ENDS = 60  # What the ends of a strip cost, in steps.
+
+_Column = tuple[Lanes, Lanes, Lanes, Lanes]  # The row above, and then the three.
+
+
+class _Pairs(NamedTuple):
+    """Each `cost` that is `plain` compiles to its own loop."""
+
+    batch: Batch
+    rows: int
+    y: Array
+    channels: int
+    rules: Rules
+    cost: int
+    plain: bool
+    one: Lanes
 
 
 @inlined
@@ -32,73 +63,89 @@ def pays(rules: Rules, members: int, rows: int, columns: int) -> bool:
     """Whether a batch of so many is quicker than taking its pairs one by one."""
     width = min(columns, 2 * window_of(rules, rows, columns) + 1)
     alike = not (rules.open_begin or rules.open_end)
-    return alike and width <= _WIDEST_ROW and LANES * width < members * (width + _STRIP_ENDS)
+    return alike and width <= _WIDEST_ROW and BATCH * width < members * (width + _STRIP_ENDS)
 
 
 @helper
 def gather(collection: Collection, members: Array, rows: int, woven: Array) -> None:
     """Spare lanes repeat the last member, so they keep no cell alive."""
     values, channels = collection.values, collection.channels
-    for lane in range(LANES):
+    for lane in range(BATCH):
         start = collection.starts[members[min(lane, len(members) - 1)]] * channels
         for at in range(rows * channels):
-            woven[np.uintp(at * LANES + lane)] = values[np.uintp(start + at)]
+            woven[np.uintp(at * BATCH + lane)] = values[np.uintp(start + at)]
 
 
 @inlined
-def _costs(woven: Array, y: Array, i: int, j: int, channels: int, cost: int) -> tuple[Lanes, Lanes]:
-    difference = subtract(load(woven, i * channels * LANES), load_one(y, j * channels))
-    total = channel_cost(difference, cost)
-    for channel in range(1, channels):
-        x = load(woven, (i * channels + channel) * LANES)
-        total = add(total, channel_cost(subtract(x, load_one(y, j * channels + channel)), cost))
-    return cell_cost(total, cost), difference
+def _lanes(array: Array, place: int) -> Lanes:
+    return half(load(array, place * BATCH))
 
 
 @inlined
-def _run_rows(
-    batch: Batch, rows: int, y: Array, channels: int, rules: Rules, bound: float, plain: int
+def _cell(
+    pairs: _Pairs, i: int, j: int, diagonal: Lanes, above: Lanes, left: Lanes, checked: bool
 ) -> Lanes:
-    woven, row = batch.woven, batch.row  # Column j is at j + 1.
-    infinity, zero, one = splat(row, np.inf), splat(row, 0.0), ones(row)
-    limit, penalty = splat(row, bound), splat(row, rules.penalty)
-    cost = cost_in(rules, channels)
-    only_square = cost == SQUARED and channels == 1
-    store(row, 0, zero)
+    batch, y, channels, cost = pairs.batch, pairs.y, pairs.channels, pairs.cost
+    if checked and i >= pairs.rows:
+        return above
+    if checked and not batch.first[np.uintp(i)] <= j < batch.stop[np.uintp(i)]:
+        return half(splat(y, np.inf))
+    x, sample = _lanes(batch.woven, i * channels), half(load_one(y, j * channels))
+    if pairs.plain:
+        return plain_cell(x, sample, diagonal, left, above, cost, pairs.one)
+    difference = subtract(x, sample)
+    costs = channel_cost(difference, cost)
+    for channel in range(1, channels):
+        x = _lanes(batch.woven, i * channels + channel)
+        costs = add(
+            costs, channel_cost(subtract(x, half(load_one(y, j * channels + channel))), cost)
+        )
+    costs = cell_cost(costs, cost)
+    straight = add(diagonal, costs) if pairs.rules.double_diagonal and i else diagonal
+    best = minimum(straight, sideways(above, left, half(splat(y, pairs.rules.penalty))))
+    return charged(best, costs, difference, cost == SQUARED and channels == 1)
+
+
+@inlined
+def _column(pairs: _Pairs, i: int, j: int, above: Lanes, left: _Column, checked: bool) -> _Column:
+    first = _cell(pairs, i, j, left[0], above, left[1], checked)
+    second = _cell(pairs, i + 1, j, left[1], first, left[2], checked)
+    third = _cell(pairs, i + 2, j, left[2], second, left[3], checked)
+    store(pairs.batch.row, (j + 1) * BATCH, third)
+    return above, first, second, third
+
+
+@inlined
+def _run_rows(pairs: _Pairs, bound: float) -> Lanes:
+    row, first, stop = pairs.batch.row, pairs.batch.first, pairs.batch.stop  # Column j is at j + 1.
+    infinity, limit = half(splat(row, np.inf)), half(splat(row, bound))
+    store(row, 0, half(splat(row, 0.0)))
     live_start, live_stop = -1, 0
-    for i in range(rows):
-        start, stop = max(live_start, batch.first[i]), batch.stop[i]
-        if start > live_stop:
-            return infinity
-        most_extra = infinity if rules.double_diagonal and i else zero
-        x, cell = load(woven, i * channels * LANES), infinity
-        diagonal = load(row, start * LANES) if start > live_start else infinity
-        # Past the live cells above, go on for as long as the cell to the left is live.
-        begin, end = start, min(live_stop + 1, stop)
-        while True:
-            store(row, (max(begin, live_stop) + 1) * LANES, infinity)
-            for j in range(begin, end):
-                above = load(row, (j + 1) * LANES)
-                if plain != ANY_COST:
-                    cell = plain_cell(x, load_one(y, j), diagonal, above, cell, plain, one)
-                else:
-                    costs, difference = _costs(woven, y, i, j, channels, cost)
-                    straight = add(diagonal, minimum(costs, most_extra))
-                    best = minimum(straight, sideways(above, cell, penalty))
-                    cell = charged(best, costs, difference, only_square)
-                store(row, (j + 1) * LANES, cell)
-                diagonal = above
-            if end == stop or not at_most(cell, limit):
+    for i in range(0, pairs.rows, _HEIGHT):
+        start, bottom = max(live_start, first[i]), min(i + _HEIGHT, pairs.rows) - 1
+        clear_from = max(start, first[bottom]) if i + _HEIGHT <= pairs.rows else -1
+        clear_to = min(stop[i], live_stop)
+        diagonal = _lanes(row, start) if live_start < start <= live_stop else infinity
+        column, j = (diagonal, infinity, infinity, infinity), start
+        while j < stop[bottom]:
+            if j == clear_from and j < clear_to:
+                for clear in range(clear_from, clear_to):
+                    column = _column(pairs, i, clear, _lanes(row, clear + 1), column, False)
+                j = clear_to
+                continue
+            above = _lanes(row, j + 1) if j < live_stop else infinity
+            column, j = _column(pairs, i, j, above, column, True), j + 1
+            least = minimum(minimum(column[1], column[2]), column[3])
+            if j > live_stop and not at_most(least, limit):
                 break
-            begin, end = end, end + 1
-        while start < end and not at_most(load(row, (start + 1) * LANES), limit):
+        while start < j and not at_most(_lanes(row, start + 1), limit):
             start += 1
-        while start < end and not at_most(load(row, end * LANES), limit):
-            end -= 1
-        if start == end:
+        while start < j and not at_most(_lanes(row, j), limit):
+            j -= 1
+        if start == j:
             return infinity
-        live_start, live_stop = start, end
-    return load(row, live_stop * LANES) if live_stop * channels == len(y) else infinity
+        live_start, live_stop = start, j
+    return _lanes(row, live_stop) if live_stop == stop[pairs.rows - 1] else infinity
 
 
 @helper
@@ -106,11 +153,13 @@ def batch_distances(
     batch: Batch, rows: int, y: Array, channels: int, rules: Rules, bound: float
 ) -> None:
     """Leaves them at the start of `batch.row`. One that is over the bound may be any that is."""
-    plain = plain_cost(rules, channels)
+    align_spills()
+    plain, one = plain_cost(rules, channels), half(ones(y))
     if plain == ABS:
-        distances = _run_rows(batch, rows, y, 1, rules, bound, ABS)
+        distances = _run_rows(_Pairs(batch, rows, y, 1, rules, ABS, True, one), bound)
     elif plain == SQUARED:
-        distances = _run_rows(batch, rows, y, 1, rules, bound, SQUARED)
+        distances = _run_rows(_Pairs(batch, rows, y, 1, rules, SQUARED, True, one), bound)
     else:
-        distances = _run_rows(batch, rows, y, channels, rules, bound, ANY_COST)
+        cost = cost_in(rules, channels)
+        distances = _run_rows(_Pairs(batch, rows, y, channels, rules, cost, False, one), bound)
     store(batch.row, 0, distances)

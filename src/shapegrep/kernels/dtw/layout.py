@@ -10,6 +10,7 @@ from ..records import Array
 from ..recurrence import ABS, EUCLIDEAN
 
 LANES = DOUBLE_LANES
+BATCH = LANES // 2
 LANE_OF = np.array(CHAIN)  # For each row of a strip.
 MARGIN = LANES  # Column j of a row is kept at j + MARGIN.
 NO_BOUND = float(np.finfo(float).max)  # Only unreachable cells are over it.
@@ -107,7 +108,7 @@ lay_out_in_kernel = helper(lay_out)
 
 @inlined
 def cost_in(rules: Rules, channels: int) -> int:
-    return ABS if rules.cost == EUCLIDEAN and channels == 1 else rules.cost  # type: ignore[no-any-return]
+    return ABS if rules.cost == EUCLIDEAN and channels == 1 else rules.cost
 
 
 @inlined

@@ -6,7 +6,7 @@ from ..jit import helper, inlined, kernel
 from ..records import Array
 from .batch import batch_distances, gather, pays
 from .bounds import fill_envelope, lower_bound
-from .layout import LANES, Batch, Collection
+from .layout import BATCH, Batch, Collection
 from .region import fill_region
 from .strips import pair_distance
 
@@ -27,7 +27,7 @@ def _to_members(
     batch: Batch,
     gathered: bool,
 ) -> bool:
-    """From one x to up to 16 ys of one length, left at the start of `batch.row`.
+    """From one x to up to 8 ys of one length, left at the start of `batch.row`.
 
     Returns whether the members now lie in `batch.woven`.
     """
@@ -56,7 +56,7 @@ def fill_distances(
     batch: Batch,
     distances: Array,
 ) -> None:
-    """Those xs against up to 16 ys of one length, as (indices, members)."""
+    """Those xs against up to 8 ys of one length, as (indices, members)."""
     gathered = False
     for place, index in enumerate(indices):
         gathered = _to_members(xs, index, ys, members, rules, bound, batch, gathered)
@@ -123,7 +123,7 @@ def find_nearest(
         while True:
             bound, stop = min(cutoff, distances[place, -1]), start
             while (
-                stop < min(start + LANES, len(order))
+                stop < min(start + BATCH, len(order))
                 and bounds[place, order[stop]] <= bound
                 and _length(ys, order[stop]) == _length(ys, order[start])
             ):

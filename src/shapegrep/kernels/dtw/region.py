@@ -13,7 +13,7 @@ _ROUNDING = 1e-9
 def window_of(rules: Rules, rows: int, columns: int) -> int:
     longer = max(rows, columns)
     asked = min(rules.window, rules.window_percent * longer / 100 - _ROUNDING, float(longer))
-    return max(math.ceil(asked), abs(rows - columns))  # type: ignore[no-any-return]
+    return max(math.ceil(asked), abs(rows - columns))
 
 
 @inlined

@@ -15,6 +15,7 @@ from ..jit import helper, inlined, kernel
 from ..lanes import (
     Lanes,
     add,
+    align_spills,
     at_most,
     last_lane,
     load,
@@ -61,11 +62,13 @@ def weave(y: Array, channels: int, woven: Array) -> None:
     columns = len(y) // channels
     steps = columns + 2 * MARGIN
     for channel in range(channels):
-        for group in range(steps):
+        start, stop = 4 * channel * steps, 4 * (channel + 1) * steps
+        for at in range(8 * MARGIN):  # Steps in which some lanes are past an end.
+            woven[np.uintp(start + at)] = woven[np.uintp(stop - 1 - at)] = 0.0
+        first = stop - 4 * MARGIN  # Sample 0, at place 0.
+        for j in range(columns):
             for place in range(4):
-                j = columns + MARGIN - group - 4 * place
-                value = y[np.uintp(j * channels + channel)] if 0 <= j < columns else 0.0
-                woven[np.uintp((channel * steps + group) * 4 + place)] = value
+                woven[np.uintp(first - 4 * j - 15 * place)] = y[np.uintp(j * channels + channel)]
 
 
 @kernel
@@ -104,23 +107,33 @@ def _costs(grid: Grid, at: int, cost: int) -> tuple[Lanes, Lanes]:
 
 
 @inlined
-def _write_cells(grid: Grid, table: Array, top: int, height: int, step: int) -> None:
+def _write_cells(grid: Grid, cell: Lanes, table: Array, top: int, height: int, step: int) -> None:
+    store(grid.strip, 0, cell)
     for k in range(height):
         if grid.first[top + k] <= step - k < grid.stop[top + k]:
             table[top + k + 1, step - k + 1] = grid.strip[LANE_OF[k]]
 
 
 @inlined
-def _run_clear(
-    grid: Grid, cell: Lanes, diagonal: Lanes, start: int, stop: int, cost: int, one: Lanes
+def _write_bottom(grid: Grid, cell: Lanes, step: int, height: int) -> None:
+    if height == LANES:
+        grid.row[np.uintp(MARGIN + step - height + 1)] = last_lane(cell)
+    else:
+        store(grid.strip, 0, cell)
+        grid.row[np.uintp(MARGIN + step - height + 1)] = grid.strip[np.uintp(LANE_OF[height - 1])]
+
+
+@inlined
+def _run_plain(
+    grid: Grid, cell: Lanes, diagonal: Lanes, start: int, stop: int, cost: int
 ) -> tuple[Lanes, Lanes]:
-    """Plain steps that need no mask: nearly all the work, in a loop of its own."""
-    row, origin = grid.row, 4 * (len(grid.row) - MARGIN)
+    """A full strip's plain steps that need no mask: nearly all the work, in a loop of its own."""
+    row, origin, one = grid.row, 4 * (len(grid.row) - MARGIN), ones(grid.row)
     for step in range(start, stop):
         above = pass_on(cell, load_one(row, MARGIN + step))
         x, y = load(grid.strip, _X), load(grid.woven, origin - 4 * step)
         cell, diagonal = plain_cell(x, y, diagonal, cell, above, cost, one), above
-        row[np.uintp(step + 1)] = last_lane(cell)
+        _write_bottom(grid, cell, step, LANES)
     return cell, diagonal
 
 
@@ -143,7 +156,7 @@ def _run_strip(
     clear_to = min(grid.stop[top], live_stop)
     if clear_to >= stop:
         clear_to = stop + height - 1
-    if height < LANES or extras is not None:
+    if extras is not None:
         clear_to = start
     clear_steps = np.uintp(max(clear_to - clear_from, 0))
 
@@ -157,9 +170,9 @@ def _run_strip(
     step = start - 1
     while step + 2 < stop + height:
         step += 1
-        if plain != ANY_COST and step == clear_from and clear_steps:
+        if plain != ANY_COST and step == clear_from and clear_steps and height == LANES:
             step = clear_to - 1
-            cell, diagonal = _run_clear(grid, cell, diagonal, clear_from, step, plain, one)
+            cell, diagonal = _run_plain(grid, cell, diagonal, clear_from, step, plain)
         above = pass_on(cell, load_one(row, MARGIN + step))
         if plain != ANY_COST:
             x, y = load(strip, _X), load(grid.woven, origin - 4 * step)
@@ -176,7 +189,7 @@ def _run_strip(
             cell = charged(minimum(straight, turning), costs, difference, only_square)
         diagonal = above
         if np.uintp(step - clear_from) < clear_steps:
-            row[np.uintp(step + 1)] = last_lane(cell)
+            _write_bottom(grid, cell, step, height)
             continue
 
         now = splat(row, step)
@@ -184,10 +197,9 @@ def _run_strip(
         cell = where(inside, cell, infinity)
         if extras is not None and len(extras.open_cells):
             cell = where(extras.open_cells[extras.open_at[top // LANES] + step], cell, infinity)
-        store(strip, 0, cell)
-        row[np.uintp(MARGIN + step - height + 1)] = strip[np.uintp(LANE_OF[height - 1])]
+        _write_bottom(grid, cell, step, height)
         if extras is not None and len(extras.table):
-            _write_cells(grid, extras.table, top, height, step)
+            _write_cells(grid, cell, extras.table, top, height, step)
         if step >= live_stop and not at_most(minimum(cell, above), splat(row, bound)):
             return step - height + 2
     return stop
@@ -220,6 +232,7 @@ def sweep(
     bound: float,
 ) -> None:
     """Advance the grid's row through those rows. No cell is live once the bound is passed."""
+    align_spills()
     rule = rules[0]
     plain = plain_cost(rule, grid.channels)
     for top in range(first_row, stop_row, LANES):
