@@ -53,7 +53,6 @@ def any_lengths(x, y, w):
 
 def equal_lengths(x, y, w):
     share = (w + 0.5) / len(x)
-    by_share = distance(x, y, cost="squared", window=int(share * len(x)))
     return {
         "dtaidistance, window": (
             dtaidistance.distance(x, y, window=w + 1, use_pruning=False),
@@ -61,8 +60,14 @@ def equal_lengths(x, y, w):
         ),
         "tslearn, window": (tslearn.metrics.dtw(x, y, sakoe_chiba_radius=w), root(x, y, window=w)),
         "tslearn, Itakura": (tslearn.metrics.dtw(x, y, itakura_max_slope=2), root(x, y, itakura=2)),
-        "aeon, window": (aeon.distances.dtw_distance(x, y, window=share), by_share),
-        "tsdistances, band": (tsdistances.dtw_distance(x, y, band=share), by_share),
+        "aeon, window": (
+            aeon.distances.dtw_distance(x, y, window=share),
+            distance(x, y, cost="squared", window=int(share * len(x))),
+        ),
+        "tsdistances, band": (
+            tsdistances.dtw_distance(x, y, band=share),
+            distance(x, y, cost="squared", window=f"{100 * share}%"),
+        ),
     }
 
 

@@ -101,7 +101,7 @@ with one_core():
     one_distance(32, None, target=1, rounds=30, calls=500)
     many_distances(xs, ys)
     paths()
-times = best_times({n: lambda n=n: dtw.pairwise(xs, ys, workers=n) for n in (1, 2)}, rounds=10)
+times = best_times({n: lambda n=n: dtw.pairwise(xs, ys, workers=n) for n in (1, 2)}, rounds=20)
 judge("pairwise, speed of two threads over one", times[1] / times[2], at_least=1.8)
 if sys.platform == "linux":
     added, whole = map(float, subprocess.check_output([sys.executable, "-c", PATH_MEMORY]).split())

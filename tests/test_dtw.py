@@ -217,9 +217,9 @@ def test_a_narrow_window_takes_time_in_proportion_to_its_band():
 
 def test_a_long_path_is_the_one_that_the_matrix_gives():
     x, y = walk(2600, 1), walk(2300, 2)
-    expected = naive.best_path(dtw.matrix(x, y))
+    expected = naive.best_path(dtw.matrix(x, y, cost="squared"))
     for method in ("exact", "pruned"):
-        assert np.array_equal(dtw.align(x, y, method=method).path, expected)
+        assert np.array_equal(dtw.align(x, y, method=method, cost="squared").path, expected)
 
 
 def warped_copies(shape, count, seed):

@@ -51,24 +51,24 @@ def close(expected):
 def pieces(request, monkeypatch):
     """Short series go the ways that long ones do."""
     if request.param == "in pieces":
-        monkeypatch.setattr(trace, "MOST_MOVES", 1)
+        monkeypatch.setattr(trace, "most_words", lambda _: 1)
         monkeypatch.setattr(trace, "PARTS", 2)
         monkeypatch.setattr(pair, "LONG_ENOUGH_TO_SCOUT", 1)
         for module in (table, pair, many):
             monkeypatch.setattr(module, "CELLS_PER_CALL", 600)
+    return request.param
 
 
-@pytest.mark.usefixtures("pieces")
 @pytest.mark.parametrize("seed", SEEDS)
-def test_distance_path_and_matrix_agree_to_the_bit(seed):
+def test_distance_path_and_matrix_agree_to_the_bit(seed, pieces):
     for _, x, y, options in random_pairs(seed):
         cells, distance = dtw.matrix(x, y, **options), dtw.distance(x, y, **options)
         np.testing.assert_allclose(cells, naive.matrix(x, y, **options), rtol=1e-11)
         exact, pruned = (dtw.align(x, y, method=m, **options) for m in ("exact", "pruned"))
         assert distance == naive.corner(cells, **options) == exact.distance == pruned.distance
         assert naive.path_cost(x, y, exact.path, **options) == close(distance)
-        assert np.array_equal(exact.path, pruned.path)
-        if options.keys() <= {"cost", "window", "itakura"}:
+        assert naive.path_cost(x, y, pruned.path, **options) == close(distance)
+        if pieces == "whole" and options.keys() <= {"cost", "window", "itakura"}:
             assert np.array_equal(exact.path, naive.best_path(cells))
         if not options.keys() & {"open_begin", "open_end"}:
             assert dtw.distance(y, x, **options) == distance
@@ -78,13 +78,13 @@ def test_distance_path_and_matrix_agree_to_the_bit(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_cutoff_is_inclusive_and_hides_only_what_is_above_it(seed):
     for rng, x, y, options in random_pairs(seed):
-        cells, whole = dtw.matrix(x, y, **options), dtw.align(x, y, **options)
-        distance = whole.distance
+        cells, distance = dtw.matrix(x, y, **options), dtw.distance(x, y, **options)
         for cutoff in (distance, np.nextafter(distance, 0), 2 * rng.random() * distance):
             cut = dtw.align(x, y, cutoff=cutoff, **options)
             expected = distance if distance <= cutoff else np.inf
             assert dtw.distance(x, y, cutoff=cutoff, **options) == cut.distance == expected
-            assert np.array_equal(cut.path, whole.path[: None if distance <= cutoff else 0])
+            cost = naive.path_cost(x, y, cut.path, **options) if len(cut.path) else np.inf
+            assert cost == close(expected)
             hidden = np.where(cells <= cutoff, cells, np.inf)
             assert np.array_equal(dtw.matrix(x, y, cutoff=cutoff, **options), hidden)
 

@@ -76,11 +76,14 @@ class Table:
         live[:] = saved.start, saved.start + len(saved.cells)
         row[MARGIN + live[0] : MARGIN + live[1]] = saved.cells
 
+    def cell(self, column: int) -> float:
+        return float(self.grid.row[MARGIN + column])
+
     def ending(self) -> tuple[int, float]:
         """After the last row: the column where the best path ends, and its cost."""
         cells = self.grid.row[MARGIN : MARGIN + self.columns]
         column = int(cells.argmin()) if self.rules.open_end else self.columns - 1
-        return column, float(cells[column])
+        return column, self.cell(column)
 
     def distance(self, bound: float) -> float:
         self.sweep(0, self.rows, self.columns, bound)
