@@ -24,7 +24,7 @@ DAYS = np.datetime64("2020-01-01") + np.arange(len(T))
         ({"data": "no such file.csv"}, "cannot read 'no such file.csv'"),
         ({"data": SUNSPOTS.parent}, "cannot read"),
         ({"data": SUNSPOTS, "value": "sunspot"}, "did you mean 'sunspots'"),
-        ({"data": SUNSPOTS, "value": "date"}, "row 0 of column 'date'"),
+        ({"data": SUNSPOTS, "value": "date"}, "'date' holds text that is not a number"),
         ({"data": SUNSPOTS, "value": 3}, "`value` must be"),
         ({"data": SUNSPOTS, "time": "when"}, "`time` 'when' is not a column"),
         ({"data": SUNSPOTS, "pattern": "2020..2021"}, "holds 0 samples.*1749-01-01 to 2009-06-01"),
@@ -36,7 +36,7 @@ DAYS = np.datetime64("2020-01-01") + np.arange(len(T))
         ({"value": "price"}, "`value` names a column"),
         ({"time": [1, 2]}, "`time` has 2 entries for 11 samples"),
         ({"time": 5}, "`time` must be"),
-        ({"time": ["a"] * 11}, "row 0 of the time column"),
+        ({"time": ["a"] * 11}, "neither times nor numbers"),
         ({"time": DAYS, "duration": 60}, "try 60d or 60rows"),
         ({"time": DAYS, "duration": "6M"}, "6min or 6mo"),
         ({"time": DAYS, "duration": ("5d", "9rows")}, "mixes kinds"),
@@ -96,7 +96,7 @@ def test_search(arguments, message):
         (lambda: sg.spearman(T, Q), "11 points and the template 5"),
         (lambda: sg.matches_template(Q, Q, 2), "`rho`"),
         (lambda: sg.variance_density(T, 11), "make it shorter"),
-        (lambda: sg.read([1, 2]), "must name a file"),
+        (lambda: sg.read([1, 2]), "must be a path or a table"),
     ],
 )
 def test_other_calls(make, message):

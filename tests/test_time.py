@@ -154,7 +154,7 @@ def test_rows_are_searched_in_time_order_and_reported_as_given(method):
 def test_repeated_times_are_averaged_and_missing_ones_left_out():
     matches = sg.search([1, 3, 5, 99, 2, 6, 3], Q, time=[0, 1, 1, np.nan, 2, 3, 4], method=EXACT)
     assert (spans(matches), matches[0].score) == ([(0, 6)], 1)
-    assert "left out 1 rows" in matches.notes[0]
+    assert "left out 1 row" in matches.notes[0]
     assert "averaged 1 rows" in matches.notes[1]
 
 

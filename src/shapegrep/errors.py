@@ -24,6 +24,10 @@ def listed(values: Iterable[object]) -> str:
     return ", ".join(texts[:12]) + (f" and {len(texts) - 12} more" if len(texts) > 12 else "")
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def suggestion(name: str, choices: Iterable[str]) -> str:
     close = get_close_matches(name, list(choices), n=1)
     return f" (did you mean {quoted(close[0])}?)" if close else ""

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import timezone
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
@@ -98,7 +99,8 @@ class Matches(Sequence[Match]):
         """One row a match, with every field of `Match` but `window`."""
         import polars as pl
 
-        from .io.tables import as_column
+        from .io.frames import as_column
+        from .io.zones import zone_name
 
         types: dict[str, Any] = {"start_row": pl.Int64, "end_row": pl.Int64}
         types |= dict.fromkeys(("score", "distance", "rho"), pl.Float64)
@@ -108,7 +110,7 @@ class Matches(Sequence[Match]):
         if self.series.times is not None:
             ends = [as_column(times, name) for name, times in self._end_times().items()]
         if self.series.timezone:
-            zone = str(self.series.timezone)
+            zone = zone_name(self.series.timezone)
             ends = [end.dt.replace_time_zone("UTC").dt.convert_time_zone(zone) for end in ends]
         return pl.DataFrame(ends + columns)
 
@@ -119,9 +121,12 @@ class Matches(Sequence[Match]):
         except ImportError:
             raise ShapegrepError("to_pandas needs pandas: install it, or use to_polars") from None
         table = pd.DataFrame({column.name: column.to_numpy() for column in self.to_polars()})
-        if self.series.timezone:
+        if zone := self.series.timezone:
+            from .io.zones import zone_name
+
+            known = zone if isinstance(zone, timezone) else zone_name(zone)
             for name in ("start", "end"):
-                table[name] = table[name].dt.tz_localize("UTC").dt.tz_convert(self.series.timezone)
+                table[name] = table[name].dt.tz_localize("UTC").dt.tz_convert(known)
         return table
 
     def _end_times(self) -> dict[str, Array]:

@@ -1,11 +1,11 @@
 """The public search."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Unpack
 
 from .conditions import Prefilters, Rules
 from .durations import Duration, Durations
-from .io import Columns, as_series
+from .io import Columns, FileOptions, as_series
 from .io.patterns import as_pattern
 from .matches import Matches
 from .methods import DTW, PIP
@@ -27,6 +27,7 @@ def search(
     max_gap: Duration | None = None,
     workers: int | None = None,
     progress: bool | Callable[[float], None] | None = None,
+    **reading: Unpack[FileOptions],
 ) -> Matches:
     """Find where `pattern` occurs in `data`: best first, and never overlapping.
 
@@ -50,6 +51,7 @@ def search(
         workers: How many threads to use. By default, one for each core.
         progress: Whether a long search shows a bar (by default, on a terminal), or a function
             to call with the share that is done.
+        reading: What a file cannot settle itself, as in `read`.
 
     Raises:
         ShapegrepError: For any bad input.
@@ -57,10 +59,10 @@ def search(
     from .engine.plan import make_plan  # Loads Numba.
     from .engine.run import run
 
-    series = as_series(data, time, value)
+    series = as_series(data, time, value, **reading)
     plan = make_plan(
         series,
-        as_pattern(pattern, series),
+        as_pattern(pattern, series, **reading),
         duration=duration,
         method=method,
         top=top,

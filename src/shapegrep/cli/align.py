@@ -10,7 +10,7 @@ import numpy as np
 from typer import Argument, Exit, Option
 
 from ..errors import ShapegrepError, quoted
-from ..io import read
+from ..io import FileOptions, read
 from ..io.patterns import SKETCH_TEXT
 from ..series import Array, Series
 from ..tables import time_writer
@@ -45,6 +45,7 @@ class Step(StrEnum):
     SYMMETRIC2 = "symmetric2"
 
 
+@options.reads_files
 def align(
     a: Annotated[str, Argument(metavar="A", help="A file, or numbers like 1,2,3.")],
     b: Annotated[str, Argument(metavar="B", help="The same. - is standard input.")],
@@ -80,13 +81,15 @@ def align(
     path: Annotated[bool, Option("--path", help="List the paired rows.")] = False,
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
+    *,
+    reading: FileOptions,
 ) -> None:
     """Align two series by dynamic time warping, and give their distance."""
     if a == b == "-":
         raise ShapegrepError("standard input cannot be both A and B: put one in a file")
-    options.check_plot(plot)
-    first = _series("A", a, time, value, drop_missing)
-    second = _series("B", b, time, value_b or value, drop_missing)
+    options.check_plot(plot, a, b)
+    first = _series("A", a, time, value, drop_missing, reading)
+    second = _series("B", b, time, value_b or value, drop_missing, reading)
     from .. import dtw
 
     alignment = dtw.align(
@@ -125,12 +128,19 @@ def align(
         raise Exit(NOTHING_FOUND)
 
 
-def _series(role: str, text: str, time: str | None, value: list[str] | None, drop: bool) -> Series:
+def _series(
+    role: str,
+    text: str,
+    time: str | None,
+    value: list[str] | None,
+    drop: bool,
+    reading: FileOptions,
+) -> Series:
     if SKETCH_TEXT.fullmatch(text):
         series = Series(np.array(text.split(","), float))
     else:
         try:
-            series = read(text, time, value or None)
+            series = read(text, time, value or None, **reading)
         except ShapegrepError as error:
             raise ShapegrepError(f"in {role}, {error}") from None
     for note in series.notes:

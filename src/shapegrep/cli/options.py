@@ -1,12 +1,16 @@
 """Arguments and options that several commands share."""
 
+import inspect
+import os
+from collections.abc import Callable
 from enum import StrEnum
-from typing import Annotated
+from functools import wraps
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from ..catalogues import catalogue
-from ..errors import ShapegrepError
+from ..errors import ShapegrepError, quoted
 from ..pattern import Sketch
 from .output import Format
 
@@ -23,7 +27,9 @@ class Normalize(StrEnum):
     NONE = "none"
 
 
-File = Annotated[str, Argument(metavar="FILE", help="CSV or Parquet; - is standard input.")]
+File = Annotated[
+    str, Argument(metavar="FILE", help="CSV, Excel, Parquet and more; - is standard input.")
+]
 Time = Annotated[str | None, Option(metavar="COL", help="The time column.")]
 Value = Annotated[str | None, Option(metavar="COL", help="The column of values.")]
 Form = Annotated[Format, Option("--format", help="json is one object a line.")]
@@ -51,9 +57,55 @@ def resolved(pattern: str, file: str, own_catalogue: str | None) -> Sketch | str
     return catalogue(own_catalogue).get(pattern, pattern) if own_catalogue else pattern
 
 
-def check_plot(path: str | None) -> None:
+def check_plot(path: str | None, *inputs: str | None) -> None:
     """Before the work, which may be long."""
-    if path is not None:
-        from ..plot.figures import check_destination
+    if path is None:
+        return
+    from ..plot.figures import check_destination
 
-        check_destination(path)
+    target = check_destination(path)
+    for given in filter(None, inputs):
+        source = os.path.expanduser(given)
+        if target.exists() and os.path.exists(source) and target.samefile(source):
+            raise ShapegrepError(f"`plot` {quoted(path)} is an input: save it under another name")
+
+
+_READING = {
+    "time_format": Annotated[
+        str | None,
+        Option(metavar="FORM", help="Like '%d.%m.%Y %H:%M', or s, ms, us, ns, excel or number."),
+    ],
+    "day_first": Annotated[
+        bool | None,
+        Option("--day-first/--month-first", help="How to read 07/03/2024.", show_default=False),
+    ],
+    "timezone": Annotated[
+        str | None, Option(metavar="ZONE", help="Of the times, like Europe/Berlin or +05:30.")
+    ],
+    "missing": Annotated[
+        list[str] | None,
+        Option(metavar="MARK", help="What stands for no value, like -200. Repeatable."),
+    ],
+    "decimal": Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")],
+    "encoding": Annotated[str | None, Option(metavar="NAME", help="Of the text, like cp1251.")],
+    "sheet": Annotated[str | None, Option(metavar="NAME|N", help="A workbook's sheet.")],
+}
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options that settle how files are read, gathered in its `reading`."""
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> None:
+        reading = {name: arguments.pop(name) for name in _READING}
+        command(**arguments, reading=reading)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    added = [
+        inspect.Parameter(name, keyword, default=None, annotation=kind)
+        for name, kind in _READING.items()
+    ]
+    with_options.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {p.name: p.annotation for p in own + added}
+    return with_options

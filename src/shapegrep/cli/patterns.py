@@ -12,7 +12,7 @@ def patterns(
     plot: options.Plot = None,
 ) -> None:
     """List the named patterns."""
-    options.check_plot(plot)
+    options.check_plot(plot, own_catalogue)
     named = catalogue() | (catalogue(own_catalogue) if own_catalogue else {})
     rows = [
         (name, sparklines(pattern.offsets, pattern.values), pattern.description)

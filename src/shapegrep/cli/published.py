@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from .. import hybrid
 from ..errors import ShapegrepError
-from ..io import read
+from ..io import FileOptions, read
 from ..io.patterns import as_pattern
 from ..pattern import Sketch, sketch
 from ..tables import time_writer
@@ -19,6 +19,7 @@ from .options import DistanceChoice, check_plot, resolved
 from .output import Format, plain_time, report, save_picture, tell, write_records
 
 
+@options.reads_files
 def query(
     shape: Annotated[
         str, Argument(metavar="PATTERN", help="A sketch (0,4,2,6,2,4,0), a name or a file.")
@@ -44,12 +45,14 @@ def query(
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
     progress: options.Progress = None,
+    *,
+    reading: FileOptions,
 ) -> None:
     """Slide one window over a file, as TSPatternQuery does, and list matches in time order."""
-    check_plot(plot)
+    check_plot(plot, file, shape, own_catalogue)
     named = resolved(shape, file, own_catalogue)
-    series = read(file, time, value)
-    pattern = as_pattern(named, series)
+    series = read(file, time, value, **reading)
+    pattern = as_pattern(named, series, **reading)
     if intervals is not None:
         if not isinstance(pattern, Sketch):
             raise ShapegrepError("`intervals` go with a sketch or a name: leave them out")
@@ -67,6 +70,7 @@ def query(
     report(matches, form, plot)
 
 
+@options.reads_files
 def pips(
     file: options.File,
     k: Annotated[int, Option("--k", "-k", metavar="N", help="How many points.")] = 7,
@@ -75,10 +79,12 @@ def pips(
     distance: options.Distance = DistanceChoice.PERPENDICULAR,
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
+    *,
+    reading: FileOptions,
 ) -> None:
     """List the perceptually important points of a file."""
-    check_plot(plot)
-    series = read(file, time, value)
+    check_plot(plot, file)
+    series = read(file, time, value, **reading)
     points = series.take(hybrid.pip_samples(series, k, distance.value))
     write_time = time_writer([series])
     rows = [
@@ -91,6 +97,7 @@ def pips(
     save_picture(partial(hybrid.plot_pips, series, k, distance=distance.value), plot)
 
 
+@options.reads_files
 def variance(
     file: options.File,
     window: Annotated[int, Option(metavar="N", help="Samples in each window.")],
@@ -101,10 +108,12 @@ def variance(
     value: options.Value = None,
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
+    *,
+    reading: FileOptions,
 ) -> None:
     """Show how the variance of windows is distributed, to choose a prefilter like 'var > 3.5'."""
-    check_plot(plot)
-    density = variance_density(file, window, time=time, value=value)
+    check_plot(plot, file)
+    density = variance_density(read(file, time, value, **reading), window)
     record = {
         "windows": len(density.variances),
         "mode": density.mode,

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from .. import searching
 from ..errors import ShapegrepError, quoted
+from ..io import FileOptions
 from ..methods import DTW, PIP
 from . import options
 from .output import Format, report
@@ -27,6 +28,7 @@ class Method(StrEnum):
     PIP = "pip"
 
 
+@options.reads_files
 def search(
     pattern: Annotated[
         str,
@@ -82,6 +84,8 @@ def search(
         int | None, Option(metavar="N", help="Threads. By default, one for each core.")
     ] = None,
     progress: options.Progress = None,
+    *,
+    reading: FileOptions,
 ) -> None:
     """Find where a shape occurs in a file: best first, and never overlapping."""
     if exact and resolution != "auto":
@@ -95,7 +99,7 @@ def search(
             "--rho and --distance go with --method pip, and --warp, --normalize, --resolution "
             "and --exact with --method dtw"
         )
-    options.check_plot(plot)
+    options.check_plot(plot, file, pattern, own_catalogue)
 
     matches = searching.search(
         file,
@@ -111,6 +115,7 @@ def search(
         max_gap=max_gap,
         workers=workers,
         progress=progress,
+        **reading,
     )
     cut_short = min_score is not None and len(matches) == limit == DEFAULT_TOP
     hint = f"these are the best {limit}; --top all lists every match" if cut_short else None

@@ -1,73 +1,104 @@
-"""CSV and Parquet files as Polars tables."""
+"""Opens a file of any format, which its first bytes tell."""
 
-import csv
+import codecs
 import os
-import sys
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from ..errors import ShapegrepError, quoted
-from .times import ISO_DATE
+from ..series import Array
+from .frames import as_table
+from .reading import Reading
+from .tables import Table
+from .unpack import MAX_LINE_BYTES, UNPACKING_ERRORS, first_bytes, mapped, plain_file
 
-_PARQUET_MAGIC = b"PAR1"
-_HEAD_BYTES = 4096
+_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*(?:\{|[-\d.eE+]+\s*[],]|null|NaN))')
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_LIBRARY_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, *UNPACKING_ERRORS)
 
 
-def read_table(path: str | os.PathLike[str]) -> pl.DataFrame:
-    """CSV cells stay text, so that the choice of columns can see and name what is wrong."""
+@contextmanager
+def opened(path: str | os.PathLike[str], reading: Reading) -> Iterator[Table | Array]:
+    """Columns are read on demand, so errors within the block are the file's too."""
     name = "standard input" if path == "-" else quoted(os.fspath(path))
     try:
-        source: Path | bytes = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser()
-        if isinstance(source, Path) and not source.is_file():
-            source = source.read_bytes()  # A pipe can be read only once.
-        if isinstance(source, Path):
-            with source.open("rb") as file:
-                head = file.read(_HEAD_BYTES)
-        else:
-            head = source[:_HEAD_BYTES]
-        if head.startswith(_PARQUET_MAGIC):
-            return pl.read_parquet(source, glob=False)
-        table = pl.read_csv(
-            source, separator=_separator(head), has_header=False, infer_schema=False, glob=False
-        )
-    except OSError as error:
-        raise ShapegrepError(f"cannot read {name}: {error.strerror or error}") from None
-    except pl.exceptions.NoDataError:
-        raise ShapegrepError(f"{name} is empty") from None
-    except pl.exceptions.PolarsError as error:
+        with ExitStack() as cleanup:
+            yield _open(plain_file(path, cleanup), reading, cleanup)
+    except ShapegrepError as error:
+        raise ShapegrepError(f"{name}: {error}") from None
+    except (*_LIBRARY_ERRORS, OSError) as error:
+        if reason := getattr(error, "strerror", None):
+            raise ShapegrepError(f"cannot read {name}: {reason}") from None
         cause = str(error).partition("\n")[0]
-        raise ShapegrepError(
-            f"cannot read {name} ({quoted(cause)}): save it as Parquet, or as UTF-8 CSV "
-            "that starts with its header and has as many cells in every row"
-        ) from None
-    return _with_header(table, name)
+        raise ShapegrepError(f"{name} is damaged or cut short ({quoted(cause)})") from None
 
 
-def _separator(head: bytes) -> str:
+def _open(file: Path, reading: Reading, cleanup: ExitStack) -> Table | Array:
+    start = first_bytes(file, 4096)
+    if not start:
+        raise ShapegrepError("it is empty")
+    if start.startswith(_WORKBOOKS):
+        from .workbooks import read_workbook
+
+        return read_workbook(file, reading.sheet)
+    if start.startswith(b"PAR1"):
+        return Table(pl.scan_parquet(file, glob=False))
+    if start.startswith(b"ARROW1"):
+        return Table(pl.scan_ipc(file, glob=False))
+    if start.startswith(b"\xff\xff\xff\xff"):
+        return Table(pl.read_ipc_stream(file))
+    if start.startswith(np.lib.format.MAGIC_PREFIX):
+        return _array(file, reading)
+    _check_lines(file)
+    if _JSON.match(start):
+        return _json(file.read_bytes().removeprefix(codecs.BOM_UTF8).lstrip())
+    from .text import read_text
+
+    return read_text(file, reading, cleanup)
+
+
+def _json(content: bytes) -> Table:
+    if b"NaN" in content or b"Infinity" in content:  # Python writes them, though JSON has none.
+        content = re.sub(rb"(?<=[:,\[])\s*-?(?:NaN|Infinity)(?=\s*[]},])", b"null", content)
+    if content.startswith(b"{"):
+        return Table(pl.read_ndjson(content.replace(b"\r", b"\n"), infer_schema_length=None))
+    if re.match(rb"\[\s*\{", content):
+        return Table(pl.read_json(content, infer_schema_length=None))
+    numbers = pl.read_json(b'{"": %b}' % content, infer_schema_length=None).to_series()
+    return Table(numbers.explode().to_frame())
+
+
+def _array(file: Path, reading: Reading) -> Table | Array:
     try:
-        return csv.Sniffer().sniff(head.decode(errors="replace"), ",;\t|").delimiter
-    except csv.Error:  # One column has none.
-        return ","
+        array = np.load(file, mmap_mode="r", allow_pickle=False)
+    except (ValueError, OverflowError, SyntaxError) as error:
+        if "Python objects" in str(error):
+            raise ShapegrepError(
+                "it holds pickled objects, which are never loaded: save an array of numbers"
+            ) from None
+        raise EOFError(error) from None
+    if array.dtype.names:
+        return as_table({name: np.array(array[name]) for name in array.dtype.names})
+    if array.ndim == 2 and (reading.time or reading.value):
+        return as_table({f"column_{i}": np.array(column) for i, column in enumerate(array.T, 1)})
+    return np.array(array)
 
 
-def _with_header(table: pl.DataFrame, name: str) -> pl.DataFrame:
-    if table.width > 1:  # In a single column, an empty line is a missing value.
-        table = table.filter(pl.any_horizontal(pl.all().str.strip_chars() != ""))
-    if not table.height:
-        raise ShapegrepError(f"{name} is empty")
-    cells = pl.Series([(cell or "").strip() for cell in table.row(0)])
-    if table.height == 1 and cells.str.contains("\r", literal=True).any():
-        raise ShapegrepError(f"{name} ends its lines with CR alone: save it with LF or CRLF")
-    is_data = cells.cast(pl.Float64, strict=False).is_not_null() | cells.str.contains(ISO_DATE)
-    if (is_data | (cells == "")).all():
-        return table.rename({old: f"column_{i}" for i, old in enumerate(table.columns, 1)})
-    if not cells[-1] and table[:, -1].count():
-        raise ShapegrepError(
-            f"the first line of {name} does not name the last column: "
-            "remove any title above the header, or add the name"
-        )
-    if cells.is_duplicated().any():
-        repeated = cells.filter(cells.is_duplicated())[0]
-        raise ShapegrepError(f"{name} has several columns named {quoted(repeated)}: rename them")
-    return table[1:].rename(dict(zip(table.columns, cells, strict=True)))
+def _check_lines(file: Path) -> None:
+    """Touches a page or so in every few megabytes."""
+    with mapped(file) as text:
+        start = 0
+        while start + MAX_LINE_BYTES < len(text):
+            stop = start + MAX_LINE_BYTES + 1
+            end = text.rfind(b"\n", start, stop)
+            start = (end if end >= 0 else text.rfind(b"\r", start, stop)) + 1
+            if not start:
+                raise ShapegrepError(
+                    f"it has a line of more than {MAX_LINE_BYTES / 1e6:.0f} MB, the limit: "
+                    "put each sample on its own line"
+                )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import ShapegrepError
+from ..errors import ShapegrepError, count
 from ..series import Array, Series
 
 
@@ -16,7 +16,8 @@ def in_time_order(series: Series) -> Series:
             raise ShapegrepError(
                 f"`time` has {len(times):,} entries for {len(series):,} samples: give one for each"
             )
-        if not (np.isfinite(times[[0, -1]]).all() and (times[1:] > times[:-1]).all()):
+        ticks = times.view(np.int64) if times.dtype.kind in "Mm" else times  # Quicker to compare.
+        if not (np.isfinite(times[[0, -1]]).all() and (ticks[1:] > ticks[:-1]).all()):
             series = _sorted_and_merged(series, times)
     times = None if series.times is None else _read_only(series.times)
     return replace(series, values=_read_only(series.values), times=times)
@@ -34,7 +35,7 @@ def _sorted_and_merged(series: Series, times: Array) -> Series:
     if not len(timed):
         raise ShapegrepError("no row has a time: choose another column with `time`")
     if len(timed) < len(times):
-        notes.append(f"left out {len(times) - len(timed):,} rows that have no time")
+        notes.append(f"left out {count(len(times) - len(timed), 'row')} with no time")
     order = timed[np.argsort(times[timed], kind="stable")]
     times, values = times[order], series.values[order]
     firsts = np.flatnonzero(np.concatenate([[True], times[1:] != times[:-1]]))

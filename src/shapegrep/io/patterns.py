@@ -2,8 +2,9 @@
 
 import os
 import re
+from contextlib import nullcontext
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..errors import ShapegrepError, quoted, suggestion
 from ..pattern import Sketch, sketch
 from ..series import Series
 from . import as_series, has_columns
+from .reading import FileOptions, Reading
 
 MAX_PATTERN_SAMPLES = 10_000_000
 
@@ -20,7 +22,7 @@ SKETCH_TEXT = re.compile(rf"{_NUMBER}(?:,{_NUMBER})+")
 _ROW_SPAN = re.compile(r"\s*(\d+)\s*(?:rows)?\s*\.\.\s*(\d+)\s*rows\s*")
 
 
-def as_pattern(pattern: Any, data: Series) -> Sketch | Series:
+def as_pattern(pattern: Any, data: Series, **options: Unpack[FileOptions]) -> Sketch | Series:
     """`data` is what a span points into, and says which columns of a table to take."""
     if isinstance(pattern, str) and SKETCH_TEXT.fullmatch(pattern):
         pattern = sketch([float(point) for point in pattern.split(",")])
@@ -35,7 +37,7 @@ def as_pattern(pattern: Any, data: Series) -> Sketch | Series:
             )
         pattern = _span(pattern, data)
     elif not isinstance(pattern, Sketch):
-        pattern = _example(pattern, data)
+        pattern = _example(pattern, data, options)
 
     assert isinstance(pattern, Sketch | Series)
     channels = 1 if pattern.values.ndim == 1 else pattern.values.shape[1]
@@ -49,17 +51,34 @@ def as_pattern(pattern: Any, data: Series) -> Sketch | Series:
     return pattern
 
 
-def _example(pattern: Any, data: Series) -> Series:
+def _example(pattern: Any, data: Series, options: FileOptions) -> Series:
     if not has_columns(pattern):
         return as_series(pattern, role="the pattern")
-    from .columns import series_from_table
-    from .tables import as_table
+    from .cells import TIME
+    from .files import opened
+    from .frames import as_table
 
+    # A file of the data's kind is read in the same way, but a sheet or a form is the data's own.
+    shared = {name: options[name] for name in options.keys() - {"sheet", "time_format", "encoding"}}  # type: ignore[literal-required]
+    is_file = isinstance(pattern, str | os.PathLike)
     try:
-        table, index = as_table(pattern)
-        value = data.names if data.names and set(data.names) <= set(table.columns) else None
-        time = data.time_name if data.time_name in table.columns and table.width > 1 else None
-        return as_series(series_from_table(table, time, value, index, times_given=False))
+        with opened(pattern, Reading()) if is_file else nullcontext(as_table(pattern)) as table:
+            if isinstance(table, np.ndarray):
+                return as_series(table, role="it")
+            if not any(column.kind == TIME for column in table.columns):
+                shared.pop("timezone", None)
+            value = data.names if data.names and all(map(table.find, data.names)) else None
+            time = (
+                data.time_name
+                if len(table.columns) > 1 and table.find(data.time_name or "")
+                else None
+            )
+            try:
+                return as_series(table, time, value, **shared)
+            except ShapegrepError:
+                if not options.get("time_format"):
+                    raise
+                return as_series(table, time, value, time_format=options["time_format"], **shared)
     except ShapegrepError as error:
         raise ShapegrepError(f"in the pattern, {error}") from None
 

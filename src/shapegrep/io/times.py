@@ -1,7 +1,8 @@
-"""A column as a time axis."""
+"""One column or several as a time axis."""
 
+import re
 from datetime import tzinfo
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -9,65 +10,283 @@ import polars as pl
 
 from ..errors import ShapegrepError, quoted
 from ..series import Array
+from .dates import parse_clocks, parse_dates, unreadable
+from .names import words_of
+from .numbers import numbers_from_text
+from .reading import TIME_UNITS, Reading
+from .tables import as_array
+from .zones import as_zone, from_local, zone_of_offsets
 
-ISO_DATE = r"^\d{4}-\d\d(-\d\d|$)"
+_ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}"
+_EPOCH_SECONDS = (1e8, 4.2e9)  # From 1973 to 2103.
+_EXCEL_DAYS = (10_000, 80_000)  # From 1927 to 2119.
+_EXCEL_1970 = 25_569.0
+_CALENDAR_DIGITS = (
+    r"^(1[6-9]|2[01])\d\d(0[1-9]|1[0-2])((0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?)"
+)
+
+
+class Axis(NamedTuple):
+    times: Array
+    zone: tzinfo | None
+    notes: list[str]
 
 
 def times_from_objects(times: Any) -> tuple[Array, tzinfo | None]:
-    from .tables import as_column
+    """Numbers that are given as times stay numbers."""
+    from .frames import as_column
 
     if not hasattr(times, "__len__"):
         raise ShapegrepError(f"`time` must be a column's name or a list, not {quoted(times)}")
-    return times_from_column(as_column(times, "time"))
+    column = as_column(times, "time")
+    form = "number" if column.dtype.is_numeric() else None
+    return axis_from([column], Reading(time_format=form))[:2]
 
 
-def times_from_column(column: pl.Series) -> tuple[Array, tzinfo | None]:
-    if column.dtype in (pl.String, pl.Categorical):
-        column = _parse(column.cast(pl.String).str.strip_chars().replace("", None))
-    if column.dtype == pl.Time:
-        column = column.cast(pl.Duration("ns"))
-    if column.dtype == pl.Decimal:
-        column = column.cast(pl.Float64)
-    if not (column.dtype.is_temporal() or column.dtype.is_numeric()):
+def likely_type(head: pl.Series, reading: Reading) -> Any:
+    """For a time column that starts with these: its type, or a function to a parsing expression."""
+    if "%" in (reading.time_format or "") or not len(head):
+        return None
+    if not head.cast(pl.Int64, strict=False).has_nulls():
+        return pl.Int64
+    if not head.cast(pl.Float64, strict=False).has_nulls():
+        doubtful = head.str.contains(r"^[0-9]{9,}\.[0-9]{7}").any()  # A float would round it.
+        return None if doubtful or reading.decimal == "," else pl.Float64
+    iso = re.fullmatch(_ISO + r"(?:([ T])\d\d:\d\d(:\d\d(?:\.\d+)?)?(Z|\+00:?00)?)?", head[0])
+    if not iso:
+        return None
+    if not iso[1]:
+        return pl.Date
+    seconds = (":%S%.f" if head.str.contains(".", literal=True).any() else ":%S") if iso[2] else ""
+    unit: Any = "ns" if head.str.contains(r"\.[0-9]{7}").any() else "us"
+    form, zone = f"%Y-%m-%d{iso[1]}%H:%M{seconds}{iso[3] or ''}", "UTC" if iso[3] else None
+    return lambda texts: texts.str.to_datetime(form, time_unit=unit, time_zone=zone, cache=False)
+
+
+def is_clock(head: pl.Series) -> bool:
+    """Whether these are times of day, without a date."""
+    if head.dtype != pl.String:
+        return head.dtype == pl.Time
+    dotted = _mostly(head, r"^\d\d?\.[0-5]\d\.[0-5]\d$")
+    as_dates = head.str.contains(r"^(0?[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\.").all()
+    return _mostly(head, r"^\d+:\d\d") or (
+        dotted and (not as_dates or words_of(head.name) == ["time"])
+    )
+
+
+def _mostly(texts: pl.Series, pattern: str) -> bool:
+    return texts.str.contains(pattern).sum() > len(texts) / 2
+
+
+def stand_for_dates(numbers: pl.Series) -> bool:
+    """Whether they count from 1970, are digits like 20240307, or are a spreadsheet's days."""
+    values = numbers.drop_nulls().to_numpy()
+    return bool(len(values)) and (
+        _are_calendar_digits(numbers)
+        or _epoch_powers(values) is not None
+        or (_is_named_date(numbers) and _fit_a_spreadsheet(values))
+    )
+
+
+def _is_named_date(numbers: pl.Series) -> bool:
+    return not {"date", "datetime", "month"}.isdisjoint(words_of(numbers.name))
+
+
+def _fit_a_spreadsheet(values: Array) -> bool:
+    low, high = _EXCEL_DAYS
+    return bool(low < values[0] < high and low < values.min() <= values.max() < high)
+
+
+def axis_from(columns: list[pl.Series], reading: Reading, keys: pl.Series | None = None) -> Axis:
+    """`keys` tell the series of a long table apart."""
+    cells = columns[0] if len(columns) == 1 else _joined(columns)
+    if isinstance(cells.dtype, pl.String | pl.Categorical | pl.Enum) or (
+        "%" in (reading.time_format or "") and cells.dtype.is_numeric()
+    ):
+        axis = _from_text(cells.cast(pl.String).str.strip_chars(), reading)
+    elif cells.dtype.is_numeric():
+        axis = _from_numbers(
+            cells.cast(pl.Float64) if cells.dtype == pl.Decimal else cells, reading
+        )
+    elif cells.dtype == pl.Time:
+        axis = _from_text(_as_text(cells), reading)
+    elif cells.dtype.is_temporal():
+        zone = getattr(cells.dtype, "time_zone", None)
+        axis = Axis(as_array(cells), as_zone(zone) if zone else None, [])
+    else:
         raise ShapegrepError(
-            f"column {quoted(column.name)} holds neither times nor numbers: "
+            f"column {quoted(cells.name)} holds neither times nor numbers: "
             "choose another with `time`"
         )
-    zone = getattr(column.dtype, "time_zone", None)
-    return np.asarray(column.to_numpy()), ZoneInfo(zone) if zone else None
+    if reading.timezone is None:
+        return axis
+    zone = as_zone(reading.timezone)
+    if axis.times.dtype.kind != "M":
+        raise ShapegrepError(f"`timezone` needs dates, which column {quoted(cells.name)} lacks")
+    return Axis(axis.times if axis.zone else from_local(axis.times, zone, keys), zone, axis.notes)
 
 
-def _parse(texts: pl.Series) -> pl.Series:
-    """Numbers or ISO 8601. Other spellings of a date can be read in more than one way."""
-    first = texts.drop_nulls().head(1)
-    if first.str.contains(ISO_DATE).any():
-        parsed = _parse_iso(texts)
-    else:
-        parsed = texts.cast(pl.Int64, strict=False)
-        if parsed.null_count() > texts.null_count():
-            parsed = texts.cast(pl.Float64, strict=False)
-    unread = (parsed.is_null() & texts.is_not_null()).arg_true()
-    if len(unread):
-        raise ShapegrepError(
-            f"row {unread[0]} of the time column {quoted(texts.name)} is {quoted(texts[unread[0]])}"
-            ": write every time in one form, as a number or like 2024-03-07 18:30:00"
+def _as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_temporal():
+        return cells.dt.to_string("%H:%M:%S%.f" if cells.dtype == pl.Time else "%Y-%m-%d")
+    return cells.cast(pl.String).str.strip_chars().str.strip_suffix(".0")
+
+
+def _joined(columns: list[pl.Series]) -> pl.Series:
+    """A date and its time of day, or a year, a month and so on."""
+    texts = [_as_text(column) for column in columns]
+    if words_of(columns[0].name) == ["year"]:
+        joined = texts[0]
+        for separator, text in zip("-- ::", texts[1:], strict=False):
+            joined = joined + separator + text.str.zfill(2)
+        return joined + ":00" * (len(texts) == 4)
+    days, clocks = texts
+    if days.str.contains(r"^\d{5}$").all():
+        days = _as_text(
+            pl.Series(_from_numbers(days.cast(pl.Int64), Reading(time_format="excel")).times)
         )
-    return parsed
+    if clocks.str.contains(r"^\d{1,6}$").all():  # 93000, or 930.
+        clocks = clocks.str.zfill(6 if clocks.str.len_bytes().gt(4).any() else 4)
+        clocks = clocks.str.replace_all(r"\d\d", ":$0").str.slice(1)
+    days = days.str.replace(r"[ T]00:00(:00)?$", "")
+    return days + " " + clocks.replace("", None)
 
 
-def _parse_iso(texts: pl.Series) -> pl.Series:
-    lengths = texts.str.len_bytes()
-    if (lengths <= len("2024-03-07")).all():
-        days = texts + "-01" if (lengths == len("2024-03")).all() else texts
-        return days.str.to_date("%Y-%m-%d", strict=False)
-    texts = texts.str.replace("T", " ", literal=True)
-    offset = "%#z" if texts.drop_nulls().head(1).str.contains(r":.*[-+Z]").any() else ""
+def _from_text(texts: pl.Series, reading: Reading) -> Axis:
+    texts = texts.set(~texts.str.contains(r"\d").fill_null(True), None)  # Such rows have no time.
+    head, form = texts.drop_nulls().head(1000), reading.time_format or ""
+    if not len(head):
+        raise ShapegrepError(
+            f"column {quoted(texts.name)} holds neither times nor numbers: "
+            "choose another with `time`"
+        )
+    if "%" in form:
+        return _with_format(texts, form)
+    if form or _mostly(head, r"^[-+]?[\d,]*\.?[\d,]*([eE][-+]?\d+)?$"):
+        return _from_numerals(texts, reading)
+    parsed = parse_clocks(texts) if is_clock(head) else parse_dates(texts, reading.day_first)
+    if parsed.offsets is None:
+        return Axis(parsed.times, None, parsed.notes)
+    instants = parsed.times - parsed.offsets.astype("m8[m]")
+    known = ~np.isnat(instants)
+    return Axis(instants, zone_of_offsets(instants[known], parsed.offsets[known]), parsed.notes)
+
+
+def _with_format(texts: pl.Series, form: str) -> Axis:
+    chrono = form.replace(".%f", "%.f")  # Polars' own %f is a count of nanoseconds.
     unit: Any = "ns" if texts.str.contains(r"\.\d{7}").any() else "us"
-    parsed = None
-    for form in (f"%Y-%m-%d %H:%M:%S%.f{offset}", f"%Y-%m-%d %H:%M{offset}", "%Y-%m-%d"):
-        attempt = texts.str.to_datetime(form, time_unit=unit, strict=False, cache=False)
-        parsed = attempt if parsed is None else parsed.fill_null(attempt)
-        if parsed.null_count() == texts.null_count() or (offset and "%S" not in form):
-            break
-    assert parsed is not None
-    return parsed
+    try:
+        if re.search("%[-_0]?[YyFDsdjcxv+]", form):
+            parsed = texts.str.to_datetime(chrono, time_unit=unit, strict=False)
+        else:
+            parsed = texts.str.to_time(chrono, strict=False).cast(pl.Duration("ns"))
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).partition("\n")[0]
+        raise ShapegrepError(
+            f"`time_format` {quoted(form)} is not valid ({quoted(cause)})"
+        ) from None
+    if len(unread := (parsed.is_null() & texts.is_not_null()).arg_true()):
+        raise ShapegrepError(
+            f"row {unread[0]} of the time column {quoted(texts.name)} is "
+            f"{quoted(texts[unread[0]])}, which does not fit `time_format` {quoted(form)}"
+        )
+    return axis_from([parsed], Reading())
+
+
+def _from_numerals(texts: pl.Series, reading: Reading) -> Axis:
+    numbers = texts.cast(pl.Int64, strict=False)
+    if numbers.count() < texts.count():
+        if (
+            texts.str.contains(r"^\d{9,10}(\.\d*)?$").all()
+            and texts.str.contains(r"\.\d{7}").any()
+            and reading.time_format in (None, "s")
+        ):
+            parts = texts.str.split_exact(".", 1).struct  # A float cannot hold their nanoseconds.
+            fraction = parts[1].fill_null("").str.pad_end(9, "0").str.head(9)
+            return _from_numbers(
+                (parts[0] + fraction).cast(pl.Int64, strict=False).alias(texts.name), Reading()
+            )
+        commas = texts.str.contains(",").any()
+        numbers, _ = numbers_from_text(
+            texts, reading.decimal, lambda: ("," if commas else ".", False)
+        )
+    if len(unread := (numbers.is_null() & texts.is_not_null()).arg_true()):
+        raise unreadable(texts, unread[0])
+    return _from_numbers(numbers, reading)
+
+
+def _are_calendar_digits(numbers: pl.Series) -> bool:
+    if not numbers.dtype.is_integer():
+        return False
+    form = _CALENDAR_DIGITS + ("?$" if _is_named_date(numbers) else "$")
+    return all(
+        some.cast(pl.String).str.contains(form).all() for some in (numbers.head(1000), numbers)
+    )
+
+
+def _epoch_powers(values: Array) -> Array | None:
+    """0 for seconds, 1 for milliseconds and so on: one for all the values, or one for each."""
+    low, high = _EPOCH_SECONDS
+    ends = np.array([values.min(), values.max()], float)
+    for some in (ends, values):
+        powers = np.searchsorted(high * 1000.0 ** np.arange(3), some)
+        if not ((low <= some / 1000.0**powers) & (some <= high * 1e9)).all():
+            return None
+        if powers.min() == powers.max():
+            return powers[:1]
+    return powers
+
+
+def _from_numbers(numbers: pl.Series, reading: Reading) -> Axis:
+    form = reading.time_format
+    numbers = numbers.fill_nan(None) if numbers.dtype.is_float() else numbers
+    if form == "number" or not numbers.count():
+        return Axis(as_array(numbers), None, [])
+    if form is None and _are_calendar_digits(numbers):
+        return Axis(parse_dates(numbers.cast(pl.String), None).times, None, [])
+    values = as_array(numbers.drop_nulls())
+    zone: tzinfo | None = None
+    notes = []
+    powers = (
+        np.array([TIME_UNITS.index(form)])
+        if form in TIME_UNITS
+        else None
+        if form
+        else _epoch_powers(values)
+    )
+    if powers is not None:
+        times, zone = _since_1970(values, powers, numbers.name), ZoneInfo("UTC")
+    elif form == "excel" or (not form and _is_named_date(numbers) and _fit_a_spreadsheet(values)):
+        milliseconds = np.round((values - _EXCEL_1970) * 864e5)
+        times = _since_1970(milliseconds, np.array([1]), numbers.name)
+        notes = [] if form else [f"read {quoted(numbers.name)} as a spreadsheet's day numbers"]
+    else:
+        if _fit_a_spreadsheet(values):
+            notes = [
+                f"{quoted(numbers.name)} stays numbers; if they are dates, give `time_format` excel"
+            ]
+        return Axis(as_array(numbers) if numbers.has_nulls() else values, None, notes)
+    if numbers.has_nulls():
+        every = np.full(len(numbers), np.datetime64("NaT"), times.dtype)
+        every[numbers.is_not_null().to_numpy()] = times
+        times = every
+    return Axis(times, zone, notes)
+
+
+def _since_1970(values: Array, powers: Array, name: str) -> Array:
+    finest = int(powers.max()) if values.dtype.kind != "f" else max(int(powers.max()), 2)
+    scale = 1000 ** (finest - powers)
+    if values.dtype == np.int64 and (scale == 1).all():
+        ticks = values
+    else:
+        with np.errstate(invalid="ignore"):
+            ticks = (
+                np.round(values.astype(float) * scale)
+                if values.dtype.kind == "f"
+                else values.astype(np.int64) * scale
+            ).astype(np.int64)
+    if max(-float(values.min()), float(values.max())) > min(
+        2e11 * 1000.0 ** int(powers.max()), 9e18
+    ):
+        raise ShapegrepError(f"column {quoted(name)} is too large for that `time_format`")
+    return ticks.view(f"M8[{TIME_UNITS[finest]}]")

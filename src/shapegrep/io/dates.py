@@ -1,0 +1,219 @@
+"""Dates and clock times as people write them. Each distinct one is parsed once."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..errors import ShapegrepError, quoted
+from ..series import Array
+from .cells import MONTH, WEEKDAY, tidied
+
+_CLOCK_AT_END = r"(?i)(?:\dT|[_ ])\d\d?(?:[:.]\d\d| ?[ap]m).*$"
+_CLOCK = (
+    r"(?i)^(?<hour>\d{1,6})(?:[:.](?<minute>\d\d)(?:[:.](?<second>\d\d)(?:[.,:](?<fraction>\d+))?)?)?"
+    r" ?(?:(?<half>[ap])\.?m\.?)? ?(?<zone>[a-z]{1,5})? ?"
+    r"(?:(?<sign>[-+])(?<hours>\d\d?):?(?<minutes>\d\d)?)?(?: ?[\[(a-z].*)?$"
+)
+_NUMBERED = r"(\d\d?)-(\d\d?)"
+_SPELLINGS = {  # Each as year-month-day, once separators are dashes and months are letters.
+    rf"^(\d{{4}})-{_NUMBERED}$": "$1-$2-$3",
+    r"^(\d{4})(\d\d)(\d\d)$": "$1-$2-$3",
+    r"^(\d{4})-?m?(\d\d?)$": "$1-$2-1",
+    r"^(\d{4})-m(\d+)-(\d\d?)$": "$1-$2-$3",
+    r"^(\d\d?)-?m(\d\d)-?(\d{4}|\d\d)$": "$3-$2-$1",
+    r"^m(\d+)-(\d\d?)-(\d{4}|\d\d)$": "$3-$1-$2",
+    r"^m(\d+)-(\d{4}|\d\d)$": "$2-$1-1",
+    r"^(\d\d?)-(\d{4})$": "$2-$1-1",
+}
+_ORDERS = {
+    "day first": {rf"^{_NUMBERED}-(\d{{4}}|\d\d)$": "$3-$2-$1"},
+    "month first": {rf"^{_NUMBERED}-(\d{{4}}|\d\d)$": "$3-$1-$2"},
+    "year first": {r"^(\d\d)-(\d\d)-(\d\d)$": "$1-$2-$3"},
+}
+_MONTHS = {name: f"m{i:02}" for i, name in enumerate(MONTH[3:-1].split("|"), 1)}
+_QUARTERS = {f"q{i + 1}": f"m{3 * i + 1:02}" for i in range(4)}
+_FUTURE_YEARS = 20
+_DAY = np.timedelta64(1, "D")
+
+
+class Parsed(NamedTuple):
+    times: Array  # As the clock read.
+    offsets: Array | None  # In minutes, if they are written.
+    notes: list[str]
+
+
+def parse_dates(texts: pl.Series, day_first: bool | None) -> Parsed:
+    """Dates, with or without a time of day. Nulls become NaT."""
+    spaced = texts.str.replace(WEEKDAY, "").str.replace(
+        r"^(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)?([^\d:]|$)", "$1 $2:$3:$4$5"
+    )
+    spaced = spaced.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r":(\D|$)", "$1")
+    days = spaced.str.replace(_CLOCK_AT_END, "")
+    clocks = spaced.str.extract(_CLOCK_AT_END, 0).str.slice(1)
+    clock = _clock_parts(clocks, texts) if clocks.count() else None
+    orders = {True: ["day first"], False: ["month first"], None: list(_ORDERS)}[day_first]
+    readings = _once_each(days, lambda distinct: _dates(distinct, orders))
+
+    given = texts.is_not_null()
+    unread = {
+        order: (given & dates.is_null()).arg_true() for order, dates in readings.to_dict().items()
+    }
+    if all(len(rows) for rows in unread.values()):
+        raise unreadable(texts, max(unread.values(), key=lambda rows: rows[0])[0])
+    options: dict[str, Array] = {}
+    for order in orders:
+        if not len(unread[order]) and not any(readings[order].equals(readings[o]) for o in options):
+            options[order] = _with_clock(readings[order].to_numpy(), clock, texts.name)
+    order, notes = _likeliest(options, texts)
+    offsets = None
+    if clock is not None and clock["offset"].count():
+        if len(bare := (given & clock["offset"].is_null()).arg_true()):
+            raise ShapegrepError(
+                f"row {bare[0]} of the time column {quoted(texts.name)}, {quoted(texts[bare[0]])}, "
+                "has no offset from UTC, though others do: give all of them one, or none"
+            )
+        offsets = clock["offset"].fill_null(0).to_numpy()
+    elif clock is not None and (zones := clock["zone"].drop_nulls()).len():
+        notes.append(f"ignored the zone {quoted(zones[0])}; `timezone` names one")
+    return Parsed(options[order], offsets, notes)
+
+
+def parse_clocks(texts: pl.Series) -> Parsed:
+    """Times of day alone, as the time since the first midnight."""
+    clock = _clock_parts(texts.str.replace(r"^(\d+:\d\d\.\d+)$", "0:$1"), texts)  # 12:34.5
+    times = _since_midnight(clock)
+    known = np.flatnonzero(~np.isnat(times))
+    steps = np.diff(times[known]) / _DAY
+    wraps = (
+        np.round(-steps)
+        * (np.abs(steps) < 1)
+        * (np.sign(steps) != np.sign(np.median(steps) if len(steps) else 0))
+    )
+    if not wraps.any() or (np.mean(wraps != 0) > 0.1 and np.count_nonzero(wraps) > 1):
+        return Parsed(times, None, [])
+    days = np.cumsum([0, *wraps.astype(int)])
+    times[known] += (days - days.min()) * _DAY
+    return Parsed(
+        times, None, ["the times have no date: took each jump over midnight as a new day"]
+    )
+
+
+def unreadable(texts: pl.Series, row: int) -> ShapegrepError:
+    return ShapegrepError(
+        f"row {row} of the time column {quoted(texts.name)} is {quoted(texts[row])}: "
+        "correct it, or give the column's form with `time_format`"
+    )
+
+
+def _once_each(texts: pl.Series, parse: Callable[[pl.Series], pl.DataFrame]) -> pl.DataFrame:
+    distinct = texts.unique().alias("text")
+    table = parse(tidied(distinct)).with_columns(distinct)
+    return (
+        texts.to_frame("text")
+        .join(table, on="text", how="left", maintain_order="left")
+        .drop("text")
+    )
+
+
+def _clock_parts(clocks: pl.Series, texts: pl.Series) -> pl.DataFrame:
+    def part(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Int64, strict=False).fill_null(0)
+
+    hour, half, zone = (
+        pl.col("hour").cast(pl.Int64, strict=False),
+        pl.col("half").str.to_lowercase(),
+        pl.col("zone"),
+    )
+    hour = pl.when(half.is_null()).then(hour).when(hour <= 12).then(hour % 12 + 12 * (half == "p"))
+    seconds = 3600 * hour + 60 * part("minute") + part("second")
+    fraction = (
+        pl.col("fraction").str.pad_end(9, "0").str.head(9).cast(pl.Int64, strict=False).fill_null(0)
+    )
+    offset = (60 * part("hours") + part("minutes")) * pl.col("sign").replace_strict(
+        {"+": 1, "-": -1}, default=None
+    )
+    fields = {
+        "nanoseconds": pl.when((part("minute") < 60) & (part("second") <= 60)).then(
+            seconds * 10**9 + fraction
+        ),
+        "offset": pl.coalesce(offset, pl.when(zone.str.contains("(?i)^(z|utc|gmt)$")).then(0)),
+        "zone": zone,
+    }
+    clock = _once_each(
+        clocks, lambda c: c.str.extract_groups(_CLOCK).struct.unnest().select(**fields)
+    )
+    if len(unread := (clocks.is_not_null() & clock["nanoseconds"].is_null()).arg_true()):
+        raise unreadable(texts, unread[0])
+    return clock
+
+
+def _since_midnight(clock: pl.DataFrame) -> Array:
+    times = clock["nanoseconds"].cast(pl.Duration("ns")).to_numpy()
+    return np.array(times, "m8[ns]" if (clock["nanoseconds"] % 1000 > 0).any() else "m8[us]")
+
+
+def _with_clock(days: Array, clock: pl.DataFrame | None, name: str) -> Array:
+    if clock is None:
+        return days
+    times = _since_midnight(clock.with_columns(pl.col("nanoseconds").fill_null(0)))
+    if times.dtype == "m8[ns]" and (np.abs(days - np.datetime64("1970")) > 106_000 * _DAY).any():
+        raise ShapegrepError(
+            f"the nanoseconds of {quoted(name)} can be kept only from 1680 to 2260"
+        )
+    return np.asarray(days + times)
+
+
+def _dates(texts: pl.Series, orders: list[str]) -> pl.DataFrame:
+    """A column for each order of day and month."""
+    text = pl.col("text").str.to_lowercase().str.replace(r"(\d)(st|nd|rd|th)\b|,? at$", "$1")
+    text = text.str.replace(rf"({MONTH})[a-z]*", "$1")
+    text = text.str.replace_many(_MONTHS | _QUARTERS).str.replace_all(r"[-/., 年月日]+", "-")
+    plain = texts.to_frame("text").select(text.str.strip_chars("-")).to_series()
+    return pl.DataFrame({order: _rewritten(plain, _SPELLINGS | _ORDERS[order]) for order in orders})
+
+
+def _rewritten(texts: pl.Series, spellings: dict[str, str]) -> pl.Series:
+    text = pl.col("text")
+    forms = (
+        pl.when(text.str.contains(old)).then(text.str.replace(old, new))
+        for old, new in spellings.items()
+    )
+    dates = texts.to_frame().select(pl.coalesce(forms)).to_series()
+    short = dates.str.extract(r"^(\d\d)-").cast(pl.Int64)
+    if short.count():
+        full = _with_century(short).cast(pl.String) + dates.str.slice(2)
+        dates = full.zip_with(short.is_not_null(), dates)
+    return dates.str.to_date("%Y-%m-%d", strict=False)
+
+
+def _with_century(years: pl.Series) -> pl.Series:
+    """They end where the longest run of unused years begins, and not far in the future."""
+    used = years.drop_nulls().unique().sort().to_numpy()
+    last = int(used[np.diff(used, append=used[0] + 100).argmax()])
+    latest = date.today().year + _FUTURE_YEARS
+    return latest - (latest - last) % 100 - (last - years) % 100
+
+
+def _likeliest(options: dict[str, Array], texts: pl.Series) -> tuple[str, list[str]]:
+    """The order that keeps the column sorted and evenly spaced."""
+    if len(options) == 1:
+        return next(iter(options)), []
+    ticks = {order: times[~np.isnat(times)].astype(np.int64) for order, times in options.items()}
+    steps = {order: np.diff(known) for order, known in ticks.items()}
+    kept = [o for o in options if (steps[o] >= 0).all() or (steps[o] <= 0).all()] or list(options)
+
+    def unevenness(order: str) -> float:
+        gaps = np.diff(np.unique(ticks[order]))
+        return float(gaps.mean() / np.median(gaps)) if len(gaps) else 1.0
+
+    best, *others = sorted(kept, key=unevenness)
+    if others and unevenness(others[0]) < 1.5 * unevenness(best):
+        year_first = " or `time_format` %y-%m-%d" * ("year first" in kept)
+        raise ShapegrepError(
+            f"dates like {quoted(texts.drop_nulls()[-1])} in column {quoted(texts.name)} fit either "
+            f"order of day and month: settle it with `day_first`{year_first}"
+        )
+    return best, [f"read the dates {best}, which keeps them even; `day_first` settles it"]

@@ -1,0 +1,201 @@
+"""CSV and column text. The first lines show its layout, and Polars reads the rest."""
+
+import codecs
+import csv
+import re
+import shutil
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from ..errors import ShapegrepError, count, quoted
+from .cells import TIME
+from .dialects import SPACES, guess_encoding, guess_separator, split
+from .layout import Layout, Rows, blank_rows, check_no_surplus, find_layout
+from .names import is_time_name
+from .reading import Reading
+from .tables import HEAD_ROWS, Column, Table, Wanted
+from .unpack import mapped, scratch_file
+
+_HEAD_CHARACTERS, _FEWEST_LINES = 1 << 18, 12
+_TAIL_BYTES = 1 << 20
+_COMMENT = "# "
+
+
+def read_text(file: Path, reading: Reading, cleanup: ExitStack) -> Table:
+    encoding = codecs.lookup(reading.encoding or guess_encoding(file)).name
+    try:
+        lines, is_whole = _first_lines(file, encoding)
+        if re.search(r"[\0-\x08\x0e-\x19]", "".join(lines)[:4096]):
+            raise ShapegrepError("it is binary, and in no format that shapegrep reads")
+        if encoding not in ("utf-8", "utf-8-sig") or any(line.endswith("\r") for line in lines):
+            source = cleanup.enter_context(file.open(encoding=encoding, errors="replace"))
+            with (file := scratch_file(cleanup)).open("w", encoding="utf-8") as copy:
+                shutil.copyfileobj(source, copy)
+    except UnicodeError:
+        raise ShapegrepError(f"it is not in `encoding` {quoted(encoding)}") from None
+    lines = [line.rstrip("\r\n").removeprefix(_COMMENT) + "\n" for line in lines]
+    table = (is_whole and _numbers_on_one_line(lines)) or _table(file, lines, reading, cleanup)
+    if encoding == "cp1252" and not reading.encoding:
+        table.notes += (f"read as {encoding}: if names look wrong, give `encoding`",)
+    return table
+
+
+def _first_lines(file: Path, encoding: str) -> tuple[list[str], bool]:
+    """And whether they are all."""
+    lines: list[str] = []
+    size = 0
+    with file.open(encoding=encoding, errors="replace", newline="") as text:
+        for line in text:
+            if len(lines) == 2 * HEAD_ROWS or (
+                size > _HEAD_CHARACTERS and len(lines) >= _FEWEST_LINES
+            ):
+                return lines, False
+            lines.append(line if lines else line.removeprefix("\ufeff"))
+            size += len(line)
+    return lines, True
+
+
+def _numbers_on_one_line(lines: list[str]) -> Table | None:
+    filled = [line for line in lines if line.strip()]
+    if len(filled) != 1:
+        return None
+    line = filled[0].strip(" \t\n,;[]")
+    apart = r"\s*[;\t]\s*|,?\s+" if re.search(r"[;\s]", line) else ","
+    cells = pl.Series(re.split(apart, line))
+    is_list = len(cells) > 2 and cells.str.contains(r"^(?i)([-+]?[\d.,]+(e[-+]?\d+)?|nan)$").all()
+    return Table(cells.to_frame()) if is_list else None
+
+
+def _table(file: Path, lines: list[str], reading: Reading, cleanup: ExitStack) -> Table:
+    separator = guess_separator([line for line in lines if line.strip()] or [""], reading.decimal)
+    starts, rows = zip(*split([*lines, "\n"], separator), strict=True)
+    layout = find_layout(list(rows))
+    data = [row for row in rows[layout.start :] if "".join(row).strip()]
+    if not data:
+        raise ShapegrepError("it has no rows of data")
+    first_line = starts[layout.start]
+    layout = _fitted(layout, separator, lines[first_line], data)
+
+    edge = rf'"\n{re.escape(separator)}'
+    if separator == SPACES or re.search(rf'[^{edge}]"[^{edge}]', "".join(lines[first_line:])):
+        file, first_line = _in_strict_form(file, first_line, separator, cleanup), 0
+    text = TextTable(file, first_line, separator, layout, data)
+    table: Table = text
+    last_line = _last_line(file)
+    last_row = next(split([last_line], separator))[1]
+    if layout.count_footer([data[0], last_row]):
+        table = layout.without_rest(text.scan({}).collect())
+    elif not last_line.endswith("\n") and len(last_row) < min(map(len, data[:-1] or [[]])):
+        raise ShapegrepError("it is cut short in its last row: complete that row, or remove it")
+    table.decimal_hint = "," if separator == ";" else None
+    return table
+
+
+def _fitted(layout: Layout, separator: str, first_line: str, data: Rows) -> Layout:
+    """Settles a header that is not as wide as the rows."""
+    width = max(map(len, data))
+    if separator == SPACES and layout.header_width > width:  # It is a title.
+        return replace(layout, names=[()] * width, kinds=layout.kinds[:width])
+    if layout.header_width in (0, len(layout.names)):
+        return layout
+    # R leaves its row labels out of the header, and spaces part a date from its time.
+    labelled = first_line.startswith('"') and layout.kinds[0] != TIME
+    if len(layout.names) != layout.header_width + 1 or not (labelled or separator != ","):
+        raise ShapegrepError(
+            f"its rows have {len(layout.names)} cells, but the header names {layout.header_width}: "
+            "add the names, or put quotes around cells that hold the separator"
+        )
+    if (
+        layout.kinds[1] != TIME
+        and not first_line.startswith('"')
+        and is_time_name(layout.names[0][0])
+    ):
+        return layout  # It is the last column that has no name.
+    return replace(layout, names=[("",), *layout.names[:-1]])
+
+
+def _in_strict_form(file: Path, first_line: int, separator: str, cleanup: ExitStack) -> Path:
+    """Polars takes neither runs of spaces nor a quote inside a cell."""
+    source = cleanup.enter_context(file.open(encoding="utf-8-sig", errors="replace"))
+    lines = (line for line in islice(source, first_line, None) if not line.startswith(_COMMENT))
+    with (copy := scratch_file(cleanup)).open("w", encoding="utf-8", newline="") as target:
+        csv.writer(target, delimiter=separator).writerows(row for _, row in split(lines, separator))
+    return copy
+
+
+def _last_line(file: Path) -> str:
+    """The last that is not empty, with its line end if it has one."""
+    with file.open("rb") as stream:
+        stream.seek(max(0, file.stat().st_size - _TAIL_BYTES))
+        tail = stream.read()
+    start = tail.rstrip(b'\r\n\t ,;|"').rfind(b"\n") + 1
+    return "".join(
+        tail[start:].decode("utf-8-sig", "replace").replace("\r", "").partition("\n")[:2]
+    )
+
+
+class TextTable(Table):
+    """Reads only the wanted columns, and as numbers or times straight away where it can."""
+
+    def __init__(self, file: Path, first_line: int, separator: str, layout: Layout, data: Rows):
+        self._file, self._first_line, self._separator = file, first_line, separator
+        self._has_comments: bool | None = None  # Unknown. Looking out for them is slow.
+        width = len(layout.names)
+        rows = [(row + [""] * width)[:width] for row in data[:HEAD_ROWS]]
+        schema = dict.fromkeys(map(str, range(width)), pl.String)
+        super().__init__(pl.DataFrame(rows, schema, orient="row"), layout.names)
+        self.notes, self._surplus = layout.notes, str(width)
+
+    def scan(self, wanted: Wanted) -> pl.LazyFrame:
+        """With one column more than the header, which shows any row that is too long."""
+        types: dict[str, Any] = {
+            c.key: kind for c, kind in wanted.items() if isinstance(kind, type)
+        }
+        parsed = [kind(pl.col(c.key)) for c, kind in wanted.items() if kind and c.key not in types]
+        if self._has_comments is None and not (types or parsed):
+            with mapped(self._file) as text:
+                self._has_comments = text.find(b"#") >= 0
+        if types:  # The cheapest type. Any text in it fails, and is then read as text.
+            types[self._surplus] = pl.Boolean
+        return pl.scan_csv(
+            self._file,
+            has_header=False,
+            separator=self._separator,
+            skip_lines=self._first_line,
+            comment_prefix=_COMMENT if self._has_comments else None,
+            schema={key: types.get(key, pl.String) for key in [*self.schema, self._surplus]},
+            missing_columns="insert",
+            extra_columns="ignore",
+            truncate_ragged_lines=True,
+            encoding="utf8-lossy",
+            glob=False,
+        ).with_columns(parsed)
+
+    def fetch(self, wanted: Wanted) -> dict[Column, pl.Series]:
+        keys = [column.key for column in wanted]
+        try:
+            frame = self.scan(wanted).select(*keys, self._surplus).collect()
+        except (pl.exceptions.ComputeError, pl.exceptions.InvalidOperationError):
+            # A cell further down is not like the first ones.
+            frame = self.scan({}).select(*keys, self._surplus).collect()
+        self._has_comments = bool(self._has_comments)  # Later reads must count rows alike.
+        if all(_has_blanks(frame[key]) for key in keys):
+            # Alone on a line, "" is how a missing value differs from an empty row.
+            quoted_blank = pl.col("0").eq_missing("") if len(self.columns) == 1 else False
+            kept = ~blank_rows(self.schema.names()) | quoted_blank
+            is_kept = self.scan({}).select(kept).collect().to_series()
+            frame = frame.filter(is_kept)
+            if len(self.columns) == 1 and (inside := is_kept.arg_true()[-1] + 1 - frame.height):
+                self.notes += (f"left out {count(inside, 'empty row')}; NaN marks a missing value",)
+        if frame[self._surplus].count():
+            check_no_surplus(frame[self._surplus].cast(pl.String))
+        return self._by_column(frame, wanted)
+
+
+def _has_blanks(cells: pl.Series) -> bool:
+    return cells.has_nulls() or (cells.dtype == pl.String and (cells.str.strip_chars() == "").any())
