@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from shapegrep.engine import chunks
-from shapegrep.engine.plan import make_plan
+from shapegrep.engine.plan import Request
 from shapegrep.io import as_series
 from shapegrep.io.patterns import as_pattern
 from shapegrep.methods import DTW
@@ -67,7 +67,7 @@ def plan_for(data, pattern, time=None, **options):
     series = as_series(data, time)
     defaults = dict.fromkeys(["duration", "top", "min_score", "max_gap"])
     options = defaults | {"method": DTW(), "workers": 1} | options
-    return make_plan(series, as_pattern(pattern, series), **options)
+    return Request.of(as_pattern(pattern, series), **options).plan(series)
 
 
 def use_chunks_of(monkeypatch, rows):

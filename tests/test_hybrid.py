@@ -11,7 +11,7 @@ import shapegrep as sg
 from shapegrep.engine import sliding
 from shapegrep.engine.chunks import Chunk, load
 from shapegrep.engine.pip_matcher import PipMatcher
-from shapegrep.engine.scan import Bar
+from shapegrep.engine.tasks import Bar
 from shapegrep.methods import DISTANCES
 
 SHOULDERS = sg.sketch(HEAD_AND_SHOULDERS)

@@ -10,8 +10,8 @@ from cases import TEXTURES, plan_for, textured, uneven_times, walk
 import shapegrep as sg
 from shapegrep.engine.chunks import Band, Chunk, load, read_only
 from shapegrep.engine.reduced import ReducedMatcher
-from shapegrep.engine.scan import Bar
 from shapegrep.engine.scorer import TILE_WINDOWS, Scorer
+from shapegrep.engine.tasks import Bar
 from shapegrep.kernels.line import average_line
 from shapegrep.kernels.refine import UNPLACED, Probes
 from shapegrep.kernels.rivals import find_unbeaten
@@ -96,7 +96,16 @@ def test_rivals(seed):
     middles = np.concatenate([np.sort(rng.integers(40, size=size)) for size in sizes]) * 1.0
     costs, other_costs = rng.integers(5, size=(2, len(middles))) * 1.0
     flags = np.empty(len(middles), bool)
-    find_unbeaten(np.cumsum([0, *sizes]), radii, reach, middles, costs, other_costs, flags)
+    find_unbeaten(
+        np.cumsum([0, *sizes]),
+        radii,
+        reach,
+        np.zeros(len(middles), int),
+        middles,
+        costs,
+        other_costs,
+        flags,
+    )
     rungs = np.repeat(range(4), sizes)
     assert flags.tolist() == naive.unbeaten(rungs, radii, reach, middles, costs, other_costs)
 
@@ -120,7 +129,7 @@ def test_a_climb_tries_the_same_windows_at_the_same_costs(seed):
     compared = 0
     for start in positions[rng.integers(400, size=4)] + 0.2:
         length = 89.6 if duration == 90 else rng.uniform(20, 150)
-        probe = Probes(*(np.array([x]) for x in (start, length, 0.0, True, UNPLACED, UNPLACED)))
+        probe = Probes(*(np.array([x]) for x in (start, length, 0.0, True, UNPLACED, UNPLACED, 0)))
         limits = plan.limits._replace(ample_samples=25)
         found = matcher._refine(loaded, limits, probe, matcher.scorer, Bar(-math.inf))
         tried = naive.climb(positions, limits, cost_of, start, length, 32)

@@ -17,6 +17,7 @@ Prefilter: TypeAlias = str | Callable[[Series], Any]
 Rule: TypeAlias = str | Callable[[Series, Series], Any]
 Prefilters: TypeAlias = Prefilter | Sequence[Prefilter] | None
 Rules: TypeAlias = Rule | Sequence[Rule] | None
+Counts: TypeAlias = tuple[int, int, int, str]
 
 QUANTITIES = (
     *("var", "std", "mean", "min", "max", "height", "first", "last", "slope", "duration", "count"),
@@ -79,6 +80,19 @@ class Tally:
     first_failure: str = ""
     # Also keeps users' functions from being called by two threads at once.
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """Another process counts from nothing, and its `counts` are added here."""
+        return Tally, ()
+
+    @property
+    def counts(self) -> Counts:
+        return self.tried, self.rejected, self.failed, self.first_failure
+
+    def add(self, counts: Counts) -> None:
+        self.tried += counts[0]
+        self.rejected += counts[1]
+        self.fail(*counts[2:])
 
     def fail(self, count: int, why: str) -> None:
         self.failed += count

@@ -56,12 +56,11 @@ def search(
     Raises:
         ShapegrepError: For any bad input.
     """
-    from .engine.plan import make_plan  # Loads Numba.
+    from .engine.plan import Request  # Loads Numba.
     from .engine.run import run
 
     series = as_series(data, time, value, **reading)
-    plan = make_plan(
-        series,
+    plan = Request.of(
         as_pattern(pattern, series, **reading),
         duration=duration,
         method=method,
@@ -71,6 +70,6 @@ def search(
         rules=rules,
         max_gap=max_gap,
         workers=workers,
-    )
+    ).plan(series)
     with reporting(progress) as report:
         return run(plan, report)

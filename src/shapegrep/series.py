@@ -1,8 +1,8 @@
 """A time series as an immutable value."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -16,7 +16,17 @@ def ticks_between(earlier: Array, later: Array) -> Array:
     """Integers are subtracted before they can be rounded, and unsigned, so as not to overflow."""
     if later.dtype.kind == "f":
         return np.subtract(later, earlier, dtype=float)
-    return np.asarray(later.astype(np.uint64) - earlier.astype(np.uint64), dtype=float)
+    return np.asarray(_unsigned(later) - _unsigned(earlier), dtype=float)
+
+
+def _unsigned(ticks: Array) -> Array:
+    return ticks.view(np.uint64) if ticks.itemsize == 8 else ticks.astype(np.uint64)
+
+
+def rises(times: Array) -> bool:
+    """Whether none is missing, and each is later than the last."""
+    ticks = times.view(np.int64) if times.dtype.kind in "Mm" else times  # Quicker to compare.
+    return bool(np.isfinite(times[[0, -1]]).all() and (ticks[1:] > ticks[:-1]).all())
 
 
 def tick_size(times: Array) -> float:
@@ -115,6 +125,13 @@ class Series(NDArrayOperatorsMixin):
             values, times = values.astype(float), None if times is None else times.copy()
         return self._with(values, times, None if self.rows is None else self.rows[span])
 
+    def numbered(self, first: int, last: int, rows_before: int = 0) -> "Series":
+        """As `between`, but the samples remember their rows."""
+        part = self.between(first, last)
+        if part.rows is None:
+            return replace(part, rows=np.arange(len(part)) + (rows_before + first))
+        return part
+
     def take(self, samples: Array) -> "Series":
         """A copy of those samples, which remember their rows."""
         values = self.values[samples].astype(float, copy=False)
@@ -132,3 +149,17 @@ class Series(NDArrayOperatorsMixin):
             time_name=self.time_name,
             timezone=self.timezone,
         )
+
+
+class Stored(Protocol):
+    """A series in time order that stays on disk."""
+
+    size: int
+    is_shared: bool  # Whether other processes can read it too.
+
+    def between(self, first: int, last: int) -> Series:
+        """The samples from `first` to `last`, inclusive, which know their rows."""
+
+    def times(self, first: int, stop: int) -> Array | None: ...
+
+    def close(self) -> None: ...

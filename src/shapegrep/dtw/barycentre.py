@@ -8,8 +8,8 @@ import numpy as np
 
 from ..errors import one_of, whole_number
 from ..kernels.dtw.layout import Collection
+from ..pool import Pool
 from ..series import Array
-from ..threads import each, thread_count
 from .inputs import as_collection, as_samples, check_channels, member
 from .many import all_distances
 from .rules import Rules, Window, settled
@@ -43,22 +43,20 @@ def average(
         iterations: The most rounds. It stops sooner once the total no longer falls.
     """
     one_of("cost", cost, ("squared", "abs"))
-    rules, threads = settled(window, cost, itakura, penalty=penalty), thread_count(workers)
+    rules, pool = settled(window, cost, itakura, penalty=penalty), Pool.of(workers)
     collection = as_collection("xs", xs)
     series = [member(collection, index) for index in range(len(collection.starts) - 1)]
     if start is None:
-        centre = _medoid(series, collection, rules, threads)
+        centre = _medoid(series, collection, rules, pool)
     else:
         centre = as_samples("start", start)
         check_channels("xs", collection.channels, "start", centre.shape[1])
     if len(centre) * max(map(len, series)) < _CELLS_FOR_THREADS:
-        threads = 1
+        pool = Pool(1)
 
     total = math.inf
     for _ in range(whole_number("iterations", iterations, 0)):
-        distances, paths = zip(
-            *each(partial(_aligned, centre, rules), series, threads), strict=True
-        )
+        distances, paths = zip(*pool.each(partial(_aligned, centre, rules), series), strict=True)
         previous, total = total, sum(distances)
         rules.check_overflow(total)
         if total >= previous * (1 - _LEAST_GAIN):
@@ -70,9 +68,9 @@ def average(
     return centre[:, 0].copy() if collection.channels == 1 else centre.copy()
 
 
-def _medoid(series: list[Array], collection: Collection, rules: Rules, threads: int) -> Array:
+def _medoid(series: list[Array], collection: Collection, rules: Rules, pool: Pool) -> Array:
     candidates = series[:: math.ceil(len(series) / _MEDOID_CANDIDATES)]
-    distances = all_distances(collection, as_collection("xs", candidates), rules, threads)
+    distances = all_distances(collection, as_collection("xs", candidates), rules, pool)
     return candidates[int(distances.sum(axis=0).argmin())]
 
 

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
 from itertools import pairwise as neighbours
 from typing import Any, Unpack
 
@@ -10,14 +12,15 @@ import numpy as np
 from ..errors import ShapegrepError, whole_number
 from ..kernels.dtw.layout import BATCH, LANES, Batch, Collection, grid_size
 from ..kernels.dtw.many import fill_bounds, fill_distances, find_nearest
+from ..pool import Pool
 from ..series import Array
-from ..threads import each, thread_count
 from .inputs import as_collection, check_channels, check_fits, member
 from .pair import distance_of
 from .rules import Constraints, Cost, Rules, Window, settled
 from .table import CELLS_PER_CALL
 
 _CELLS_PER_PIECE = 2**26  # Some 10 ms: threads finish together, and Python's share is small.
+_CELLS_PER_TILE = 2**31  # Long enough to be worth sending to another process.
 
 
 def pairwise(
@@ -27,6 +30,7 @@ def pairwise(
     window: Window = None,
     cost: Cost = "abs",
     workers: int | None = None,
+    executor: Any = None,
     **constraints: Unpack[Constraints],
 ) -> Array:
     """The distance from each of `xs` to each of `ys`. The other options are `distance`'s.
@@ -35,19 +39,23 @@ def pairwise(
         xs: A list of series, whose lengths may differ, or an array with one in each row.
         ys: Likewise. By default `xs` again, which gives a zero diagonal and a symmetric matrix.
         workers: How many threads to use. By default, one for each core.
+        executor: A Dask client or a `concurrent.futures` executor, to use in their place.
     """
-    rules, threads = settled(window, cost, **constraints), thread_count(workers)
+    rules, pool = settled(window, cost, **constraints), Pool.of(workers, executor)
     rows = as_collection("xs", xs)
     columns = rows if ys is None else as_collection("ys", ys)
     check_channels("xs", rows.channels, "ys", columns.channels)
-    return all_distances(rows, columns, rules, threads)
+    return all_distances(rows, columns, rules, pool)
 
 
-def all_distances(xs: Collection, ys: Collection, rules: Rules, threads: int) -> Array:
+def all_distances(xs: Collection, ys: Collection, rules: Rules, pool: Pool) -> Array:
     shape = (len(xs.starts) - 1, len(ys.starts) - 1)
     advice = "take fewer series at a time, or use nearest()"
     check_fits(f"a table of {shape[0]:,} by {shape[1]:,} distances", 8 * math.prod(shape), advice)
     distances = np.empty(shape)
+    if pool.is_remote:
+        _by_tiles(xs, ys, rules, pool, distances)
+        return distances
     mirrored = xs is ys and rules.is_symmetric
     sizes, x_lengths = (_longest(xs), _longest(ys), xs.channels), np.diff(xs.starts)
 
@@ -70,8 +78,33 @@ def all_distances(xs: Collection, ys: Collection, rules: Rules, threads: int) ->
         if mirrored:
             distances[members[:, None], indices] = block.T
 
-    each(fill, _pieces(xs, ys, mirrored), 1 if rules.function else threads)
+    (Pool(1) if rules.function else pool).each(fill, _pieces(xs, ys, mirrored))
     return distances
+
+
+def _by_tiles(xs: Collection, ys: Collection, rules: Rules, pool: Pool, distances: Array) -> None:
+    """Each worker is sent only the series of its own tile."""
+    mirrored = xs is ys and rules.is_symmetric
+    cells = _longest(xs) * _longest(ys) * xs.channels * (1000 if rules.function else 1)
+    side = min(math.sqrt(_CELLS_PER_TILE / cells), math.sqrt(distances.size / 4 / pool.size), 1024)
+    side = BATCH * math.ceil(side / BATCH)
+    rows, columns = (range(0, size, side) for size in distances.shape)
+    tiles = [(i, j) for i in rows for j in columns if i <= j or not mirrored]
+    calls = (
+        partial(all_distances, _some(xs, i, side), _some(ys, j, side), rules, Pool(1))
+        for i, j in tiles
+    )
+    with closing(pool.in_order(calls, 2 * pool.size)) as blocks:
+        for (i, j), block in zip(tiles, blocks, strict=True):
+            distances[i : i + side, j : j + side] = block
+            if mirrored:
+                distances[j : j + side, i : i + side] = block.T
+
+
+def _some(collection: Collection, first: int, count: int) -> Collection:
+    starts, channels = collection.starts[first : first + count + 1], collection.channels
+    values = collection.values[starts[0] * channels : starts[-1] * channels + LANES]
+    return Collection(values, starts - starts[0], channels)
 
 
 def _pieces(xs: Collection, ys: Collection, mirrored: bool) -> Iterator[tuple[Array, Array]]:
@@ -108,14 +141,14 @@ def nearest(
         Their indices in `corpus` and their distances, each (len(queries), k), nearest first. The
         lower index wins a tie. Where too few are within a cutoff, the rest are -1 and inf.
     """
-    rules, threads = settled(window, cost, **constraints), thread_count(workers)
+    rules, pool = settled(window, cost, **constraints), Pool.of(workers)
     xs, ys = as_collection("queries", queries, one_will_do=True), as_collection("corpus", corpus)
     check_channels("queries", xs.channels, "corpus", ys.channels)
     count, size = len(xs.starts) - 1, len(ys.starts) - 1
     if (k := whole_number("k", k, 1)) > size:
         raise ShapegrepError(f"`k` is {k}, but the corpus has only {size:,} series: lower it")
     if rules.function:  # Nothing is known about it that would give a lower bound.
-        table = all_distances(xs, ys, rules, threads)
+        table = all_distances(xs, ys, rules, pool)
         found = np.argsort(table, axis=1, kind="stable")[:, :k]
         distances = np.take_along_axis(table, found, axis=1)
         return np.where(np.isinf(distances), -1, found), distances
@@ -125,7 +158,7 @@ def nearest(
     sizes = (_longest(xs), _longest(ys), xs.channels)
     by_length = np.argsort(np.diff(ys.starts), kind="stable")
     together = math.ceil(CELLS_PER_CALL / math.prod(sizes))  # Pairs in one call, if none is pruned.
-    height = max(1, min(together // size, 2**20 // size, math.ceil(count / threads / 4)))
+    height = max(1, min(together // size, 2**20 // size, math.ceil(count / pool.size / 4)))
 
     def search(first: int) -> None:
         indices, batch = np.arange(first, min(first + height, count)), _batch(*sizes)
@@ -141,7 +174,7 @@ def nearest(
             ):
                 break
 
-    each(search, range(0, count, height), threads)
+    pool.each(search, range(0, count, height))
     rules.check_overflow(distances)
     return found, distances
 

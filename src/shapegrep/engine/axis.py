@@ -2,15 +2,17 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..series import Array, tick_size, ticks_between
+from ..series import Array, rises, tick_size, ticks_between
 
 _STEP_SAMPLES = 100_000
-_PIECE = 1 << 20
+_PIECE = 1 << 15
 _JITTER = 1e-3  # In steps. Times this near to even are even, and were rounded when stored.
+_MARK_STRIDE = 1024
 
 
 @dataclass(frozen=True)
@@ -22,52 +24,150 @@ class Axis:
     step: float = 1.0  # In seconds, or in the units of numeric times.
     uneven_times: Array | None = None
     step_ticks: float = 1.0
+    # For a piece of a longer series: its first sample's number, and the whole's start and extent.
+    first: int = 0
+    origin: Array | None = None
+    whole_extent: float | None = None
 
     @classmethod
     def of_times(cls, times: Array) -> "Axis":
         size = len(times)
         if size < 2:
             return cls(size, is_clock=True)
-        # Scattered, since a fixed stride could keep time with the sampling's own rhythm.
-        places = (
-            np.arange(size - 1)
-            if size <= _STEP_SAMPLES
-            else np.random.default_rng(0).integers(size - 1, size=_STEP_SAMPLES)
-        )
-        gaps = ticks_between(times[places], times[places + 1])
-        usual = float(np.quantile(gaps, 0.5, method="lower"))
-        mean = float(ticks_between(times[:1], times[-1:])[0]) / (size - 1)
-        if abs(mean - usual) < 2 * _JITTER * mean and _is_even(times, mean):
+        mean = _mean_step(times[[0, -1]], size)
+        if _is_even(times, times[:1], 0, mean):
             return cls(size, True, mean * tick_size(times))
+        places = _scattered(size)
+        usual = _median(ticks_between(times[places], times[places + 1]))
         return cls(size, True, usual * tick_size(times), times, usual)
 
     @property
     def extent(self) -> float:
         return self.position(self.size - 1)
 
+    @property
+    def slack(self) -> int:
+        """How many more samples than `samples_before` says there may be."""
+        return 0
+
     def positions(self, samples: slice | Array) -> Array:
         if self.uneven_times is not None:
-            return (
-                ticks_between(self.uneven_times[:1], self.uneven_times[samples]) / self.step_ticks
-            )
+            origin = self.uneven_times[:1] if self.origin is None else self.origin
+            return ticks_between(origin, self.uneven_times[samples]) / self.step_ticks
         if isinstance(samples, slice):
-            return np.arange(*samples.indices(self.size), dtype=float)
-        return samples.astype(float)
+            samples = np.arange(*samples.indices(self.size))
+        return samples + float(self.first)
 
     def position(self, sample: int) -> float:
         if self.uneven_times is None:
-            return float(sample)
+            return float(self.first + sample)
         return float(self.positions(slice(sample, sample + 1))[0])
 
     def samples_before(self, position: float) -> int:
         if self.uneven_times is None:
-            return math.ceil(min(max(position, 0), self.size))
+            return math.ceil(min(max(position - self.first, 0), self.size))
         return bisect_left(range(self.size), position, key=self.position)
 
+    def piece(self, first: int, stop: int) -> "Axis":
+        """For those samples alone, at the same positions."""
+        times = self.uneven_times
+        return Axis(
+            stop - first,
+            self.is_clock,
+            self.step,
+            None if times is None else times[first:stop],
+            self.step_ticks,
+            first,
+            None if times is None else times[:1],
+            self.extent,
+        )
 
-def _is_even(times: Array, step: float) -> bool:
+
+@dataclass(frozen=True)
+class MarkedAxis(Axis):
+    """Of uneven times that are not in memory. `uneven_times` is one in so many, and the last."""
+
+    @staticmethod
+    def of_pieces(size: int, ends: Array, pieces: Iterable[Array]) -> Axis | None:
+        """As `Axis.of_times` would give it, or None unless the times rise throughout."""
+        mean, places = _mean_step(ends, size), np.sort(_scattered(size))
+        gaps, marks, first, before, is_even = [], [], 0, ends[:0], True
+        for piece in pieces:
+            times = np.concatenate([before, piece])
+            if not (rises(times) and mean > 0):
+                return None
+            is_even = is_even and _is_even(piece, ends[:1], first, mean)
+            low = first - len(before)
+            some = (
+                places[places.searchsorted(low) : places.searchsorted(low + len(times) - 1)] - low
+            )
+            gaps.append(ticks_between(times[some], times[some + 1]))
+            marks.append(piece[-first % _MARK_STRIDE :: _MARK_STRIDE].copy())
+            first, before = first + len(piece), piece[-1:]
+        if is_even:
+            return Axis(size, True, mean * tick_size(ends))
+        usual = _median(np.concatenate(gaps))
+        return MarkedAxis(
+            size, True, usual * tick_size(ends), np.concatenate([*marks, ends[1:]]), usual
+        )
+
+    @property
+    def slack(self) -> int:
+        return _MARK_STRIDE
+
+    def position(self, sample: int) -> float:
+        """Of the last mark that is not after it."""
+        mark = -1 if sample == self.size - 1 else sample // _MARK_STRIDE
+        return float(self.positions(np.array([mark]))[0])
+
+    def samples_before(self, position: float) -> int:
+        return max(super().samples_before(position) - _MARK_STRIDE, 0)
+
+
+@dataclass(frozen=True)
+class PackAxis(Axis):
+    """Short series end to end. If they are uneven, `uneven_times` is each one's own positions."""
+
+    starts: Array = field(kw_only=True)  # Each one's first sample, and then the total.
+    extents: Array = field(kw_only=True)
+
+    @property
+    def extent(self) -> float:
+        return float(self.extents.max())
+
+    def positions(self, samples: slice | Array) -> Array:
+        if self.uneven_times is not None:
+            return self.uneven_times[samples]
+        numbers = super().positions(samples)
+        return np.asarray(numbers - self.starts[self.starts.searchsorted(numbers, "right") - 1])
+
+    def piece(self, first: int, stop: int) -> "PackAxis":
+        times = None if self.uneven_times is None else self.uneven_times[first:stop]
+        return replace(self, size=stop - first, uneven_times=times, first=first)
+
+
+def _mean_step(ends: Array, size: int) -> float:
+    return float(ticks_between(ends[:1], ends[1:])[0]) / (size - 1)
+
+
+def _scattered(size: int) -> Array:
+    """Places to measure the step at. A fixed stride could keep time with the sampling's rhythm."""
+    if size <= _STEP_SAMPLES:
+        return np.arange(size - 1)
+    return np.random.default_rng(0).integers(size - 1, size=_STEP_SAMPLES)
+
+
+def _median(gaps: Array) -> float:
+    middle = (len(gaps) - 1) // 2
+    return float(np.partition(gaps, middle)[middle])
+
+
+def _is_even(times: Array, origin: Array, first: int, step: float) -> bool:
+    """`times` start at sample `first`."""
     for start in range(0, len(times), _PIECE):
-        steps = ticks_between(times[:1], times[start : start + _PIECE]) / step
-        if np.abs(steps - np.arange(start, start + len(steps))).max() > _JITTER:
+        steps = ticks_between(origin, times[start : start + _PIECE])
+        steps *= 1 / step
+        steps -= np.arange(first + start, first + start + len(steps), dtype=float)
+        if steps.max() > _JITTER or steps.min() < -_JITTER:
             return False
     return True

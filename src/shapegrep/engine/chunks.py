@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..kernels.line import sum_blocks
 from ..kernels.records import Limits, Stretch
 from ..kernels.refine import REACH_SHARE
+from ..kernels.windows import TOLERANCE
 from ..series import Array
-from .axis import Axis
+from .axis import Axis, PackAxis
 
 # Chunks start small, so that a good bar is known before most of the data is seen.
 GROWTH = 4
@@ -42,6 +44,7 @@ class Chunk:
     start: float
     stop: float
     work: float
+    rows: tuple[int, int] | None = None  # Of a pack: the whole series that it takes.
 
     @cached_property
     def extent(self) -> tuple[float, float]:
@@ -50,15 +53,30 @@ class Chunk:
         return self.start - reach_of(longest), self.stop + longest + reach_of(longest)
 
 
+def rows_of(axis: Axis, chunk: Chunk) -> tuple[int, int]:
+    """The first sample that the chunk needs, and one past the last."""
+    if chunk.rows:
+        return chunk.rows[0] - axis.first, chunk.rows[1] - axis.first
+    margin = chunk.band.lengths[-1] + 2  # Shows whether a gap or the series' end comes next.
+    stop = min(axis.samples_before(chunk.extent[1] + margin) + axis.slack, axis.size)
+    return axis.samples_before(chunk.extent[0] - margin), stop
+
+
+def earliest_sample(axis: Axis, chunk: Chunk) -> int:
+    """No window of the chunk starts before it."""
+    return chunk.rows[0] if chunk.rows else axis.samples_before(chunk.extent[0] - TOLERANCE)
+
+
 def cut(axis: Axis, bands: list[Band], first_windows: float) -> list[Chunk]:
     """All chunks, in order of the earliest position at which they can yield a window.
 
     The first of each band has room for about `first_windows` disjoint windows. The first few
     of the shortest band jump the queue, since they set a bar for all the rest at little cost.
     """
-    chunks = [chunk for band in bands for chunk in _cut_band(axis, band, first_windows)]
+    cut_band: Any = _cut_pack if isinstance(axis, PackAxis) else _cut_band
+    chunks: list[Chunk] = [c for band in bands for c in cut_band(axis, band, first_windows)]
     scouts = [chunk for chunk in chunks[:_SCOUTS] if chunk.band is bands[0]]
-    return scouts + sorted(chunks[len(scouts) :], key=lambda chunk: chunk.extent[0])
+    return scouts + sorted(chunks[len(scouts) :], key=lambda chunk: chunk.rows or chunk.extent)
 
 
 def _cut_band(axis: Axis, band: Band, first_windows: float) -> Iterator[Chunk]:
@@ -69,10 +87,20 @@ def _cut_band(axis: Axis, band: Band, first_windows: float) -> Iterator[Chunk]:
     while first < axis.size:
         after = min(first + max(1, int(min(rows, most))), axis.size)
         if after < axis.size and axis.position(after) < start + least:
-            after = axis.samples_before(start + least)
+            after = max(after, axis.samples_before(start + least))
         stop = axis.position(after) if after < axis.size else axis.extent + 1
         yield Chunk(band, start, stop, (after - first) / band.chunk_rows)
         rows, first, start = min(GROWTH * rows, most), after, stop
+
+
+def _cut_pack(axis: PackAxis, band: Band, first_windows: float) -> Iterator[Chunk]:
+    most = min(band.chunk_rows, MAX_CHUNK_ROWS)
+    rows, first = min(first_windows * (band.lengths[0] + 1), most / 4), 0
+    start, stop = -reach_of(band.lengths[-1]), axis.extent + 1
+    while first < axis.size:
+        after = int(axis.starts.take(axis.starts.searchsorted(first + rows), mode="clip"))
+        yield Chunk(band, start, stop, (after - first) / band.chunk_rows, (first, after))
+        rows, first = min(GROWTH * rows, most), after
 
 
 @dataclass(frozen=True)
@@ -80,8 +108,9 @@ class Loaded:
     """A stretch for the kernels, and the way back to the series' rows."""
 
     stretch: Stretch
-    first_row: int = 0
-    present_rows: Array | None = None
+    first_row: int
+    present_rows: Array | None
+    extents: Array  # Of each part's whole series.
 
     def __len__(self) -> int:
         return int(self.stretch.values.shape[1])
@@ -92,8 +121,13 @@ class Loaded:
         )
 
     def positions(self, samples: Array) -> Array:
-        listed = self.stretch.positions
-        return np.asarray(listed[samples] if listed.size else self.stretch.origin + samples)
+        if self.stretch.positions.size:
+            return np.asarray(self.stretch.positions[samples])
+        starts = 0 if len(self.extents) == 1 else self.stretch.bounds[self.parts(samples)]
+        return np.asarray(self.stretch.origin + (samples - starts))
+
+    def parts(self, samples: Array) -> Array:
+        return self.stretch.bounds.searchsorted(samples, "right") - 1
 
     def samples_before(self, positions: Array) -> Array:
         if self.stretch.positions.size:
@@ -103,9 +137,8 @@ class Loaded:
 
 def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk) -> Loaded:
     """Only here is data converted or copied, so memory does not grow with the series."""
-    margin = chunk.band.lengths[-1] + 2  # Shows whether a gap or the series' end comes next.
-    first = axis.samples_before(chunk.extent[0] - margin)
-    rows = slice(first, axis.samples_before(chunk.extent[1] + margin))
+    first, stop = rows_of(axis, chunk)
+    rows = slice(first, stop)
     values = np.ascontiguousarray(columns[rows].T, dtype=float)
     positions, present = np.empty(0), None
     with np.errstate(invalid="ignore", over="ignore"):
@@ -121,14 +154,21 @@ def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk) -> Loaded:
 
     block_starts = np.empty(0, np.int64)
     if chunk.band.uses_blocks:  # Aligned to the series' rows, so that every chunk sums alike.
-        block_starts = np.arange(-first % BLOCK_ROWS, rows.stop - first, BLOCK_ROWS)
+        block_starts = np.arange(-(axis.first + first) % BLOCK_ROWS, stop - first, BLOCK_ROWS)
         if present is not None:
             block_starts = np.unique(np.searchsorted(present, block_starts))
             block_starts = block_starts[block_starts < len(present)]
-    stretch = as_stretch(values, positions, first, gaps, block_starts)
+    stretch = as_stretch(values, positions, axis.first + first, gaps, block_starts)
+    extents = np.array([axis.extent if axis.whole_extent is None else axis.whole_extent])
+    if chunk.rows and isinstance(axis, PackAxis):
+        low, high = axis.starts.searchsorted(chunk.rows)
+        bounds = axis.starts[low : high + 1] - chunk.rows[0]
+        bounds = bounds if present is None else present.searchsorted(bounds)
+        extents = axis.extents[low:high][np.diff(bounds) > 0]
+        stretch = stretch._replace(origin=0.0, bounds=np.unique(bounds))
     if len(block_starts):
         sum_blocks(stretch)
-    return Loaded(stretch, first, present)
+    return Loaded(stretch, first, present, extents)
 
 
 def as_stretch(
@@ -141,8 +181,10 @@ def as_stretch(
     none = np.empty(0, np.int64)
     starts = none if block_starts is None else block_starts
     areas = np.empty((len(values), len(starts)))
+    gaps, size = none if gaps is None else gaps, values.shape[1]
+    bounds = np.array([0, size], np.int64)
     return Stretch(
-        read_only(values), positions, float(origin), none if gaps is None else gaps, starts, areas
+        read_only(values), positions, float(origin), gaps, starts, areas, bounds, 0, size
     )
 
 

@@ -15,10 +15,11 @@ from ..series import Array, Series
 from .axis import Axis
 from .chunks import Band, Chunk, Loaded, load, read_only
 from .plan import Plan
-from .scan import Bar, scan
+from .scan import scan
 from .scorer import Scorer
 from .selector import candidates, joined
 from .shape import Shape
+from .tasks import Bar
 
 COARSE_POINTS = 16
 MAX_LENGTHS = 1000
@@ -28,7 +29,7 @@ WINDOWS_PER_CHUNK = 1 << 18
 
 class ExactMatcher:
     def __init__(self, plan: Plan) -> None:
-        self.limits = plan.limits
+        self.limits, self.reach = plan.limits, 0.0
         longest = min(plan.limits.longest, plan.axis.extent)
         whole = range(
             math.ceil(plan.limits.shortest - TOLERANCE), math.floor(longest + TOLERANCE) + 1
@@ -64,7 +65,9 @@ class ExactMatcher:
         return float(sorted(scores)[-plan.top]) if len(scores) >= plan.top else -math.inf
 
     def candidates(self, chunk: Chunk, loaded: Loaded, bar: Bar) -> Array:
-        first, stop = loaded.samples_before(np.array([chunk.start, chunk.stop]))
+        first, stop = 0, len(loaded)
+        if chunk.rows is None:
+            first, stop = loaded.samples_before(np.array([chunk.start, chunk.stop]))
         tables = []
         for length, scorer in zip(chunk.band.lengths, self.scorers, strict=True):
             values = read_only(loaded.stretch.values[:, first : stop + scorer.points - 1])

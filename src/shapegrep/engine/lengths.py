@@ -18,24 +18,24 @@ MAX_STEPS = 1e13
 Lengths = tuple[Length, Length] | None
 
 
-def choose_axis(
+def goes_by_time(
     series: Series, pattern: Sketch | Series, lengths: Lengths, max_gap: object
-) -> tuple[Axis, tuple[str, ...]]:
-    """The series' times or its rows, and a note if the choice may surprise."""
+) -> tuple[bool, tuple[str, ...]]:
+    """Whether lengths are measured in its times or in its rows, and a note if that may surprise."""
     by_time = (
         _is_time("duration", lengths[0], series) if lengths else _shares_clock(pattern, series)
     )
-    if not by_time or series.times is None:
-        return Axis(len(series)), ()
-    if not lengths and max_gap is None and _is_gappy(pattern):
-        return Axis(len(series)), ("the example has long gaps, so lengths are counted in rows",)
-    axis = Axis.of_times(series.times)
+    if by_time and not lengths and max_gap is None and _is_gappy(pattern):
+        return False, ("the example has long gaps, so lengths are counted in rows",)
+    return by_time, ()
+
+
+def check_extent(axis: Axis) -> None:
     if axis.extent > MAX_STEPS:
         raise ShapegrepError(
             f"the times span over {MAX_STEPS:g} usual steps, too many to measure windows in: "
             "check for a stray time, or give `duration` in rows"
         )
-    return axis, ()
 
 
 def own_length_of(

@@ -1,16 +1,19 @@
 """The ranked search by PIPs: rho is the gate, and the PIPs' heights and times give the score."""
 
+import math
+
 import numpy as np
 
 from ..kernels.pip_search import MOST_PER_START, STARTS_PER_LENGTH, climb_pips
+from ..kernels.refine import REACH_SHARE
 from ..series import Array
 from .chunks import Band, Chunk, Loaded
 from .ladder import in_bands, ladder, scored
 from .pips import line_of_chunk, pip_work
 from .plan import Plan
-from .scan import Bar
 from .scorer import SCORE_DECIMALS
 from .selector import candidates, joined
+from .tasks import Bar
 
 RUNG_RATIO = 1.125
 ROWS_PER_CHUNK = 500_000  # Over the number of lengths, as each takes the same time for a row.
@@ -19,13 +22,18 @@ ROWS_PER_CHUNK = 500_000  # Over the number of lengths, as each takes the same t
 class PipMatcher:
     def __init__(self, plan: Plan) -> None:
         assert plan.template is not None
-        self.plan, self.template = plan, plan.template
+        self.limits, self.step, self.template = plan.limits, plan.axis.step, plan.template
+        self.reach = REACH_SHARE
         self.bands = [
             Band(part, ROWS_PER_CHUNK / len(part)) for part in in_bands(ladder(plan, RUNG_RATIO))
         ]
 
+    def guess(self, plan: Plan) -> float:
+        """It prunes nothing, so a first bar would not help."""
+        return -math.inf
+
     def candidates(self, chunk: Chunk, loaded: Loaded, bar: Bar) -> Array:
-        line = line_of_chunk(loaded, self.plan.axis.step)
+        line = line_of_chunk(loaded, self.step)
         first, stop = loaded.samples_before(np.array([chunk.start, chunk.stop]))
         work, out, tables = pip_work(len(self.template.ranks)), scored(512 * MOST_PER_START), []
         for length in chunk.band.lengths.tolist():
@@ -36,7 +44,7 @@ class PipMatcher:
             while len(starts):
                 done, found = climb_pips(
                     loaded.stretch,
-                    self.plan.limits,
+                    self.limits,
                     line,
                     self.template,
                     work,

@@ -10,17 +10,121 @@ from ..kernels.pips import PipTemplate
 from ..kernels.records import Limits
 from ..methods import DTW, PIP
 from ..pattern import Sketch
-from ..series import Series
-from ..threads import thread_count
+from ..pool import Pool
+from ..series import Series, Stored
 from .axis import Axis
-from .lengths import allowed_gap, choose_axis, length_range, own_length_of
+from .lengths import Lengths, allowed_gap, check_extent, goes_by_time, length_range, own_length_of
 from .pips import pip_count, pip_template
 from .shape import Shape
 
 
 @dataclass(frozen=True)
+class Request:
+    """The arguments, as far as they can be checked without the data."""
+
+    pattern: Sketch | Series
+    lengths: Lengths
+    method: DTW | PIP
+    top: int | None
+    min_score: float
+    max_gap: object
+    pool: Pool
+    prefilters: Tests
+    rules: list[object]
+    tally: Tally = field(default_factory=Tally)
+
+    @classmethod
+    def of(
+        cls,
+        pattern: Sketch | Series,
+        *,
+        duration: object,
+        method: object,
+        top: object,
+        min_score: object,
+        max_gap: object,
+        workers: object,
+        executor: object = None,
+        prefilter: object = None,
+        rules: object = None,
+    ) -> "Request":
+        if not isinstance(method, DTW | PIP):
+            raise ShapegrepError(
+                f"`method` must be shapegrep.DTW() or shapegrep.PIP(), not {quoted(method)}"
+            )
+        all_rules = as_list(rules)
+        if isinstance(pattern, Sketch):
+            all_rules = [*pattern.rules, *all_rules]
+            min_score = pattern.min_score if min_score is None else min_score
+        return cls(
+            pattern,
+            None if duration is None else parse_durations(duration),
+            method,
+            None if top is None else whole_number("top", top, 1),
+            -math.inf if min_score is None else number_within("min_score", min_score, -math.inf, 1),
+            max_gap,
+            Pool.of(workers, executor),
+            parse_prefilters(prefilter),
+            all_rules,
+        )
+
+    def goes_by_time(self, series: Series) -> tuple[bool, tuple[str, ...]]:
+        return goes_by_time(series, self.pattern, self.lengths, self.max_gap)
+
+    def axis_of(self, series: Series) -> Axis:
+        by_time = self.goes_by_time(series)[0]
+        return (
+            Axis.of_times(series.times)
+            if by_time and series.times is not None
+            else Axis(len(series))
+        )
+
+    def check(self) -> None:
+        """Raise what would be wrong whatever the data, before much of it is read."""
+        self._for_shape(Shape.of(self.pattern, by_time=False))
+
+    def _for_shape(self, shape: Shape) -> tuple[Tests, PipTemplate | None]:
+        _refuse_flat(shape, self.method)
+        rules = parse_rules(self.rules, pip_count(shape)) if self.rules else Tests()
+        return rules, _template(shape, self.method, self.prefilters, rules)
+
+    def plan(self, series: Series, axis: Axis | None = None) -> "Plan":
+        """Given an `axis`, `series` need only show what kind of times there are."""
+        axis, method = axis or self.axis_of(series), self.method
+        check_extent(axis)
+        shape = Shape.of(self.pattern, axis.is_clock)
+        rules, template = self._for_shape(shape)
+        exact = isinstance(method, DTW) and method.resolution is None
+        fewest = pip_count(shape) if isinstance(method, PIP) else shape.min_samples
+        own_length = own_length_of(self.pattern, shape, series, axis)
+        shortest, longest = length_range(self.lengths, own_length, axis, fewest, exact)
+        if exact or (isinstance(method, DTW) and not axis.is_clock and longest == 1):
+            fewest = min(fewest, max(round(shortest), 1) + 1)  # Windows this short were asked for.
+        gap = allowed_gap(self.max_gap, series, axis)
+        limits = Limits(
+            float(shortest), float(longest), axis.is_clock, *gap, fewest, shape.ample_samples
+        )
+        return Plan(
+            series,
+            axis,
+            shape,
+            own_length,
+            limits,
+            method,
+            self.top and min(self.top, axis.size),
+            self.min_score,
+            self.pool,
+            series.notes + self.goes_by_time(series)[1],
+            self.prefilters,
+            rules,
+            template,
+            self.tally,
+        )
+
+
+@dataclass(frozen=True)
 class Plan:
-    series: Series
+    series: Series  # Only its first sample, if it is `stored`.
     axis: Axis
     shape: Shape
     own_length: float | None  # The pattern's, in steps of the axis.
@@ -28,68 +132,13 @@ class Plan:
     method: DTW | PIP
     top: int | None
     min_score: float
-    workers: int
+    pool: Pool
     notes: tuple[str, ...]
     prefilters: Tests
     rules: Tests
     template: PipTemplate | None  # Only if something needs PIPs.
-    tally: Tally = field(default_factory=Tally)
-
-
-def make_plan(
-    series: Series,
-    pattern: Sketch | Series,
-    *,
-    duration: object,
-    method: object,
-    top: object,
-    min_score: object,
-    max_gap: object,
-    workers: object,
-    prefilter: object = None,
-    rules: object = None,
-) -> Plan:
-    if not isinstance(method, DTW | PIP):
-        raise ShapegrepError(
-            f"`method` must be shapegrep.DTW() or shapegrep.PIP(), not {quoted(method)}"
-        )
-    lengths = None if duration is None else parse_durations(duration)
-    axis, notes = choose_axis(series, pattern, lengths, max_gap)
-    shape = Shape.of(pattern, axis.is_clock)
-    _refuse_flat(shape, method)
-
-    all_rules = as_list(rules)
-    if isinstance(pattern, Sketch):
-        all_rules = [*pattern.rules, *all_rules]
-        min_score = pattern.min_score if min_score is None else min_score
-    prefilters = parse_prefilters(prefilter)
-    parsed_rules = parse_rules(all_rules, pip_count(shape)) if all_rules else Tests()
-
-    exact = isinstance(method, DTW) and method.resolution is None
-    fewest = pip_count(shape) if isinstance(method, PIP) else shape.min_samples
-    own_length = own_length_of(pattern, shape, series, axis)
-    shortest, longest = length_range(lengths, own_length, axis, fewest, exact)
-    if exact or (isinstance(method, DTW) and not axis.is_clock and longest == 1):
-        fewest = min(fewest, max(round(shortest), 1) + 1)  # Windows this short were asked for.
-    gap = allowed_gap(max_gap, series, axis)
-    limits = Limits(
-        float(shortest), float(longest), axis.is_clock, *gap, fewest, shape.ample_samples
-    )
-    return Plan(
-        series,
-        axis,
-        shape,
-        own_length,
-        limits,
-        method,
-        None if top is None else min(whole_number("top", top, 1), len(series)),
-        -math.inf if min_score is None else number_within("min_score", min_score, -math.inf, 1),
-        thread_count(workers),
-        series.notes + notes,
-        prefilters,
-        parsed_rules,
-        _template(shape, method, prefilters, parsed_rules),
-    )
+    tally: Tally
+    stored: Stored | None = None
 
 
 def _refuse_flat(shape: Shape, method: DTW | PIP) -> None:

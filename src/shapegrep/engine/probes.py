@@ -31,9 +31,14 @@ PROBE_GAIN = 1.35  # On noisy data, moving a window's ends can lower its cost by
 ORDINARY_SHARE = 0.5
 RIVAL_BINS = 1.2  # Probes compete if their middles are this near, on one rung or the next.
 RIVAL_SHARE_OF_BAND = 0.4  # With warping they compete further apart, as it blurs position.
+_BINS_AT_ONCE = 200_000  # Fewer calls from Python, while the bins still fit in the cache.
 
 
-class _Rung(NamedTuple):
+class _Screened(NamedTuple):
+    """Probes, by length, then by part, then by cell."""
+
+    lengths: Array
+    parts: Array
     cells: Array
     costs: Array
     rigid_costs: Array  # Without warping.
@@ -55,6 +60,8 @@ class Prober:
         self.warped = Scorer(inner, scorer.scaling, scorer.template.band, scorer.template.penalty)
         self.rigid = Scorer(inner, scorer.scaling, band=0)
         self.rival_bins = max(RIVAL_BINS, RIVAL_SHARE_OF_BAND * scorer.template.band)
+        # As a share of its length: how far past its own end a probe's rivals reach.
+        self.rival_reach = self.rival_bins / self.points + (ratio - 1) / 2
 
         places: list[tuple[tuple[float, ...], float]] = [
             ((1.0,), phase / 16) for phase in range(16)
@@ -80,22 +87,26 @@ class Prober:
         both = np.hstack(costs)
         return np.asarray(both[:, both[1].argmin()])
 
-    def sight(self, chunk: Chunk, loaded: Loaded, ceiling: float, stop: Array) -> Sightings:
-        """The probes that vouch for some cost up to `ceiling`."""
+    def sight(self, chunk: Chunk, loaded: Loaded, ceiling: float, stop: Array) -> Sightings | None:
+        """The probes that vouch for some cost up to `ceiling`, if any may."""
         ladder = chunk.band.lengths
         ceiling *= PROBE_GAIN * (1 + 1e-9)
         loosest = math.hypot(self.allowance, ceiling)
-        rungs = [self._rung(chunk, loaded, length, loosest, stop) for length in ladder.tolist()]
-        sizes = [len(rung.cells) for rung in rungs]
-        cells, costs, rigid_costs = (np.concatenate(part) for part in zip(*rungs, strict=True))
-        lengths = np.repeat(ladder, sizes)
+        batches = np.cumsum(len(loaded) * self.points / ladder) // _BINS_AT_ONCE
+        screened = [
+            self._screen(chunk, loaded, lengths, loosest, stop)
+            for lengths in np.split(ladder, 1 + np.flatnonzero(np.diff(batches)))
+        ]
+        lengths, parts, cells, costs, rigid_costs = map(np.concatenate, zip(*screened, strict=True))
+        if not len(cells):
+            return None
         starts = cells * (lengths / self.points)
-        bounds, middles = np.cumsum([0, *sizes]), starts + lengths / 2
+        bounds, middles = np.append(lengths.searchsorted(ladder), len(cells)), starts + lengths / 2
 
         def unbeaten(bins: float, rungs: int, other_costs: Array) -> Array:
             # A rival has to be cheaper, so any that decides something has passed the screen too.
             flags, radii = np.empty(len(cells), bool), bins * ladder / self.points
-            find_unbeaten(bounds, radii, rungs, middles, costs, other_costs, flags)
+            find_unbeaten(bounds, radii, rungs, parts, middles, costs, other_costs, flags)
             return flags
 
         def chosen(which: Array, climbs: Array, allowance: float) -> Probes:
@@ -105,7 +116,9 @@ class Prober:
             kept = np.flatnonzero(which & (excess <= ceiling))
             firsts, lasts = np.full((2, len(kept)), UNPLACED, np.int64)
             floors = excess[kept] / PROBE_GAIN
-            return Probes(starts[kept], lengths[kept], floors, climbs[kept], firsts, lasts)
+            return Probes(
+                starts[kept], lengths[kept], floors, climbs[kept], firsts, lasts, parts[kept]
+            )
 
         own = (starts >= chunk.start) & (starts < chunk.stop)  # The rest were only rivals.
         copies = own & (rigid_costs <= self.rigid_allowance + costs / 2)
@@ -115,40 +128,44 @@ class Prober:
             chosen(copies & unbeaten(RIVAL_BINS, 0, rigid_costs), copies, self.allowance),
         )
 
-    def _rung(
-        self, chunk: Chunk, loaded: Loaded, length: float, ceiling: float, stop: Array
-    ) -> _Rung:
+    def _screen(
+        self, chunk: Chunk, loaded: Loaded, ladder: Array, ceiling: float, stop: Array
+    ) -> _Screened:
         """The probe of cell c is bins c + 1 to c + points - 2."""
-        inner, width = self.warped.points, length / self.points
-        margin = (
-            2 * self.rival_bins + self.points / 4
-        )  # In cells: shows every rival of our own probes.
-        starts, ends = self._unbroken_pieces(loaded, length)
-        first_bins = np.ceil(np.maximum(starts / width, chunk.start / width - margin))
-        stop_bins = np.floor(np.minimum(ends / width, chunk.stop / width + inner + margin))
-        long_enough = stop_bins - first_bins >= inner
-        sizes = (stop_bins - first_bins)[long_enough].astype(np.int64)
-        first_bins = first_bins[long_enough].astype(np.int64)
+        inner = self.warped.points
+        margin = 2 * self.rival_bins + self.points / 4  # In cells: shows our own probes' rivals.
+        lengths, firsts, lasts = self._unbroken_pieces(loaded, ladder)
+        widths = lengths / self.points
+        starts, ends = loaded.positions(firsts) / widths, loaded.positions(lasts) / widths
+        first_bins = np.ceil(np.maximum(starts, chunk.start / widths - margin))
+        sizes = np.floor(np.minimum(ends, chunk.stop / widths + inner + margin)) - first_bins
+        usable = np.flatnonzero(sizes >= inner)
+        sizes, first_bins = sizes[usable].astype(np.int64), first_bins[usable].astype(np.int64)
+        parts, piece_stops = loaded.parts(firsts[usable]), sizes.cumsum()
         bins = np.empty((self.warped.channels, sizes.sum()))
-        average_pieces(loaded.stretch, width, first_bins, sizes, bins)
+        average_pieces(loaded.stretch, parts, widths[usable], first_bins, sizes, bins)
         bins = read_only(bins)
 
         offsets = self.warped.screen(bins, ceiling, stop)
         costs = self.warped.costs(bins, offsets, ceiling, stop)
-        piece_stops = sizes.cumsum()
         pieces = piece_stops.searchsorted(offsets, side="right")
         good = (offsets + inner <= piece_stops[pieces]) & (costs < math.inf)
+        offsets, pieces = offsets[good], pieces[good]
         cells = offsets + (first_bins + sizes - piece_stops - 1)[pieces]
-        return _Rung(
-            cells[good], costs[good], self.rigid.costs(bins, offsets[good], math.inf, stop)
-        )
+        rigid_costs = self.rigid.costs(bins, offsets, math.inf, stop)
+        return _Screened(lengths[usable[pieces]], parts[pieces], cells, costs[good], rigid_costs)
 
-    def _unbroken_pieces(self, loaded: Loaded, length: float) -> tuple[Array, Array]:
-        """The first and last position of each run that has no gap too long for `length`."""
-        allowed = self.limits.longest_gap(length)
-        if allowed + TOLERANCE < 1 and not loaded.stretch.positions.size:
-            return np.empty(0), np.empty(0)  # Even samples list no gaps, but every step is one.
-        gaps = loaded.stretch.gaps
-        breaks = gaps[loaded.positions(gaps + 1) - loaded.positions(gaps) > allowed + TOLERANCE]
-        bounds = np.concatenate([[-1], breaks, [len(loaded) - 1]])
-        return loaded.positions(bounds[:-1] + 1), loaded.positions(bounds[1:])
+    def _unbroken_pieces(self, loaded: Loaded, ladder: Array) -> tuple[Array, Array, Array]:
+        """For each length, the first and last sample of each run with no gap too long for it."""
+        allowed = np.array([self.limits.longest_gap(one) for one in ladder.tolist()]) + TOLERANCE
+        cuts = loaded.stretch.bounds[1:] - 1
+        if len(gaps := loaded.stretch.gaps):
+            walls, cuts = cuts, np.union1d(cuts, gaps)
+            steps = loaded.stretch.positions.take(cuts + 1, mode="clip") - loaded.positions(cuts)
+            steps[cuts.searchsorted(walls)] = math.inf
+            rungs, places = np.nonzero(np.isinf(steps) | (steps > allowed[:, None]))
+        else:  # Even samples list no gaps, but every step is one.
+            possible = (allowed >= 1) | bool(loaded.stretch.positions.size)
+            rungs, places = np.nonzero(np.repeat(possible[:, None], len(cuts), axis=1))
+        lasts = cuts[places]
+        return ladder[rungs], np.append(0, lasts + 1)[:-1] % len(loaded), lasts

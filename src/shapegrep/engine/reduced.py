@@ -16,6 +16,7 @@ from ..kernels.records import Limits
 from ..kernels.refine import (
     MEMO_SIZE,
     MOST_PER_PROBE,
+    REACH_SHARE,
     UNPLACED,
     Judge,
     Probes,
@@ -26,10 +27,11 @@ from .chunks import BLOCK_ROWS, Band, Chunk, Loaded
 from .ladder import in_bands, ladder, scored
 from .plan import Plan
 from .probes import Prober
-from .scan import Bar, scan
+from .scan import scan
 from .scorer import Scorer
-from .selector import candidates, joined
+from .selector import NO_CANDIDATES, candidates, joined
 from .shape import BASE_RESOLUTION
+from .tasks import Bar
 
 BINS_PER_RUNG = 4  # How much longer each rung of the ladder is than the last.
 MOST_BINS_PER_SAMPLE = 8
@@ -53,6 +55,7 @@ class ReducedMatcher:
         ratio = 1 + BINS_PER_RUNG / BASE_RESOLUTION / fineness
         lengths = ladder(plan, ratio)
         self.prober = Prober(plan, self.scorer, ratio if len(lengths) > 1 else 1.0)
+        self.reach = max(REACH_SHARE, self.prober.rival_reach)
         self.own_rung = None
         if plan.own_length and lengths[0] < plan.own_length < lengths[-1]:
             self.own_rung = float(lengths[np.abs(lengths - plan.own_length).argmin()])
@@ -85,6 +88,8 @@ class ReducedMatcher:
 
     def candidates(self, chunk: Chunk, loaded: Loaded, bar: Bar) -> Array:
         seen = self.prober.sight(chunk, loaded, self.scorer.ceiling(bar.score), bar.stop)
+        if seen is None:
+            return NO_CANDIDATES
         probes = [seen.ordinary]
 
         # Warping forgives a shift of whole bins, so it has a false summit at each. A near-copy
@@ -106,6 +111,8 @@ class ReducedMatcher:
     def _refine(
         self, loaded: Loaded, limits: Limits, probes: Probes, scorer: Scorer, bar: Bar
     ) -> Array:
+        if not len(probes.starts):
+            return NO_CANDIDATES
         trim = (self.scorer.points - scorer.points) // 2
         judge = Judge(scorer.template, scorer.scaling, trim, scored(MEMO_SIZE))
         judge.memo.firsts[:] = UNPLACED

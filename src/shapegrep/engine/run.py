@@ -1,10 +1,14 @@
 """From a plan to its matches."""
 
+import math
+from dataclasses import dataclass, field, replace
+
 import numpy as np
 
+from ..conditions import Tally
 from ..durations import format_seconds
 from ..kernels.windows import TOLERANCE
-from ..matches import Matches
+from ..matches import Match, Matches
 from ..methods import PIP
 from ..progress import Report
 from ..series import Array
@@ -15,42 +19,80 @@ from .plan import Plan
 from .reduced import ReducedMatcher, auto_resolution
 from .results import make_match, outline_of
 from .scan import scan
-from .selector import NO_CANDIDATES
+from .tasks import Matcher, read_piece, shifted
+
+_NEAR_ROWS = 1 << 20
+
+
+@dataclass
+class Found:
+    """What a search of one series, or of a pack, comes to."""
+
+    matches: list[Match] = field(default_factory=list)
+    skipped: dict[str, int] = field(default_factory=dict)
+    why_nothing: str | None = None
 
 
 def run(plan: Plan, report: Report) -> Matches:
-    series, notes = plan.series, list(plan.notes)
-    found, skipped = NO_CANDIDATES, dict[str, int]()
-    if plan.limits.shortest > plan.axis.extent + TOLERANCE:
-        notes.append(
-            f"the series ({_describe(plan, plan.axis.extent)}) is shorter than the shortest "
-            f"window ({_describe(plan, plan.limits.shortest)}): try a shorter `duration`"
-        )
-    else:
-        found, skipped = _scan(plan, report)
-        skipped |= plan.tally.conclude(stacklevel=3)
-        skipped.pop("prefilter", None)  # How many it saw depends on the pruning.
-        if not len(found):
-            notes.append(_why_nothing(plan, skipped))
-
-    matches = tuple(
-        make_match(series, first, last, score, *_rho_and_pips(plan, first, last), distance)
-        for first, last, score, distance in found.tolist()
+    found = find(plan, report)
+    skipped = conclude(plan.tally, found.skipped)
+    notes = (
+        plan.notes
+        if found.matches
+        else (*plan.notes, found.why_nothing or why_nothing(plan, skipped))
     )
     outline = outline_of(plan.shape, plan.method.normalize, plan.axis.is_clock)
-    return Matches(matches, series, outline, skipped, tuple(notes))
+    series = plan.series.between(0, -1) if plan.stored else plan.series
+    return Matches(tuple(found.matches), series, outline, skipped, notes)
 
 
-def _scan(plan: Plan, report: Report) -> tuple[Array, dict[str, int]]:
+def conclude(tally: Tally, skipped: dict[str, int]) -> dict[str, int]:
+    skipped = skipped | tally.conclude(stacklevel=4)
+    skipped.pop("prefilter", None)  # How many it saw depends on the pruning.
+    return skipped
+
+
+def is_too_short(plan: Plan) -> bool:
+    return plan.limits.shortest > plan.axis.extent + TOLERANCE
+
+
+def find(plan: Plan, report: Report, matcher: Matcher | None = None) -> Found:
+    if is_too_short(plan):
+        return Found(
+            why_nothing=f"the series ({_describe(plan, plan.axis.extent)}) is shorter than the "
+            f"shortest window ({_describe(plan, plan.limits.shortest)}): try a shorter `duration`"
+        )
+    matcher = matcher or matcher_for(plan)
+    guess = -math.inf if plan.stored or plan.pool.executor else matcher.guess(plan)
+    table, skipped = scan(plan, matcher, report, guess)
+    if plan.stored:
+        return Found(_stored_matches(plan, table), skipped)
+    return Found([match_in(plan, *window) for window in table.tolist()], skipped)
+
+
+def matcher_for(plan: Plan) -> Matcher:
     if isinstance(plan.method, PIP):
-        return scan(plan, PipMatcher(plan), report)
+        return PipMatcher(plan)
     resolution = plan.method.resolution
     if resolution is None:
-        matcher = ExactMatcher(plan)
-        return scan(plan, matcher, report, matcher.guess(plan))
-    points = auto_resolution(plan) if resolution == "auto" else int(resolution)
-    reduced = ReducedMatcher(plan, points)
-    return scan(plan, reduced, report, reduced.guess(plan))
+        return ExactMatcher(plan)
+    return ReducedMatcher(plan, auto_resolution(plan) if resolution == "auto" else int(resolution))
+
+
+def match_in(plan: Plan, first: int, last: int, score: float, distance: float) -> Match:
+    return make_match(plan.series, first, last, score, *_rho_and_pips(plan, first, last), distance)
+
+
+def _stored_matches(plan: Plan, table: Array) -> list[Match]:
+    """Those that lie near each other are read together."""
+    matches, order = {}, np.argsort(table["first"])
+    neighbourhoods = table["first"][order] // _NEAR_ROWS
+    for ranks in filter(len, np.split(order, 1 + np.flatnonzero(np.diff(neighbourhoods)))):
+        first, last = int(table["first"][ranks[0]]), int(table["last"][ranks[-1]])
+        piece = read_piece(replace(plan, axis=plan.axis.piece(first, last + 1)))
+        for rank, window in zip(ranks, shifted(table[ranks], -first).tolist(), strict=True):
+            matches[rank] = match_in(piece, *window)
+    return [matches[rank] for rank in range(len(table))]
 
 
 def _rho_and_pips(plan: Plan, first: int, last: int) -> tuple[float | None, list[int] | None]:
@@ -69,8 +111,8 @@ def _describe(plan: Plan, length: float) -> str:
     return format_seconds(length) if plan.series.has_clock else f"{length:g}"
 
 
-def _why_nothing(plan: Plan, skipped: dict[str, int]) -> str:
-    if not np.isfinite(plan.series.columns).all(axis=1).any():
+def why_nothing(plan: Plan, skipped: dict[str, int]) -> str:
+    if not plan.stored and not np.isfinite(plan.series.columns).all(axis=1).any():
         return "every sample is missing"
     if plan.limits.longest + TOLERANCE < plan.limits.min_samples - 1:
         return (

@@ -1,37 +1,16 @@
-"""Runs a matcher over the chunks of a series, on a pool of threads."""
+"""Runs a matcher over the chunks of a series, and selects from what the workers find."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Generator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing
-from dataclasses import dataclass, field
-from typing import Protocol
 
 import numpy as np
 
-from ..kernels.windows import SKIP_REASONS, TOLERANCE, count_skipped
+from ..kernels.windows import SKIP_REASONS, TOLERANCE
 from ..progress import Report
 from ..series import Array
-from .chunks import Band, Chunk, Loaded, cut, load, reach_of
-from .filtering import filtered
+from .chunks import Chunk, cut, earliest_sample, reach_of
 from .plan import Plan
-from .selector import NO_CANDIDATES, Selector, clear_of, joined
-
-
-@dataclass
-class Bar:
-    """What workers are told while they work."""
-
-    score: float  # Windows that score less are not wanted.
-    stop: Array = field(default_factory=lambda: np.zeros(1, np.int64))
-
-
-class Matcher(Protocol):
-    bands: list[Band]  # Shortest first.
-
-    def candidates(self, chunk: Chunk, loaded: Loaded, bar: Bar) -> Array:
-        """At least those of the chunk's candidates that reach the bar."""
+from .selector import END, NO_CANDIDATES, Selector, joined
+from .tasks import Bar, Matcher, tasks
 
 
 def scan(
@@ -68,70 +47,45 @@ def _one_pass(
     counts = np.zeros(len(SKIP_REASONS), np.int64)
     done, total = 0.0, sum(chunk.work for chunk in chunks)
 
-    earliest = [chunk.extent[0] for chunk in chunks[1:]] + [math.inf]
-    unseen_from = np.minimum.accumulate(earliest[::-1])[::-1][: len(chunks)]
-
-    def search_chunk(chunk: Chunk) -> tuple[Array, Array]:
-        loaded = load(plan.series.columns, plan.axis, plan.limits, chunk)
-        table = matcher.candidates(chunk, loaded, bar) if len(loaded) > 1 else NO_CANDIDATES
-        table = clear_of(table[table["score"] >= bar.score], taken)
-        return filtered(plan, loaded, table, bar.stop), _skipped(plan, chunk, loaded)
+    earliest = [earliest_sample(plan.axis, chunk) for chunk in chunks[1:]] + [END]
+    upcoming = zip(chunks, np.minimum.accumulate(earliest[::-1])[::-1].tolist(), strict=False)
 
     def tick() -> None:
         report(min(done / total, 1.0))
 
-    with closing(_in_order(search_chunk, chunks, plan.workers, bar, tick)) as results:
-        for chunk, unseen, (table, chunk_counts) in zip(chunks, unseen_from, results, strict=True):
-            selector.add(table, plan.axis.samples_before(unseen - TOLERANCE))
-            if scout and chunk.band is matcher.bands[0]:
-                unseen = chunk.stop - reach_of(chunk.band.lengths[-1])
-                scout.add(table, plan.axis.samples_before(unseen - TOLERANCE))
-                guess = max(guess, scout.bar)
-            bar.score = selector.bar = max(selector.bar, guess)
-            counts += chunk_counts
-            done += chunk.work
+    # Few at first: chunks that start before any bar is known cost the most.
+    head_start = 0 if bar.score == -math.inf else plan.pool.size - 1
+    results = plan.pool.in_order(tasks(plan, matcher, chunks, bar, taken), head_start, tick)
+    try:
+        for searched in results:
+            counts += searched.skipped
+            if plan.pool.is_remote:
+                plan.tally.add(searched.counts)
+            for table, (chunk, frontier) in zip(searched.tables, upcoming, strict=False):
+                selector.add(table, frontier)
+                if scout and chunk.band is matcher.bands[0]:
+                    scout.add(table, _next_in_band(plan, chunk))
+                    guess = max(guess, scout.bar)
+                bar.score = selector.bar = max(selector.bar, guess)
+                done += chunk.work
             tick()
+    finally:
+        bar.stop[0] = 1
+        results.close()
     return selector.finish(), guess, counts
 
 
-def _in_order(
-    search_chunk: Callable[[Chunk], tuple[Array, Array]],
-    chunks: list[Chunk],
-    workers: int,
-    bar: Bar,
-    tick: Callable[[], None],
-) -> Generator[tuple[Array, Array], None, None]:
-    """The caller's thread only waits and merges, so it is free to take Ctrl-C."""
-    pool = ThreadPoolExecutor(workers, "shapegrep")
-    head_start = 0 if bar.score == -math.inf else workers - 1
-    running: deque[Future[tuple[Array, Array]]] = deque()
-    try:
-        for index, chunk in enumerate(chunks):
-            running.append(pool.submit(search_chunk, chunk))
-            # Few at first: chunks that start before any bar is known cost the most.
-            while running and (
-                len(running) > min(head_start + index // 2, 2 * workers) or index + 1 == len(chunks)
-            ):
-                while not wait([running[0]], timeout=0.1).done:
-                    tick()
-                yield running.popleft().result()
-    finally:
-        bar.stop[0] = 1
-        pool.shutdown(wait=False, cancel_futures=True)
+def _next_in_band(plan: Plan, chunk: Chunk) -> int:
+    """No window of a later chunk of its band starts before this sample."""
+    if chunk.rows:
+        return chunk.rows[1]
+    return plan.axis.samples_before(chunk.stop - reach_of(chunk.band.lengths[-1]) - TOLERANCE)
 
 
 def _is_covered(plan: Plan, chunk: Chunk, taken: Array) -> bool:
     """Whether every window of the chunk would start inside one that is taken."""
-    first = plan.axis.samples_before(chunk.extent[0] - TOLERANCE)
-    last = plan.axis.samples_before(chunk.extent[1])
+    if chunk.rows:
+        return False
+    first = earliest_sample(plan.axis, chunk)
+    last = plan.axis.samples_before(chunk.extent[1]) + plan.axis.slack
     return bool(np.any((taken["first"] <= first) & (taken["last"] >= last)))
-
-
-def _skipped(plan: Plan, chunk: Chunk, loaded: Loaded) -> Array:
-    lengths = chunk.band.lengths
-    counts = np.zeros(len(SKIP_REASONS), np.int64)
-    first = int(loaded.samples_before(np.array(chunk.start)))
-    stops = loaded.samples_before(np.minimum(chunk.stop, plan.axis.extent - lengths + TOLERANCE))
-    skip_flat = plan.method.normalize != "none"
-    count_skipped(loaded.stretch, plan.limits, lengths, first, stops, skip_flat, counts)
-    return counts

@@ -68,8 +68,9 @@ class Scorer:
     def costs(self, values: Array, offsets: Array, ceiling: float, stop: Array) -> Array:
         """Of the runs of `values` at `offsets`; infinity for those above `ceiling`."""
         costs = np.full(len(offsets), np.inf)
-        work = self.workspace(stop)
-        score_offsets(values, offsets, self.template, self.scaling, work, ceiling, costs)
+        if len(offsets):
+            work = self.workspace(stop)
+            score_offsets(values, offsets, self.template, self.scaling, work, ceiling, costs)
         return costs
 
     def screen(self, values: Array, ceiling: float, stop: Array) -> Array:

@@ -213,7 +213,7 @@ def _likeliest(options: dict[str, Array], texts: pl.Series) -> tuple[str, list[s
     if others and unevenness(others[0]) < 1.5 * unevenness(best):
         year_first = " or `time_format` %y-%m-%d" * ("year first" in kept)
         raise ShapegrepError(
-            f"dates like {quoted(texts.drop_nulls()[-1])} in column {quoted(texts.name)} fit either "
-            f"order of day and month: settle it with `day_first`{year_first}"
+            f"dates like {quoted(texts.drop_nulls()[-1])} in column {quoted(texts.name)} fit "
+            f"either order of day and month: settle it with `day_first`{year_first}"
         )
     return best, [f"read the dates {best}, which keeps them even; `day_first` settles it"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import ShapegrepError, count
-from ..series import Array, Series
+from ..series import Array, Series, rises
 
 
 def in_time_order(series: Series) -> Series:
@@ -16,8 +16,7 @@ def in_time_order(series: Series) -> Series:
             raise ShapegrepError(
                 f"`time` has {len(times):,} entries for {len(series):,} samples: give one for each"
             )
-        ticks = times.view(np.int64) if times.dtype.kind in "Mm" else times  # Quicker to compare.
-        if not (np.isfinite(times[[0, -1]]).all() and (ticks[1:] > ticks[:-1]).all()):
+        if not rises(times):
             series = _sorted_and_merged(series, times)
     times = None if series.times is None else _read_only(series.times)
     return replace(series, values=_read_only(series.values), times=times)

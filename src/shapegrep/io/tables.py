@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from ..errors import ShapegrepError, listed, quoted, suggestion
+from ..pool import Pool
 from ..series import Array
-from ..threads import each, thread_count
 from .cells import EMPTY, NUMBER, TIME, WORD, kinds_of, usual_kind
 
 HEAD_ROWS = 1000
@@ -119,7 +119,7 @@ def as_array(cells: pl.Series) -> Array:
     chunks = [chunk.to_numpy() for chunk in cells.get_chunks()]
     whole = np.empty(len(cells), chunks[0].dtype)
     parts = np.split(whole, np.cumsum([len(chunk) for chunk in chunks[:-1]]))
-    each(lambda pair: np.copyto(*pair), zip(parts, chunks, strict=True), thread_count(None))
+    Pool.of(None).each(lambda pair: np.copyto(*pair), zip(parts, chunks, strict=True))
     return whole
 
 

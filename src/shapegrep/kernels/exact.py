@@ -2,7 +2,7 @@
 
 from .jit import kernel
 from .lanes import DOUBLE_LANES
-from .line import position_of, sample_at_or_before, sample_line
+from .line import part_around, position_of, sample_at_or_before, sample_line
 from .records import Floats, Integers, Limits, Scaling, Stretch, Template, Workspace
 from .score import score_lanes
 from .windows import NO_WINDOW, TOLERANCE, window_end
@@ -32,6 +32,7 @@ def score_starts(
         if work.stop[0]:
             return 0
         first = firsts[index]
+        stretch = part_around(stretch, first)
         end = position_of(stretch, first) + limits.longest + TOLERANCE
         last = window_end(stretch, limits, first, sample_at_or_before(stretch, end))
         if last != NO_WINDOW:

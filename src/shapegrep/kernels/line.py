@@ -14,9 +14,9 @@ def position_of(stretch: Stretch, sample: int) -> float:
 @helper
 def sample_at_or_before(stretch: Stretch, position: float) -> int:
     """The last sample at or before `position`; the first sample if there is none."""
-    low, high = 0, int(stretch.values.shape[1]) - 1
+    low, high = stretch.start, stretch.stop - 1
     if not stretch.positions.size:
-        return int(min(max(position - stretch.origin, 0.0), float(high)))
+        return int(min(max(position - stretch.origin, float(low)), float(high)))
     while low < high:
         middle = (low + high + 1) >> 1
         if stretch.positions[middle] <= position:
@@ -36,6 +36,19 @@ def count_below(ascending: Integers, value: int) -> int:
         else:
             high = middle
     return low
+
+
+@inlined
+def part_of(stretch: Stretch, part: int) -> Stretch:
+    values, positions, origin, gaps, block_starts, block_areas, bounds, start, _ = stretch
+    first, stop = bounds[part], bounds[part + 1]
+    origin += start - first
+    return Stretch(values, positions, origin, gaps, block_starts, block_areas, bounds, first, stop)
+
+
+@inlined
+def part_around(stretch: Stretch, sample: int) -> Stretch:
+    return part_of(stretch, count_below(stretch.bounds, sample + 1) - 1)
 
 
 @inlined
@@ -101,12 +114,13 @@ def average_line(
     """
     values, starts = stretch.values[channel], stretch.block_starts
     if not stretch.positions.size and not starts.size:
-        _average_even(values, stretch.origin - anchor, width, first_bin, bins, out, stride)
+        own, shift = values[stretch.start : stretch.stop], stretch.origin + stretch.start - anchor
+        _average_even(own, shift, width, first_bin, bins, out, stride)
         return
-    last = values.size - 2
+    last = stretch.stop - 2
     left = first_bin * width
     sample = min(sample_at_or_before(stretch, anchor + left), last)
-    while sample > 0 and position_of(stretch, sample) - anchor >= left:
+    while sample > stretch.start and position_of(stretch, sample) - anchor >= left:
         sample -= 1
     rise = _rise_to(stretch, values, sample, left - (position_of(stretch, sample) - anchor))
     half_share = 0.5 / width
@@ -136,22 +150,20 @@ def average_line(
 
 @kernel
 def average_pieces(
-    stretch: Stretch, width: float, first_bins: Integers, sizes: Integers, out: Floats
+    stretch: Stretch,
+    parts: Integers,
+    widths: Floats,
+    first_bins: Integers,
+    sizes: Integers,
+    out: Floats,
 ) -> None:
     """Lay runs of bins end to end in `out` (channels, bins). Bin 0 starts at position 0."""
     for channel in range(out.shape[0]):
         done = 0
         for piece in range(sizes.size):
-            target = out[channel, done:]
+            part, target = part_of(stretch, parts[piece]), out[channel, done:]
             average_line(
-                stretch,
-                channel,
-                0.0,
-                width,
-                first_bins[piece],
-                sizes[piece],
-                target,
-                1,
+                part, channel, 0.0, widths[piece], first_bins[piece], sizes[piece], target, 1
             )
             done += sizes[piece]
 

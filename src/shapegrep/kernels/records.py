@@ -45,7 +45,10 @@ class Workspace(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """The present samples of one chunk and its overlap."""
+    """The present samples of one chunk and its overlap, or of several short series end to end.
+
+    Each series is a *part* with positions of its own. Kernels look only from `start` up to `stop`.
+    """
 
     values: Floats  # (channels, samples)
     positions: Floats  # Empty when sample i is at `origin + i`.
@@ -53,6 +56,9 @@ class Stretch(NamedTuple):
     gaps: Integers  # The samples after which a gap may be too long for some window.
     block_starts: Integers  # Long windows add up whole blocks instead of their samples.
     block_areas: Floats  # (channels, blocks): twice the area above each block's first value
+    bounds: Integers  # Each part's first sample, and then the number of samples.
+    start: int
+    stop: int
 
 
 class Limits(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from .jit import helper, inlined, kernel
 from .lanes import DOUBLE_LANES
-from .line import average_line, position_of, sample_at_or_before
+from .line import average_line, part_around, part_of, position_of, sample_at_or_before
 from .noise import NOISE_WEIGHT, noise_share
 from .records import Flags, Floats, Integers, Limits, Scaling, Stretch, Template, Workspace
 from .score import score_lanes
@@ -26,6 +26,7 @@ class Probes(NamedTuple):
     climbs: Flags
     firsts: Integers  # The window to try first; UNPLACED for the one nearest the probe.
     lasts: Integers
+    parts: Integers
 
 
 class Scored(NamedTuple):
@@ -46,7 +47,7 @@ class Judge(NamedTuple):
 @inlined
 def _nearest_sample(stretch: Stretch, position: float) -> int:
     before = sample_at_or_before(stretch, position)
-    if before + 1 < stretch.values.shape[1] and (
+    if before + 1 < stretch.stop and (
         position_of(stretch, before + 1) - position < position - position_of(stretch, before)
     ):
         return before + 1
@@ -55,7 +56,7 @@ def _nearest_sample(stretch: Stretch, position: float) -> int:
 
 @inlined
 def is_within(stretch: Stretch, sample: int, position: float, reach: float) -> bool:
-    inside = 0 <= sample < stretch.values.shape[1]
+    inside = stretch.start <= sample < stretch.stop
     return bool(inside and abs(position_of(stretch, sample) - position) <= reach)
 
 
@@ -71,7 +72,7 @@ def _score_batch(
         if memo.firsts[slot] == first and memo.lasts[slot] == last:
             batch.costs[index] = memo.costs[slot]
             continue
-        noise = 0.0
+        noise, stretch = 0.0, part_around(stretch, first)
         start = position_of(stretch, first)
         width = (position_of(stretch, last) - start) / (count + 2 * judge.trim)
         for channel in range(channels):
@@ -110,6 +111,7 @@ def _place(
     """Give a vector of probes their first windows, and score those together into the memo."""
     size = 0
     for probe in range(head, min(head + DOUBLE_LANES, probes.starts.size)):
+        stretch = part_of(stretch, probes.parts[probe])
         if probes.firsts[probe] == UNPLACED:
             start = probes.starts[probe]
             probes.firsts[probe] = _nearest_sample(stretch, start)
@@ -148,6 +150,7 @@ def refine_probes(
             break
         if found + MOST_PER_PROBE > out.costs.size:
             return probe, found
+        stretch = part_of(stretch, probes.parts[probe])
         start, length = probes.starts[probe], probes.lengths[probe]
         end, reach = start + length, REACH_SHARE * length + 1
         if probe % DOUBLE_LANES == 0:

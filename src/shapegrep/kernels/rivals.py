@@ -9,6 +9,7 @@ def find_unbeaten(
     bounds: Integers,
     radii: Floats,
     rungs: int,
+    parts: Integers,
     middles: Floats,
     costs: Floats,
     other_costs: Floats,
@@ -24,10 +25,13 @@ def find_unbeaten(
         for other in range(max(rung - rungs, 0), min(rung + rungs + 1, radii.size)):
             nearest, stop, radius = bounds[other], bounds[other + 1], radii[min(rung, other)]
             for probe in range(bounds[rung], bounds[rung + 1]):
-                while nearest < stop and middles[nearest] < middles[probe] - radius:
+                part, low, high = parts[probe], middles[probe] - radius, middles[probe] + radius
+                while nearest < stop and (
+                    parts[nearest] < part or (parts[nearest] == part and middles[nearest] < low)
+                ):
                     nearest += 1
                 for rival in range(nearest, stop):
-                    if not unbeaten[probe] or middles[rival] > middles[probe] + radius:
+                    if not unbeaten[probe] or parts[rival] != part or middles[rival] > high:
                         break
                     cheaper = costs[rival] < costs[probe] or (
                         costs[rival] == costs[probe] and rival < probe

@@ -1,8 +1,10 @@
 """Greedy selection of disjoint windows, when some windows are still unknown."""
 
+import numpy as np
+
 from .jit import kernel
 from .line import count_below
-from .records import Integers
+from .records import Floats, Integers
 
 REJECTED, KEPT, UNDECIDED = range(3)
 
@@ -39,3 +41,27 @@ def settle(
                 )
             kept_firsts[place], kept_lasts[place] = first, last
             kept += 1
+
+
+@kernel
+def settling_points(starts: Floats, ends: Floats, kept: Integers, points: Floats) -> int:
+    """The same selection, and for each window the position past which its verdict cannot change.
+
+    A kept window is settled once its end is passed and each better one over it is out. Any other
+    is out once a kept, better one over it is settled. Lists the `kept`, and returns their number.
+    """
+    count = 0
+    for index in range(starts.size):
+        start, end, point = starts[index], ends[index], np.inf
+        for other in kept[:count]:
+            if starts[other] <= end and ends[other] >= start:
+                point = min(point, points[other])
+        if point == np.inf:
+            point = end
+            for other in range(index):
+                if starts[other] <= end and ends[other] >= start:
+                    point = max(point, points[other])
+            kept[count] = index
+            count += 1
+        points[index] = point
+    return count

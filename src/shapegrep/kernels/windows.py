@@ -1,7 +1,7 @@
 """Which pairs of samples make a window, and how many windows are left out."""
 
 from .jit import helper, inlined, kernel
-from .line import count_below, position_of, sample_at_or_before
+from .line import count_below, part_of, position_of, sample_at_or_before
 from .records import Floats, Integers, Limits, Stretch
 from .screen import next_change
 
@@ -30,7 +30,7 @@ def window_end(stretch: Stretch, limits: Limits, first: int, wanted: int) -> int
         last = sample_at_or_before(stretch, start + limits.longest + TOLERANCE)
     elif position_of(stretch, last) - start < limits.shortest - TOLERANCE:
         last = sample_at_or_before(stretch, start + limits.shortest - TOLERANCE)
-        if last + 1 == stretch.values.shape[1]:
+        if last + 1 == stretch.stop:
             return NO_WINDOW
         if position_of(stretch, last + 1) - start <= limits.longest + TOLERANCE:
             last += 1
@@ -47,27 +47,49 @@ def window_end(stretch: Stretch, limits: Limits, first: int, wanted: int) -> int
     return last
 
 
+@inlined
+def _samples_before(stretch: Stretch, position: float) -> int:
+    sample = sample_at_or_before(stretch, position)
+    return sample + (position_of(stretch, sample) < position)
+
+
 @kernel
 def count_skipped(
     stretch: Stretch,
     limits: Limits,
     lengths: Floats,
-    firsts: int,
-    stops: Integers,
+    start: float,
+    stop: float,
+    extents: Floats,
     skip_flat: bool,
     counts: Integers,
 ) -> None:
     """Add to `counts`, by reason, the unusable windows of each length.
 
-    Those of `lengths[k]` start at the samples from `firsts` up to `stops[k]`.
+    They start at the samples between those positions, and end within their part's extent.
     """
-    values = stretch.values
-    samples = values.shape[1]
+    for index in range(extents.size):
+        part = part_of(stretch, index)
+        _count_in_part(part, limits, lengths, start, stop, extents[index], skip_flat, counts)
+
+
+@inlined
+def _count_in_part(
+    stretch: Stretch,
+    limits: Limits,
+    lengths: Floats,
+    start: float,
+    stop: float,
+    extent: float,
+    skip_flat: bool,
+    counts: Integers,
+) -> None:
+    values, samples, firsts = stretch.values, stretch.stop, _samples_before(stretch, start)
     widest, may_be_flat = 1.0, False
-    for sample in range(stretch.positions.size - 1):
+    for sample in range(stretch.start, min(stretch.positions.size, samples) - 1):
         widest = max(widest, _gap_after(stretch, sample))
     stride = max(int(lengths[0] / widest) // 2, 1)  # A flat window covers a whole stride.
-    for sample in range(0, samples * skip_flat, stride):
+    for sample in range(stretch.start, samples * skip_flat, stride):
         if next_change(values, sample) > sample + stride:
             may_be_flat = True
             break
@@ -75,15 +97,16 @@ def count_skipped(
     for rung in range(lengths.size):
         length = lengths[rung]
         allowed = _longest_gap(limits, length) + TOLERANCE
-        if stops[rung] <= firsts or (
+        stops = _samples_before(stretch, min(stop, extent - length + TOLERANCE))
+        if stops <= firsts or (
             widest <= allowed
             and length >= widest * limits.min_samples
             and not may_be_flat
-            and position_of(stretch, stops[rung] - 1) + length <= position_of(stretch, samples - 1)
+            and position_of(stretch, stops - 1) + length <= position_of(stretch, samples - 1)
         ):
             continue
         last = gap_after = changes_at = firsts
-        for first in range(firsts, stops[rung]):
+        for first in range(firsts, stops):
             end = position_of(stretch, first) + length
             while last + 1 < samples and position_of(stretch, last + 1) <= end + TOLERANCE:
                 last += 1
