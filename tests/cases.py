@@ -11,6 +11,7 @@ from shapegrep.engine.plan import Request
 from shapegrep.io import as_series
 from shapegrep.io.patterns import as_pattern
 from shapegrep.methods import DTW
+from shapegrep.pool import Pool
 
 ROOT = Path(__file__).resolve().parent.parent
 SUNSPOTS = ROOT / "examples" / "sunspots_monthly.csv"
@@ -66,7 +67,7 @@ def uneven_times(rng, size):
 def plan_for(data, pattern, time=None, **options):
     series = as_series(data, time)
     defaults = dict.fromkeys(["duration", "top", "min_score", "max_gap"])
-    options = defaults | {"method": DTW(), "workers": 1} | options
+    options = defaults | {"method": DTW(), "pool": Pool(1)} | options
     return Request.of(as_pattern(pattern, series), **options).plan(series)
 
 

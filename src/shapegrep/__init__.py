@@ -14,6 +14,7 @@ from .pattern import Sketch, sketch
 from .searching import search
 from .series import Series
 from .variance import VarianceDensity, variance_density
+from .watching import Watcher
 
 if TYPE_CHECKING:
     from . import dtw
@@ -37,6 +38,7 @@ __all__ = [
     "ShapegrepError",
     "Sketch",
     "VarianceDensity",
+    "Watcher",
     "catalogue",
     "dtw",
     "matches_template",

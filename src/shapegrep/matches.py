@@ -3,12 +3,13 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import timezone
+from datetime import UTC, datetime, timezone
 from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
 from .errors import ShapegrepError
+from .io.forks import uses_polars
 from .series import Array, Moment, Series
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ class Match:
         start_row, end_row: Their positions in the input as given, from 0.
         score: 1 is a perfect match, and higher is better.
         distance: The DTW distance from which the score comes.
+        key: Its group, column or file, in a search of several series.
+        known_at: When a `Watcher` could first be sure of it.
         window: Its samples.
     """
 
@@ -39,6 +42,7 @@ class Match:
     rho: float | None = None
     pip_rows: tuple[int, ...] | None = None
     key: str | None = None
+    known_at: Moment | None = None
     window: Series = field(compare=False, repr=False)
 
 
@@ -56,9 +60,11 @@ class Matches(Sequence[Match]):
     """Matches, best first. Prints as a table.
 
     Attributes:
-        series: What was searched.
+        series: What was searched: of several, the best match's. Empty if it was never in memory.
         skipped: How many windows were left out, by reason.
         notes: What was assumed, and why nothing was found if nothing was.
+        best_series: Of several series, those that hold the first few matches, by key.
+        errors: Why each file that was left out could not be searched.
     """
 
     _matches: tuple[Match, ...]
@@ -66,6 +72,8 @@ class Matches(Sequence[Match]):
     outline: Outline
     skipped: Mapping[str, int]
     notes: tuple[str, ...]
+    best_series: Mapping[str, Series] = field(default_factory=dict)
+    errors: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self._matches)
@@ -96,7 +104,7 @@ class Matches(Sequence[Match]):
         return as_html(self)
 
     def to_polars(self) -> "pl.DataFrame":
-        """One row a match, with every field of `Match` but `window`."""
+        """One row a match, with every field of `Match` but `window`; `known_at` if it has one."""
         import polars as pl
 
         from .io.frames import as_column
@@ -105,14 +113,17 @@ class Matches(Sequence[Match]):
         types: dict[str, Any] = {"start_row": pl.Int64, "end_row": pl.Int64}
         types |= dict.fromkeys(("score", "distance", "rho"), pl.Float64)
         types |= {"pip_rows": pl.List(pl.Int64), "key": pl.String}
-        columns = [pl.Series(name, [getattr(m, name) for m in self], types[name]) for name in types]
-        ends = [pl.Series(name, [None] * len(self), pl.Null) for name in ("start", "end")]
-        if self.series.times is not None:
-            ends = [as_column(times, name) for name, times in self._end_times().items()]
-        if self.series.timezone:
-            zone = zone_name(self.series.timezone)
-            ends = [end.dt.replace_time_zone("UTC").dt.convert_time_zone(zone) for end in ends]
-        return pl.DataFrame(ends + columns)
+        columns = {
+            name: pl.Series(name, [getattr(m, name) for m in self], types[name]) for name in types
+        }
+        for name, times in self._times().items():
+            columns[name] = (
+                pl.Series(name, [None] * len(self)) if times is None else as_column(times, name)
+            )
+            if self.series.timezone and columns[name].dtype == pl.Datetime:
+                in_utc = columns[name].dt.replace_time_zone("UTC")
+                columns[name] = in_utc.dt.convert_time_zone(zone_name(self.series.timezone))
+        return pl.DataFrame([columns[name] for name in (*FIELDS, "known_at") if name in columns])
 
     def to_pandas(self) -> Any:
         """The same table as `to_polars`. Needs pandas."""
@@ -120,23 +131,35 @@ class Matches(Sequence[Match]):
             import pandas as pd
         except ImportError:
             raise ShapegrepError("to_pandas needs pandas: install it, or use to_polars") from None
-        table = pd.DataFrame({column.name: column.to_numpy() for column in self.to_polars()})
+        table = pd.DataFrame(_as_arrays(self.series.between(0, -1), self._matches, self.outline))
         if zone := self.series.timezone:
             from .io.zones import zone_name
 
             known = zone if isinstance(zone, timezone) else zone_name(zone)
-            for name in ("start", "end"):
+            for name in table.select_dtypes("datetime"):
                 table[name] = table[name].dt.tz_localize("UTC").dt.tz_convert(known)
         return table
 
-    def _end_times(self) -> dict[str, Array]:
-        assert self.series.times is not None
-        windows = [m.window.times for m in self if m.window.times is not None]
-        kind = self.series.times.dtype
-        return {
-            "start": np.array([times[0] for times in windows], kind),
-            "end": np.array([times[-1] for times in windows], kind),
-        }
+    def _times(self) -> dict[str, Array | None]:
+        """In UTC, if there is a zone. As text, if the series differ in their kinds of time."""
+        windows = [match.window.times for match in self] or [self.series.times]
+        kinds = {None if times is None else times.dtype.kind.strip("iuf") for times in windows}
+        names = ["start", "end", *(["known_at"] if self and self[0].known_at is not None else [])]
+        if len(kinds) > 1:
+            return {
+                n: np.array([getattr(m, n) and str(getattr(m, n)) for m in self], object)
+                for n in names
+            }
+        columns: dict[str, Array | None] = dict.fromkeys(names)
+        if None not in kinds:
+            columns["start"] = np.concatenate([times[:1] for times in windows])[: len(self)]  # type: ignore[index]
+            columns["end"] = np.concatenate([times[-1:] for times in windows])[: len(self)]  # type: ignore[index]
+        if "known_at" in names:
+            moments = [_in_utc(match.known_at) for match in self]
+            columns["known_at"] = np.array(
+                moments, None if windows[0] is None else windows[0].dtype
+            )
+        return columns
 
     def plot(self, path: str | os.PathLike[str] | None = None, *, panels: int = 12) -> "Figure":
         """The series with the matches marked, and a panel for each of the first `panels`.
@@ -146,3 +169,15 @@ class Matches(Sequence[Match]):
         from .plot.matches import plot_matches
 
         return plot_matches(self, path, panels)
+
+
+def _in_utc(moment: Moment | None) -> Moment | None:
+    if isinstance(moment, datetime) and moment.tzinfo:
+        return moment.astimezone(UTC).replace(tzinfo=None)
+    return moment
+
+
+@uses_polars
+def _as_arrays(like: Series, matches: tuple[Match, ...], outline: Outline) -> dict[str, Array]:
+    table = Matches(matches, like, outline, {}, ()).to_polars()
+    return {column.name: column.to_numpy() for column in table}

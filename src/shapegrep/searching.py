@@ -1,15 +1,32 @@
 """The public search."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
+
+import numpy as np
 
 from .conditions import Prefilters, Rules
 from .durations import Duration, Durations
-from .io import Columns, FileOptions, as_series
-from .io.patterns import as_pattern
+from .errors import ShapegrepError, whole_number
+from .io import Columns, FileOptions, read_groups, several_paths
+from .io.patterns import Spans, as_pattern
+from .io.reading import Reading
+from .io.spans import key_and_span, span_of
 from .matches import Matches
 from .methods import DTW, PIP
+from .pool import Pool
 from .progress import reporting
+from .series import Groups, Series
+
+
+class _Default(int):
+    """A number that can be told from the same one given on purpose."""
+
+
+_DEFAULT_TOP = _Default(10)
 
 
 def search(
@@ -18,30 +35,38 @@ def search(
     *,
     time: Any = None,
     value: Columns = None,
+    by: Columns = None,
+    each: bool = False,
     duration: Durations | None = None,
     method: DTW | PIP = DTW(),  # noqa: B008 (immutable)
-    top: int | None = 10,
+    top: int | None = _DEFAULT_TOP,
+    top_per_series: int | None = None,
     min_score: float | None = None,
     prefilter: Prefilters = None,
     rules: Rules = None,
     max_gap: Duration | None = None,
     workers: int | None = None,
+    executor: Any = None,
     progress: bool | Callable[[float], None] | None = None,
     **reading: Unpack[FileOptions],
 ) -> Matches:
     """Find where `pattern` occurs in `data`: best first, and never overlapping.
 
     Args:
-        data: An array, list, `Series`, pandas, Polars or Arrow series or table, or a path.
+        data: An array, list, `Series`, pandas, Polars or Arrow series or table; a path; or a
+            list of paths or a glob, for one ranking across files.
         pattern: A `sketch`; an example, in any form that `data` may take; or text: a catalogue
             name, a sketch ("0,4,2,6,2,4,0") or a span of the data ("2008-01-01..2009-01-01").
         time: The time column's name, or the times themselves.
         value: The column to search, or a list for several channels.
+        by: The column, or columns, whose keys tell apart the series of a long table.
+        each: Search each column of numbers, or each of `value`, as a series of its own.
         duration: One length or (shortest, longest), each like "90d" or "60rows", a timedelta, or
             a number in the time axis' units. By default an example is sought near its own
             length, and a plain sketch at every length.
         method: How windows are compared with the pattern.
         top: How many matches to keep. None keeps all that reach `min_score`.
+        top_per_series: How many to keep of each series. `top` then applies only if it is given.
         min_score: The lowest score to keep; 1 is a perfect match.
         prefilter: What a window must pass: an expression like "var > 2", a function of the
             window, or a list of them.
@@ -49,6 +74,7 @@ def search(
         max_gap: The longest gap between samples that a window may hold. By default, a fifth of
             the window.
         workers: How many threads to use. By default, one for each core.
+        executor: A Dask client or a `concurrent.futures` executor, to use in their place.
         progress: Whether a long search shows a bar (by default, on a terminal), or a function
             to call with the share that is done.
         reading: What a file cannot settle itself, as in `read`.
@@ -56,20 +82,70 @@ def search(
     Raises:
         ShapegrepError: For any bad input.
     """
-    from .engine.plan import Request  # Loads Numba.
+    from .engine import many  # Loads Numba.
+    from .engine.large import open_source
+    from .engine.plan import Request
     from .engine.run import run
 
-    series = as_series(data, time, value, **reading)
-    plan = Request.of(
-        as_pattern(pattern, series, **reading),
-        duration=duration,
-        method=method,
-        top=top,
-        min_score=min_score,
-        prefilter=prefilter,
-        rules=rules,
-        max_gap=max_gap,
-        workers=workers,
-    ).plan(series)
-    with reporting(progress) as report:
-        return run(plan, report)
+    options = Reading(time if isinstance(time, str) else None, value, **reading, by=by, each=each)
+    if top_per_series is not None:
+        top_per_series = whole_number("top_per_series", top_per_series, 1)
+        top = None if top is _DEFAULT_TOP else top
+    pool, paths = Pool.of(workers, executor), several_paths(data)
+    if (paths or by or each) and time is not None and not isinstance(time, str):
+        raise ShapegrepError("for several series, `time` must name a column")
+
+    def request(like: Series | None, spans: Spans | None) -> Request:
+        shape = as_pattern(pattern, like, spans, None if each else value, **reading)
+        checked = Request.of(
+            shape,
+            duration=duration,
+            method=method,
+            top=top,
+            min_score=min_score,
+            prefilter=prefilter,
+            rules=rules,
+            max_gap=max_gap,
+            pool=pool,
+        )
+        checked.check()
+        return checked
+
+    with ExitStack() as cleanup:
+        if paths:
+            across = many.Many(
+                request(None, partial(_span_in_files, paths, options)), top_per_series
+            )
+            ranking = many.search_files(
+                across, paths, options, cleanup.enter_context(reporting(progress))
+            )
+            return ranking.as_matches(across.request, (), Series(np.empty(0)))
+        if by or each:
+            groups = read_groups(data, options)
+            like = groups.members[0][1]
+            across = many.Many(request(like, partial(_span_in_groups, groups)), top_per_series)
+            ranking = many.search_groups(
+                across, groups.members, cleanup.enter_context(reporting(progress))
+            )
+            notes = groups.notes + across.request.goes_by_time(like)[1]
+            return ranking.as_matches(across.request, notes, like)
+        source = open_source(data, time, options, pool, cleanup)
+        plan = source.plan(request(source.series, source.span))
+        plan = replace(plan, top=min(filter(None, [plan.top, top_per_series]), default=None))
+        return run(plan, cleanup.enter_context(reporting(progress)))
+
+
+def _span_in_groups(groups: Groups, text: str) -> Series:
+    members = dict(groups.members)
+    key, span = key_and_span(text, members)
+    return span_of(span, members[key])
+
+
+def _span_in_files(paths: list[str], reading: Reading, text: str) -> Series:
+    from .engine.large import open_source
+
+    path, span = key_and_span(text, paths)
+    if reading.by or reading.each:
+        return _span_in_groups(read_groups(path, reading), span.lstrip())
+    with ExitStack() as cleanup:
+        return open_source(path, None, reading, Pool(1), cleanup).span(span)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -151,11 +151,35 @@ class Series(NDArrayOperatorsMixin):
         )
 
 
+def joined_series(first: Series, second: Series) -> Series:
+    """A copy of both, which know their rows."""
+    assert first.rows is not None
+    assert second.rows is not None
+    times = (
+        None
+        if first.times is None or second.times is None
+        else np.concatenate([first.times, second.times])
+    )
+    values = np.concatenate([first.values, second.values], dtype=float)
+    return first._with(values, times, np.concatenate([first.rows, second.rows]))
+
+
+class Groups(NamedTuple):
+    """The series of one table, each after its key."""
+
+    members: list[tuple[str, Series]]
+    notes: tuple[str, ...]
+
+
 class Stored(Protocol):
     """A series in time order that stays on disk."""
 
-    size: int
-    is_shared: bool  # Whether other processes can read it too.
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether other processes can read it too."""
 
     def between(self, first: int, last: int) -> Series:
         """The samples from `first` to `last`, inclusive, which know their rows."""

@@ -1,7 +1,7 @@
 """Matches as tables for people: plain text and HTML."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from decimal import ROUND_FLOOR, Decimal
 from html import escape
 
@@ -13,7 +13,7 @@ from .series import Array, Moment, Series
 
 TimeWriter = Callable[[Moment | None], str]
 
-_WORDS = ("start", "end", "time", "name", "shape", "description", "method")
+_WORDS = ("start", "end", "time", "name", "shape", "description", "method", "key", "known_at")
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _SPARKLINE_WIDTH = 24
 _MAX_SPARKLINES = 3
@@ -27,13 +27,17 @@ REPR_ROWS = 60
 
 
 def as_text(matches: Matches, limit: int | None = REPR_ROWS, notes: bool = True) -> str:
-    table = [aligned(_cells(matches[:limit]))] if matches else []
+    table = [aligned(cells_of(matches[:limit]))] if matches else []
     return "\n".join(table + (_footnotes(matches, limit) if notes else []))
 
 
-def aligned(rows: list[list[str]]) -> str:
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def aligned(rows: list[list[str]], widths: list[int] | None = None) -> str:
     """The first row is the header. Words go to the left, and numbers to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = widths or [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:
         cells = zip(rows[0], row, widths, strict=True)
@@ -48,7 +52,7 @@ def aligned(rows: list[list[str]]) -> str:
 def as_html(matches: Matches) -> str:
     table = ""
     if matches:
-        header, *body = _cells(matches[:REPR_ROWS])
+        header, *body = cells_of(matches[:REPR_ROWS])
         rows = [_html_row("th", header), *(_html_row("td", row) for row in body)]
         table = f"<table>{''.join(rows)}</table>"
     return table + "".join(f"<p>{escape(note)}</p>" for note in _footnotes(matches, REPR_ROWS))
@@ -60,7 +64,7 @@ def _html_row(tag: str, cells: list[str]) -> str:
 
 def remarks(matches: Matches) -> list[str]:
     """The notes and, unless they already explain an empty result, what was skipped."""
-    lines = list(matches.notes)
+    lines = [*matches.errors, *matches.notes]
     if matches and matches.skipped:
         counts = (f"{n:,} {_SKIPPED.get(why, why)}" for why, n in matches.skipped.items())
         lines.append(f"skipped windows: {', '.join(counts)}")
@@ -74,21 +78,23 @@ def _footnotes(matches: Matches, limit: int | None) -> list[str]:
     return ([f"and {hidden:,} more"] if hidden else []) + remarks(matches)
 
 
-def _cells(matches: Matches) -> list[list[str]]:
+def cells_of(matches: Matches) -> list[list[str]]:
     write_time, by_time = time_writer([m.window for m in matches]), matches.outline.by_time
     columns: dict[str, Callable[[Match], str]] = {
+        "key": lambda m: printable(m.key or ""),
         "start": lambda m: write_time(m.start),
         "end": lambda m: write_time(m.end),
         "length": format_length,
         "rows": lambda m: f"{m.start_row}..{m.end_row}",
         "score": lambda m: format_score(m.score),
         "rho": lambda m: f"{m.rho:.3f}",
+        "known_at": lambda m: write_time(m.known_at),
         "shape": lambda m: sparklines(
             m.window.elapsed if by_time else np.arange(len(m.window)), m.window.values
         ),
     }
-    for name in ("start", "end", "rho"):
-        if getattr(matches[0], name) is None:
+    for name in ("key", "start", "end", "rho", "known_at"):
+        if all(getattr(match, name) is None for match in matches):
             del columns[name]
     body = (
         [str(rank), *(cell(m) for cell in columns.values())] for rank, m in enumerate(matches, 1)
@@ -112,13 +118,17 @@ def time_writer(parts: list[Series]) -> TimeWriter:
     """Writes dates alone if these parts of a series hold no other time of day than midnight."""
     zoned = any(part.timezone for part in parts)
     whole_days = not zoned and all(
-        times is not None and times.dtype.kind == "M" and (times == times.astype("M8[D]")).all()
+        times is None or times.dtype.kind != "M" or (times == times.astype("M8[D]")).all()
         for times in (part.times for part in parts)
     )
 
     def write(moment: Moment | None) -> str:
         if isinstance(moment, datetime):
-            return moment.date().isoformat() if whole_days else moment.isoformat(" ")
+            return (
+                moment.date().isoformat()
+                if whole_days and moment.time() == time()
+                else moment.isoformat(" ")
+            )
         if isinstance(moment, np.datetime64):
             return str(moment).replace("T", " ") + ("Z" if zoned else "")
         if isinstance(moment, float):

@@ -11,7 +11,7 @@ import typer
 from .. import __version__
 from ..errors import ShapegrepError
 from ..io.patterns import SKETCH_TEXT
-from . import align, search
+from . import align, search, watch
 from .output import ERROR, FOUND, INTERRUPTED, tell
 from .patterns import patterns
 from .published import pips, query, variance
@@ -23,6 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(epilog=search.EXAMPLES)(search.search)
+app.command(epilog=watch.EXAMPLES)(watch.watch)
 app.command(epilog=align.EXAMPLES)(align.align)
 for command in (patterns, query, pips, variance):
     app.command()(command)

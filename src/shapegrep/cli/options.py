@@ -27,6 +27,7 @@ class Normalize(StrEnum):
     NONE = "none"
 
 
+Command = Callable[..., None]
 File = Annotated[
     str, Argument(metavar="FILE", help="CSV, Excel, Parquet and more; - is standard input.")
 ]
@@ -70,42 +71,48 @@ def check_plot(path: str | None, *inputs: str | None) -> None:
             raise ShapegrepError(f"`plot` {quoted(path)} is an input: save it under another name")
 
 
-_READING = {
-    "time_format": Annotated[
+def gathering(name: str, gather: Callable[..., Any]) -> Callable[[Command], Command]:
+    """Gives a command the options of `gather`, and their result as its argument `name`."""
+    shared = inspect.signature(gather).parameters
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_options(**arguments: Any) -> None:
+            gathered = gather(**{option: arguments.pop(option) for option in shared})
+            command(**arguments, **{name: gathered})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        every = own + [p.replace(kind=p.KEYWORD_ONLY) for p in shared.values()]
+        with_options.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
+        with_options.__annotations__ = {p.name: p.annotation for p in every}
+        return with_options
+
+    return decorate
+
+
+def _reading(
+    time_format: Annotated[
         str | None,
         Option(metavar="FORM", help="Like '%d.%m.%Y %H:%M', or s, ms, us, ns, excel or number."),
-    ],
-    "day_first": Annotated[
+    ] = None,
+    day_first: Annotated[
         bool | None,
         Option("--day-first/--month-first", help="How to read 07/03/2024.", show_default=False),
-    ],
-    "timezone": Annotated[
+    ] = None,
+    timezone: Annotated[
         str | None, Option(metavar="ZONE", help="Of the times, like Europe/Berlin or +05:30.")
-    ],
-    "missing": Annotated[
+    ] = None,
+    missing: Annotated[
         list[str] | None,
         Option(metavar="MARK", help="What stands for no value, like -200. Repeatable."),
-    ],
-    "decimal": Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")],
-    "encoding": Annotated[str | None, Option(metavar="NAME", help="Of the text, like cp1251.")],
-    "sheet": Annotated[str | None, Option(metavar="NAME|N", help="A workbook's sheet.")],
-}
+    ] = None,
+    decimal: Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of the text, like cp1251.")
+    ] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME|N", help="A workbook's sheet.")] = None,
+) -> dict[str, Any]:
+    return locals()
 
 
-def reads_files(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options that settle how files are read, gathered in its `reading`."""
-
-    @wraps(command)
-    def with_options(**arguments: Any) -> None:
-        reading = {name: arguments.pop(name) for name in _READING}
-        command(**arguments, reading=reading)
-
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    added = [
-        inspect.Parameter(name, keyword, default=None, annotation=kind)
-        for name, kind in _READING.items()
-    ]
-    with_options.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
-    with_options.__annotations__ = {p.name: p.annotation for p in own + added}
-    return with_options
+reads_files = gathering("reading", _reading)

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from enum import StrEnum
@@ -15,11 +15,12 @@ import numpy as np
 from typer import Exit
 
 from ..matches import FIELDS, Matches
-from ..tables import TimeWriter, aligned, as_text, remarks, time_writer
+from ..tables import TimeWriter, aligned, as_text, cells_of, printable, remarks, time_writer
 
 FOUND, NOTHING_FOUND, ERROR, INTERRUPTED = 0, 1, 2, 130
 
 _ARGUMENT = re.compile(r'`([a-z_]+)(?:="(\w+)")?`')
+_TIMES = ("start", "end", "known_at")
 _OPTIONS = {"rules": "rule"}
 
 
@@ -35,35 +36,55 @@ def tell(message: str) -> None:
     def option(name: re.Match[str]) -> str:
         return f"--{_OPTIONS.get(name[1], name[1]).replace('_', '-')} {name[2] or ''}".rstrip()
 
-    print(f"shapegrep: {_printable(_ARGUMENT.sub(option, message))}", file=sys.stderr)
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    print(f"shapegrep: {printable(_ARGUMENT.sub(option, message))}", file=sys.stderr)
 
 
 def report(matches: Matches, form: Format, plot: str | None, hint: str | None = None) -> NoReturn:
     if form is not Format.TABLE:
-        write_time = time_writer([match.window for match in matches])
-        rows = [
-            (
-                plain_time(m.start, write_time),
-                plain_time(m.end, write_time),
-                *(getattr(m, name) for name in FIELDS[2:]),
-            )
-            for m in matches
-        ]
-        write_records(FIELDS, rows, form)
+        write_records(FIELDS, _records(matches, FIELDS), form)
     elif matches:
         with _until_the_reader_leaves():
             print(as_text(matches, limit=None, notes=False))
-    notes = remarks(matches) + ([hint] if hint else [])
+    for error in matches.errors:
+        tell(f"error: {error}")
+    notes = remarks(matches)[len(matches.errors) :] + ([hint] if hint else [])
     if not matches:
         notes[-1] = f"no matches: {notes[-1]}"
     for note in notes:
         tell(note)
     save_picture(matches.plot, plot)
-    raise Exit(FOUND if matches else NOTHING_FOUND)
+    raise Exit(ERROR if matches.errors else FOUND if matches else NOTHING_FOUND)
+
+
+def _records(matches: Matches, names: Sequence[str]) -> list[list[Any]]:
+    write_time = time_writer([match.window for match in matches])
+    return [
+        [
+            plain_time(getattr(m, name), write_time) if name in _TIMES else getattr(m, name)
+            for name in names
+        ]
+        for m in matches
+    ]
+
+
+def report_live(settled: Iterable[Matches], form: Format) -> int:
+    """Writes each match at once, until there are no more or the reader leaves. Returns how many."""
+    names, count, widths = (*FIELDS, "known_at"), 0, list[int]()
+    with _until_the_reader_leaves():
+        if form is Format.CSV:
+            print(",".join(names), flush=True)
+        for matches in filter(None, settled):
+            if form is Format.TABLE:
+                header, *rows = (row[1:] for row in cells_of(matches))
+                widths = widths or [
+                    max(len(a), len(b) + 1) for a, b in zip(header, rows[0], strict=True)
+                ]
+                print("\n".join(aligned([header, *rows], widths).split("\n")[bool(count) :]))
+            else:
+                _write_rows(names, _records(matches, names), form)
+            count += len(matches)
+            sys.stdout.flush()
+    return count
 
 
 def save_picture(draw: Callable[[str], object], path: str | None) -> None:
@@ -74,27 +95,31 @@ def save_picture(draw: Callable[[str], object], path: str | None) -> None:
 
 def write_records(names: Sequence[str], rows: Sequence[Sequence[Any]], form: Format) -> None:
     with _until_the_reader_leaves():
-        if form is Format.JSON:
-            for row in rows:
-                print(json.dumps(dict(zip(names, row, strict=True))))
-        elif form is Format.CSV:
-            writer = csv.writer(sys.stdout, lineterminator="\n")
-            writer.writerows([names, *([_csv_cell(cell) for cell in row] for row in rows)])
-        else:
+        if form is Format.TABLE:
             print(aligned([list(names), *([_table_cell(cell) for cell in row] for row in rows)]))
+        else:
+            _write_rows(names, [names, *rows] if form is Format.CSV else rows, form)
+
+
+def _write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], form: Format) -> None:
+    if form is Format.JSON:
+        for row in rows:
+            print(json.dumps(dict(zip(names, row, strict=True))))
+    else:
+        csv.writer(sys.stdout, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
 
 
 def _csv_cell(cell: Any) -> Any:
     if isinstance(cell, tuple):
         return " ".join(map(str, cell))
     if isinstance(cell, str):  # A spreadsheet would run text that starts like a formula.
-        return re.sub(r"^(?=\s*[-+=@])", "'", _printable(cell))
+        return re.sub(r"^(?=\s*[-+=@])", "'", printable(cell))
     return cell
 
 
 def _table_cell(cell: Any) -> str:
     return (
-        f"{cell:.7g}" if isinstance(cell, float) else _printable("" if cell is None else str(cell))
+        f"{cell:.7g}" if isinstance(cell, float) else printable("" if cell is None else str(cell))
     )
 
 

@@ -1,34 +1,34 @@
 """`shapegrep search`."""
 
-from enum import StrEnum
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from .. import searching
 from ..errors import ShapegrepError, quoted
-from ..io import FileOptions
+from ..io import FileOptions, several_paths
 from ..methods import DTW, PIP
 from . import options
-from .output import Format, report
+from .methods import chosen_method, number_or
+from .output import Format, report, tell
 
 DEFAULT_TOP = 10
+_CONNECT_SECONDS = 10
 EXAMPLES = """\b
 Examples:
   shapegrep search head-and-shoulders oil.csv
   shapegrep search 0,4,2,6,2,4,0 oil.csv --duration 30d..180d --plot found.png
   shapegrep search 2008-01-01..2009-01-01 oil.csv --top 5
+  shapegrep search double-top stocks.parquet --by ticker --top-per-series 1
   shapegrep search beat.csv ecg.parquet --value MLII --min-score 0.95 --top all
 
 Exits with 0 if there are matches, 1 if there are none, and 2 on an error."""
 
 
-class Method(StrEnum):
-    DTW = "dtw"
-    PIP = "pip"
-
-
 @options.reads_files
+@options.gathering("method", chosen_method)
 def search(
     pattern: Annotated[
         str,
@@ -38,12 +38,20 @@ def search(
             "(2008-01-01..2009-01-01 or 100..200rows), or a file that holds an example.",
         ),
     ],
-    file: options.File,
+    files: Annotated[
+        list[str], Argument(metavar="FILE...", help="Files or globs; - is standard input.")
+    ],
     time: options.Time = None,
     value: Annotated[
         list[str] | None,
         Option(metavar="COL", help="The column to search. Repeat it for several channels."),
     ] = None,
+    by: Annotated[
+        list[str] | None, Option(metavar="COL", help="The column that parts a long table's series.")
+    ] = None,
+    each: Annotated[
+        bool, Option("--each", help="Search each column as a series of its own.")
+    ] = False,
     duration: Annotated[
         str | None,
         Option(
@@ -52,7 +60,12 @@ def search(
             "sought near its own length, and a name or sketch at every length.",
         ),
     ] = None,
-    top: Annotated[str, Option(metavar="N|all", help="How many matches.")] = str(DEFAULT_TOP),
+    top: Annotated[
+        str | None, Option(metavar="N|all", help="How many matches; 10 by default.")
+    ] = None,
+    top_per_series: Annotated[
+        int | None, Option(metavar="N", help="How many of each series.")
+    ] = None,
     min_score: Annotated[
         float | None, Option(metavar="SCORE", help="The lowest score to keep; 1 is perfect.")
     ] = None,
@@ -62,70 +75,68 @@ def search(
         str | None,
         Option(metavar="LENGTH", help="The longest gap in a match. By default, a fifth of it."),
     ] = None,
-    method: Annotated[Method, Option(help="How shapes are compared.")] = Method.DTW,
-    warp: Annotated[
-        float, Option(metavar="SHARE", help="How far a point may move, as a share of the match.")
-    ] = DTW.warp,
-    normalize: Annotated[
-        options.Normalize, Option(help="z ignores level and height, center ignores level.")
-    ] = options.Normalize.Z,
-    resolution: Annotated[
-        str, Option(metavar="N|auto", help="How many points each window is averaged into.")
-    ] = "auto",
-    exact: Annotated[
-        bool, Option("--exact", help="Try every offset at full resolution, as the UCR Suite does.")
-    ] = False,
-    rho: options.Rho = PIP.rho,
-    distance: options.Distance = options.DistanceChoice.VERTICAL,
     own_catalogue: options.Catalogue = None,
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
     workers: Annotated[
         int | None, Option(metavar="N", help="Threads. By default, one for each core.")
     ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Search on this Dask scheduler's workers.")
+    ] = None,
     progress: options.Progress = None,
     *,
+    method: DTW | PIP,
     reading: FileOptions,
 ) -> None:
-    """Find where a shape occurs in a file: best first, and never overlapping."""
-    if exact and resolution != "auto":
-        raise ShapegrepError("--exact uses every sample: leave out `resolution`")
-    points: Any = None if exact else _number_or("resolution", resolution, "auto")
-    limit: Any = None if top == "all" else _number_or("top", top, "all")
-    dtw, pip = DTW(warp, points, normalize.value), PIP(rho, distance.value)
-    chosen, unused = (pip, dtw) if method is Method.PIP else (dtw, pip)
-    if unused != type(unused)():
-        raise ShapegrepError(
-            "--rho and --distance go with --method pip, and --warp, --normalize, --resolution "
-            "and --exact with --method dtw"
-        )
-    options.check_plot(plot, file, pattern, own_catalogue)
-
-    matches = searching.search(
-        file,
-        options.resolved(pattern, file, own_catalogue),
-        time=time,
-        value=value or None,
-        duration=duration,
-        method=chosen,
-        top=limit,
-        min_score=min_score,
-        prefilter=prefilter,
-        rules=rule,
-        max_gap=max_gap,
-        workers=workers,
-        progress=progress,
-        **reading,
+    """Find where a shape occurs: best first, and never overlapping."""
+    limit: Any = (
+        {} if top is None else {"top": None if top == "all" else number_or("top", top, "all")}
     )
-    cut_short = min_score is not None and len(matches) == limit == DEFAULT_TOP
-    hint = f"these are the best {limit}; --top all lists every match" if cut_short else None
+    paths = several_paths(files[0] if len(files) == 1 else files)
+    options.check_plot(plot, *(paths or files), pattern, own_catalogue)
+    with _cluster(scheduler) as executor:
+        matches = searching.search(
+            paths or files[0],
+            options.resolved(pattern, "-" if "-" in files else files[0], own_catalogue),
+            time=time,
+            value=value or None,
+            by=by or None,
+            each=each,
+            duration=duration,
+            method=method,
+            top_per_series=top_per_series,
+            min_score=min_score,
+            prefilter=prefilter,
+            rules=rule,
+            max_gap=max_gap,
+            workers=workers,
+            executor=executor,
+            progress=progress,
+            **limit,
+            **reading,
+        )
+    cut_short = (
+        min_score is not None and len(matches) == DEFAULT_TOP and not (top or top_per_series)
+    )
+    hint = f"these are the best {DEFAULT_TOP}; --top all lists every match" if cut_short else None
     report(matches, form, plot, hint)
 
 
-def _number_or(name: str, text: str, word: str) -> int | str:
+@contextmanager
+def _cluster(address: str | None) -> Iterator[Any]:
+    if address is None:
+        yield None
+        return
     try:
-        return text if text == word else int(text)
-    except ValueError:
-        raise ShapegrepError(
-            f"`{name}` must be a whole number or {word}, not {quoted(text)}"
-        ) from None
+        from distributed import Client
+    except ImportError:
+        raise ShapegrepError("`scheduler` needs Dask: install shapegrep[cluster]") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ShapegrepError(f"cannot reach `scheduler` {quoted(address)}: {error}") from None
+    with client:
+        if not client.nthreads():
+            tell("the cluster has no workers yet: waiting for one")
+        yield client

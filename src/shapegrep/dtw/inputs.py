@@ -4,15 +4,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-import psutil
 
 from ..errors import ShapegrepError, quoted
 from ..io.arrays import MAX_CHANNELS, as_numbers
 from ..kernels.dtw.layout import LANES, Collection
+from ..memory import check_fits
 from ..series import Array
 
 MAX_TABLE_BYTES = 8e9
-_SURELY_FITS = 50e6
 
 
 def as_samples(name: str, data: Any) -> Array:
@@ -90,12 +89,5 @@ def member(collection: Collection, index: int) -> Array:
     return collection.values[first:stop].reshape(-1, collection.channels)
 
 
-def check_fits(what: str, size: float, advice: str) -> None:
-    """Allocating too much would seem to work, and the system would end the process later."""
-    if size > _SURELY_FITS and size > (
-        room := min(MAX_TABLE_BYTES, 0.8 * psutil.virtual_memory().available)
-    ):
-        raise ShapegrepError(
-            f"{what} needs {size / 1e9:,.1f} GB of memory, and {room / 1e9:.1f} GB is the most "
-            f"that it may take here: {advice}"
-        )
+def check_table(what: str, size: float, advice: str) -> None:
+    check_fits(what, size, advice, MAX_TABLE_BYTES)

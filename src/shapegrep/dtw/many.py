@@ -14,7 +14,7 @@ from ..kernels.dtw.layout import BATCH, LANES, Batch, Collection, grid_size
 from ..kernels.dtw.many import fill_bounds, fill_distances, find_nearest
 from ..pool import Pool
 from ..series import Array
-from .inputs import as_collection, check_channels, check_fits, member
+from .inputs import as_collection, check_channels, check_table, member
 from .pair import distance_of
 from .rules import Constraints, Cost, Rules, Window, settled
 from .table import CELLS_PER_CALL
@@ -51,7 +51,7 @@ def pairwise(
 def all_distances(xs: Collection, ys: Collection, rules: Rules, pool: Pool) -> Array:
     shape = (len(xs.starts) - 1, len(ys.starts) - 1)
     advice = "take fewer series at a time, or use nearest()"
-    check_fits(f"a table of {shape[0]:,} by {shape[1]:,} distances", 8 * math.prod(shape), advice)
+    check_table(f"a table of {shape[0]:,} by {shape[1]:,} distances", 8 * math.prod(shape), advice)
     distances = np.empty(shape)
     if pool.is_remote:
         _by_tiles(xs, ys, rules, pool, distances)
@@ -153,7 +153,7 @@ def nearest(
         distances = np.take_along_axis(table, found, axis=1)
         return np.where(np.isinf(distances), -1, found), distances
 
-    check_fits(f"a table of {count:,} by {k:,} neighbours", 16 * count * k, "lower `k`")
+    check_table(f"a table of {count:,} by {k:,} neighbours", 16 * count * k, "lower `k`")
     found, distances = np.full((count, k), -1, np.int64), np.full((count, k), np.inf)
     sizes = (_longest(xs), _longest(ys), xs.channels)
     by_length = np.argsort(np.diff(ys.starts), kind="stable")

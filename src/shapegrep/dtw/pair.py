@@ -14,7 +14,7 @@ from ..kernels.dtw.strips import pair_distance
 from ..series import Array
 from .alignment import Alignment
 from .coarse import narrow, narrow_to_corridor
-from .inputs import as_pair, check_fits
+from .inputs import as_pair, check_table
 from .rules import Constraints, Cost, Rules, Step, Window, remembered, settled
 from .sparse import keep_sparse_cells
 from .table import CELLS_PER_CALL, NO_EXTRAS, Table
@@ -97,7 +97,7 @@ def matrix(
     x, y = as_pair(x, y)
     shape = (len(x) + 1, len(y) + 1)
     advice = "distance() and align() give its corner and its path without it"
-    check_fits(f"a matrix of {shape[0]:,} by {shape[1]:,}", 8 * math.prod(shape), advice)
+    check_table(f"a matrix of {shape[0]:,} by {shape[1]:,}", 8 * math.prod(shape), advice)
     cells = np.full(shape, np.inf)
     cells[0, : None if rules.open_begin else 1] = 0
     table = Table(x, y, rules)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..kernels.dtw.paths import open_sparse_cells
 from ..series import Array
-from .inputs import check_fits
+from .inputs import check_table
 from .table import Table
 
 _ROUNDING = 1e-9
@@ -12,7 +12,7 @@ _ROUNDING = 1e-9
 
 def keep_sparse_cells(table: Table, res: float) -> None:
     places, words = table.strip_layout(0, table.rows, 0, table.columns)
-    check_fits("the sparse method", 2 * words, 'use `window` or `method="exact"`')
+    check_table("the sparse method", 2 * words, 'use `window` or `method="exact"`')
     cells, rows = np.zeros(words, np.uint16), np.zeros((2, table.columns + 1), np.uint8)
     first, stop = table.grid.first, table.grid.stop
     open_sparse_cells(_bins(table.x, res), _bins(table.y, res), first, stop, rows, cells, places)

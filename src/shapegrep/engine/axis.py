@@ -11,7 +11,7 @@ from ..series import Array, rises, tick_size, ticks_between
 
 _STEP_SAMPLES = 100_000
 _PIECE = 1 << 15
-_JITTER = 1e-3  # In steps. Times this near to even are even, and were rounded when stored.
+JITTER = 1e-3  # In steps. Times this near to even are even, and were rounded when stored.
 _MARK_STRIDE = 1024
 
 
@@ -168,6 +168,6 @@ def _is_even(times: Array, origin: Array, first: int, step: float) -> bool:
         steps = ticks_between(origin, times[start : start + _PIECE])
         steps *= 1 / step
         steps -= np.arange(first + start, first + start + len(steps), dtype=float)
-        if steps.max() > _JITTER or steps.min() < -_JITTER:
+        if steps.max() > JITTER or steps.min() < -JITTER:
             return False
     return True

@@ -12,7 +12,7 @@ from ..kernels.lanes import DOUBLE_LANES
 from ..kernels.records import Limits
 from ..kernels.windows import GAP_FLOOR, GAP_SHARE, TOLERANCE
 from ..series import Array, Series
-from .axis import Axis
+from .axis import Axis, PackAxis
 from .chunks import Band, Chunk, Loaded, load, read_only
 from .plan import Plan
 from .scan import scan
@@ -50,6 +50,8 @@ class ExactMatcher:
         """A bar to start from: the scores near the best places in a much coarser copy."""
         scorer, length = self.scorers[-1], float(self.bands[0].lengths[-1])
         factor = scorer.points // COARSE_POINTS
+        if isinstance(plan.axis, PackAxis):
+            return -math.inf
         if plan.top is None or factor < 12 or plan.axis.size < 4 * plan.top * length:
             return -math.inf
         coarse = _coarser(plan, factor, scorer.points // factor, top=2 * plan.top + 1)

@@ -43,8 +43,7 @@ class Request:
         top: object,
         min_score: object,
         max_gap: object,
-        workers: object,
-        executor: object = None,
+        pool: Pool,
         prefilter: object = None,
         rules: object = None,
     ) -> "Request":
@@ -63,7 +62,7 @@ class Request:
             None if top is None else whole_number("top", top, 1),
             -math.inf if min_score is None else number_within("min_score", min_score, -math.inf, 1),
             max_gap,
-            Pool.of(workers, executor),
+            pool,
             parse_prefilters(prefilter),
             all_rules,
         )

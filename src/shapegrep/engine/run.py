@@ -63,11 +63,14 @@ def find(plan: Plan, report: Report, matcher: Matcher | None = None) -> Found:
             f"shortest window ({_describe(plan, plan.limits.shortest)}): try a shorter `duration`"
         )
     matcher = matcher or matcher_for(plan)
-    guess = -math.inf if plan.stored or plan.pool.executor else matcher.guess(plan)
-    table, skipped = scan(plan, matcher, report, guess)
+    table, skipped = scan(plan, matcher, report, first_bar(plan, matcher))
     if plan.stored:
         return Found(_stored_matches(plan, table), skipped)
     return Found([match_in(plan, *window) for window in table.tolist()], skipped)
+
+
+def first_bar(plan: Plan, matcher: Matcher) -> float:
+    return -math.inf if plan.stored or plan.pool.is_remote else matcher.guess(plan)
 
 
 def matcher_for(plan: Plan) -> Matcher:

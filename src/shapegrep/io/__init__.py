@@ -1,17 +1,30 @@
 """Turns files, tables and arrays into a `Series`. Polars is imported only for files and tables."""
 
+import glob
 import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
 
+import numpy as np
+
 from ..errors import ShapegrepError
-from ..series import Series
-from .arrays import as_numbers, as_times
+from ..series import Groups, Series
+from .arrays import as_numbers, as_times, without_markers
+from .forks import uses_polars
 from .order import in_time_order
 from .reading import Columns, FileOptions, Reading
 
-__all__ = ["Columns", "FileOptions", "as_series", "has_columns", "read"]
+__all__ = [
+    "Columns",
+    "FileOptions",
+    "as_series",
+    "has_columns",
+    "read",
+    "read_groups",
+    "read_series",
+    "several_paths",
+]
 
 
 def read(
@@ -47,33 +60,67 @@ def as_series(
     **options: Unpack[FileOptions],
 ) -> Series:
     """Accept whatever `search` does. `role` is what errors call it."""
-    times_given = time is not None and not isinstance(time, str)
-    reading = Reading(None if times_given else time, value, **options)
-    if isinstance(data, str | os.PathLike):
-        from .files import opened
+    return read_series(
+        data, time, Reading(time if isinstance(time, str) else None, value, **options), role
+    )
 
-        with opened(data, reading) as content:
-            series = _unordered(content, reading, times_given, "it")
-    else:
-        series = _unordered(data, reading, times_given, role)
+
+def read_series(data: Any, time: Any, reading: Reading, role: str = "the data") -> Series:
+    """`time` is used here if it is the times themselves."""
+    times_given = time is not None and not isinstance(time, str)
+    series = (
+        _from_columns(data, reading, times_given)
+        if has_columns(data)
+        else _from_array(data, reading, role)
+    )
     if times_given:
         times, timezone = as_times(time)
         series = replace(series, times=times, timezone=timezone, time_name=None)
     if not len(series):
         raise ShapegrepError(f"{role} has no samples")
-    return (
-        series
-        if has_columns(data) and series.times is not None and not times_given
-        else in_time_order(series)
-    )
+    is_ordered = has_columns(data) and series.times is not None and not times_given
+    return series if is_ordered else in_time_order(series)
 
 
-def _unordered(data: Any, reading: Reading, times_given: bool, role: str) -> Series:
+@uses_polars
+def _from_columns(data: Any, reading: Reading, times_given: bool) -> Series:
+    from .columns import series_from_table
+    from .files import contents
+
+    with contents(data, reading) as content:
+        if isinstance(content, np.ndarray):
+            return _from_array(content, reading, "it")
+        return series_from_table(content, reading, times_given)
+
+
+def read_groups(data: Any, reading: Reading) -> Groups:
     if has_columns(data):
-        from .columns import series_from_table
-        from .frames import as_table
+        return _groups_from_columns(data, reading)
+    if reading.by:
+        raise ShapegrepError("`by` names a column, but the data is not a table: leave it out")
+    return _channels_apart(read_series(data, None, reading))
 
-        return series_from_table(as_table(data), reading, times_given)
+
+@uses_polars
+def _groups_from_columns(data: Any, reading: Reading) -> Groups:
+    from .columns import groups_from_table
+    from .files import contents
+
+    with contents(data, reading) as content:
+        return (
+            read_groups(content, reading)
+            if isinstance(content, np.ndarray)
+            else groups_from_table(content, reading)
+        )
+
+
+def _channels_apart(series: Series) -> Groups:
+    names = series.names or [f"column_{i + 1}" for i in range(series.columns.shape[1])]
+    parts = [replace(series, values=values, names=(), notes=()) for values in series.columns.T]
+    return Groups(list(zip(names, parts, strict=True)), series.notes)
+
+
+def _from_array(data: Any, reading: Reading, role: str) -> Series:
     for name in ("value", "time"):
         if getattr(reading, name) is not None:
             raise ShapegrepError(
@@ -84,11 +131,22 @@ def _unordered(data: Any, reading: Reading, times_given: bool, role: str) -> Ser
         series = replace(data, values=as_numbers(role, data.values), times=times)
     else:
         series = Series(as_numbers(role, data))
-    if reading.markers:
-        from .numbers import without_markers
+    return replace(series, values=without_markers(series.values, reading.markers)[0])
 
-        series = replace(series, values=without_markers(series.values, reading.markers)[0])
-    return series
+
+def several_paths(data: object) -> list[str] | None:
+    """The files of a list of paths, or of a glob. None for anything else."""
+    given: Any = data if isinstance(data, list | tuple) else [data]
+    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+        return None
+    paths = []
+    for path in map(os.fspath, given):
+        expanded = os.path.expanduser(path)
+        is_glob = glob.escape(expanded) != expanded and not os.path.lexists(expanded)
+        paths += (sorted(glob.glob(expanded, recursive=True)) if is_glob else []) or [path]
+    return (
+        None if given is not data and paths == [os.fspath(given[0])] else list(dict.fromkeys(paths))
+    )
 
 
 def has_columns(data: object) -> bool:

@@ -1,5 +1,7 @@
 """Lists and arrays, as numbers and as times. Nothing is copied that need not be."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import tzinfo
 from typing import Any
 
@@ -46,6 +48,21 @@ def _objects_as_numbers(role: str, objects: Array, inferred: np.dtype[Any]) -> A
             )
         values[place] = np.nan if entry is None else entry
     return values
+
+
+def without_markers(values: Array, markers: Iterable[float | str]) -> tuple[Array, int]:
+    """With NaN for those that stand for no value, and how many they are."""
+    numbers = []
+    for marker in markers:
+        with suppress(ValueError):
+            numbers.append(float(marker))
+    if not numbers:
+        return values, 0
+    with np.errstate(over="ignore"):
+        marked = np.isin(
+            values, np.array(numbers, values.dtype if values.dtype.kind == "f" else float)
+        )
+    return np.where(marked, np.nan, values), int(marked.sum())
 
 
 def as_times(times: Any) -> tuple[Array, tzinfo | None]:

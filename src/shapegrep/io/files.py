@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,20 +16,43 @@ from ..series import Array
 from .frames import as_table
 from .reading import Reading
 from .tables import Table
-from .unpack import MAX_LINE_BYTES, UNPACKING_ERRORS, first_bytes, mapped, plain_file
+from .unpack import MAX_LINE_BYTES, STREAMS, UNPACKING_ERRORS, first_bytes, mapped, plain_file
 
-_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*(?:\{|[-\d.eE+]+\s*[],]|null|NaN))')
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_FORMATS = {
+    "empty": rb"\Z",
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",  # Any other zip file has been unpacked.
+    "parquet": rb"PAR1",
+    "arrow": rb"ARROW1",
+    "arrow stream": rb"\xff{4}",
+    "npy": rb"\x93NUMPY",
+    "json": rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*(?:\{|[-\d.eE+]+\s*[],]|null|NaN))',
+    "packed": b"|".join(STREAMS),
+}
 _LIBRARY_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, *UNPACKING_ERRORS)
 
 
+def format_of(file: Path) -> str:
+    start = first_bytes(file, 4096)
+    return next((name for name, magic in _FORMATS.items() if re.match(magic, start)), "text")
+
+
 @contextmanager
-def opened(path: str | os.PathLike[str], reading: Reading) -> Iterator[Table | Array]:
-    """Columns are read on demand, so errors within the block are the file's too."""
+def contents(data: Any, reading: Reading) -> Iterator[Table | Array]:
+    """Of a file, or of another library's table."""
+    if not isinstance(data, str | os.PathLike):
+        yield as_table(data)
+        return
+    # Columns are read on demand, so errors within the block are the file's too.
+    with reported(data), ExitStack() as cleanup:
+        yield _open(plain_file(data, cleanup), reading, cleanup)
+
+
+@contextmanager
+def reported(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turns whatever goes wrong with a file into one line that names it."""
     name = "standard input" if path == "-" else quoted(os.fspath(path))
     try:
-        with ExitStack() as cleanup:
-            yield _open(plain_file(path, cleanup), reading, cleanup)
+        yield
     except ShapegrepError as error:
         raise ShapegrepError(f"{name}: {error}") from None
     except (*_LIBRARY_ERRORS, OSError) as error:
@@ -38,24 +62,26 @@ def opened(path: str | os.PathLike[str], reading: Reading) -> Iterator[Table | A
         raise ShapegrepError(f"{name} is damaged or cut short ({quoted(cause)})") from None
 
 
-def _open(file: Path, reading: Reading, cleanup: ExitStack) -> Table | Array:
-    start = first_bytes(file, 4096)
-    if not start:
-        raise ShapegrepError("it is empty")
-    if start.startswith(_WORKBOOKS):
-        from .workbooks import read_workbook
+def scan_columns(file: Path) -> pl.LazyFrame:
+    return (pl.scan_parquet if format_of(file) == "parquet" else pl.scan_ipc)(file, glob=False)
 
-        return read_workbook(file, reading.sheet)
-    if start.startswith(b"PAR1"):
-        return Table(pl.scan_parquet(file, glob=False))
-    if start.startswith(b"ARROW1"):
-        return Table(pl.scan_ipc(file, glob=False))
-    if start.startswith(b"\xff\xff\xff\xff"):
-        return Table(pl.read_ipc_stream(file))
-    if start.startswith(np.lib.format.MAGIC_PREFIX):
-        return _array(file, reading)
+
+def _open(file: Path, reading: Reading, cleanup: ExitStack) -> Table | Array:
+    match kind := format_of(file):
+        case "empty":
+            raise ShapegrepError("it is empty")
+        case "workbook":
+            from .workbooks import read_workbook
+
+            return read_workbook(file, reading.sheet)
+        case "parquet" | "arrow":
+            return Table(scan_columns(file))
+        case "arrow stream":
+            return Table(pl.read_ipc_stream(file))
+        case "npy":
+            return _array(file, reading)
     _check_lines(file)
-    if _JSON.match(start):
+    if kind == "json":
         return _json(file.read_bytes().removeprefix(codecs.BOM_UTF8).lstrip())
     from .text import read_text
 

@@ -1,22 +1,80 @@
 """Long tables, which hold several series one after another or interleaved."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 
 from ..errors import ShapegrepError, quoted
-from ..series import Array
+from ..series import Array, Series
 from .cells import NUMBER, WORD
 from .names import is_key_name
+from .order import in_time_order
 from .tables import Column, Table
 
 _MOST_SUSPECTS = 12
 
 
+class Grouping:
+    """The rows of each key, with the keys in order of first appearance."""
+
+    def __init__(self, columns: list[pl.Series]) -> None:
+        self.keys = columns[0] if len(columns) == 1 else _as_text(columns)
+        runs = self.keys.rle().struct.unnest()
+        names, self._order = _as_text([runs["value"]]), None
+        if runs.height > len(self.keys) / 8 or names.has_nulls() or names.n_unique() < runs.height:
+            self.keys = _as_text([self.keys])
+            rows = self.keys.to_frame("key").with_row_index("row").drop_nulls()
+            runs = rows.group_by("key", maintain_order=True).agg("row", pl.len())
+            names, self._order = runs["key"], runs["row"].explode().to_numpy()
+        self._names = names.to_list()
+        self._starts = np.cumsum([0, *runs["len"].to_list()])
+        self.keyless = len(self.keys) - int(self._starts[-1])
+
+    def split(self, whole: Series) -> list[tuple[str, Series]]:
+        """Each in time order, and knowing its rows in the whole table."""
+        if not self._names:
+            return []
+        if self._order is None:
+            whole = whole.numbered(0, len(whole) - 1)
+        else:
+            whole = whole.take(self._order.astype(np.int64))
+        parts = [whole.between(first, stop - 1) for first, stop in pairwise(self._starts.tolist())]
+        if whole.times is not None:
+            ticks = whole.times.view(np.int64) if whole.has_clock else whole.times
+            in_order = np.append(np.isfinite(whole.times[:1]), ticks[1:] > ticks[:-1])
+            in_order[self._starts[:-1]] = np.isfinite(whole.times[self._starts[:-1]])
+            for place in np.flatnonzero(~np.logical_and.reduceat(in_order, self._starts[:-1])):
+                timed = np.isfinite(
+                    whole.times[self._starts[place] : self._starts[place + 1]]
+                ).any()
+                parts[place] = in_time_order(parts[place]) if timed else parts[place].between(0, -1)
+        return [(name, part) for name, part in zip(self._names, parts, strict=True) if len(part)]
+
+
+def _as_text(columns: list[pl.Series]) -> pl.Series:
+    try:
+        texts = [column.cast(pl.String).str.strip_chars() for column in columns]
+    except pl.exceptions.PolarsError:
+        raise ShapegrepError("`by` must name columns of words, numbers or dates") from None
+    keys = texts[0]
+    for text in texts[1:]:
+        keys = keys + ", " + text
+    return keys.replace("", None)
+
+
 def refuse_mixed_series(
-    table: Table, columns: list[Column], times: Array | None, ordered: bool
+    table: Table,
+    columns: list[Column],
+    times: Array | None,
+    ordered: bool,
+    keys: pl.Series | None = None,
 ) -> None:
-    """`ordered` is whether the rows' times rise throughout."""
-    named = [column for column in columns if is_key_name(column.name)]
+    """`ordered` is whether the rows' times rise throughout. `keys` part the rows already."""
+    named = [column for column in columns if is_key_name(column.name) and keys is None]
+    if keys is not None and times is not None:
+        ticks = times.view(np.int64) if times.dtype.kind in "Mm" else times
+        times = pl.DataFrame({"key": keys, "time": ticks}).hash_rows().to_numpy()
     others = [] if ordered or times is None else [c for c in columns if c not in named]
     suspects = [c for c in (named + others)[: 4 * _MOST_SUSPECTS] if _could_be_a_key(c)][
         :_MOST_SUSPECTS
@@ -24,9 +82,8 @@ def refuse_mixed_series(
     if not suspects:
         return
     cells = table.fetch(dict.fromkeys(suspects))
-    keys = _telling_columns(cells, named, times, ordered)
-    if keys:
-        names = " and ".join(quoted(column.name) for column in keys)
+    if telling := _telling_columns(cells, named, times, ordered):
+        names = " and ".join(quoted(column.name) for column in telling)
         raise ShapegrepError(
             f"the table holds several series, told apart by column {names}: give that as `by`"
         )

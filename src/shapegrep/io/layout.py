@@ -45,6 +45,7 @@ class Layout:
 
     def count_footer(self, rows: Rows) -> int:
         """How many of these last rows, none of them empty, are totals or remarks."""
+        rows = rows[-_MOST_FOOTER_ROWS:]
         kinds, timed = _kinds(rows, len(self.kinds)), self.kinds == TIME
         for counted, (row, cells) in enumerate(zip(rows[::-1], kinds[::-1], strict=True)):
             telling = cells[timed] if timed.any() else cells

@@ -7,8 +7,9 @@ import polars as pl
 
 from ..errors import ShapegrepError, count, listed, quoted
 from ..series import Array
+from .arrays import without_markers
 from .cells import NUMBER_PARTS, tidied
-from .reading import Marker, Reading
+from .reading import Reading
 from .tables import as_array
 
 Hint = Callable[[], tuple[str | None, bool]]  # The table's decimal mark, and whether it is sure.
@@ -37,26 +38,10 @@ def as_floats(cells: pl.Series, reading: Reading, hint: Hint) -> tuple[Array, li
             f"column {quoted(cells.name)} holds {cells.dtype}, not numbers: "
             "choose another with `value`"
         )
-    if not cells.count():
-        raise ShapegrepError(
-            f"column {quoted(cells.name)} holds no numbers: choose another with `value`"
-        )
     values, more = without_markers(as_array(cells), reading.markers)
     if marked + more:
         notes.append(f"{count(marked + more, 'value')} of {quoted(cells.name)} marked as missing")
     return values, notes + _marker_warning(cells.name, values)
-
-
-def without_markers(values: Array, markers: list[Marker]) -> tuple[Array, int]:
-    numbers = pl.Series([str(marker) for marker in markers], dtype=pl.String).cast(
-        pl.Float64, strict=False
-    )
-    if not numbers.count():
-        return values, 0
-    precision = values.dtype if values.dtype.kind == "f" else float
-    with np.errstate(over="ignore"):
-        marked = np.isin(values, numbers.drop_nulls().to_numpy().astype(precision))
-    return np.where(marked, np.nan, values), int(marked.sum())
 
 
 def _marker_warning(name: str, values: Array) -> list[str]:

@@ -12,14 +12,23 @@ def in_time_order(series: Series) -> Series:
     """The result's arrays are read-only views, so nothing can change the caller's."""
     times = series.times
     if times is not None:
-        if len(times) != len(series):
-            raise ShapegrepError(
-                f"`time` has {len(times):,} entries for {len(series):,} samples: give one for each"
-            )
+        check_times(times, len(series))
         if not rises(times):
             series = _sorted_and_merged(series, times)
     times = None if series.times is None else _read_only(series.times)
     return replace(series, values=_read_only(series.values), times=times)
+
+
+def check_times(times: Array, samples: int) -> None:
+    if len(times) != samples:
+        raise ShapegrepError(
+            f"`time` has {len(times):,} entries for {samples:,} samples: give one for each"
+        )
+
+
+def order_notes(untimed: int, repeats: int) -> list[str]:
+    notes = [f"left out {count(untimed, 'row')} with no time"] * bool(untimed)
+    return notes + [f"averaged {repeats:,} rows that repeat an earlier time"] * bool(repeats)
 
 
 def _read_only(array: Array) -> Array:
@@ -29,17 +38,15 @@ def _read_only(array: Array) -> Array:
 
 
 def _sorted_and_merged(series: Series, times: Array) -> Series:
-    notes = list(series.notes)
     timed = np.flatnonzero(np.isfinite(times))
     if not len(timed):
         raise ShapegrepError("no row has a time: choose another column with `time`")
-    if len(timed) < len(times):
-        notes.append(f"left out {count(len(times) - len(timed), 'row')} with no time")
+    untimed = len(times) - len(timed)
     order = timed[np.argsort(times[timed], kind="stable")]
     times, values = times[order], series.values[order]
     firsts = np.flatnonzero(np.concatenate([[True], times[1:] != times[:-1]]))
+    notes = [*series.notes, *order_notes(untimed, len(times) - len(firsts))]
     if len(firsts) < len(times):
-        notes.append(f"averaged {len(times) - len(firsts):,} rows that repeat an earlier time")
         present = np.isfinite(values)
         totals = np.add.reduceat(np.where(present, values, 0), firsts, dtype=float)
         with np.errstate(invalid="ignore"):

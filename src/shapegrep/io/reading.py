@@ -38,14 +38,15 @@ class Reading:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | int | None = None
+    by: Columns = None
+    each: bool = False
 
     def __post_init__(self) -> None:
-        if self.value is not None and not (
-            isinstance(self.value, str | list | tuple) and self.value
-        ):
-            raise ShapegrepError(
-                f"`value` must be a column's name or a list, not {quoted(self.value)}"
-            )
+        for name, columns in (("value", self.value), ("by", self.by)):
+            if columns is not None and not (isinstance(columns, str | list | tuple) and columns):
+                raise ShapegrepError(
+                    f"`{name}` must be a column's name or a list, not {quoted(columns)}"
+                )
         form = self.time_format
         if form not in (None, *TIME_UNITS, "excel", "number") and "%" not in str(form):
             raise ShapegrepError(
@@ -67,11 +68,11 @@ class Reading:
                 ) from None
 
     @property
-    def values(self) -> list[str]:
-        return [self.value] if isinstance(self.value, str) else list(map(str, self.value or ()))
-
-    @property
     def markers(self) -> list[Marker]:
         if isinstance(self.missing, list | tuple):
             return list(self.missing)
         return [] if self.missing is None else [self.missing]  # type: ignore[list-item]
+
+
+def names_in(columns: Columns) -> list[str]:
+    return [columns] if isinstance(columns, str) else list(map(str, columns or ()))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 from unicodedata import normalize
@@ -16,6 +16,7 @@ from ..series import Array
 from .cells import EMPTY, NUMBER, TIME, WORD, kinds_of, usual_kind
 
 HEAD_ROWS = 1000
+PIECE_ROWS = 1 << 20
 
 Wanted = Mapping["Column", Any]  # With its text's likely type or parser, or None.
 
@@ -82,6 +83,13 @@ class Table:
         return self._by_column(
             frame if isinstance(frame, pl.DataFrame) else frame.collect(), wanted
         )
+
+    def pieces(self) -> Iterator["Table"]:
+        """For one that may not fit in memory."""
+        first, frame = 0, self.frame.lazy()
+        while (piece := frame.slice(first, PIECE_ROWS).collect()).height:
+            yield Table(piece)
+            first += piece.height
 
     @staticmethod
     def _by_column(frame: pl.DataFrame, wanted: Wanted) -> dict[Column, pl.Series]:

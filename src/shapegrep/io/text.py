@@ -8,22 +8,21 @@ from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from ..errors import ShapegrepError, count, quoted
+from ..errors import ShapegrepError, quoted
 from .cells import TIME
 from .dialects import SPACES, guess_encoding, guess_separator, split
-from .layout import Layout, Rows, blank_rows, check_no_surplus, find_layout
+from .layout import Layout, Rows, find_layout
 from .names import is_time_name
 from .reading import Reading
-from .tables import HEAD_ROWS, Column, Table, Wanted
-from .unpack import mapped, scratch_file
+from .tables import HEAD_ROWS, Table
+from .text_tables import COMMENT, Body, TextTable
+from .unpack import scratch_file
 
 _HEAD_CHARACTERS, _FEWEST_LINES = 1 << 18, 12
 _TAIL_BYTES = 1 << 20
-_COMMENT = "# "
 
 
 def read_text(file: Path, reading: Reading, cleanup: ExitStack) -> Table:
@@ -38,7 +37,7 @@ def read_text(file: Path, reading: Reading, cleanup: ExitStack) -> Table:
                 shutil.copyfileobj(source, copy)
     except UnicodeError:
         raise ShapegrepError(f"it is not in `encoding` {quoted(encoding)}") from None
-    lines = [line.rstrip("\r\n").removeprefix(_COMMENT) + "\n" for line in lines]
+    lines = [line.rstrip("\r\n").removeprefix(COMMENT) + "\n" for line in lines]
     table = (is_whole and _numbers_on_one_line(lines)) or _table(file, lines, reading, cleanup)
     if encoding == "cp1252" and not reading.encoding:
         table.notes += (f"read as {encoding}: if names look wrong, give `encoding`",)
@@ -79,24 +78,24 @@ def _table(file: Path, lines: list[str], reading: Reading, cleanup: ExitStack) -
     if not data:
         raise ShapegrepError("it has no rows of data")
     first_line = starts[layout.start]
-    layout = _fitted(layout, separator, lines[first_line], data)
+    layout = fitted(layout, separator, lines[first_line], data)
 
     edge = rf'"\n{re.escape(separator)}'
     if separator == SPACES or re.search(rf'[^{edge}]"[^{edge}]', "".join(lines[first_line:])):
         file, first_line = _in_strict_form(file, first_line, separator, cleanup), 0
-    text = TextTable(file, first_line, separator, layout, data)
-    table: Table = text
     last_line = _last_line(file)
     last_row = next(split([last_line], separator))[1]
-    if layout.count_footer([data[0], last_row]):
-        table = layout.without_rest(text.scan({}).collect())
+    has_footer = layout.count_footer([data[0], last_row]) > 0
+    if has_footer:
+        data = data[: len(data) - layout.count_footer(data)]
     elif not last_line.endswith("\n") and len(last_row) < min(map(len, data[:-1] or [[]])):
         raise ShapegrepError("it is cut short in its last row: complete that row, or remove it")
+    table = TextTable(Body(file, first_line, separator, has_footer), layout, data)
     table.decimal_hint = "," if separator == ";" else None
     return table
 
 
-def _fitted(layout: Layout, separator: str, first_line: str, data: Rows) -> Layout:
+def fitted(layout: Layout, separator: str, first_line: str, data: Rows) -> Layout:
     """Settles a header that is not as wide as the rows."""
     width = max(map(len, data))
     if separator == SPACES and layout.header_width > width:  # It is a title.
@@ -122,7 +121,7 @@ def _fitted(layout: Layout, separator: str, first_line: str, data: Rows) -> Layo
 def _in_strict_form(file: Path, first_line: int, separator: str, cleanup: ExitStack) -> Path:
     """Polars takes neither runs of spaces nor a quote inside a cell."""
     source = cleanup.enter_context(file.open(encoding="utf-8-sig", errors="replace"))
-    lines = (line for line in islice(source, first_line, None) if not line.startswith(_COMMENT))
+    lines = (line for line in islice(source, first_line, None) if not line.startswith(COMMENT))
     with (copy := scratch_file(cleanup)).open("w", encoding="utf-8", newline="") as target:
         csv.writer(target, delimiter=separator).writerows(row for _, row in split(lines, separator))
     return copy
@@ -137,65 +136,3 @@ def _last_line(file: Path) -> str:
     return "".join(
         tail[start:].decode("utf-8-sig", "replace").replace("\r", "").partition("\n")[:2]
     )
-
-
-class TextTable(Table):
-    """Reads only the wanted columns, and as numbers or times straight away where it can."""
-
-    def __init__(self, file: Path, first_line: int, separator: str, layout: Layout, data: Rows):
-        self._file, self._first_line, self._separator = file, first_line, separator
-        self._has_comments: bool | None = None  # Unknown. Looking out for them is slow.
-        width = len(layout.names)
-        rows = [(row + [""] * width)[:width] for row in data[:HEAD_ROWS]]
-        schema = dict.fromkeys(map(str, range(width)), pl.String)
-        super().__init__(pl.DataFrame(rows, schema, orient="row"), layout.names)
-        self.notes, self._surplus = layout.notes, str(width)
-
-    def scan(self, wanted: Wanted) -> pl.LazyFrame:
-        """With one column more than the header, which shows any row that is too long."""
-        types: dict[str, Any] = {
-            c.key: kind for c, kind in wanted.items() if isinstance(kind, type)
-        }
-        parsed = [kind(pl.col(c.key)) for c, kind in wanted.items() if kind and c.key not in types]
-        if self._has_comments is None and not (types or parsed):
-            with mapped(self._file) as text:
-                self._has_comments = text.find(b"#") >= 0
-        if types:  # The cheapest type. Any text in it fails, and is then read as text.
-            types[self._surplus] = pl.Boolean
-        return pl.scan_csv(
-            self._file,
-            has_header=False,
-            separator=self._separator,
-            skip_lines=self._first_line,
-            comment_prefix=_COMMENT if self._has_comments else None,
-            schema={key: types.get(key, pl.String) for key in [*self.schema, self._surplus]},
-            missing_columns="insert",
-            extra_columns="ignore",
-            truncate_ragged_lines=True,
-            encoding="utf8-lossy",
-            glob=False,
-        ).with_columns(parsed)
-
-    def fetch(self, wanted: Wanted) -> dict[Column, pl.Series]:
-        keys = [column.key for column in wanted]
-        try:
-            frame = self.scan(wanted).select(*keys, self._surplus).collect()
-        except (pl.exceptions.ComputeError, pl.exceptions.InvalidOperationError):
-            # A cell further down is not like the first ones.
-            frame = self.scan({}).select(*keys, self._surplus).collect()
-        self._has_comments = bool(self._has_comments)  # Later reads must count rows alike.
-        if all(_has_blanks(frame[key]) for key in keys):
-            # Alone on a line, "" is how a missing value differs from an empty row.
-            quoted_blank = pl.col("0").eq_missing("") if len(self.columns) == 1 else False
-            kept = ~blank_rows(self.schema.names()) | quoted_blank
-            is_kept = self.scan({}).select(kept).collect().to_series()
-            frame = frame.filter(is_kept)
-            if len(self.columns) == 1 and (inside := is_kept.arg_true()[-1] + 1 - frame.height):
-                self.notes += (f"left out {count(inside, 'empty row')}; NaN marks a missing value",)
-        if frame[self._surplus].count():
-            check_no_surplus(frame[self._surplus].cast(pl.String))
-        return self._by_column(frame, wanted)
-
-
-def _has_blanks(cells: pl.Series) -> bool:
-    return cells.has_nulls() or (cells.dtype == pl.String and (cells.str.strip_chars() == "").any())

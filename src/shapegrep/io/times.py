@@ -11,6 +11,7 @@ import polars as pl
 from ..errors import ShapegrepError, quoted
 from ..series import Array
 from .dates import parse_clocks, parse_dates, unreadable
+from .forks import uses_polars
 from .names import words_of
 from .numbers import numbers_from_text
 from .reading import TIME_UNITS, Reading
@@ -26,12 +27,13 @@ _CALENDAR_DIGITS = (
 )
 
 
-class Axis(NamedTuple):
+class TimeAxis(NamedTuple):
     times: Array
     zone: tzinfo | None
     notes: list[str]
 
 
+@uses_polars
 def times_from_objects(times: Any) -> tuple[Array, tzinfo | None]:
     """Numbers that are given as times stay numbers."""
     from .frames import as_column
@@ -97,7 +99,9 @@ def _fit_a_spreadsheet(values: Array) -> bool:
     return bool(low < values[0] < high and low < values.min() <= values.max() < high)
 
 
-def axis_from(columns: list[pl.Series], reading: Reading, keys: pl.Series | None = None) -> Axis:
+def axis_from(
+    columns: list[pl.Series], reading: Reading, keys: pl.Series | None = None
+) -> TimeAxis:
     """`keys` tell the series of a long table apart."""
     cells = columns[0] if len(columns) == 1 else _joined(columns)
     if isinstance(cells.dtype, pl.String | pl.Categorical | pl.Enum) or (
@@ -112,7 +116,7 @@ def axis_from(columns: list[pl.Series], reading: Reading, keys: pl.Series | None
         axis = _from_text(_as_text(cells), reading)
     elif cells.dtype.is_temporal():
         zone = getattr(cells.dtype, "time_zone", None)
-        axis = Axis(as_array(cells), as_zone(zone) if zone else None, [])
+        axis = TimeAxis(as_array(cells), as_zone(zone) if zone else None, [])
     else:
         raise ShapegrepError(
             f"column {quoted(cells.name)} holds neither times nor numbers: "
@@ -123,7 +127,9 @@ def axis_from(columns: list[pl.Series], reading: Reading, keys: pl.Series | None
     zone = as_zone(reading.timezone)
     if axis.times.dtype.kind != "M":
         raise ShapegrepError(f"`timezone` needs dates, which column {quoted(cells.name)} lacks")
-    return Axis(axis.times if axis.zone else from_local(axis.times, zone, keys), zone, axis.notes)
+    return TimeAxis(
+        axis.times if axis.zone else from_local(axis.times, zone, keys), zone, axis.notes
+    )
 
 
 def _as_text(cells: pl.Series) -> pl.Series:
@@ -152,7 +158,7 @@ def _joined(columns: list[pl.Series]) -> pl.Series:
     return days + " " + clocks.replace("", None)
 
 
-def _from_text(texts: pl.Series, reading: Reading) -> Axis:
+def _from_text(texts: pl.Series, reading: Reading) -> TimeAxis:
     texts = texts.set(~texts.str.contains(r"\d").fill_null(True), None)  # Such rows have no time.
     head, form = texts.drop_nulls().head(1000), reading.time_format or ""
     if not len(head):
@@ -166,13 +172,13 @@ def _from_text(texts: pl.Series, reading: Reading) -> Axis:
         return _from_numerals(texts, reading)
     parsed = parse_clocks(texts) if is_clock(head) else parse_dates(texts, reading.day_first)
     if parsed.offsets is None:
-        return Axis(parsed.times, None, parsed.notes)
+        return TimeAxis(parsed.times, None, parsed.notes)
     instants = parsed.times - parsed.offsets.astype("m8[m]")
     known = ~np.isnat(instants)
-    return Axis(instants, zone_of_offsets(instants[known], parsed.offsets[known]), parsed.notes)
+    return TimeAxis(instants, zone_of_offsets(instants[known], parsed.offsets[known]), parsed.notes)
 
 
-def _with_format(texts: pl.Series, form: str) -> Axis:
+def _with_format(texts: pl.Series, form: str) -> TimeAxis:
     chrono = form.replace(".%f", "%.f")  # Polars' own %f is a count of nanoseconds.
     unit: Any = "ns" if texts.str.contains(r"\.\d{7}").any() else "us"
     try:
@@ -193,7 +199,7 @@ def _with_format(texts: pl.Series, form: str) -> Axis:
     return axis_from([parsed], Reading())
 
 
-def _from_numerals(texts: pl.Series, reading: Reading) -> Axis:
+def _from_numerals(texts: pl.Series, reading: Reading) -> TimeAxis:
     numbers = texts.cast(pl.Int64, strict=False)
     if numbers.count() < texts.count():
         if (
@@ -237,13 +243,13 @@ def _epoch_powers(values: Array) -> Array | None:
     return powers
 
 
-def _from_numbers(numbers: pl.Series, reading: Reading) -> Axis:
+def _from_numbers(numbers: pl.Series, reading: Reading) -> TimeAxis:
     form = reading.time_format
     numbers = numbers.fill_nan(None) if numbers.dtype.is_float() else numbers
     if form == "number" or not numbers.count():
-        return Axis(as_array(numbers), None, [])
+        return TimeAxis(as_array(numbers), None, [])
     if form is None and _are_calendar_digits(numbers):
-        return Axis(parse_dates(numbers.cast(pl.String), None).times, None, [])
+        return TimeAxis(parse_dates(numbers.cast(pl.String), None).times, None, [])
     values = as_array(numbers.drop_nulls())
     zone: tzinfo | None = None
     notes = []
@@ -265,12 +271,12 @@ def _from_numbers(numbers: pl.Series, reading: Reading) -> Axis:
             notes = [
                 f"{quoted(numbers.name)} stays numbers; if they are dates, give `time_format` excel"
             ]
-        return Axis(as_array(numbers) if numbers.has_nulls() else values, None, notes)
+        return TimeAxis(as_array(numbers) if numbers.has_nulls() else values, None, notes)
     if numbers.has_nulls():
         every = np.full(len(numbers), np.datetime64("NaT"), times.dtype)
         every[numbers.is_not_null().to_numpy()] = times
         times = every
-    return Axis(times, zone, notes)
+    return TimeAxis(times, zone, notes)
 
 
 def _since_1970(values: Array, powers: Array, name: str) -> Array:

@@ -20,7 +20,7 @@ MAX_UNPACKED_BYTES = 4_000_000_000
 MAX_RATIO, ANY_RATIO_BYTES = 100, 200_000_000  # Real tables shrink some tenfold.
 MAX_LINE_BYTES = 16_000_000
 
-_STREAMS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
+STREAMS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
 _ZIP = b"PK\x03\x04"
 _BLOCK = 1 << 20
 UNPACKING_ERRORS = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
@@ -34,7 +34,7 @@ def plain_file(path: str | os.PathLike[str], cleanup: ExitStack) -> Path:
     elif not file.is_file():  # A pipe can be read only once.
         file = _copy(cleanup.enter_context(file.open("rb")), MAX_UNPACKED_BYTES, cleanup)
     start, most = first_bytes(file, 16), most_unpacked(file)
-    for magic, module in _STREAMS.items():
+    for magic, module in STREAMS.items():
         if re.match(magic, start):
             return _copy(cleanup.enter_context(module.open(file)), most, cleanup)
     if start.startswith(_ZIP):

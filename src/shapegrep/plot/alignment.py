@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..series import Array
+from ..tables import printable
 from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure, tidy, visible_samples
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def plot_alignment(
     channels = min(alignment.x.shape[1], _MOST_CHANNELS)
     figure = new_figure(13, max(4.8, 2.2 * channels), for_pyplot=path is None)
     grid = figure.add_gridspec(channels, 2, width_ratios=(1.55, 1))
-    names = (names[0][-40:], names[1][-40:])
+    names = (printable(names[0][-40:]), printable(names[1][-40:]))
     for channel in range(channels):
         _draw_links(figure.add_subplot(grid[channel, 0]), alignment, channel, names)
     result = f"{alignment.distance:.6g}" if len(alignment.path) else "above the cutoff"

@@ -5,12 +5,13 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 
 from ..series import Array, Series
+from ..tables import printable
 from .figures import tidy, visible_samples
 
 
 def places_of(series: Series, samples: Array, first_row: int = 0) -> Array:
     if series.times is None:
-        return first_row + samples
+        return first_row + samples if series.rows is None else np.asarray(series.rows[samples])
     times = series.times[samples]
     if times.dtype.kind == "M":
         return np.asarray(dates.date2num(times))  # type: ignore[no-untyped-call]
@@ -35,7 +36,7 @@ def draw_series(axes: Axes, series: Series, channel: int, colour: str, width: fl
     """The whole of one channel, with its name and dates."""
     draw_line(axes, series, channel, 0, colour, width)
     if channel < len(series.names):
-        axes.set_ylabel(series.names[channel][:30], fontsize=9, parse_math=False)
+        axes.set_ylabel(printable(series.names[channel][:30]), fontsize=9, parse_math=False)
     if series.times is not None and series.times.dtype.kind == "M":
         show_dates(axes, series, small=False)
     axes.margins(x=0.005)

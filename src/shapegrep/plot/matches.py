@@ -12,8 +12,8 @@ from matplotlib.transforms import ScaledTranslation
 
 from ..errors import whole_number
 from ..matches import Match, Matches, Outline
-from ..series import Array
-from ..tables import format_length, format_score, time_writer
+from ..series import Array, Series
+from ..tables import format_length, format_score, printable, time_writer
 from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure, tidy, visible_samples
 from .lines import draw_line, draw_series, places_of, show_dates
 
@@ -25,35 +25,60 @@ def plot_matches(matches: Matches, path: str | os.PathLike[str] | None, panels: 
     shown = matches[: whole_number("panels", panels, 0)]
     rows = math.ceil(len(shown) / 5)
     columns = math.ceil(len(shown) / rows) if rows > 1 else max(len(shown), 3)
-    channels = min(matches.series.columns.shape[1], len(CHANNELS))
-    heights = [1.0 + 1.6 * channels] + [1.3 + 0.8 * channels] * rows
+    channels = min(
+        (matches[0].window if matches else matches.series).columns.shape[1], len(CHANNELS)
+    )
+    overviews: dict[str | None, Series] = dict(matches.best_series.items()) or (
+        {None: matches.series} if len(matches.series) else {}
+    )
+    heights = [1.0 + (1.6 if len(overviews) == 1 else 0.9) * channels] * len(overviews)
+    heights = heights + [1.3 + 0.8 * channels] * rows or [1.0]
     figure = new_figure(_WIDTH, sum(heights), for_pyplot=path is None)
     grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
 
-    overviews = grid[0, :].subgridspec(channels, 1).subplots(sharex=True, squeeze=False)[:, 0]
-    for channel, axes in enumerate(overviews):
-        _draw_overview(axes, matches, channel)
-    _label_overview(overviews[0], matches, shown)
+    for place, (key, series) in enumerate(overviews.items()):
+        own = [match for match in matches[:_MOST_MARKED] if match.key == key]
+        stack = grid[place, :].subgridspec(channels, 1).subplots(sharex=True, squeeze=False)[:, 0]
+        for channel, axes in enumerate(stack):
+            _draw_overview(axes, series, own, channel)
+        ranks = {rank: match for rank, match in enumerate(shown, 1) if match.key == key}
+        _label_overview(
+            stack[0], _title(matches, key), ranks, with_legend=bool(shown) and not place
+        )
+    if not overviews:
+        figure.suptitle(_title(matches, None), x=0.01, ha="left", fontsize=11, fontweight="bold")
 
     write_time = time_writer([match.window for match in shown])
     for index, match in enumerate(shown):
-        axes = figure.add_subplot(grid[1 + index // columns, index % columns])
+        axes = figure.add_subplot(grid[len(overviews) + index // columns, index % columns])
         _draw_panel(axes, match, matches.outline, channels)
         start = f"row {match.start_row}" if match.start is None else write_time(match.start)
         length = format_length(match) + (" rows" if match.start is None else "")
-        title = f"#{index + 1}  score {format_score(match.score)}\n{start}, for {length}"
-        axes.set_title(title, loc="left", fontsize=9)
+        key = f"{_short(match.key, 20)}  " if match.key else ""
+        title = f"#{index + 1}  {key}score {format_score(match.score)}\n{start}, for {length}"
+        axes.set_title(title, loc="left", fontsize=9, parse_math=False)
     return finished(figure, path)
+
+
+def _short(key: str, most: int) -> str:
+    return printable(key if len(key) <= most else f"…{key[1 - most :]}")
+
+
+def _title(matches: Matches, key: str | None) -> str:
+    title = f"{len(matches):,} match{'' if len(matches) == 1 else 'es'}"
+    if key is not None:
+        title = f"{_short(key, 60)}: {sum(match.key == key for match in matches):,} of {title}"
+    return title + f"; the first {_MOST_MARKED} are marked" * (len(matches) > _MOST_MARKED)
 
 
 def _span(match: Match) -> Array:
     return places_of(match.window, np.array([0, len(match.window) - 1]), match.start_row)
 
 
-def _draw_overview(axes: Axes, matches: Matches, channel: int) -> None:
-    series, colour = matches.series, CHANNELS[channel]
+def _draw_overview(axes: Axes, series: Series, matches: list[Match], channel: int) -> None:
+    colour = CHANNELS[channel]
     draw_series(axes, series, channel, MUTED, 0.6)
-    for match in matches[:_MOST_MARKED]:
+    for match in matches:
         # The edge keeps a match visible when it is narrower than a pixel.
         axes.axvspan(
             *_span(match), facecolor=(colour, 0.12), edgecolor=(colour, 0.35), linewidth=0.6
@@ -61,11 +86,11 @@ def _draw_overview(axes: Axes, matches: Matches, channel: int) -> None:
         draw_line(axes, match.window, channel, match.start_row, colour, 0.9)
 
 
-def _label_overview(axes: Axes, matches: Matches, shown: Matches) -> None:
+def _label_overview(axes: Axes, title: str, shown: dict[int, Match], with_legend: bool) -> None:
     """Ranks above their matches, on a higher line where they would collide."""
     left, right = axes.get_xlim()
     line_ends: list[float] = []
-    for middle, rank in sorted((_span(m).mean(), rank) for rank, m in enumerate(shown, 1)):
+    for middle, rank in sorted((_span(m).mean(), rank) for rank, m in shown.items()):
         free = (i for i, end in enumerate(line_ends) if middle - end > 0.016 * (right - left))
         line = next(free, len(line_ends))
         line_ends[line : line + 1] = [middle]
@@ -80,12 +105,9 @@ def _label_overview(axes: Axes, matches: Matches, shown: Matches) -> None:
             fontweight="bold",
             color=CHANNELS[0],
         )
-    title = f"{len(matches):,} match{'' if len(matches) == 1 else 'es'}"
-    if len(matches) > _MOST_MARKED:
-        title += f"; the first {_MOST_MARKED} are marked"
     pad = 8 + 10 * len(line_ends)
-    axes.set_title(title, loc="left", fontsize=11, fontweight="bold", pad=pad)
-    if shown:
+    axes.set_title(title, loc="left", fontsize=11, fontweight="bold", pad=pad, parse_math=False)
+    if with_legend:
         handles = [
             Line2D([], [], color=CHANNELS[0], label="match"),
             Line2D([], [], color=PATTERN, linestyle="--", label="pattern"),

@@ -1,0 +1,54 @@
+"""The options that choose how shapes are compared."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+from typer import Option
+
+from ..errors import ShapegrepError, quoted
+from ..methods import DTW, PIP
+from . import options
+
+
+class Method(StrEnum):
+    DTW = "dtw"
+    PIP = "pip"
+
+
+def chosen_method(
+    method: Annotated[Method, Option(help="How shapes are compared.")] = Method.DTW,
+    warp: Annotated[
+        float, Option(metavar="SHARE", help="How far a point may move, as a share of the match.")
+    ] = DTW.warp,
+    normalize: Annotated[
+        options.Normalize, Option(help="z ignores level and height, center ignores level.")
+    ] = options.Normalize.Z,
+    resolution: Annotated[
+        str, Option(metavar="N|auto", help="How many points each window is averaged into.")
+    ] = "auto",
+    exact: Annotated[
+        bool, Option("--exact", help="Try every offset at full resolution, as the UCR Suite does.")
+    ] = False,
+    rho: options.Rho = PIP.rho,
+    distance: options.Distance = options.DistanceChoice.VERTICAL,
+) -> DTW | PIP:
+    if exact and resolution != "auto":
+        raise ShapegrepError("--exact uses every sample: leave out `resolution`")
+    points: Any = None if exact else number_or("resolution", resolution, "auto")
+    dtw, pip = DTW(warp, points, normalize.value), PIP(rho, distance.value)
+    chosen, unused = (pip, dtw) if method is Method.PIP else (dtw, pip)
+    if unused != type(unused)():
+        raise ShapegrepError(
+            "--rho and --distance go with --method pip, and --warp, --normalize, --resolution "
+            "and --exact with --method dtw"
+        )
+    return chosen
+
+
+def number_or(name: str, text: str, word: str) -> int | str:
+    try:
+        return text if text == word else int(text)
+    except ValueError:
+        raise ShapegrepError(
+            f"`{name}` must be a whole number or {word}, not {quoted(text)}"
+        ) from None

@@ -1,0 +1,105 @@
+"""`shapegrep watch`."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+from typer import Argument, Exit, Option
+
+from ..errors import count
+from ..io import FileOptions
+from ..io.patterns import as_pattern
+from ..io.reading import Reading
+from ..matches import Matches
+from ..methods import DTW, PIP
+from ..watching import Watcher
+from . import options
+from .methods import chosen_method
+from .output import NOTHING_FOUND, Format, report_live, tell
+
+EXAMPLES = """\b
+Example:
+  tail -n +1 -f data.csv | shapegrep watch double-top --duration 10min..1h --min-score 0.9
+
+When the input ends, exits with 0 if there were matches and 1 if not; with 2 on an error."""
+
+_LINES = {
+    "unread": "with no readable value",
+    "no time": "with no readable time",
+    "late": "out of time order",
+    "far ahead": "with a time far ahead of the rest",
+}
+
+
+@options.reads_files
+@options.gathering("method", chosen_method)
+def watch(
+    pattern: Annotated[
+        str, Argument(metavar="PATTERN", help="A name, a sketch, or a file that holds an example.")
+    ],
+    duration: Annotated[
+        str | None, Option(metavar="LENGTH", help="One length or a range: 90d, 40..160rows.")
+    ] = None,
+    min_score: Annotated[
+        float | None, Option(metavar="SCORE", help="The lowest score to report; 1 is perfect.")
+    ] = None,
+    time: options.Time = None,
+    value: Annotated[
+        list[str] | None, Option(metavar="COL", help="The column. Repeat it for several channels.")
+    ] = None,
+    prefilter: options.Prefilter = None,
+    rule: options.Rule = None,
+    max_gap: Annotated[
+        str | None, Option(metavar="LENGTH", help="The longest gap in a match.")
+    ] = None,
+    own_catalogue: options.Catalogue = None,
+    form: options.Form = Format.TABLE,
+    *,
+    method: DTW | PIP,
+    reading: FileOptions,
+) -> None:
+    """Report each match in the lines of standard input, as soon as it is certain."""
+    from ..io.feed import Feed, arriving_lines
+    from ..io.files import reported
+
+    columns = Reading(time, value or None, **reading)
+    shape = as_pattern(options.resolved(pattern, "-", own_catalogue), None, value=value, **reading)
+    watcher = Watcher(
+        shape,
+        duration=duration,
+        min_score=min_score,
+        method=method,
+        prefilter=prefilter,
+        rules=rule,
+        max_gap=max_gap,
+    )
+    with reported("-"):
+        feed = Feed(arriving_lines(sys.stdin.fileno(), columns.encoding), columns)
+    for note in feed.like.notes:
+        tell(note)
+    unread, told = 0, set[str]()
+
+    def skipped_lines() -> dict[str, int]:
+        counts = {**watcher.skipped, "unread": unread}
+        return {why: counts[reason] for reason, why in _LINES.items() if counts.get(reason)}
+
+    def settled() -> Iterator[Matches]:
+        nonlocal unread
+        for values, times in feed:
+            timed = True if times is None else np.isfinite(times)
+            unread += int(np.sum(timed & ~np.isfinite(values).all(axis=1)))
+            yield watcher.push(replace(feed.like, values=values, times=times))
+            for why in skipped_lines().keys() - told:
+                tell(f"skipping lines {why}")
+                told.add(why)
+        yield watcher.close()
+
+    try:
+        found = report_live(settled(), form)
+    finally:
+        for why, lines in skipped_lines().items():
+            tell(f"skipped {count(lines, 'line')} {why}")
+    if not found:
+        raise Exit(NOTHING_FOUND)

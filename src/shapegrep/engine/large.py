@@ -1,0 +1,94 @@
+"""Decides whether a file is searched in pieces, and finds its axis if it is."""
+
+import os
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import quoted
+from ..io import read_series
+from ..io.patterns import check_channels
+from ..io.reading import Reading
+from ..io.spans import span_of, span_of_stored
+from ..memory import check_fits
+from ..pool import Pool
+from ..series import Array, Series, Stored
+from . import tasks
+from .axis import Axis, MarkedAxis
+from .plan import Plan, Request
+
+LONGEST_STORED_WINDOW = 1 << 21  # In steps.
+_BYTES_PER_VALUE = 32  # With what sorting and converting need.
+
+
+class Source(NamedTuple):
+    series: Series  # Only the first sample, if it is `stored`.
+    stored: Stored | None = None
+    time_axis: Axis | None = None
+
+    def span(self, text: str) -> Series:
+        return span_of_stored(text, self.stored) if self.stored else span_of(text, self.series)
+
+    def plan(self, request: Request) -> Plan:
+        check_channels(request.pattern, self.series)
+        if self.stored is None:
+            return request.plan(self.series)
+        size, by_time = self.stored.size, request.goes_by_time(self.series)[0]
+        plan = request.plan(self.series, self.time_axis if by_time else Axis(size))
+        if min(plan.limits.longest, plan.axis.extent) <= LONGEST_STORED_WINDOW:
+            return replace(plan, stored=self.stored)
+        advice = f"give a `duration` of at most {LONGEST_STORED_WINDOW:,} samples"
+        check_fits("a search for such long windows", _bytes_of(self.series, size), advice)
+        return request.plan(replace(self.stored.between(0, size - 1), notes=self.series.notes))
+
+
+def open_source(data: Any, time: Any, reading: Reading, pool: Pool, cleanup: ExitStack) -> Source:
+    """Workers elsewhere read a file's pieces themselves, so for them even a small one is stored."""
+    path = Path(data).expanduser() if isinstance(data, str | os.PathLike) else None
+    if (
+        path
+        and data != "-"
+        and (time is None or reading.time)
+        and os.path.isfile(path)
+        and os.access(path, os.R_OK)
+    ):
+        from ..io.stored import OutOfOrder, open_stored
+
+        try:
+            for in_place in (True, False):
+                opened = open_stored(path, reading, pool.is_remote and in_place, in_place)
+                if opened is None:
+                    break
+                stored, like = opened
+                cleanup.callback(stored.close)
+                axis = None if like.times is None else _time_axis(stored)
+                if axis or like.times is None:
+                    return Source(like, stored, axis)
+        except OutOfOrder:
+            what = f"{quoted(os.fspath(data))} is not in time order, so reading it"
+            check_fits(what, 4 * path.stat().st_size, "sort it first")
+    return Source(read_series(data, time, reading))
+
+
+def _time_axis(stored: Stored) -> Axis | None:
+    def piece(first: int, rows: int) -> Array:
+        times = stored.times(first, min(first + rows, stored.size))
+        assert times is not None
+        return times
+
+    if stored.size < 2:
+        return Axis(stored.size, is_clock=True)
+    ends = np.concatenate([piece(0, 1), piece(stored.size - 1, 1)])
+    calls = (
+        partial(piece, first, tasks.PIECE_ROWS) for first in range(0, stored.size, tasks.PIECE_ROWS)
+    )
+    with closing(Pool(1).in_order(calls, 1)) as pieces:
+        return MarkedAxis.of_pieces(stored.size, ends, pieces)
+
+
+def _bytes_of(like: Series, size: int) -> int:
+    return size * _BYTES_PER_VALUE * (int(like.columns.shape[1]) + (like.times is not None))

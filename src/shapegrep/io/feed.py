@@ -1,0 +1,205 @@
+"""Lines of text as they arrive. The first few settle how all are read."""
+
+import codecs
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..errors import ShapegrepError
+from ..series import Array, Series
+from .cells import kinds_of
+from .columns import Choice
+from .dialects import guess_separator, split
+from .layout import find_layout
+from .numbers import as_floats
+from .reading import Reading
+from .tables import HEAD_ROWS, Column, Table
+from .text import fitted
+from .times import axis_from
+from .unpack import MAX_LINE_BYTES
+
+_BLOCK_BYTES = 1 << 20
+_ROWS_TO_SETTLE = 5
+_HALF_A_DAY = np.timedelta64(12, "h")
+
+
+def arriving_lines(descriptor: int, encoding: str | None) -> Iterator[list[str]]:
+    """Whatever whole lines are there, without waiting for more."""
+    decoder, rest = codecs.getincrementaldecoder(encoding or "utf-8-sig")("replace"), ""
+    while block := os.read(descriptor, _BLOCK_BYTES):
+        *lines, last = re.split(r"[\r\n]+", decoder.decode(block))
+        if lines:
+            lines[0], rest = rest + lines[0], ""
+        rest = rest if len(rest) > MAX_LINE_BYTES else rest + last  # It is malformed already.
+        yield [line for line in lines if line.strip()]
+    yield [rest] if rest.strip() else []
+
+
+class Samples(NamedTuple):
+    """One for each line. What cannot be read is NaN or NaT."""
+
+    values: Array
+    times: Array | None
+
+
+class Feed:
+    def __init__(self, arriving: Iterator[list[str]], reading: Reading) -> None:
+        self._arriving, lines = arriving, list[str]()
+        for more in arriving:
+            lines += more
+            if (
+                sum(bool(re.search(r"\d", line)) for line in lines) > _ROWS_TO_SETTLE
+                or len(lines) > HEAD_ROWS
+            ):
+                break
+        head = [line.removeprefix("# ") + "\n" for line in lines[:HEAD_ROWS]]
+        self._separator = guess_separator(head or [""], reading.decimal)
+        rows = [self._cells(line) for line in head]
+        layout = find_layout(rows)
+        if layout.start < len(rows):
+            layout = fitted(layout, self._separator, head[layout.start], rows[layout.start :])
+        self._first_lines, self._width = lines[layout.start :], len(layout.names)
+        if not self._first_lines:
+            raise ShapegrepError("it has no rows of data")
+        table = Table(self._frame(self._first_lines[:HEAD_ROWS]), layout.names)
+        table.decimal_hint = "," if self._separator == ";" else None
+        self._choice = Choice(table, reading)
+        self._choice.reading = replace(
+            reading, decimal=reading.decimal or self._choice.hint()[0] or "."
+        )
+        self.like = self._settle_times()
+        self._days = 0
+        self._latest: np.timedelta64 | None = None
+
+    def __iter__(self) -> Iterator[Samples]:
+        for lines in chain([self._first_lines], self._arriving):
+            if (frame := self._frame(lines)).height:
+                yield self._samples(frame)
+
+    def _cells(self, line: str) -> list[str]:
+        """Each line on its own, so that a stray quote spoils no other."""
+        if '"' not in line and self._separator != " ":
+            return line.rstrip("\n").split(self._separator)
+        try:
+            return next(split([line], self._separator))[1]
+        except ShapegrepError:
+            return []
+
+    def _frame(self, lines: list[str]) -> pl.DataFrame:
+        width, rows = (
+            self._width,
+            [self._cells(line) for line in lines if not line.startswith("# ")],
+        )
+        fitting = [
+            row if len(row) == width else [] if "".join(row[width:]).strip() else row[:width]
+            for row in rows
+        ]
+        columns = {
+            str(i): [row[i] if i < len(row) else None for row in fitting] for i in range(width)
+        }
+        return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+
+    def _settle_times(self) -> Series:
+        """A few lines later on could not show the order of day and month, or what numbers mean."""
+        choice = self._choice
+        frame = choice.table.frame.lazy().collect()
+        axis = None
+        if choice.clock:
+            kinds = kinds_of(frame[choice.clock[0].key])
+            sound = frame.filter(kinds == choice.clock[0].kind)
+            cells = {column: sound[column.key].alias(column.title) for column in choice.clock}
+            axis, given = choice.times(cells), choice.reading
+            assert axis
+            fitting = []
+            for day_first in (True, False) if given.day_first is None else ():
+                with suppress(ShapegrepError):
+                    other = axis_from(list(cells.values()), replace(given, day_first=day_first))
+                    fitting += [day_first] * np.array_equal(other.times, axis.times, equal_nan=True)
+            either = len(fitting) == 2 and re.match(
+                r"\d\d?[-/.]\d\d?[-/.]\d", sound[choice.clock[0].key][0].strip()
+            )
+            if either and axis.times.dtype.kind == "M" and not given.time_format:
+                raise ShapegrepError(
+                    "its first dates fit either order of day and month: settle it with `day_first`"
+                )
+            numbers = axis.times.dtype.kind not in "Mm"
+            choice.reading = replace(
+                given,
+                day_first=fitting[0] if fitting else given.day_first,
+                time_format=given.time_format or ("number" if numbers else None),
+            )
+        return Series(
+            np.zeros((1, len(choice.channels))),
+            axis and axis.times[:1],
+            names=tuple(channel.name for channel in choice.channels if not channel.is_unnamed),
+            time_name=choice.clock[0].name if choice.clock else None,
+            timezone=axis and axis.zone,
+            notes=(*choice.notes, *(axis.notes if axis else ())),
+        )
+
+    def _samples(self, frame: pl.DataFrame) -> Samples:
+        channels = [
+            _where_possible(partial(self._values, c), frame, np.nan) for c in self._choice.channels
+        ]
+        times = None
+        if self.like.times is not None:
+            kind = self.like.times.dtype.kind
+            blank = np.array("NaT", self.like.times.dtype) if kind in "Mm" else np.nan
+            times = _where_possible(self._times, frame, blank)
+            times = self._past_midnight(times) if kind == "m" else times
+        return Samples(np.column_stack(channels), times)
+
+    def _values(self, column: Column, frame: pl.DataFrame) -> Array:
+        return as_floats(frame[column.key], self._choice.reading, self._choice.hint)[0]
+
+    def _times(self, frame: pl.DataFrame) -> Array:
+        axis = self._choice.times({c: frame[c.key].alias(c.title) for c in self._choice.clock})
+        assert axis
+        assert self.like.times is not None
+        if (
+            len(
+                {
+                    kind if kind in "Mm" else "f"
+                    for kind in (axis.times.dtype.kind, self.like.times.dtype.kind)
+                }
+            )
+            > 1
+        ):
+            raise ShapegrepError("it is another kind of time")
+        return axis.times
+
+    def _past_midnight(self, clocks: Array) -> Array:
+        """Clock times without a date go on counting from the first midnight."""
+        known = np.flatnonzero(~np.isnat(clocks))
+        if len(known):
+            while (
+                self._latest is not None
+                and clocks[known[0]] + 2 * self._days * _HALF_A_DAY < self._latest - _HALF_A_DAY
+            ):
+                self._days += 1
+            clocks = clocks + 2 * self._days * _HALF_A_DAY
+            self._latest = clocks[known].max()
+        return clocks
+
+
+def _where_possible(
+    convert: Callable[[pl.DataFrame], Array], frame: pl.DataFrame, blank: object
+) -> Array:
+    """Halves the rows until those that cannot be converted stand alone."""
+    try:
+        return convert(frame)
+    except ShapegrepError:
+        if frame.height == 1:
+            return np.array([blank])
+    half = frame.height // 2
+    return np.concatenate(
+        [_where_possible(convert, part, blank) for part in (frame[:half], frame[half:])]
+    )
