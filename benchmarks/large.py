@@ -1,4 +1,4 @@
-"""Files larger than the search's memory. The number of points may be given; they need 20 bytes each."""
+"""Files larger than the search's memory. An argument sets the number of points."""
 
 import json
 import shutil
@@ -23,10 +23,12 @@ def search(data, duration, **options):
 search(np.random.default_rng(0).normal(size=9999), (40, 160))
 if sys.argv[1].isdigit():
     values = np.random.default_rng(6).normal(size=int(sys.argv[1])).cumsum()
-    seconds = min(search(values, "40s..160s", time=np.arange(len(values)).astype("M8[s]")) for _ in "12")
+    times = np.arange(len(values)).astype("M8[s]")
+    seconds = min(search(values, "40s..160s", time=times) for _ in range(2))
 else:
-    seconds = search(sys.argv[1], sys.argv[2], progress=None)
-print(json.dumps([seconds, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1e3]))
+    seconds = search(sys.argv[1], sys.argv[2])
+kilobytes = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(json.dumps([seconds, kilobytes / 1e3]))
 """
 
 
@@ -86,7 +88,8 @@ with tempfile.TemporaryDirectory() as folder:
         rate = IN_MEMORY / measured(IN_MEMORY)[0]
         seconds, megabytes = measured(file, duration)
         print(
-            f"{name}, {size:,} points: {seconds:.0f} s, {size / seconds / 1e6:.1f} million a second; in memory {rate / 1e6:.1f}"
+            f"{name}, {size:,} points: {seconds:.0f} s, {size / seconds / 1e6:.1f} million "
+            f"a second; in memory {rate / 1e6:.1f}"
         )
         judge(f"{name}, peak resident MB", megabytes, at_most=1000)
         judge(f"{name}, share of the rate in memory", size / seconds / rate, at_least=0.7)

@@ -1,4 +1,4 @@
-"""A watch in blocks of 10,000, beside the same search in one piece, and its memory over 100 million."""
+"""A watch in blocks of 10,000, beside the same search in one piece, and its memory."""
 
 import numpy as np
 import psutil

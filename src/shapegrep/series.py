@@ -184,6 +184,9 @@ class Stored(Protocol):
     def between(self, first: int, last: int) -> Series:
         """The samples from `first` to `last`, inclusive, which know their rows."""
 
-    def times(self, first: int, stop: int) -> Array | None: ...
+    def times(self, first: int, stop: int) -> Array:
+        """Only if it has any."""
+
+    def values(self, first: int, stop: int) -> Array: ...
 
     def close(self) -> None: ...

@@ -2,12 +2,13 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
-from ..series import Array, rises, tick_size, ticks_between
+from ..pool import Pool
+from ..series import Array, Stored, rises, tick_size, ticks_between
 
 _STEP_SAMPLES = 100_000
 _PIECE = 1 << 15
@@ -88,27 +89,24 @@ class MarkedAxis(Axis):
     """Of uneven times that are not in memory. `uneven_times` is one in so many, and the last."""
 
     @staticmethod
-    def of_pieces(size: int, ends: Array, pieces: Iterable[Array]) -> Axis | None:
+    def of_stored(stored: Stored, piece_rows: int, pool: Pool) -> Axis | None:
         """As `Axis.of_times` would give it, or None unless the times rise throughout."""
+        size = stored.size
+        if size < 2:
+            return Axis(size, is_clock=True)
+        ends = np.concatenate([stored.times(0, 1), stored.times(size - 1, size)])
+        if not rises(ends):
+            return None
         mean, places = _mean_step(ends, size), np.sort(_scattered(size))
-        gaps, marks, first, before, is_even = [], [], 0, ends[:0], True
-        for piece in pieces:
-            times = np.concatenate([before, piece])
-            if not (rises(times) and mean > 0):
-                return None
-            is_even = is_even and _is_even(piece, ends[:1], first, mean)
-            low = first - len(before)
-            some = (
-                places[places.searchsorted(low) : places.searchsorted(low + len(times) - 1)] - low
-            )
-            gaps.append(ticks_between(times[some], times[some + 1]))
-            marks.append(piece[-first % _MARK_STRIDE :: _MARK_STRIDE].copy())
-            first, before = first + len(piece), piece[-1:]
-        if is_even:
+        firsts = range(0, size - 1, piece_rows)
+        spans = zip(firsts, np.split(places, places.searchsorted(firsts[1:])), strict=True)
+        survey = partial(_survey, stored, piece_rows, _MARK_STRIDE, ends[:1], mean)
+        even, in_order, gaps, marks = zip(*pool.each(survey, spans), strict=True)
+        if all(even):
             return Axis(size, True, mean * tick_size(ends))
-        usual = _median(np.concatenate(gaps))
-        return MarkedAxis(
-            size, True, usual * tick_size(ends), np.concatenate([*marks, ends[1:]]), usual
+        usual, times = _median(np.concatenate(gaps)), np.concatenate([*marks, ends[1:]])
+        return (
+            MarkedAxis(size, True, usual * tick_size(ends), times, usual) if all(in_order) else None
         )
 
     @property
@@ -146,6 +144,17 @@ class PackAxis(Axis):
         return replace(self, size=stop - first, uneven_times=times, first=first)
 
 
+def _survey(
+    stored: Stored, rows: int, stride: int, origin: Array, mean: float, span: tuple[int, Array]
+) -> tuple[bool, bool, Array, Array]:
+    """Of one piece: whether it is even, whether it rises, some of its gaps, and its marks."""
+    first, places = span
+    times = stored.times(first, min(first + rows + 1, stored.size))
+    is_even, places = _is_even(times, origin, first, mean), places - first
+    marks = times[:-1][-first % stride :: stride].copy()
+    return is_even, is_even or rises(times), ticks_between(times[places], times[places + 1]), marks
+
+
 def _mean_step(ends: Array, size: int) -> float:
     return float(ticks_between(ends[:1], ends[1:])[0]) / (size - 1)
 
@@ -165,9 +174,13 @@ def _median(gaps: Array) -> float:
 def _is_even(times: Array, origin: Array, first: int, step: float) -> bool:
     """`times` start at sample `first`."""
     for start in range(0, len(times), _PIECE):
-        steps = ticks_between(origin, times[start : start + _PIECE])
+        piece = times[start : start + _PIECE]
+        ticks = piece.view(np.int64) if times.dtype.kind in "Mm" else piece
+        if step.is_integer() and (ticks[1:] - ticks[:-1] == int(step)).all():
+            piece = piece[:1]  # Then the first speaks for all.
+        steps = ticks_between(origin, piece)
         steps *= 1 / step
         steps -= np.arange(first + start, first + start + len(steps), dtype=float)
-        if steps.max() > JITTER or steps.min() < -JITTER:
+        if not (steps.max() <= JITTER and steps.min() >= -JITTER):
             return False
     return True

@@ -150,7 +150,11 @@ def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk) -> Loaded:
         positions = axis.positions(rows)
 
     shortest = max(chunk.band.lengths[0] - 2 * reach_of(chunk.band.lengths[0]), 0)
-    gaps = np.flatnonzero(np.diff(positions) > limits.longest_gap(shortest))
+    gaps = (
+        np.flatnonzero(np.diff(positions) > limits.longest_gap(shortest))
+        if len(positions)
+        else None
+    )
 
     block_starts = np.empty(0, np.int64)
     if chunk.band.uses_blocks:  # Aligned to the series' rows, so that every chunk sums alike.

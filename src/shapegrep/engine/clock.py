@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from ..errors import ShapegrepError
-from ..series import Array, ticks_between
+from ..series import Array, rises, ticks_between
 from .axis import JITTER, Axis
 
 STEP_SAMPLES = 17  # The first so many times give the usual step.
@@ -38,6 +38,11 @@ class Clock:
 
     def accept(self, times: Array, most: int | None = None) -> tuple[Array, int]:
         """Which to keep, `most` at the most, and from which one on they have yet to be judged."""
+        if len(times) and len(self.latest) and most is None:  # The usual block, in few passes.
+            whole = np.concatenate([self.latest, times])
+            if rises(whole) and ticks_between(whole[:1], whole[-1:])[0] <= self._stray_ticks:
+                self.latest = whole[-1:]
+                return np.arange(len(times)), len(times)
         timed, judged = np.flatnonzero(np.isfinite(times)), len(times)
         while True:
             own = times[timed]

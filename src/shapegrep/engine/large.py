@@ -1,13 +1,10 @@
 """Decides whether a file is searched in pieces, and finds its axis if it is."""
 
 import os
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ..errors import quoted
 from ..io import read_series
@@ -16,7 +13,7 @@ from ..io.reading import Reading
 from ..io.spans import span_of, span_of_stored
 from ..memory import check_fits
 from ..pool import Pool
-from ..series import Array, Series, Stored
+from ..series import Series, Stored
 from . import tasks
 from .axis import Axis, MarkedAxis
 from .plan import Plan, Request
@@ -65,29 +62,15 @@ def open_source(data: Any, time: Any, reading: Reading, pool: Pool, cleanup: Exi
                     break
                 stored, like = opened
                 cleanup.callback(stored.close)
-                axis = None if like.times is None else _time_axis(stored)
-                if axis or like.times is None:
+                if like.times is None:
+                    return Source(like, stored)
+                readers = pool if stored.is_shared else Pool(pool.size)
+                if axis := MarkedAxis.of_stored(stored, tasks.PIECE_ROWS // 2, readers):
                     return Source(like, stored, axis)
         except OutOfOrder:
             what = f"{quoted(os.fspath(data))} is not in time order, so reading it"
             check_fits(what, 4 * path.stat().st_size, "sort it first")
     return Source(read_series(data, time, reading))
-
-
-def _time_axis(stored: Stored) -> Axis | None:
-    def piece(first: int, rows: int) -> Array:
-        times = stored.times(first, min(first + rows, stored.size))
-        assert times is not None
-        return times
-
-    if stored.size < 2:
-        return Axis(stored.size, is_clock=True)
-    ends = np.concatenate([piece(0, 1), piece(stored.size - 1, 1)])
-    calls = (
-        partial(piece, first, tasks.PIECE_ROWS) for first in range(0, stored.size, tasks.PIECE_ROWS)
-    )
-    with closing(Pool(1).in_order(calls, 1)) as pieces:
-        return MarkedAxis.of_pieces(stored.size, ends, pieces)
 
 
 def _bytes_of(like: Series, size: int) -> int:

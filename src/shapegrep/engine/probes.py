@@ -26,6 +26,7 @@ from ..series import Array
 from .chunks import Chunk, Loaded, read_only
 from .plan import Plan
 from .scorer import Scorer
+from .scratch import Scratch
 
 PROBE_GAIN = 1.35  # On noisy data, moving a window's ends can lower its cost by about this factor.
 ORDINARY_SHARE = 0.5
@@ -48,14 +49,14 @@ class Sightings(NamedTuple):
     """A chunk's probes. One probe may be in several of these."""
 
     ordinary: Probes  # The cheapest of each neighbourhood climbs.
-    copies: Probes  # Cheap even without warping, and no neighbour is cheaper both ways.
-    copies_by_rung: Probes  # The same, among neighbours of one length.
+    copies: Probes | None  # Cheap even without warping, and no neighbour is cheaper both ways.
+    copies_of_own_length: Probes | None  # The same, among neighbours of that length.
 
 
 class Prober:
     def __init__(self, plan: Plan, scorer: Scorer, ratio: float) -> None:
         """`scorer` is the one for whole windows, and `ratio` the spacing of the ladder."""
-        self.limits, self.points = plan.limits, scorer.points
+        self.limits, self.points, self._scratch = plan.limits, scorer.points, Scratch()
         inner = plan.shape.averaged(scorer.points)[:, 1:-1]
         self.warped = Scorer(inner, scorer.scaling, scorer.template.band, scorer.template.penalty)
         self.rigid = Scorer(inner, scorer.scaling, band=0)
@@ -87,17 +88,24 @@ class Prober:
         both = np.hstack(costs)
         return np.asarray(both[:, both[1].argmin()])
 
-    def sight(self, chunk: Chunk, loaded: Loaded, ceiling: float, stop: Array) -> Sightings | None:
+    def sight(
+        self, chunk: Chunk, loaded: Loaded, own_rung: float | None, ceiling: float, stop: Array
+    ) -> Sightings | None:
         """The probes that vouch for some cost up to `ceiling`, if any may."""
         ladder = chunk.band.lengths
         ceiling *= PROBE_GAIN * (1 + 1e-9)
         loosest = math.hypot(self.allowance, ceiling)
-        batches = np.cumsum(len(loaded) * self.points / ladder) // _BINS_AT_ONCE
-        screened = [
-            self._screen(chunk, loaded, lengths, loosest, stop)
-            for lengths in np.split(ladder, 1 + np.flatnonzero(np.diff(batches)))
-        ]
-        lengths, parts, cells, costs, rigid_costs = map(np.concatenate, zip(*screened, strict=True))
+        bins = np.cumsum(len(loaded) * self.points / ladder)
+        if bins[-1] < _BINS_AT_ONCE:
+            lengths, parts, cells, costs, rigid_costs = self._screen(
+                chunk, loaded, ladder, loosest, stop
+            )
+        else:
+            batches = np.split(ladder, 1 + np.flatnonzero(np.diff(bins // _BINS_AT_ONCE)))
+            screened = [self._screen(chunk, loaded, some, loosest, stop) for some in batches]
+            lengths, parts, cells, costs, rigid_costs = map(
+                np.concatenate, zip(*screened, strict=True)
+            )
         if not len(cells):
             return None
         starts = cells * (lengths / self.points)
@@ -109,23 +117,33 @@ class Prober:
             find_unbeaten(bounds, radii, rungs, parts, middles, costs, other_costs, flags)
             return flags
 
-        def chosen(which: Array, climbs: Array, allowance: float) -> Probes:
-            excess = np.sqrt(np.maximum(costs - allowance, 0)) * np.sqrt(
-                costs + min(allowance, costs.max(initial=0))
-            )
-            kept = np.flatnonzero(which & (excess <= ceiling))
+        def chosen(
+            which: Array, allowance: float, bins: float, rungs: int, is_copy: bool
+        ) -> Probes:
+            kept = np.flatnonzero(which)
+            excess = np.sqrt(np.maximum(costs[kept] - allowance, 0))
+            excess *= np.sqrt(costs[kept] + min(allowance, costs.max()))
+            vouches = excess <= ceiling
+            climbs = vouches
+            if vouches.any():
+                climbs = unbeaten(bins, rungs, rigid_costs if is_copy else costs)[kept]
+                vouches = vouches & climbs if is_copy else vouches
+            kept, floors = kept[vouches], excess[vouches] / PROBE_GAIN
             firsts, lasts = np.full((2, len(kept)), UNPLACED, np.int64)
-            floors = excess[kept] / PROBE_GAIN
             return Probes(
-                starts[kept], lengths[kept], floors, climbs[kept], firsts, lasts, parts[kept]
+                starts[kept], lengths[kept], floors, climbs[vouches], firsts, lasts, parts[kept]
             )
 
         own = (starts >= chunk.start) & (starts < chunk.stop)  # The rest were only rivals.
         copies = own & (rigid_costs <= self.rigid_allowance + costs / 2)
+        ordinary = chosen(own, ORDINARY_SHARE * self.allowance, self.rival_bins, 1, False)
+        if not copies.any():
+            return Sightings(ordinary, None, None)
+        on_rung = copies & (lengths == own_rung)
         return Sightings(
-            chosen(own, unbeaten(self.rival_bins, 1, costs), ORDINARY_SHARE * self.allowance),
-            chosen(copies & unbeaten(RIVAL_BINS, 1, rigid_costs), copies, self.allowance),
-            chosen(copies & unbeaten(RIVAL_BINS, 0, rigid_costs), copies, self.allowance),
+            ordinary,
+            chosen(copies, self.allowance, RIVAL_BINS, 1, True),
+            chosen(on_rung, self.allowance, RIVAL_BINS, 0, True) if own_rung else None,
         )
 
     def _screen(
@@ -142,7 +160,8 @@ class Prober:
         usable = np.flatnonzero(sizes >= inner)
         sizes, first_bins = sizes[usable].astype(np.int64), first_bins[usable].astype(np.int64)
         parts, piece_stops = loaded.parts(firsts[usable]), sizes.cumsum()
-        bins = np.empty((self.warped.channels, sizes.sum()))
+        channels, size = self.warped.channels, int(sizes.sum())
+        bins = self._scratch.array("bins", channels * size).reshape(channels, size)
         average_pieces(loaded.stretch, parts, widths[usable], first_bins, sizes, bins)
         bins = read_only(bins)
 

@@ -29,6 +29,7 @@ from .plan import Plan
 from .probes import Prober
 from .scan import scan
 from .scorer import Scorer
+from .scratch import Scratch
 from .selector import NO_CANDIDATES, candidates, joined
 from .shape import BASE_RESOLUTION
 from .tasks import Bar
@@ -49,7 +50,7 @@ def auto_resolution(plan: Plan) -> int:
 
 class ReducedMatcher:
     def __init__(self, plan: Plan, points: int) -> None:
-        self.limits = plan.limits
+        self.limits, self._scratch = plan.limits, Scratch()
         self.scorer = Scorer.of(plan.shape.averaged(points), plan.method, STEP_PENALTY)
         fineness = max(points / BASE_RESOLUTION, 1)
         ratio = 1 + BINS_PER_RUNG / BASE_RESOLUTION / fineness
@@ -87,7 +88,9 @@ class ReducedMatcher:
         return float(found["score"][-1]) if len(found) == plan.top else -math.inf
 
     def candidates(self, chunk: Chunk, loaded: Loaded, bar: Bar) -> Array:
-        seen = self.prober.sight(chunk, loaded, self.scorer.ceiling(bar.score), bar.stop)
+        seen = self.prober.sight(
+            chunk, loaded, self.own_rung, self.scorer.ceiling(bar.score), bar.stop
+        )
         if seen is None:
             return NO_CANDIDATES
         probes = [seen.ordinary]
@@ -95,17 +98,20 @@ class ReducedMatcher:
         # Warping forgives a shift of whole bins, so it has a false summit at each. A near-copy
         # is lined up without warping instead, and only the window where that ends is scored.
         # With one sharp feature, both ends at once can stall, so the own length is tried alone.
-        line_ups = [(seen.copies, self.limits)]
-        if self.own_rung:
-            on_rung = seen.copies_by_rung.lengths == self.own_rung
-            own_length = self.limits._replace(shortest=self.own_rung, longest=self.own_rung)
-            line_ups.append((Probes(*(part[on_rung] for part in seen.copies_by_rung)), own_length))
-        for copies, limits in line_ups:
-            self._refine(loaded, limits, copies, self.prober.rigid, Bar(1.0, bar.stop))
-            copies.climbs[:] = False
-            probes.append(copies)
+        own_length = self.limits._replace(
+            shortest=self.own_rung or 0.0, longest=self.own_rung or 0.0
+        )
+        for copies, limits in ((seen.copies, self.limits), (seen.copies_of_own_length, own_length)):
+            if copies is not None and len(copies.starts):
+                self._refine(loaded, limits, copies, self.prober.rigid, Bar(1.0, bar.stop))
+                copies.climbs[:] = False
+                probes.append(copies)
 
-        together = Probes(*(np.concatenate(parts) for parts in zip(*probes, strict=True)))
+        together = (
+            probes[0]
+            if len(probes) == 1
+            else Probes(*map(np.concatenate, zip(*probes, strict=True)))
+        )
         return self._refine(loaded, self.limits, together, self.scorer, bar)
 
     def _refine(
@@ -114,15 +120,18 @@ class ReducedMatcher:
         if not len(probes.starts):
             return NO_CANDIDATES
         trim = (self.scorer.points - scorer.points) // 2
-        judge = Judge(scorer.template, scorer.scaling, trim, scored(MEMO_SIZE))
+        sizes = (MEMO_SIZE, DOUBLE_LANES, _BUFFER_SIZE)
+        memo, batch, out = self._scratch.kept("buffers", lambda: [scored(size) for size in sizes])
+        judge = Judge(scorer.template, scorer.scaling, trim, memo)
         judge.memo.firsts[:] = UNPLACED
-        work, batch, out = scorer.workspace(bar.stop), scored(DOUBLE_LANES), scored(_BUFFER_SIZE)
-        tables, resume = [], 0
+        work, tables, resume = scorer.workspace(bar.stop), [], 0
         while resume < len(probes.starts):
             ceiling = scorer.ceiling(bar.score)
             resume, found = refine_probes(
                 loaded.stretch, limits, judge, work, probes, resume, ceiling, batch, out
             )
+            if not found:
+                continue
             firsts, lasts, costs = (part[:found] for part in out)
             rows = loaded.rows(firsts), loaded.rows(lasts)
             tables.append(candidates(*rows, scorer.scores(costs), scorer.distances(costs)))

@@ -92,7 +92,7 @@ def _stored_matches(plan: Plan, table: Array) -> list[Match]:
     neighbourhoods = table["first"][order] // _NEAR_ROWS
     for ranks in filter(len, np.split(order, 1 + np.flatnonzero(np.diff(neighbourhoods)))):
         first, last = int(table["first"][ranks[0]]), int(table["last"][ranks[-1]])
-        piece = read_piece(replace(plan, axis=plan.axis.piece(first, last + 1)))
+        piece = read_piece(replace(plan, axis=plan.axis.piece(first, last + 1)), in_full=True)
         for rank, window in zip(ranks, shifted(table[ranks], -first).tolist(), strict=True):
             matches[rank] = match_in(piece, *window)
     return [matches[rank] for rank in range(len(table))]

@@ -15,6 +15,7 @@ from ..kernels.screen import screen_offsets
 from ..kernels.tile import MAX_SHIFT, MAX_SPREAD_ERROR, SINGLE_EPSILON, Tile
 from ..methods import DTW, PIP
 from ..series import Array
+from .scratch import Scratch
 
 SCORE_DECIMALS = 12  # Beyond these is rounding, which must not break ties.
 TILE_WINDOWS = 1024
@@ -24,12 +25,12 @@ _MAX_SCREENED_COST = 1e15  # Keeps float32 far from overflow.
 
 
 class Scorer:
-    """Holds only what never changes, so threads can share it."""
+    """Threads can share it."""
 
     def __init__(self, values: Array, scaling: Scaling, band: int, penalty: float = 0.0) -> None:
         """`values` is (channels, points)."""
         self.channels, self.points = values.shape
-        self.scaling = scaling
+        self.scaling, self._scratch = scaling, Scratch()
         band = min(band, self.points - 1)
 
         work = _workspace(self.points, self.channels, band, np.float64, np.zeros(1, np.int64))
@@ -48,7 +49,12 @@ class Scorer:
         return cls(values, _scaling(values, method), band, penalty * len(values))
 
     def workspace(self, stop: Array, dtype: Any = np.float64) -> Workspace:
-        return _workspace(self.points, self.channels, self.template.band, dtype, stop)
+        """The calling thread's own, which it gets again the next time."""
+        sizes = (self.points, self.channels, self.template.band)
+        windows, remaining, row, _ = self._scratch.kept(
+            dtype, lambda: _workspace(*sizes, dtype, stop)
+        )
+        return Workspace(windows, remaining, row, stop)
 
     def scores(self, costs: Array) -> Array:
         mean = costs / self.template.points.size
@@ -78,13 +84,13 @@ class Scorer:
         offsets = values.shape[1] - self.points + 1
         if offsets <= 0 or ceiling > _MAX_SCREENED_COST:
             return np.arange(max(offsets, 0))
-        survivors = np.empty(offsets, np.int64)
+        survivors = self._scratch.array("survivors", offsets, np.int64)
         found = screen_offsets(
             values,
             offsets,
             *self._in_single_precision,
             self.scaling,
-            self._tile(),
+            self._scratch.kept("tile", self._tile),
             self.workspace(stop, np.float32),
             self._widen(ceiling),
             np.empty(SINGLE_LANES, np.int64),

@@ -22,7 +22,9 @@ def candidates(firsts: Array, lasts: Array, scores: Array, distances: Array) -> 
 
 
 def joined(tables: Sequence[Array]) -> Array:
-    return np.concatenate([NO_CANDIDATES, *tables], dtype=CANDIDATE)
+    if len(tables) < 2:  # Joining records is slow.
+        return tables[0] if tables else NO_CANDIDATES
+    return np.concatenate(tables, dtype=CANDIDATE)
 
 
 def ranked(table: Array) -> Array:
@@ -32,6 +34,8 @@ def ranked(table: Array) -> Array:
 
 def clear_of(table: Array, taken: Array) -> Array:
     """The windows of `table` that share no sample with the disjoint windows `taken`."""
+    if not len(taken):
+        return table
     firsts, lasts = np.sort(taken["first"]), np.sort(taken["last"])
     following = np.append(firsts, END)[np.searchsorted(lasts, table["first"])]
     return np.asarray(table[following > table["last"]])

@@ -47,9 +47,8 @@ class Stream:
             part = block.between(first, first + _MOST_ROWS_AT_ONCE - 1)
             self._series = joined_series(self._series or part.between(0, -1), part)
             self._positions = np.append(self._positions, positions[first : first + len(part)])
-            present = np.asarray(np.isfinite(part.columns).all(axis=1))
-            if present.any():
-                latest = float(positions[first + len(part) - 1 - present[::-1].argmax()])
+            if (last := _last_present(part.columns)) is not None:
+                latest = float(positions[first + last])
                 self._search([latest - horizon for horizon in self._horizons], math.inf)
                 matches += self._settle(latest - self._lag)
                 self._forget()
@@ -67,11 +66,13 @@ class Stream:
     def _piece(self, whole_extent: float) -> Plan:
         assert self._series is not None
         positions, axis = self._positions, self.plan.axis
-        piece = Axis(len(positions), axis.is_clock, axis.step, whole_extent=whole_extent)
+        size, step = len(positions), axis.step
         if axis.is_clock and not (positions[0].is_integer() and (np.diff(positions) == 1).all()):
-            piece = replace(piece, uneven_times=positions, origin=np.zeros(1), first=self._first)
+            piece = Axis(size, True, step, positions, 1.0, self._first, np.zeros(1), whole_extent)
         else:
-            piece = replace(piece, first=int(positions[0]))
+            piece = Axis(
+                size, axis.is_clock, step, first=int(positions[0]), whole_extent=whole_extent
+            )
         return replace(self.plan, series=self._series, axis=piece)
 
     def _search(self, stops: list[float], whole_extent: float) -> None:
@@ -100,7 +101,8 @@ class Stream:
     def _settle(self, frontier: float) -> list[Match]:
         """Every window that starts before `frontier` is known."""
         matches, interval = [], self.longest / _DEADLINES_PER_WINDOW
-        while len(table := ranked(self._pending)):
+        while len(self._pending):
+            table = ranked(self._pending)
             kept, points = self._select(table)
             points = np.maximum(points, self._forced_at)
             deadlines = (
@@ -148,3 +150,10 @@ class Stream:
         unneeded = int(min(unneeded, self._pending["first"].min(initial=2**62) - self._first))
         self._series = self._series.between(unneeded, len(self._series) - 1)
         self._positions, self._first = self._positions[unneeded:], self._first + unneeded
+
+
+def _last_present(columns: Array) -> int | None:
+    if np.isfinite(columns[-1]).all():
+        return len(columns) - 1
+    present = np.flatnonzero(np.isfinite(columns).all(axis=1))
+    return int(present[-1]) if len(present) else None

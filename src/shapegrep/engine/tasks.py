@@ -9,7 +9,7 @@ import numpy as np
 
 from ..conditions import Counts
 from ..kernels.windows import SKIP_REASONS, count_skipped
-from ..series import Array
+from ..series import Array, Series
 from .chunks import Band, Chunk, Loaded, load, rows_of
 from .filtering import filtered
 from .plan import Plan
@@ -51,9 +51,7 @@ def tasks(
         piece = plan
         if plan.stored or plan.pool.is_remote:
             piece = replace(plan, axis=plan.axis.piece(first, stop))
-        if not plan.stored and plan.pool.is_remote:
-            piece = replace(piece, series=plan.series.numbered(first, stop - 1))
-        elif plan.stored and plan.pool.is_remote and not plan.stored.is_shared:
+        if plan.pool.is_remote and not (plan.stored and plan.stored.is_shared):
             piece = read_piece(piece)
         yield partial(search_chunks, piece, matcher, some, bar, taken)
 
@@ -74,12 +72,20 @@ def _gathered(plan: Plan, chunks: list[Chunk]) -> Iterator[tuple[list[Chunk], in
         yield some, first, stop
 
 
-def read_piece(plan: Plan) -> Plan:
-    assert plan.stored
-    axis = plan.axis
-    series = plan.stored.between(axis.first, axis.first + axis.size - 1)
-    if axis.uneven_times is not None:
-        axis = replace(axis, uneven_times=series.times)
+def read_piece(plan: Plan, in_full: bool = False) -> Plan:
+    """Times and rows are left out unless something needs them."""
+    axis, source = plan.axis, plan.stored
+    first, stop = axis.first, axis.first + axis.size
+    if in_full or plan.prefilters or plan.rules.functions:
+        series = (
+            source.between(first, stop - 1) if source else plan.series.numbered(first, stop - 1)
+        )
+    else:
+        series = Series(source.values(first, stop) if source else plan.series.values[first:stop])
+    if source and axis.uneven_times is not None:
+        axis = replace(
+            axis, uneven_times=source.times(first, stop) if series.times is None else series.times
+        )
     return replace(plan, series=series, axis=axis, stored=None)
 
 
@@ -105,7 +111,7 @@ def search_chunks(
 
 
 def shifted(table: Array, samples: int) -> Array:
-    if samples:
+    if samples and len(table):
         table = table.copy()
         table["first"] += samples
         table["last"] += samples

@@ -4,7 +4,6 @@ import codecs
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -23,7 +22,7 @@ from .numbers import as_floats
 from .reading import Reading
 from .tables import HEAD_ROWS, Column, Table
 from .text import fitted
-from .times import axis_from
+from .times import TimeAxis, axis_from
 from .unpack import MAX_LINE_BYTES
 
 _BLOCK_BYTES = 1 << 20
@@ -75,7 +74,7 @@ class Feed:
         self._choice.reading = replace(
             reading, decimal=reading.decimal or self._choice.hint()[0] or "."
         )
-        self.like = self._settle_times()
+        self.like = self._first_sample()
         self._days = 0
         self._latest: np.timedelta64 | None = None
 
@@ -107,35 +106,9 @@ class Feed:
         }
         return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
 
-    def _settle_times(self) -> Series:
-        """A few lines later on could not show the order of day and month, or what numbers mean."""
+    def _first_sample(self) -> Series:
         choice = self._choice
-        frame = choice.table.frame.lazy().collect()
-        axis = None
-        if choice.clock:
-            kinds = kinds_of(frame[choice.clock[0].key])
-            sound = frame.filter(kinds == choice.clock[0].kind)
-            cells = {column: sound[column.key].alias(column.title) for column in choice.clock}
-            axis, given = choice.times(cells), choice.reading
-            assert axis
-            fitting = []
-            for day_first in (True, False) if given.day_first is None else ():
-                with suppress(ShapegrepError):
-                    other = axis_from(list(cells.values()), replace(given, day_first=day_first))
-                    fitting += [day_first] * np.array_equal(other.times, axis.times, equal_nan=True)
-            either = len(fitting) == 2 and re.match(
-                r"\d\d?[-/.]\d\d?[-/.]\d", sound[choice.clock[0].key][0].strip()
-            )
-            if either and axis.times.dtype.kind == "M" and not given.time_format:
-                raise ShapegrepError(
-                    "its first dates fit either order of day and month: settle it with `day_first`"
-                )
-            numbers = axis.times.dtype.kind not in "Mm"
-            choice.reading = replace(
-                given,
-                day_first=fitting[0] if fitting else given.day_first,
-                time_format=given.time_format or ("number" if numbers else None),
-            )
+        axis = self._settle_times(choice.table.frame.lazy().collect()) if choice.clock else None
         return Series(
             np.zeros((1, len(choice.channels))),
             axis and axis.times[:1],
@@ -144,6 +117,38 @@ class Feed:
             timezone=axis and axis.zone,
             notes=(*choice.notes, *(axis.notes if axis else ())),
         )
+
+    def _settle_times(self, frame: pl.DataFrame) -> TimeAxis:
+        """A few lines later on could not show the order of day and month, or what numbers mean."""
+        choice, given, column = self._choice, self._choice.reading, self._choice.clock[0]
+        frame = frame.filter(kinds_of(frame[column.key]) == column.kind)
+
+        def readable(day_first: bool, rows: pl.DataFrame) -> Array:
+            return np.asarray(
+                np.isfinite(self._axis(rows, replace(given, day_first=day_first)).times)
+            )
+
+        sound = [_where_possible(partial(readable, order), frame, False) for order in (True, False)]
+        frame = frame.filter(either) if (either := sound[0] | sound[1]).any() else frame
+        axis, day_first = self._axis(frame, given), given.day_first
+        if day_first is None and not given.time_format and axis.times.dtype.kind == "M":
+            fitting = [
+                order
+                for order, rows in zip((True, False), sound, strict=True)
+                if rows[either].all()
+                and (self._axis(frame, replace(given, day_first=order)).times == axis.times).all()
+            ]
+            if len(fitting) == 2 and re.match(r"\s*\d\d?[-/.]\d\d?[-/.]\d", frame[column.key][0]):
+                raise ShapegrepError(
+                    "its first dates fit either order of day and month: settle it with `day_first`"
+                )
+            day_first = next(iter(fitting), None)
+        form = given.time_format or (None if axis.times.dtype.kind in "Mm" else "number")
+        choice.reading = replace(given, day_first=day_first, time_format=form)
+        return axis
+
+    def _axis(self, frame: pl.DataFrame, reading: Reading) -> TimeAxis:
+        return axis_from([frame[c.key].alias(c.title) for c in self._choice.clock], reading)
 
     def _samples(self, frame: pl.DataFrame) -> Samples:
         channels = [
@@ -161,8 +166,7 @@ class Feed:
         return as_floats(frame[column.key], self._choice.reading, self._choice.hint)[0]
 
     def _times(self, frame: pl.DataFrame) -> Array:
-        axis = self._choice.times({c: frame[c.key].alias(c.title) for c in self._choice.clock})
-        assert axis
+        axis = self._axis(frame, self._choice.reading)
         assert self.like.times is not None
         if (
             len(

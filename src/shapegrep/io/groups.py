@@ -1,16 +1,18 @@
 """Long tables, which hold several series one after another or interleaved."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from ..errors import ShapegrepError, quoted
+from ..pool import Pool
 from ..series import Array, Series
 from .cells import NUMBER, WORD
 from .names import is_key_name
 from .order import in_time_order
-from .tables import Column, Table
+from .tables import Column, Table, as_array
 
 _MOST_SUSPECTS = 12
 
@@ -20,15 +22,21 @@ class Grouping:
 
     def __init__(self, columns: list[pl.Series]) -> None:
         self.keys = columns[0] if len(columns) == 1 else _as_text(columns)
-        runs = self.keys.rle().struct.unnest()
-        names, self._order = _as_text([runs["value"]]), None
-        if runs.height > len(self.keys) / 8 or names.has_nulls() or names.n_unique() < runs.height:
-            self.keys = _as_text([self.keys])
-            rows = self.keys.to_frame("key").with_row_index("row").drop_nulls()
-            runs = rows.group_by("key", maintain_order=True).agg("row", pl.len())
-            names, self._order = runs["key"], runs["row"].explode().to_numpy()
-        self._names = names.to_list()
-        self._starts = np.cumsum([0, *runs["len"].to_list()])
+        # Only rows that seem to come key by key are looked at for runs.
+        first_runs = self.keys.head(1000).rle()
+        runs = (self.keys.rle() if len(first_runs) <= 250 else first_runs).struct.unnest()
+        names, lengths, self._order = _as_text([runs["value"]]), runs["len"].to_numpy(), None
+        if lengths.sum() < len(self.keys) or names.has_nulls() or names.n_unique() < len(names):
+            distinct = self.keys.unique(maintain_order=True)
+            texts = _as_text([distinct])
+            names = texts.drop_nulls().unique(maintain_order=True)
+            small = pl.UInt16 if len(names) < 2**16 else pl.UInt32  # NumPy sorts those by radix.
+            numbers = texts.cast(pl.Enum(names)).to_physical().cast(small).fill_null(len(names))
+            self.keys = self.keys.replace_strict(distinct, numbers)
+            codes = as_array(self.keys)
+            lengths = np.bincount(codes, minlength=len(names))[: len(names)]
+            self._order = np.argsort(codes, kind="stable")[: lengths.sum()]
+        self._names, self._starts = names.to_list(), np.cumsum([0, *lengths.tolist()])
         self.keyless = len(self.keys) - int(self._starts[-1])
 
     def split(self, whole: Series) -> list[tuple[str, Series]]:
@@ -38,7 +46,11 @@ class Grouping:
         if self._order is None:
             whole = whole.numbered(0, len(whole) - 1)
         else:
-            whole = whole.take(self._order.astype(np.int64))
+            order, columns = self._order, (whole.values, whole.times)
+            values, times = Pool.of(None).each(
+                lambda c: None if c is None else c.take(order, axis=0), columns
+            )
+            whole = replace(whole, values=values, times=times, rows=order)  # type: ignore[arg-type]
         parts = [whole.between(first, stop - 1) for first, stop in pairwise(self._starts.tolist())]
         if whole.times is not None:
             ticks = whole.times.view(np.int64) if whole.has_clock else whole.times

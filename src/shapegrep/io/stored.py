@@ -82,7 +82,7 @@ class _Column:
 class _Arrays:
     size: int
     like: Series
-    values: _Column
+    value_column: _Column
     time_column: _Column | None = None
     row_column: _Column | None = None
     markers: list[Any] = field(default_factory=list)
@@ -90,14 +90,21 @@ class _Arrays:
     is_shared: bool = False
 
     def between(self, first: int, last: int) -> Series:
-        values = without_markers(self.values.read(first, last + 1), self.markers)[0]
         rows = self.row_column.read(first, last + 1) if self.row_column else None
-        times = self.times(first, last + 1)
-        piece = replace(self.like, values=as_numbers("it", values), times=times, rows=rows)
-        return piece.numbered(0, last - first, rows_before=first)
+        values = self.values(first, last + 1)
+        times = None if self.like.times is None else self.times(first, last + 1)
+        return replace(self.like, values=values, times=times, rows=rows).numbered(
+            0, last - first, first
+        )
 
-    def times(self, first: int, stop: int) -> Array | None:
-        return self.time_column.read(first, stop) if self.time_column else None
+    def values(self, first: int, stop: int) -> Array:
+        return as_numbers(
+            "it", without_markers(self.value_column.read(first, stop), self.markers)[0]
+        )
+
+    def times(self, first: int, stop: int) -> Array:
+        assert self.time_column
+        return self.time_column.read(first, stop)
 
     def close(self) -> None:
         if self.folder:
@@ -123,35 +130,42 @@ class _Columnar:
 
     path: Path
     size: int
-    places: tuple[int, ...]  # The time's, if there is one, and then the channels'.
+    time_places: list[int]
+    value_places: list[int]
     reading: Reading
     like: Series
     is_shared: bool = True
 
     def between(self, first: int, last: int) -> Series:
-        values, times = _read_rows(self, first, last + 1, len(self.places))
-        assert values is not None
+        values = self.values(first, last + 1)
+        times = None if self.like.times is None else self.times(first, last + 1)
         return replace(self.like, values=values, times=times).numbered(0, last - first, first)
 
-    def times(self, first: int, stop: int) -> Array | None:
-        return None if self.like.times is None else _read_rows(self, first, stop, 1)[1]
+    @uses_polars
+    def times(self, first: int, stop: int) -> Array:
+        with reported(self.path):
+            (cells,) = self._read(self.time_places, first, stop)
+            return axis_from([cells.alias(self.like.time_name or "")], self.reading).times
+
+    @uses_polars
+    def values(self, first: int, stop: int) -> Array:
+        with reported(self.path):
+            columns = self._read(self.value_places, first, stop)
+            arrays = [as_floats(cells, self.reading, lambda: (None, False))[0] for cells in columns]
+        return np.column_stack(arrays) if len(arrays) > 1 else arrays[0]
+
+    def _read(self, places: list[int], first: int, stop: int) -> list[pl.Series]:
+        wanted = (pl.nth(place).alias(str(order)) for order, place in enumerate(places))
+        return (
+            scan_columns(self.path)
+            .select(wanted)
+            .slice(first, stop - first)
+            .collect()
+            .get_columns()
+        )
 
     def close(self) -> None:
         pass
-
-
-@uses_polars
-def _read_rows(
-    file: _Columnar, first: int, stop: int, columns: int
-) -> tuple[Array | None, Array | None]:
-    with reported(file.path):
-        frame = scan_columns(file.path).select(pl.nth(list(file.places[:columns])))
-        cells = Table(frame.slice(first, stop - first)).frame.lazy().collect().get_columns()
-        times = None
-        if file.like.times is not None:
-            times = axis_from([cells.pop(0).alias(file.like.time_name or "")], file.reading).times
-        arrays = [as_floats(column, file.reading, lambda: (None, False))[0] for column in cells]
-    return (np.column_stack(arrays) if len(arrays) > 1 else next(iter(arrays), None)), times
 
 
 def _columnar_file(path: Path, rows: int, choice: Choice) -> tuple[Stored, Series]:
@@ -162,8 +176,10 @@ def _columnar_file(path: Path, rows: int, choice: Choice) -> tuple[Stored, Serie
     like = replace(
         choice.series(cells, choice.channels, axis).between(0, 0), notes=choice.all_notes(axis)
     )
-    places = tuple(int(column.key) for column in choice.clock + choice.channels)
-    return _Columnar(path.absolute(), rows, places, _settled(choice.reading, like), like), like
+    clock, channels = ([int(c.key) for c in some] for some in (choice.clock, choice.channels))
+    return _Columnar(
+        path.absolute(), rows, clock, channels, _settled(choice.reading, like), like
+    ), like
 
 
 def _settled(reading: Reading, like: Series) -> Reading:
@@ -252,7 +268,7 @@ def _write(pieces: Iterable[Series], folder: Path) -> _Arrays:
                 stored.time_column = _Column(folder / "times", dtype)
                 stored.row_column = _Column(folder / "rows", np.dtype(np.int64))
         for column, cells in (
-            (stored.values, piece.values),
+            (stored.value_column, piece.values),
             (stored.time_column, piece.times),
             (stored.row_column, piece.rows),
         ):

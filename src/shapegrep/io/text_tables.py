@@ -43,7 +43,9 @@ class TextTable(Table):
             for _ in range(self._body.first_line):
                 file.readline()
             while block := file.read(PIECE_BYTES) + file.readline():
-                if block.count(b'"') % 2:  # It ends inside a cell of several lines.
+                if (
+                    b'"' in block and block.count(b'"') % 2
+                ):  # It ends inside a cell of several lines.
                     block += _rest_of_cell(file)
                 has_footer = (
                     self._body.has_footer
@@ -53,7 +55,7 @@ class TextTable(Table):
                 piece = copy.copy(self)
                 piece._body = replace(self._body, source=block, first_line=0, has_footer=has_footer)
                 piece._has_comments = b"#" in block
-                if block.strip():
+                if not block.isspace():
                     yield piece
 
     def _scan(self, wanted: Wanted) -> pl.LazyFrame:
