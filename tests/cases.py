@@ -9,7 +9,7 @@ import pytest
 from shapegrep.engine import chunks
 from shapegrep.engine.plan import Request
 from shapegrep.io import as_series
-from shapegrep.io.patterns import as_pattern
+from shapegrep.io.patterns import as_examples
 from shapegrep.methods import DTW
 from shapegrep.pool import Pool
 
@@ -68,7 +68,7 @@ def plan_for(data, pattern, time=None, **options):
     series = as_series(data, time)
     defaults = dict.fromkeys(["duration", "top", "min_score", "max_gap"])
     options = defaults | {"method": DTW(), "pool": Pool(1)} | options
-    return Request.of(as_pattern(pattern, series), **options).plan(series)
+    return Request.of(as_examples(pattern, series), **options).plan(series)
 
 
 def use_chunks_of(monkeypatch, rows):

@@ -79,6 +79,37 @@ def reduced_cost(positions, values, pattern, band, how, ample):
     return total * (1 + noise / 2) * max(1, ample / len(values))
 
 
+def example_cost(positions, values, example, band, ample, own_length=None):
+    """The full cost of one window, as one example sees it. `example` is already averaged."""
+    bins = averaged(positions, values, positions[0], positions[-1], len(example))
+    weights = (np.diff(normalized(example, "z"), axis=0) ** 2).mean(axis=0) ** -0.25
+    weights /= np.sqrt(np.mean(weights**2))
+    penalty, span = example.shape[1] / 8, len(example) // 15
+    total = dtw(*(normalized(x, "z") * weights for x in (bins, example)), band, penalty)
+
+    ratios = bins.std(axis=0) / example.std(axis=0)
+    offsets = (bins.mean(axis=0) - example.mean(axis=0)) / example.std(axis=0)
+    total *= 1 + np.mean(weights**2 * np.minimum(2 * (ratios + 1 / ratios - 2), 2))
+    total *= 1 + np.mean(weights**2 * np.minimum(offsets**2 / 4, 0.375))
+    slopes = [x[span:] - x[:-span] for x in (bins, example)]
+    slopes = [x * weights / np.sqrt((x**2).mean(axis=0)) for x in slopes]
+    total *= 1 + min(3 * (dtw(*slopes, band, penalty) / slopes[0].size) ** 2, 5)
+    if own_length:
+        stretch = (positions[-1] - positions[0]) / own_length
+        total *= 1 + 2 * (stretch + 1 / stretch - 2)
+    noise = np.mean([noise_share(positions, *pair) for pair in zip(values.T, bins.T, strict=True)])
+    return total * (1 + noise / 2) * max(1, ample / len(values))
+
+
+def clipped(positions, limits, first, last, head, tail):
+    start, length = positions[first], positions[last] - positions[first]
+    first, last = (
+        np.flatnonzero(positions <= start + s * length + 1e-7)[-1] for s in (head, 1 - tail)
+    )
+    fits = positions[last] - positions[first] >= limits.shortest
+    return (first, last) if fits and window_end(positions, limits, first, last) == last else None
+
+
 def window_end(positions, limits, first, wanted):
     """The last sample of the window from `first` that comes nearest to `wanted`, or None."""
     lengths = positions - positions[first]

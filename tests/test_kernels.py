@@ -9,11 +9,11 @@ from cases import TEXTURES, plan_for, textured, uneven_times, walk
 
 import shapegrep as sg
 from shapegrep.engine.chunks import Band, Chunk, load, read_only
-from shapegrep.engine.reduced import ReducedMatcher
+from shapegrep.engine.finder import Finder
 from shapegrep.engine.scorer import TILE_WINDOWS, Scorer
-from shapegrep.engine.tasks import Bar
 from shapegrep.kernels.line import average_line
 from shapegrep.kernels.refine import UNPLACED, Probes
+from shapegrep.kernels.rescore import clip_windows
 from shapegrep.kernels.rivals import find_unbeaten
 
 GO_ON = np.zeros(1, np.int64)
@@ -117,8 +117,10 @@ def test_a_climb_tries_the_same_windows_at_the_same_costs(seed):
     values, pattern = walk((500, channels), seed), walk((50, channels), seed + 99)
     times = uneven_times(rng, 500) if seed % 4 > 1 else None
     duration = 90 if seed % 5 == 0 else (20, 200)
-    plan = plan_for(values, pattern, times, duration=duration, method=sg.DTW(normalize=how))
-    matcher, loaded = ReducedMatcher(plan, 32), whole(plan)
+    plan = plan_for(
+        values, pattern, times, duration=duration, method=sg.DTW(normalize=how, shape_only=True)
+    )
+    finder, loaded = Finder(plan, plan.like[0], 32), whole(plan)
     positions = loaded.positions(np.arange(500))
     shape = naive.averaged(np.arange(50.0), pattern, 0, 49, 32)
 
@@ -131,9 +133,41 @@ def test_a_climb_tries_the_same_windows_at_the_same_costs(seed):
         length = 89.6 if duration == 90 else rng.uniform(20, 150)
         probe = Probes(*(np.array([x]) for x in (start, length, 0.0, True, UNPLACED, UNPLACED, 0)))
         limits = plan.limits._replace(ample_samples=25)
-        found = matcher._refine(loaded, limits, probe, matcher.scorer, Bar(-math.inf))
+        found = finder.refine(loaded, limits, probe, finder.scorer, lambda: math.inf, GO_ON).windows
         tried = naive.climb(positions, limits, cost_of, start, length, 32)
-        expected = {span: naive.score(total, shape, how) for span, total in tried.items()}
-        assert {(a, b): score for a, b, score, _ in found.tolist()} == pytest.approx(expected)
-        compared += len(expected)
+        assert {(a, b): cost for a, b, cost in zip(*found, strict=True)} == pytest.approx(tried)
+        compared += len(tried)
     assert compared
+
+
+@pytest.mark.parametrize("texture", TEXTURES)
+@pytest.mark.parametrize("exempt", [0.0, 3.0])
+@pytest.mark.parametrize("unit", [1, 0.3, 1e-6])
+def test_the_screen_allows_for_charges_and_keeps_all_under_any_ceiling(texture, exempt, unit):
+    rng = np.random.default_rng(TEXTURES.index(texture))
+    values = textured(rng, texture, 3000, rng.integers(1, 4))
+    pattern = unit * (values[500:530] + rng.normal(0, 0.1, values[:30].shape))
+    scorer, series = Scorer.of(pattern.T, sg.DTW(), 0.125, is_example=True), read_only(values.T)
+    scorer.scaling = scorer.scaling._replace(exempt=exempt)
+    costs = scorer.costs(series, np.arange(2971), math.inf, GO_ON)
+    for ceiling in np.sort(costs)[[0, 10, 150, 1400]]:
+        wanted = np.flatnonzero((costs <= ceiling) & (costs < math.inf))
+        survivors = scorer.screen(series, ceiling, GO_ON)
+        assert set(wanted) <= set(survivors)
+        assert texture != "walk" or len(survivors) < 1.1 * len(wanted) + 32
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_clipping(seed):
+    rng = np.random.default_rng(seed)
+    plan = plan_for(
+        walk(400), walk(30), uneven_times(rng, 400) if seed else None, duration=(25, 90)
+    )
+    loaded, firsts = whole(plan), rng.integers(330, size=60)
+    positions, lasts = loaded.positions(np.arange(400)), firsts + rng.integers(20, 70, 60)
+    expected = [
+        naive.clipped(positions, plan.limits, *w, 0.1, 0.2) for w in zip(firsts, lasts, strict=True)
+    ]
+    clip_windows(loaded.stretch, plan.limits, 0.1, 0.2, firsts, lasts)
+    assert [(a, b) if b >= 0 else None for a, b in zip(firsts, lasts, strict=True)] == expected
+    assert any(expected)

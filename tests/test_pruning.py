@@ -142,6 +142,27 @@ def test_default_search(seed, monkeypatch):
     check_against(windows, rng, monkeypatch, values, pattern, **options)
 
 
+@pytest.mark.parametrize("seed", range(18))
+def test_several_examples(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    size, channels = rng.integers(500, 1100), rng.choice([1, 1, 2])
+    values = textured(rng, TEXTURES[seed % 6], size, channels)
+    members = [values[at : at + rng.integers(20, 50)] for at in rng.integers(400, size=5)]
+    members = [member + walk(member.shape, seed) / 10 for member in members]
+    if seed % 5 == 0:
+        members[0] = sg.sketch(members[0][::6])
+    pattern = sg.examples(members[: rng.integers(1, 4)], members[3 : rng.integers(3, 6)])
+    values[rng.integers(size, size=seed % 3 * 8)] = np.nan
+    options = {
+        "time": uneven_times(rng, size) if seed % 4 == 3 else None,
+        "duration": [None, 33, (8, 150)][rng.integers(3)],
+        "method": sg.DTW(normalize=["z", "z", "z", "center"][rng.integers(4)]),
+    }
+    windows = list(all_candidates(plan_for(values, pattern, **options)))
+    assert windows
+    check_against(windows, rng, monkeypatch, values, pattern, **options)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_default_search_from_a_guessed_bar(seed, monkeypatch):
     monkeypatch.setattr(reduced, "GUESS_WINDOWS", 5)

@@ -10,7 +10,7 @@ from .hybrid import matches_template, pips, plot_pips, query, spearman
 from .io import read
 from .matches import Match, Matches
 from .methods import DTW, PIP
-from .pattern import Sketch, sketch
+from .pattern import Examples, Sketch, examples, sketch
 from .searching import search
 from .series import Series
 from .variance import VarianceDensity, variance_density
@@ -32,6 +32,7 @@ __version__ = "0.1.0.dev0"
 __all__ = [
     "DTW",
     "PIP",
+    "Examples",
     "Match",
     "Matches",
     "Series",
@@ -41,6 +42,7 @@ __all__ = [
     "Watcher",
     "catalogue",
     "dtw",
+    "examples",
     "matches_template",
     "pips",
     "plot_pips",

@@ -80,7 +80,7 @@ def query(
         notes += (f"no window holds the template's {len(pattern.values)} samples: raise `window`",)
     elif not found:
         notes += ("no window passed every test: try another `window`, or a lower `rho`",)
-    return Matches(found, series, outline_of(outline, "z", by_time), skipped, notes)
+    return Matches(found, series, outline_of([outline], "z", by_time), skipped, notes)
 
 
 def pips(

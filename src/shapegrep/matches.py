@@ -4,12 +4,13 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timezone
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from .errors import ShapegrepError
 from .io.forks import uses_polars
+from .outline import Outline
 from .series import Array, Moment, Series
 
 if TYPE_CHECKING:
@@ -44,15 +45,6 @@ class Match:
     key: str | None = None
     known_at: Moment | None = None
     window: Series = field(compare=False, repr=False)
-
-
-class Outline(NamedTuple):
-    """What a picture needs in order to lay the pattern over a match."""
-
-    shares: Array  # Of the pattern's length, from 0 to 1.
-    values: Array  # (points, channels)
-    normalize: str
-    by_time: bool
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -19,11 +19,14 @@ class DTW:
         resolution: How many points each window is averaged into. "auto" follows the pattern's
             detail. None is exact mode: every offset, at full resolution.
         normalize: "z" ignores level and height, "center" ignores level, "none" ignores neither.
+        shape_only: Judge an example as a sketch is judged. By default, with "z", the windows that
+            also have its height, level, slopes and length come first.
     """
 
     warp: float = 0.1
     resolution: int | Literal["auto"] | None = "auto"
     normalize: Literal["z", "center", "none"] = "z"
+    shape_only: bool = False
 
     def __post_init__(self) -> None:
         number_within("warp", self.warp, 0, 1)

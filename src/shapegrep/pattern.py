@@ -1,7 +1,9 @@
-"""Sketched patterns."""
+"""Sketched patterns, and sets of examples."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,9 @@ import numpy as np
 from .durations import Duration, parse_length
 from .errors import ShapegrepError, quoted
 from .io.arrays import as_numbers
-from .series import Array
+from .series import Array, Series
+
+MAX_EXAMPLES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,37 @@ def sketch(values: Any, intervals: Iterable[Duration] | None = None) -> Sketch:
         raise ShapegrepError(f"point {missing[0, 0]} of the sketch is not a finite number")
     heights.flags.writeable = False
     return Sketch(heights, None if intervals is None else _seconds(intervals, len(heights) - 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Several patterns that are sought as one. Make them with `examples`."""
+
+    like: tuple[Any, ...]
+    unlike: tuple[Any, ...] = ()
+
+
+def examples(like: Iterable[Any], unlike: Iterable[Any] | None = None) -> Examples:
+    """Seek what resembles any of several examples, and most of all what resembles them all.
+
+    Args:
+        like: Each is anything that `search` takes as a pattern, or a `Match` that it found.
+        unlike: Counter-examples, in the same forms. What resembles them sinks in the ranking.
+    """
+    both = Examples(_listed("like", like), () if unlike is None else _listed("unlike", unlike))
+    if not both.like:
+        raise ShapegrepError("`like` needs at least one example")
+    if len(both.like) + len(both.unlike) > MAX_EXAMPLES:
+        raise ShapegrepError(f"a search is limited to {MAX_EXAMPLES} examples: give fewer")
+    return both
+
+
+def _listed(name: str, given: Any) -> tuple[Any, ...]:
+    is_one = isinstance(given, str | os.PathLike | Series) or hasattr(given, "columns")
+    members = (given,) if is_one or not isinstance(given, Iterable) else tuple(given)
+    if any(isinstance(member, Real | Examples) for member in members):
+        raise ShapegrepError(f"`{name}` must be a list of patterns, as in [first, second]")
+    return members
 
 
 def _seconds(intervals: Iterable[Duration], count: int) -> Array:

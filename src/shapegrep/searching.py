@@ -12,7 +12,7 @@ from .conditions import Prefilters, Rules
 from .durations import Duration, Durations
 from .errors import ShapegrepError, whole_number
 from .io import Columns, FileOptions, read_groups, several_paths
-from .io.patterns import Spans, as_pattern
+from .io.patterns import Spans, as_examples
 from .io.reading import Reading
 from .io.spans import key_and_span, span_of
 from .matches import Matches
@@ -56,7 +56,8 @@ def search(
         data: An array, list, `Series`, pandas, Polars or Arrow series or table; a path; or a
             list of paths or a glob, for one ranking across files.
         pattern: A `sketch`; an example, in any form that `data` may take; or text: a catalogue
-            name, a sketch ("0,4,2,6,2,4,0") or a span of the data ("2008-01-01..2009-01-01").
+            name, a sketch ("0,4,2,6,2,4,0") or a span of the data ("2008-01-01..2009-01-01");
+            or several `examples`.
         time: The time column's name, or the times themselves.
         value: The column to search, or a list for several channels.
         by: The column, or columns, whose keys tell apart the series of a long table.
@@ -96,7 +97,7 @@ def search(
         raise ShapegrepError("for several series, `time` must name a column")
 
     def request(like: Series | None, spans: Spans | None) -> Request:
-        shape = as_pattern(pattern, like, spans, None if each else value, **reading)
+        shape = as_examples(pattern, like, spans, None if each else value, **reading)
         checked = Request.of(
             shape,
             duration=duration,

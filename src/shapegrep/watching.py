@@ -15,9 +15,10 @@ from .engine.clock import STEP_SAMPLES, Clock
 from .errors import ShapegrepError
 from .io.arrays import as_numbers, as_times
 from .io.order import check_times
-from .io.patterns import as_pattern, check_channels
+from .io.patterns import as_examples, check_channels
 from .matches import Match, Matches
 from .methods import DTW, PIP
+from .pattern import Sketch
 from .pool import Pool
 from .series import Series, joined_series
 
@@ -48,8 +49,6 @@ class Watcher:
         max_gap: Duration | None = None,
     ) -> None:
         from .engine.plan import Request  # Loads Numba.
-        from .engine.results import outline_of
-        from .engine.shape import Shape
 
         options = {
             "duration": duration,
@@ -57,7 +56,7 @@ class Watcher:
             "method": method,
             "max_gap": max_gap,
         }
-        shape = as_pattern(pattern, None)
+        shape = as_examples(pattern, None)
         self._request = Request.of(
             shape, top=None, pool=Pool(1), prefilter=prefilter, rules=rules, **options
         )
@@ -66,9 +65,11 @@ class Watcher:
             raise ShapegrepError(
                 "a watch has no best match, so it needs a `min_score`, such as 0.9"
             )
-        if duration is None and not isinstance(shape, Series) and shape.intervals is None:
+        if duration is None and all(
+            isinstance(p, Sketch) and p.intervals is None for p in shape.like
+        ):
             raise ShapegrepError("a watch needs a `duration`, such as 30d..180d or 40..160rows")
-        self._outline = outline_of(Shape.of(shape, False), method.normalize, False)
+        self._outline = self._request.outline(by_time=False)
         self._stream: Stream | None = None
         self._clock: Clock | None = None
         self._like: Series | None = None  # The first sample.
@@ -150,7 +151,6 @@ class Watcher:
         return self._start(self._accepted) + self._take(block.between(0, -1))
 
     def _start(self, first: Series) -> list[Match]:
-        from .engine.results import outline_of
         from .engine.stream import Stream
 
         axis, by_time = Axis(_ENDLESS), self._request.goes_by_time(first)[0]
@@ -159,7 +159,7 @@ class Watcher:
             axis = Axis(_ENDLESS, True, step) if by_time else axis
         plan = self._request.plan(first, axis)
         self._stream = Stream(plan, first_known=len(first) - 1 if self._clock else 0)
-        self._outline = outline_of(plan.shape, plan.method.normalize, by_time)
+        self._outline = plan.outline
         if self._clock:
             self._clock.doubt_leaps(plan.limits.longest)
         return self._add(first)

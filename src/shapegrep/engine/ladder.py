@@ -17,14 +17,14 @@ def in_bands(lengths: Array) -> list[Array]:
     return np.array_split(lengths, min(count, len(lengths)))
 
 
-def ladder(plan: Plan, ratio: float) -> Array:
+def ladder(plan: Plan, ratio: float, own_length: float | None) -> Array:
     """Lengths about `ratio` apart, in whole steps, with the pattern's own among them."""
     finest = max(1e-5, 1e-13 * plan.axis.extent)  # Bins of less would be lost in rounding.
     longest = max(min(plan.limits.longest, plan.axis.extent), finest)
     shortest = min(max(plan.limits.shortest, finest), longest)
     stops = [shortest, longest]
-    if plan.own_length and shortest < plan.own_length < longest:
-        stops.insert(1, plan.own_length)
+    if own_length and shortest < own_length < longest:
+        stops.insert(1, own_length)
     lengths = np.concatenate(
         [
             np.geomspace(low, high, 1 + math.ceil(math.log(high / low, ratio)))

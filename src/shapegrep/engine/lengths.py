@@ -1,6 +1,7 @@
 """Settles the axis on which a search measures its windows, and which windows count."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -19,13 +20,15 @@ Lengths = tuple[Length, Length] | None
 
 
 def goes_by_time(
-    series: Series, pattern: Sketch | Series, lengths: Lengths, max_gap: object
+    series: Series, patterns: Sequence[Sketch | Series], lengths: Lengths, max_gap: object
 ) -> tuple[bool, tuple[str, ...]]:
     """Whether lengths are measured in its times or in its rows, and a note if that may surprise."""
     by_time = (
-        _is_time("duration", lengths[0], series) if lengths else _shares_clock(pattern, series)
+        _is_time("duration", lengths[0], series)
+        if lengths
+        else all(_shares_clock(p, series) for p in patterns)
     )
-    if by_time and not lengths and max_gap is None and _is_gappy(pattern):
+    if by_time and not lengths and max_gap is None and any(map(_is_gappy, patterns)):
         return False, ("the example has long gaps, so lengths are counted in rows",)
     return by_time, ()
 
@@ -50,17 +53,18 @@ def own_length_of(
 
 
 def length_range(
-    lengths: Lengths, own_length: float | None, axis: Axis, fewest_samples: int, exact: bool
+    lengths: Lengths, own_lengths: list[float], axis: Axis, fewest_samples: int, exact: bool
 ) -> tuple[float, float]:
     """The shortest and longest window, in steps."""
     if lengths:
         return _in_steps(lengths, axis)
-    if own_length is None:
+    if not own_lengths:
         return fewest_samples - 1, max(axis.extent, fewest_samples - 1)
+    own_length = min(own_lengths)
     if exact or own_length > axis.extent + TOLERANCE:
         length = own_length if axis.is_clock else max(round(own_length), 1)
         return length, length
-    shortest, longest = (own_length * share for share in NEAR_OWN_LENGTH)
+    shortest, longest = own_length * NEAR_OWN_LENGTH[0], max(own_lengths) * NEAR_OWN_LENGTH[1]
     if axis.is_clock:
         return shortest, longest
     return math.ceil(shortest), max(math.floor(longest), math.ceil(shortest))

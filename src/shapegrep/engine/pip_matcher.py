@@ -25,7 +25,8 @@ class PipMatcher:
         self.limits, self.step, self.template = plan.limits, plan.axis.step, plan.template
         self.reach = REACH_SHARE
         self.bands = [
-            Band(part, ROWS_PER_CHUNK / len(part)) for part in in_bands(ladder(plan, RUNG_RATIO))
+            Band(part, ROWS_PER_CHUNK / len(part))
+            for part in in_bands(ladder(plan, RUNG_RATIO, plan.like[0].own_length))
         ]
 
     def guess(self, plan: Plan) -> float:

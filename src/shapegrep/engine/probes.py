@@ -19,14 +19,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.line import average_pieces
+from ..kernels.records import Limits, Scaling
 from ..kernels.refine import UNPLACED, Probes
 from ..kernels.rivals import find_unbeaten
 from ..kernels.windows import TOLERANCE
 from ..series import Array
 from .chunks import Chunk, Loaded, read_only
-from .plan import Plan
+from .scaling import sized_like
 from .scorer import Scorer
 from .scratch import Scratch
+from .shape import Shape
+from .slopes import Slopes
 
 PROBE_GAIN = 1.35  # On noisy data, moving a window's ends can lower its cost by about this factor.
 ORDINARY_SHARE = 0.5
@@ -54,12 +57,13 @@ class Sightings(NamedTuple):
 
 
 class Prober:
-    def __init__(self, plan: Plan, scorer: Scorer, ratio: float) -> None:
+    def __init__(self, shape: Shape, limits: Limits, scorer: Scorer, ratio: float) -> None:
         """`scorer` is the one for whole windows, and `ratio` the spacing of the ladder."""
-        self.limits, self.points, self._scratch = plan.limits, scorer.points, Scratch()
-        inner = plan.shape.averaged(scorer.points)[:, 1:-1]
-        self.warped = Scorer(inner, scorer.scaling, scorer.template.band, scorer.template.penalty)
-        self.rigid = Scorer(inner, scorer.scaling, band=0)
+        self.limits, self.points, self._scratch = limits, scorer.points, Scratch()
+        inner, plain = shape.averaged(scorer.points)[:, 1:-1], Scaling.plain(*scorer.scaling[:3])
+        self.warped = Scorer(inner, plain, scorer.template.band, scorer.template.penalty)
+        self.rigid = Scorer(inner, plain, band=0)
+        self.slopes = Slopes(self.warped) if len(scorer.scaling.spreads) else None
         self.rival_bins = max(RIVAL_BINS, RIVAL_SHARE_OF_BAND * scorer.template.band)
         # As a share of its length: how far past its own end a probe's rivals reach.
         self.rival_reach = self.rival_bins / self.points + (ratio - 1) / 2
@@ -70,17 +74,19 @@ class Prober:
         if ratio > 1:
             rungs = [(ratio**-between, ratio ** (1 - between)) for between in (0.25, 0.5, 0.75)]
             places += [(pair, phase / 4) for pair in rungs for phase in range(4)]
-        worst = np.max([self._costs_of_a_copy(plan, *place) for place in places], axis=0)
+        worst = np.max([self._costs_of_a_copy(shape, *place) for place in places], axis=0)
         # The margin covers the places between those tried, and patterns that no shift changes.
         self.allowance, self.rigid_allowance = 1.2 * worst + 1e-4 * inner.size
+        if self.slopes:  # A copy in other units must not be charged.
+            self.warped.scaling = sized_like(inner, plain)._replace(exempt=float(self.allowance))
 
-    def _costs_of_a_copy(self, plan: Plan, shares: tuple[float, ...], phase: float) -> Array:
+    def _costs_of_a_copy(self, shape: Shape, shares: tuple[float, ...], phase: float) -> Array:
         """Warped and rigid, for the best-aligned probe inside it, on rungs of these lengths."""
         stop, costs = np.zeros(1, np.int64), []
         for share in shares:
             width = share / self.points
             bins = math.floor(1 / width - phase + 1e-9)
-            lattice = read_only(plan.shape.averaged(bins, phase * width, (phase + bins) * width))
+            lattice = read_only(shape.averaged(bins, phase * width, (phase + bins) * width))
             offsets = np.arange(bins - self.warped.points + 1)
             costs.append(
                 [s.costs(lattice, offsets, math.inf, stop) for s in (self.warped, self.rigid)]
@@ -135,7 +141,9 @@ class Prober:
             )
 
         own = (starts >= chunk.start) & (starts < chunk.stop)  # The rest were only rivals.
-        copies = own & (rigid_costs <= self.rigid_allowance + costs / 2)
+        copies = own & (
+            rigid_costs - self.rigid_allowance <= np.minimum(costs / 2, self.rigid_allowance)
+        )
         ordinary = chosen(own, ORDINARY_SHARE * self.allowance, self.rival_bins, 1, False)
         if not copies.any():
             return Sightings(ordinary, None, None)
@@ -167,6 +175,11 @@ class Prober:
 
         offsets = self.warped.screen(bins, ceiling, stop)
         costs = self.warped.costs(bins, offsets, ceiling, stop)
+        if self.slopes:
+            charged = np.flatnonzero((costs > self.allowance) & (costs < math.inf))
+            factors = self.slopes.factors(bins, offsets[charged], stop)
+            costs[charged] = self.allowance + (costs[charged] - self.allowance) * factors
+            costs[costs > ceiling] = math.inf
         pieces = piece_stops.searchsorted(offsets, side="right")
         good = (offsets + inner <= piece_stops[pieces]) & (costs < math.inf)
         offsets, pieces = offsets[good], pieces[good]

@@ -8,9 +8,7 @@ from ..errors import ShapegrepError, count, quoted
 from ..matches import Match, Matches
 from ..series import Series
 from .plan import Request
-from .results import outline_of
 from .run import conclude
-from .shape import Shape
 
 SERIES_TO_DRAW = 3
 _MOST_NOTES = 8
@@ -77,7 +75,7 @@ class Ranking:
         notes = (*notes, *self._notes(), *([] if matches else [self.why_nothing]))
         like = matches[0].window if matches else like
         by_time = bool(matches) and request.goes_by_time(like)[0]
-        outline = outline_of(Shape.of(request.pattern, by_time), request.method.normalize, by_time)
+        outline = request.outline(by_time)
         best = self.series.get(str(matches[0].key)) if matches else None
         best = like.between(0, -1) if best is None else best
         return Matches(matches, best, outline, skipped, notes, self.series, tuple(self.errors))

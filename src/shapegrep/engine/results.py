@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..matches import Match, Outline
+from ..matches import Match
+from ..outline import Outline
 from ..series import Series
 from .shape import Shape
 
@@ -37,5 +38,6 @@ def make_match(
     )
 
 
-def outline_of(shape: Shape, normalize: str, by_time: bool) -> Outline:
-    return Outline(shape.positions / shape.length, shape.values.T, normalize, by_time)
+def outline_of(shapes: Sequence[Shape], normalize: str, by_time: bool) -> Outline:
+    lines = tuple((shape.positions / shape.length, shape.values.T) for shape in shapes)
+    return Outline(lines, normalize, by_time)

@@ -17,7 +17,7 @@ from .pip_matcher import PipMatcher
 from .pips import as_line, judge
 from .plan import Plan
 from .reduced import ReducedMatcher, auto_resolution
-from .results import make_match, outline_of
+from .results import make_match
 from .scan import scan
 from .tasks import Matcher, read_piece, shifted
 
@@ -41,9 +41,8 @@ def run(plan: Plan, report: Report) -> Matches:
         if found.matches
         else (*plan.notes, found.why_nothing or why_nothing(plan, skipped))
     )
-    outline = outline_of(plan.shape, plan.method.normalize, plan.axis.is_clock)
     series = plan.series.between(0, -1) if plan.stored else plan.series
-    return Matches(tuple(found.matches), series, outline, skipped, notes)
+    return Matches(tuple(found.matches), series, plan.outline, skipped, notes)
 
 
 def conclude(tally: Tally, skipped: dict[str, int]) -> dict[str, int]:

@@ -9,18 +9,18 @@ import numpy as np
 
 from ..kernels.bounds import Groups
 from ..kernels.lanes import DOUBLE_LANES, SINGLE_LANES, VECTOR_BYTES
-from ..kernels.records import AS_IS, CENTER, Z_NORMALIZE, Scaling, Template, Workspace
+from ..kernels.records import Z_NORMALIZE, Scaling, Template, Workspace
 from ..kernels.score import normalize_lanes, score_offsets
 from ..kernels.screen import screen_offsets
 from ..kernels.tile import MAX_SHIFT, MAX_SPREAD_ERROR, SINGLE_EPSILON, Tile
 from ..methods import DTW, PIP
 from ..series import Array
+from .scaling import scaling_of, sized_like, weights_of
 from .scratch import Scratch
 
 SCORE_DECIMALS = 12  # Beyond these is rounding, which must not break ties.
 TILE_WINDOWS = 1024
 _GROUPS = 15  # The envelope bounds take the points in at least this many groups.
-_MODES = {"z": Z_NORMALIZE, "center": CENTER, "none": AS_IS}
 _MAX_SCREENED_COST = 1e15  # Keeps float32 far from overflow.
 
 
@@ -29,8 +29,9 @@ class Scorer:
 
     def __init__(self, values: Array, scaling: Scaling, band: int, penalty: float = 0.0) -> None:
         """`values` is (channels, points)."""
-        self.channels, self.points = values.shape
+        (self.channels, self.points), self.size = values.shape, values.size
         self.scaling, self._scratch = scaling, Scratch()
+        self.saturates = False  # Keeps the score of a window with many charges above 0.
         band = min(band, self.points - 1)
 
         work = _workspace(self.points, self.channels, band, np.float64, np.zeros(1, np.int64))
@@ -42,31 +43,42 @@ class Scorer:
         self.template = Template(points, lower, upper, band, penalty)
 
     @classmethod
-    def of(cls, values: Array, method: DTW | PIP, penalty: float = 0.0) -> "Scorer":
-        """`penalty` is for each channel."""
+    def of(
+        cls, values: Array, method: DTW | PIP, penalty: float = 0.0, is_example: bool = False
+    ) -> "Scorer":
+        """`penalty` is for each channel. For an example, height and level count too."""
         assert isinstance(method, DTW)
         band = math.floor(method.warp * values.shape[1] + 1e-9)
-        return cls(values, _scaling(values, method), band, penalty * len(values))
+        scaling = scaling_of(values, method.normalize)
+        if is_example:
+            scaling = sized_like(values, scaling._replace(gains=weights_of(values)))
+        return cls(values, scaling, band, penalty * len(values))
 
     def workspace(self, stop: Array, dtype: Any = np.float64) -> Workspace:
         """The calling thread's own, which it gets again the next time."""
         sizes = (self.points, self.channels, self.template.band)
-        windows, remaining, row, _ = self._scratch.kept(
+        windows, remaining, row, charges, _ = self._scratch.kept(
             dtype, lambda: _workspace(*sizes, dtype, stop)
         )
-        return Workspace(windows, remaining, row, stop)
+        return Workspace(windows, remaining, row, charges, stop)
+
+    def _squares(self, costs: Array) -> Array:
+        return costs / (1 + costs / (2 * self.size)) if self.saturates else costs
 
     def scores(self, costs: Array) -> Array:
-        mean = costs / self.template.points.size
+        mean = self._squares(costs) / self.template.points.size
         scores = 1 - mean / 2 if self.scaling.mode == Z_NORMALIZE else 1 / (1 + np.sqrt(mean))
         return np.round(scores, SCORE_DECIMALS)
 
     def distances(self, costs: Array) -> Array:
-        return np.asarray(np.sqrt(costs) / self.scaling.gain)
+        gain = 1.0 if self.scaling.mode == Z_NORMALIZE else self.scaling.gains[0]
+        return np.asarray(np.sqrt(self._squares(costs)) / gain)
 
     def ceiling(self, score: float) -> float:
         """A cost above which no window reaches `score`."""
         score -= 10.0**-SCORE_DECIMALS
+        if self.saturates:
+            return 2 * (1 / score - 1) * self.size if score > 0 else math.inf
         if self.scaling.mode == Z_NORMALIZE:
             return 2 * (1 - score) * self.template.points.size
         return (1 / score - 1) ** 2 * self.template.points.size if score > 0 else math.inf
@@ -93,6 +105,7 @@ class Scorer:
             self._scratch.kept("tile", self._tile),
             self.workspace(stop, np.float32),
             self._widen(ceiling),
+            max(ceiling - self.scaling.exempt, 0.0),
             np.empty(SINGLE_LANES, np.int64),
             survivors,
         )
@@ -143,14 +156,6 @@ def _single(values: Array) -> Array:
     return np.ascontiguousarray(values, np.float32)
 
 
-def _scaling(values: Array, method: DTW) -> Scaling:
-    rises = values - values[:, :1]
-    height = float(np.abs(rises).max())
-    spread = height * math.sqrt((rises / height).var(axis=1).mean()) if height else 1.0
-    gain = 1.0 if method.normalize == "z" else 1 / spread
-    return Scaling(_MODES[method.normalize], values[:, 0] + rises.mean(axis=1), gain)
-
-
 def _envelope(points: Array, band: int, extreme: Callable[[Array, Array], Array]) -> Array:
     envelope, covered = np.pad(points, ((band, band), (0, 0)), mode="edge"), 1
     while covered < 2 * band + 1:
@@ -163,9 +168,8 @@ def _workspace(points: int, channels: int, band: int, dtype: Any, stop: Array) -
     width = VECTOR_BYTES // np.dtype(dtype).itemsize
     windows_end, remaining_end = points * channels * width, points * (channels + 1) * width
     lanes = _aligned(remaining_end + (2 * band + 2) * width, dtype)
-    return Workspace(
-        lanes[:windows_end], lanes[windows_end:remaining_end], lanes[remaining_end:], stop
-    )
+    row, charges = lanes[remaining_end:], _aligned(3 * width, dtype)
+    return Workspace(lanes[:windows_end], lanes[windows_end:remaining_end], row, charges, stop)
 
 
 def _aligned(size: int, dtype: Any) -> Array:

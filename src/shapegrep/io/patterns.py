@@ -9,7 +9,8 @@ import numpy as np
 
 from ..catalogues import NAME, catalogue
 from ..errors import ShapegrepError, quoted, suggestion
-from ..pattern import Sketch, sketch
+from ..matches import Match
+from ..pattern import Examples, Sketch, sketch
 from ..series import Series
 from . import as_series, has_columns
 from .forks import uses_polars
@@ -26,6 +27,24 @@ _THE_DATAS_OWN = ("sheet", "time_format", "encoding")
 Spans = Callable[[str], Series]
 
 
+def as_examples(
+    pattern: Any,
+    data: Series | None,
+    spans: Spans | None = None,
+    value: Columns = None,
+    **options: Unpack[FileOptions],
+) -> Examples:
+    """With every member as `as_pattern` gives it."""
+    given = pattern if isinstance(pattern, Examples) else Examples((pattern,))
+    like, unlike = (
+        tuple(as_pattern(member, data, spans, value, **options) for member in side)
+        for side in (given.like, given.unlike)
+    )
+    if len({member.values[0].size for member in like + unlike if len(member.values)}) > 1:
+        raise ShapegrepError("the examples differ in their number of channels: give all the same")
+    return Examples(like, unlike)
+
+
 def as_pattern(
     pattern: Any,
     data: Series | None,
@@ -34,7 +53,11 @@ def as_pattern(
     **options: Unpack[FileOptions],
 ) -> Sketch | Series:
     """`data` says which columns of a table to take, and is what a span points into by default."""
-    if isinstance(pattern, str) and SKETCH_TEXT.fullmatch(pattern):
+    if isinstance(pattern, Examples):
+        raise ShapegrepError("this takes one pattern: several examples go with a search")
+    if isinstance(pattern, Match):
+        pattern = pattern.window
+    elif isinstance(pattern, str) and SKETCH_TEXT.fullmatch(pattern):
         pattern = sketch([float(point) for point in pattern.split(",")])
     elif isinstance(pattern, str) and NAME.fullmatch(pattern) and pattern in (named := catalogue()):
         pattern = named[pattern]

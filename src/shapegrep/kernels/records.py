@@ -28,11 +28,17 @@ class Template(NamedTuple):
 
 
 class Scaling(NamedTuple):
-    """How a window is normalised."""
+    """How a window is normalised, and whether it is charged for its height and level."""
 
     mode: int
-    level: Floats  # AS_IS: subtracted from each channel
-    gain: float  # CENTER and AS_IS: brings the pattern's spread to 1
+    level: Floats  # Each channel's mean in the pattern.
+    gains: Floats  # Z_NORMALIZE: each channel's weight. Otherwise they bring the spread to 1.
+    spreads: Floats  # Each channel's deviation in the example. Empty if nothing is charged.
+    exempt: float  # Only the part of a cost above this is charged.
+
+    @classmethod
+    def plain(cls, mode: int, level: Floats, gains: Floats) -> "Scaling":
+        return cls(mode, level, gains, np.empty(0), 0.0)
 
 
 class Workspace(NamedTuple):
@@ -41,6 +47,7 @@ class Workspace(NamedTuple):
     windows: Floats  # [point, channel, lane], flat
     remaining: Floats  # [point, lane]: the least that the points from there on can cost
     row: Floats  # [place in the band, lane]
+    charges: Floats  # Three vectors. See `normalize_lanes` and `screen_offsets`.
     stop: Integers  # Another thread sets stop[0] to cancel the work.
 
 

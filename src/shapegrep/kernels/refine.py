@@ -34,6 +34,9 @@ class Scored(NamedTuple):
     lasts: Integers
     costs: Floats
 
+    def take(self, which: Integers | Flags) -> "Scored":
+        return Scored(self.firsts[which], self.lasts[which], self.costs[which])
+
 
 class Judge(NamedTuple):
     """A window is averaged into the template's points and `trim` more, unused, at each end."""
@@ -41,6 +44,7 @@ class Judge(NamedTuple):
     template: Template
     scaling: Scaling
     trim: int
+    keeps_floors: bool  # False if the caller will raise the costs, and then see to the floors.
     memo: Scored  # Climbs from nearby probes meet, so recent costs are remembered.
 
 
@@ -135,6 +139,7 @@ def refine_probes(
     ceiling: float,
     batch: Scored,
     out: Scored,
+    out_floors: Floats,
 ) -> tuple[int, int]:
     """Write the candidates of the probes from `resume` on, until `out` is nearly full.
 
@@ -157,6 +162,7 @@ def refine_probes(
             _place(stretch, limits, judge, work, probes, probe, batch)
         first, last = probes.firsts[probe], probes.lasts[probe]
         step, best = max(1, (last - first + bins // 2) // bins), np.inf
+        floor = probes.floors[probe] if judge.keeps_floors else 0.0
         for turn in range(1 + MAX_ROUNDS * probes.climbs[probe]):
             size = 0
             for move in range(9) if turn else range(4, 5):
@@ -183,9 +189,9 @@ def refine_probes(
             moved = turn == 0
             for index in range(size):
                 cost = batch.costs[index]
-                if probes.floors[probe] <= cost <= ceiling and cost < np.inf:
+                if floor <= cost <= ceiling and cost < np.inf:
                     out.firsts[found], out.lasts[found] = batch.firsts[index], batch.lasts[index]
-                    out.costs[found] = cost
+                    out.costs[found], out_floors[found] = cost, probes.floors[probe]
                     found += 1
                 if cost < best:
                     first, last, best, moved = batch.firsts[index], batch.lasts[index], cost, True

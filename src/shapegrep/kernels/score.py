@@ -7,6 +7,7 @@ import numpy as np
 from .jit import kernel
 from .lanes import DOUBLE_LANES, add, load, maximum, multiply, multiply_add, splat, store, subtract
 from .records import AS_IS, Z_NORMALIZE, Floats, Integers, Scaling, Template, Workspace
+from .size import height_charge, level_charge
 from .warp import warp_lanes
 
 # Values that differ by less than this share of their size differ by rounding alone.
@@ -19,17 +20,20 @@ def normalize_lanes(work: Workspace, count: int, scaling: Scaling) -> int:
     """Normalise `work.windows` in place, and return a mask of the lanes that can match.
 
     Each window is measured from its own first point and in its own spread, so neither a large
-    offset nor an extreme unit loses precision. A flat channel becomes zeros.
+    offset nor an extreme unit loses precision. A flat channel becomes zeros. The first two vectors
+    of `work.charges` get the factors for height and for level.
     """
-    windows, factors = work.windows, work.row
+    windows, factors, charges = work.windows, work.row, work.charges
     channels = scaling.level.size
     stride = channels * DOUBLE_LANES
     zero = splat(windows, 0.0)
     lively = -1 if scaling.mode == AS_IS else 0
+    store(charges, 0, splat(windows, 1.0))
+    store(charges, DOUBLE_LANES, splat(windows, 1.0))
     for channel in range(channels):
         first = channel * DOUBLE_LANES
         origin, mean = splat(windows, scaling.level[channel]), zero
-        gain = splat(windows, scaling.gain)
+        gain = splat(windows, scaling.gains[channel])
         if scaling.mode != AS_IS:
             origin, spread = load(windows, first), zero
             for i in range(count):
@@ -52,7 +56,18 @@ def normalize_lanes(work: Workspace, count: int, scaling: Scaling) -> int:
             for lane in range(DOUBLE_LANES):
                 if factors[lane] > 0.0:
                     factors[lane] *= math.sqrt(count / factors[DOUBLE_LANES + lane])
-            gain = load(factors, 0)
+            gain = multiply(load(factors, 0), splat(windows, scaling.gains[channel]))
+            unit = scaling.spreads[channel] if scaling.spreads.size else 0.0
+            if unit > 0.0:
+                level, share = (
+                    splat(windows, scaling.level[channel]),
+                    scaling.gains[channel] ** 2 / channels,
+                )
+                store(charges, 2 * DOUBLE_LANES, add(subtract(origin, level), mean))
+                for lane in range(DOUBLE_LANES):
+                    offset = charges[2 * DOUBLE_LANES + lane] / unit
+                    charges[lane] += share * height_charge(factors[lane] * unit)
+                    charges[DOUBLE_LANES + lane] += share * level_charge(offset)
         for i in range(count):
             rise = subtract(load(windows, first + i * stride), origin)
             store(windows, first + i * stride, multiply(subtract(rise, mean), gain))
@@ -72,8 +87,11 @@ def score_lanes(
             for lane in range(used, DOUBLE_LANES):
                 work.windows[at + lane] = work.windows[at]
     lively = normalize_lanes(work, template.points.shape[0], scaling)
-    store(work.row, 0, warp_lanes(template, work, ceiling * (1 + 1e-9)))
+    store(work.row, 0, warp_lanes(template, work, ceiling * (1 + 1e-9), splat(work.row, 0.0)))
     for lane in range(used):
+        if scaling.spreads.size and scaling.exempt < work.row[lane] < np.inf:
+            factor = work.charges[lane] * work.charges[DOUBLE_LANES + lane]
+            work.row[lane] = scaling.exempt + (work.row[lane] - scaling.exempt) * max(factor, 1.0)
         if not (lively >> lane & 1 and work.row[lane] <= ceiling):
             work.row[lane] = np.inf
 

@@ -40,14 +40,15 @@ def screen_offsets(
     tile: Tile,
     work: Workspace,
     ceiling: float,
+    room: float,
     waiting: Integers,
     survivors: Integers,
 ) -> int:
     """List, in no order, those of the first `offsets` windows that may cost `ceiling` or less.
 
     Tile by tile: LB_Kim, LB_Keogh and its reverse across neighbouring windows. What passes is
-    packed into lanes (`waiting` says which is where) for a DTW that abandons early.
-    Returns how many `survivors` there are.
+    packed into lanes (`waiting` says which is where, and `work.charges` its handicap: see
+    `fill_tile`) for a DTW that abandons early. Returns how many `survivors` there are.
     """
     count = template.points.shape[0]
     tile_size = tile.doubt.size
@@ -55,7 +56,7 @@ def screen_offsets(
     found = packed = changes_at = 0
     for start in range(0, offsets, tile_size):
         size = min(tile_size, offsets - start)
-        fill_tile(values, start, size, count, scaling, tile)
+        fill_tile(values, start, size, count, scaling, room, tile)
         length, has_envelope = size + count - 1, False
         for channel in range(values.shape[0]):
             add_up_groups(tile.samples[channel], tile.totals[channel], length, groups.size)
@@ -86,11 +87,12 @@ def screen_offsets(
                 offset = block + lowest_lane(alive)
                 alive &= alive - 1
                 _pack(tile, offset, count, work.windows, packed)
-                waiting[packed] = start + offset
+                waiting[packed], work.charges[packed] = start + offset, tile.doubt[offset]
                 packed += 1
                 if packed == SINGLE_LANES:
                     packed = 0
-                    passed = at_most(warp_lanes(template, work, ceiling), limit)
+                    handicaps = load(work.charges, 0)
+                    passed = at_most(warp_lanes(template, work, ceiling, handicaps), limit)
                     while passed:
                         survivors[found] = waiting[lowest_lane(passed)]
                         passed &= passed - 1

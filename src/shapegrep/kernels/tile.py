@@ -8,11 +8,13 @@ import numpy as np
 from .jit import helper
 from .lanes import SINGLE_LANES, add, load, load_one, maximum, minimum, store
 from .records import AS_IS, Z_NORMALIZE, Floats, Scaling
+from .size import height_charge, level_charge
 
 SINGLE_EPSILON = float(np.finfo(np.float32).eps)
 # float32 is trusted for a window only if these hold; `Scorer._widen` allows for what they permit.
 MAX_SHIFT = 500.0  # How far its level may be from the tile's, in its own spread.
 MAX_SPREAD_ERROR = 1e-6
+_CHARGE_ERROR = 1e-4
 _DOUBLE_EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -26,23 +28,27 @@ class Tile(NamedTuple):
     lower: Floats  # Such totals of the samples' envelope.
     upper: Floats
     spare: Floats  # (2, room)
-    doubt: Floats  # Per window: 0, or infinity where float32 cannot be trusted.
+    doubt: Floats  # Per window: its handicap, or infinity where float32 cannot be trusted.
     sums: Floats  # float64 running totals
     squares: Floats
 
 
 @helper
 def fill_tile(
-    values: Floats, start: int, size: int, count: int, scaling: Scaling, tile: Tile
+    values: Floats, start: int, size: int, count: int, scaling: Scaling, room: float, tile: Tile
 ) -> None:
     """Prepare the `size` windows of `count` points that begin at `start`.
 
     Running totals restart in every tile, from a local level. Windows for which they have still
     lost too much, as after a spike, are marked in `doubt` and left to float64.
+
+    A window's charges for height and level multiply its cost. Of the `room` between the exempt
+    cost and the ceiling they leave it only a share, and the rest is its handicap.
     """
     sums, squares, doubt = tile.sums, tile.squares, tile.doubt
+    heights, levels = tile.spare[0], tile.spare[1]
     for i in range(size):
-        doubt[i] = 0.0
+        doubt[i], heights[i], levels[i] = 0.0, 1.0, 1.0
     share = 1.0 / count
     noise = 4 * _DOUBLE_EPSILON * math.sqrt(size + count) / MAX_SPREAD_ERROR
     for channel in range(values.shape[0]):
@@ -59,14 +65,11 @@ def fill_tile(
             samples[i], sums_after[i], squares_after[i] = rise, total, total_squares
         sums_after, squares_after = sums[count:], squares[count:]
         centred, scaled = scaling.mode != AS_IS, scaling.mode == Z_NORMALIZE
+        weight = np.float32(scaling.gains[channel])
         for i in range(size):
             mean = (sums_after[i] - sums[i]) * share
             variance = (squares_after[i] - squares[i]) * share - mean * mean
-            gain = (
-                np.float32(1) / np.sqrt(np.float32(variance))
-                if scaled
-                else np.float32(scaling.gain)
-            )
+            gain = weight / np.sqrt(np.float32(variance)) if scaled else weight
             shift = np.float32(-mean) * gain if centred else np.float32(0)
             trusted = (
                 (abs(shift) < np.float32(MAX_SHIFT))
@@ -76,6 +79,18 @@ def fill_tile(
             )
             gains[i], shifts[i] = gain, shift
             doubt[i] += np.float32(0) if trusted else np.float32(np.inf)
+        unit = scaling.spreads[channel] if scaling.spreads.size else 0.0
+        if unit > 0.0:
+            part = weight * weight / np.float32(values.shape[0])
+            to_ratio, above = np.float32(unit / weight), (level - scaling.level[channel]) / unit
+            for i in range(size):
+                offset = above + (sums_after[i] - sums[i]) * (share / unit)
+                heights[i] += part * height_charge(gains[i] * to_ratio)
+                levels[i] += part * level_charge(np.float32(offset))
+    if scaling.spreads.size:
+        for i in range(size):
+            kept = np.float32(1 + _CHARGE_ERROR) / (heights[i] * levels[i])
+            doubt[i] += np.float32(room) * max(np.float32(1) - kept, np.float32(0))
 
 
 @helper

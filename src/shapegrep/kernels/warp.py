@@ -24,8 +24,8 @@ _ROWS_PER_CHECK = 4
 
 
 @helper
-def warp_lanes(template: Template, work: Workspace, ceiling: float) -> Lanes:
-    """The cost of each of `work.windows`, or some value above `ceiling` if it is above.
+def warp_lanes(template: Template, work: Workspace, ceiling: float, start: Lanes) -> Lanes:
+    """`start` plus the cost of each of `work.windows`, or some value above `ceiling` if it is.
 
         D[i, j] = |window[i] - template[j]|^2 + min(D[i-1, j-1], D[i-1, j] + p, D[i, j-1] + p)
 
@@ -48,12 +48,12 @@ def warp_lanes(template: Template, work: Workspace, ceiling: float) -> Lanes:
         for at in range(i * channels, (i + 1) * channels):
             lower, upper = load_one(template.lower, at), load_one(template.upper, at)
             bound = add_excess(bound, load(windows, at * width), lower, upper)
-    if not at_most(bound, limit):
+    if not at_most(add(bound, start), limit):
         return infinity
 
     for place in range(2 * band + 2):
         store(row, place * width, infinity)
-    store(row, band * width, splat(row, 0.0))
+    store(row, band * width, start)
     for i in range(count):
         first = i - band if i > band else 0
         stop = i + band + 1 if i + band < count else count

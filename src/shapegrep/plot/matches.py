@@ -11,7 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from ..errors import whole_number
-from ..matches import Match, Matches, Outline
+from ..matches import Match, Matches
+from ..outline import Outline
 from ..series import Array, Series
 from ..tables import format_length, format_score, printable, time_writer
 from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure, tidy, visible_samples
@@ -132,12 +133,11 @@ def _points_up(axes: Axes, points: float) -> ScaledTranslation:
 def _draw_panel(axes: Axes, match: Match, outline: Outline, channels: int) -> None:
     """Several channels are stacked, each in its own scale."""
     window = match.window
-    along = window.elapsed if outline.by_time else np.arange(len(window), dtype=float)
-    shares = along / along[-1]
+    shares, (pattern_shares, patterns) = outline.shares_of(window), outline.over(window)
     start, end = _span(match)
     for channel in range(channels):
         values = window.columns[:, channel].astype(float)
-        pattern = _fitted(outline, channel, shares, values)
+        pattern = patterns[:, channel]
         if channels > 1:
             both = np.concatenate([values[np.isfinite(values)], pattern])
             low, height = both.min(), np.ptp(both) or 1.0
@@ -151,7 +151,7 @@ def _draw_panel(axes: Axes, match: Match, outline: Outline, channels: int) -> No
             marker="." if len(window) <= 40 else "",
             markersize=4,
         )
-        places = start + (end - start) * outline.shares[points]
+        places = start + (end - start) * pattern_shares[points]
         axes.plot(places, pattern[points], color=PATTERN, linestyle="--", linewidth=1.3)
     if match.pip_rows:
         rows = match.start_row + np.arange(len(window)) if window.rows is None else window.rows
@@ -171,17 +171,3 @@ def _draw_panel(axes: Axes, match: Match, outline: Outline, channels: int) -> No
         axes.xaxis.set_major_locator(MaxNLocator(3, integer=window.times is None))
         axes.ticklabel_format(axis="x", style="plain", useOffset=False)
     tidy(axes)
-
-
-def _fitted(outline: Outline, channel: int, shares: Array, values: Array) -> Array:
-    """The pattern at the window's level and height, as far as the search ignored those."""
-    pattern = outline.values[:, channel]
-    if outline.normalize == "none":
-        return pattern
-    even, present = np.linspace(0, 1, 2048), np.isfinite(values)
-    theirs = np.interp(even, shares[present], values[present])
-    ours = np.interp(even, outline.shares, pattern)
-    gain = 1.0
-    if outline.normalize == "z" and np.ptp(ours):
-        gain = float(theirs.std() / ours.std())
-    return np.asarray((pattern - ours.mean()) * gain + theirs.mean())

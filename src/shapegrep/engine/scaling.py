@@ -1,0 +1,41 @@
+"""What normalising takes from a pattern, which is (channels, points)."""
+
+import math
+
+import numpy as np
+
+from ..kernels.records import AS_IS, CENTER, Z_NORMALIZE, Scaling
+from ..series import Array
+
+_MODES = {"z": Z_NORMALIZE, "center": CENTER, "none": AS_IS}
+
+
+def _moments(values: Array) -> tuple[Array, Array]:
+    """Each channel's mean and deviation, in any unit without overflow."""
+    rises = values - values[:, :1]
+    heights = np.abs(rises).max(axis=1)
+    heights[heights <= 4 * np.finfo(float).eps * np.abs(values[:, 0])] = 0
+    spreads = heights * (rises / np.where(heights, heights, 1)[:, None]).std(axis=1)
+    return values[:, 0] + rises.mean(axis=1), spreads
+
+
+def scaling_of(values: Array, normalize: str) -> Scaling:
+    means, spreads = _moments(values)
+    spread = math.hypot(*spreads) / math.sqrt(len(values)) or 1.0
+    gain = 1.0 if normalize == "z" else 1 / spread
+    return Scaling.plain(_MODES[normalize], means, np.full(len(values), gain))
+
+
+def sized_like(values: Array, scaling: Scaling) -> Scaling:
+    means, spreads = _moments(values)
+    return scaling._replace(level=means, spreads=spreads)
+
+
+def weights_of(values: Array) -> Array:
+    """A channel that only jitters counts less than one that moves, whatever their units."""
+    spreads, weights = _moments(values)[1], np.ones(len(values))
+    if np.count_nonzero(lively := spreads > 0) > 1:
+        roughness = ((np.diff(values[lively]) / spreads[lively, None]) ** 2).mean(axis=1)
+        squares = roughness**-0.5
+        weights[lively] = np.sqrt(squares / squares.mean())
+    return weights
