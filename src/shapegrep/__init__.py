@@ -10,6 +10,7 @@ from .hybrid import matches_template, pips, plot_pips, query, spearman
 from .io import read
 from .matches import Match, Matches
 from .methods import DTW, PIP
+from .outcomes import Outcomes
 from .pattern import Examples, Sketch, examples, sketch
 from .searching import search
 from .series import Series
@@ -35,6 +36,7 @@ __all__ = [
     "Examples",
     "Match",
     "Matches",
+    "Outcomes",
     "Series",
     "ShapegrepError",
     "Sketch",

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from .io.arrays import as_numbers
 from .io.patterns import as_pattern
 from .matches import Matches
 from .methods import DISTANCES, PIP, Distance
+from .origin import BestScores, Members, Origin
 from .pattern import Sketch, sketch
+from .pool import thread_count
 from .progress import reporting
 from .series import Array, Series
 
@@ -80,7 +83,33 @@ def query(
         notes += (f"no window holds the template's {len(pattern.values)} samples: raise `window`",)
     elif not found:
         notes += ("no window passed every test: try another `window`, or a lower `rho`",)
-    return Matches(found, series, outline_of([outline], "z", by_time), skipped, notes)
+    options = {
+        "window": window,
+        "rho": rho,
+        "distance": distance,
+        "prefilter": prefilter,
+        "rules": rules,
+    }
+    has_functions = bool(sliding.prefilters.functions or sliding.rules.functions)
+    # The scan takes the first window that passes, and so never looks past it.
+    origin = Origin(
+        partial(list, [(None, series)]),
+        partial(_again, pattern, options),
+        thread_count(None),
+        0.0,
+        has_functions,
+    )
+    return Matches(
+        found, series, outline_of([outline], "z", by_time), skipped, notes, origin=origin
+    )
+
+
+def _again(pattern: Sketch, options: dict[str, Any], _: Members) -> BestScores:
+    def best_scores(members: Members, top: int, floor: float) -> list[float]:
+        scores = (match.score for match in query(members[0][1], pattern, progress=False, **options))
+        return sorted((score for score in scores if score >= floor), reverse=True)[:top]
+
+    return best_scores
 
 
 def pips(

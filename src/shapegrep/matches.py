@@ -8,9 +8,14 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from .errors import ShapegrepError
+from . import chance
+from .durations import Duration
+from .errors import ShapegrepError, number_within
 from .io.forks import uses_polars
+from .origin import Origin
+from .outcomes import Outcomes, outcomes_of
 from .outline import Outline
+from .progress import Report, reporting
 from .series import Array, Moment, Series
 
 if TYPE_CHECKING:
@@ -66,6 +71,7 @@ class Matches(Sequence[Match]):
     notes: tuple[str, ...]
     best_series: Mapping[str, Series] = field(default_factory=dict)
     errors: tuple[str, ...] = ()
+    origin: Origin | None = None
 
     def __len__(self) -> int:
         return len(self._matches)
@@ -153,14 +159,72 @@ class Matches(Sequence[Match]):
             )
         return columns
 
-    def plot(self, path: str | os.PathLike[str] | None = None, *, panels: int = 12) -> "Figure":
+    def chance(
+        self, trials: int = 200, seed: int = 0, *, progress: bool | Report | None = None
+    ) -> Array:
+        """For each match, a p-value: how often the same search finds one as good by chance.
+
+        Chance is `trials` random series with the data's own spectrum, jumps, times and gaps.
+        """
+        with reporting(progress) as report:
+            return chance.p_values(self._origin(), [m.score for m in self], trials, seed, report)
+
+    def suggest_min_score(
+        self,
+        false_alarms: float,
+        per: Duration | None = None,
+        *,
+        seed: int = 0,
+        progress: bool | Report | None = None,
+    ) -> float:
+        """The `min_score` that chance reaches so many times `per` length, or in all of the data."""
+        with reporting(progress) as report:
+            return chance.score_for_rate(self._origin(), false_alarms, per, seed, report)
+
+    def outcomes(
+        self,
+        horizon: Duration,
+        *,
+        percent: bool = False,
+        channel: int | str = 0,
+        wait: float | None = None,
+    ) -> Outcomes:
+        """How the series changed after each match, beside how it changes after any moment.
+
+        Args:
+            horizon: How far ahead to look, like "30d" or "20rows".
+            percent: Measure changes in percent. The values must be above 0.
+            channel: Which of several to follow, by name or from 0.
+            wait: How long after a match the horizon starts, as a share of its length. By default,
+                until the search's own look ahead is over. With less, even random walks show edges.
+        """
+        origin = self._origin()
+        wait = origin.wait if wait is None else number_within("wait", wait, 0, 100)
+        members = origin.members()
+        return outcomes_of(self, members, horizon, wait, self.outline.by_time, channel, percent)
+
+    def _origin(self) -> Origin:
+        if self.origin is None:
+            raise ShapegrepError(
+                "a watch keeps no data to compare with: `search` a recording of it"
+            )
+        return self.origin
+
+    def plot(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        panels: int = 12,
+        outcomes: Outcomes | None = None,
+    ) -> "Figure":
         """The series with the matches marked, and a panel for each of the first `panels`.
 
         With a `path` the picture is saved there; without, it is a pyplot figure to show.
+        Given `outcomes`, their fan is added below.
         """
         from .plot.matches import plot_matches
 
-        return plot_matches(self, path, panels)
+        return plot_matches(self, path, panels, outcomes)
 
 
 def _in_utc(moment: Moment | None) -> Moment | None:

@@ -1,7 +1,8 @@
 """The public search."""
 
+import os
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -11,12 +12,14 @@ import numpy as np
 from .conditions import Prefilters, Rules
 from .durations import Duration, Durations
 from .errors import ShapegrepError, whole_number
-from .io import Columns, FileOptions, read_groups, several_paths
+from .io import Columns, FileOptions, read_groups, read_series, several_paths
 from .io.patterns import Spans, as_examples
 from .io.reading import Reading
 from .io.spans import key_and_span, span_of
 from .matches import Matches
+from .memory import check_fits
 from .methods import DTW, PIP
+from .origin import Members
 from .pool import Pool
 from .progress import reporting
 from .series import Groups, Series
@@ -27,6 +30,7 @@ class _Default(int):
 
 
 _DEFAULT_TOP = _Default(10)
+_BYTES_PER_STORED_BYTE = 8  # With a surrogate and its spectrum.
 
 
 def search(
@@ -86,6 +90,7 @@ def search(
     from .engine import many  # Loads Numba.
     from .engine.large import open_source
     from .engine.plan import Request
+    from .engine.repeat import origin_of
     from .engine.run import run
 
     options = Reading(time if isinstance(time, str) else None, value, **reading, by=by, each=each)
@@ -112,28 +117,56 @@ def search(
         checked.check()
         return checked
 
+    members: Callable[[], Members]
     with ExitStack() as cleanup:
         if paths:
-            across = many.Many(
-                request(None, partial(_span_in_files, paths, options)), top_per_series
-            )
-            ranking = many.search_files(
-                across, paths, options, cleanup.enter_context(reporting(progress))
-            )
-            return ranking.as_matches(across.request, (), Series(np.empty(0)))
-        if by or each:
+            asked = request(None, partial(_span_in_files, paths, options))
+            report = cleanup.enter_context(reporting(progress))
+            ranking = many.search_files(many.Many(asked, top_per_series), paths, options, report)
+            matches = ranking.as_matches(asked, (), Series(np.empty(0)))
+            members = partial(_read_again, {path: _rooted(path) for path in paths}, options)
+        elif by or each:
             groups = read_groups(data, options)
             like = groups.members[0][1]
-            across = many.Many(request(like, partial(_span_in_groups, groups)), top_per_series)
-            ranking = many.search_groups(
-                across, groups.members, cleanup.enter_context(reporting(progress))
-            )
-            notes = groups.notes + across.request.goes_by_time(like)[1]
-            return ranking.as_matches(across.request, notes, like)
-        source = open_source(data, time, options, pool, cleanup)
-        plan = source.plan(request(source.series, source.span))
-        plan = replace(plan, top=min(filter(None, [plan.top, top_per_series]), default=None))
-        return run(plan, cleanup.enter_context(reporting(progress)))
+            asked = request(like, partial(_span_in_groups, groups))
+            report = cleanup.enter_context(reporting(progress))
+            ranking = many.search_groups(many.Many(asked, top_per_series), groups.members, report)
+            matches = ranking.as_matches(asked, groups.notes + asked.goes_by_time(like)[1], like)
+            members = partial(list, groups.members)
+        else:
+            source = open_source(data, time, options, pool, cleanup)
+            asked = request(source.series, source.span)
+            plan = source.plan(asked)
+            plan = replace(plan, top=min(filter(None, [plan.top, top_per_series]), default=None))
+            matches = run(plan, cleanup.enter_context(reporting(progress)))
+            members = partial(list, [(None, plan.series)])
+            if plan.stored:
+                members = partial(_read_again, {None: _rooted(os.fspath(data))}, options)
+    return replace(matches, origin=origin_of(asked, members))
+
+
+def _rooted(path: str) -> str:
+    return path if path == "-" else os.path.abspath(os.path.expanduser(path))
+
+
+def _read_again(files: dict[str | None, str], reading: Reading) -> Members:
+    """Files were let go as they were searched. Those that could not be read are left out again."""
+    if "-" in files:
+        raise ShapegrepError("this reads the files again, which standard input cannot do: save it")
+    sizes = sum(os.path.getsize(path) for path in files.values() if os.path.isfile(path))
+    check_fits("holding all of the data", _BYTES_PER_STORED_BYTE * sizes, "search a part of it")
+    members: Members = []
+    for key, path in files.items():
+        with suppress(ShapegrepError):
+            if reading.by or reading.each:
+                members += [
+                    (f"{key}: {name}", one) for name, one in read_groups(path, reading).members
+                ]
+            else:
+                members.append((key, read_series(path, None, reading)))
+    if not members:
+        raise ShapegrepError("the data can no longer be read: search it again")
+    return members
 
 
 def _span_in_groups(groups: Groups, text: str) -> Series:

@@ -26,9 +26,9 @@ _SKIPPED = {
 REPR_ROWS = 60
 
 
-def as_text(matches: Matches, limit: int | None = REPR_ROWS, notes: bool = True) -> str:
-    table = [aligned(cells_of(matches[:limit]))] if matches else []
-    return "\n".join(table + (_footnotes(matches, limit) if notes else []))
+def as_text(matches: Matches) -> str:
+    table = [aligned(cells_of(matches[:REPR_ROWS]))] if matches else []
+    return "\n".join(table + _footnotes(matches, REPR_ROWS))
 
 
 def printable(text: str) -> str:

@@ -29,18 +29,21 @@ def chosen_method(
     exact: Annotated[
         bool, Option("--exact", help="Try every offset at full resolution, as the UCR Suite does.")
     ] = False,
+    shape_only: Annotated[
+        bool, Option("--shape-only", help="Ignore an example's height, level, slopes and length.")
+    ] = False,
     rho: options.Rho = PIP.rho,
     distance: options.Distance = options.DistanceChoice.VERTICAL,
 ) -> DTW | PIP:
     if exact and resolution != "auto":
         raise ShapegrepError("--exact uses every sample: leave out `resolution`")
     points: Any = None if exact else number_or("resolution", resolution, "auto")
-    dtw, pip = DTW(warp, points, normalize.value), PIP(rho, distance.value)
+    dtw, pip = DTW(warp, points, normalize.value, shape_only), PIP(rho, distance.value)
     chosen, unused = (pip, dtw) if method is Method.PIP else (dtw, pip)
     if unused != type(unused)():
         raise ShapegrepError(
-            "--rho and --distance go with --method pip, and --warp, --normalize, --resolution "
-            "and --exact with --method dtw"
+            "--rho and --distance go with --method pip, and --warp, --normalize, --resolution, "
+            "--shape-only and --exact with --method dtw"
         )
     return chosen
 

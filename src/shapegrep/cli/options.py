@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from ..catalogues import catalogue
 from ..errors import ShapegrepError, quoted
-from ..pattern import Sketch
+from ..pattern import Examples, Sketch, examples
 from .output import Format
 
 
@@ -43,6 +43,13 @@ Prefilter = Annotated[
 Rule = Annotated[
     list[str] | None, Option(metavar="EXPR", help="The same, with PIPs too: 'p3 > p1'. Repeatable.")
 ]
+Like = Annotated[
+    list[str] | None,
+    Option(metavar="PATTERN", help="One more example. Repeatable; PATTERN may then be left out."),
+]
+Unlike = Annotated[
+    list[str] | None, Option(metavar="PATTERN", help="A counter-example. Repeatable.")
+]
 Catalogue = Annotated[
     str | None, Option("--catalogue", metavar="FILE", help="Your own named patterns, in TOML.")
 ]
@@ -56,6 +63,15 @@ def resolved(pattern: str, file: str, own_catalogue: str | None) -> Sketch | str
     if pattern == file == "-":
         raise ShapegrepError("standard input cannot be both PATTERN and FILE: put one in a file")
     return catalogue(own_catalogue).get(pattern, pattern) if own_catalogue else pattern
+
+
+def all_resolved(
+    like: list[str], unlike: list[str] | None, file: str, own_catalogue: str | None
+) -> Examples:
+    if not like:
+        raise ShapegrepError("give a PATTERN, or examples with `like` (see --help)")
+    sides = ([resolved(one, file, own_catalogue) for one in side] for side in (like, unlike or []))
+    return examples(*sides)
 
 
 def check_plot(path: str | None, *inputs: str | None) -> None:

@@ -9,19 +9,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from enum import StrEnum
-from typing import Any, NoReturn
+from functools import partial
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from typer import Exit
 
 from ..matches import FIELDS, Matches
-from ..tables import TimeWriter, aligned, as_text, cells_of, printable, remarks, time_writer
+from ..outcomes import Outcomes
+from ..series import Array
+from ..tables import TimeWriter, aligned, cells_of, printable, remarks, time_writer
 
 FOUND, NOTHING_FOUND, ERROR, INTERRUPTED = 0, 1, 2, 130
 
 _ARGUMENT = re.compile(r'`([a-z_]+)(?:="(\w+)")?`')
 _TIMES = ("start", "end", "known_at")
-_OPTIONS = {"rules": "rule"}
+_OPTIONS = {"rules": "rule", "horizon": "next", "per": "false_alarms"}
 
 
 class Format(StrEnum):
@@ -39,20 +42,46 @@ def tell(message: str) -> None:
     print(f"shapegrep: {printable(_ARGUMENT.sub(option, message))}", file=sys.stderr)
 
 
-def report(matches: Matches, form: Format, plot: str | None, hint: str | None = None) -> NoReturn:
+class Column(NamedTuple):
+    """One more number for each match."""
+
+    name: str
+    numbers: Array
+    write: Callable[[float], str]
+
+
+def report(
+    matches: Matches,
+    form: Format,
+    plot: str | None,
+    hints: Sequence[str] = (),
+    columns: Sequence[Column] = (),
+    outcomes: Outcomes | None = None,
+) -> NoReturn:
     if form is not Format.TABLE:
-        write_records(FIELDS, _records(matches, FIELDS), form)
+        rows = _records(matches, FIELDS)
+        for column in columns:
+            for row, number in zip(rows, column.numbers.tolist(), strict=True):
+                row.append(None if np.isnan(number) else number)
+        write_records([*FIELDS, *(column.name for column in columns)], rows, form)
     elif matches:
+        rows = cells_of(matches)
+        for name, numbers, write in columns:
+            cells = [name, *("" if np.isnan(number) else write(number) for number in numbers)]
+            for row, cell in zip(rows, cells, strict=True):
+                row.insert(-1, cell)
         with _until_the_reader_leaves():
-            print(as_text(matches, limit=None, notes=False))
+            print(aligned(rows) + (f"\n\n{outcomes}" if outcomes else ""))
+    if outcomes and matches and form is not Format.TABLE:
+        print(outcomes, file=sys.stderr)
     for error in matches.errors:
         tell(f"error: {error}")
-    notes = remarks(matches)[len(matches.errors) :] + ([hint] if hint else [])
+    notes = remarks(matches)[len(matches.errors) :]
     if not matches:
         notes[-1] = f"no matches: {notes[-1]}"
-    for note in notes:
+    for note in (*notes, *hints):
         tell(note)
-    save_picture(matches.plot, plot)
+    save_picture(partial(matches.plot, outcomes=outcomes), plot)
     raise Exit(ERROR if matches.errors else FOUND if matches else NOTHING_FOUND)
 
 

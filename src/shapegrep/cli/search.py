@@ -1,5 +1,7 @@
 """`shapegrep search`."""
 
+import glob
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -11,8 +13,9 @@ from ..errors import ShapegrepError, quoted
 from ..io import FileOptions, several_paths
 from ..methods import DTW, PIP
 from . import options
+from .meaning import Questions, questions
 from .methods import chosen_method, number_or
-from .output import Format, report, tell
+from .output import Format, tell
 
 DEFAULT_TOP = 10
 _CONNECT_SECONDS = 10
@@ -22,6 +25,8 @@ Examples:
   shapegrep search 0,4,2,6,2,4,0 oil.csv --duration 30d..180d --plot found.png
   shapegrep search 2008-01-01..2009-01-01 oil.csv --top 5
   shapegrep search double-top stocks.parquet --by ticker --top-per-series 1
+  shapegrep search --like 900..1100rows --like 5200..5400rows --unlike 0..200rows ecg.csv
+  shapegrep search double-bottom oil.csv --duration 60d..1y --chance --next 30d
   shapegrep search beat.csv ecg.parquet --value MLII --min-score 0.95 --top all
 
 Exits with 0 if there are matches, 1 if there are none, and 2 on an error."""
@@ -29,18 +34,19 @@ Exits with 0 if there are matches, 1 if there are none, and 2 on an error."""
 
 @options.reads_files
 @options.gathering("method", chosen_method)
+@options.gathering("asked", questions)
 def search(
-    pattern: Annotated[
-        str,
+    words: Annotated[
+        list[str],
         Argument(
-            metavar="PATTERN",
-            help="A name (see shapegrep patterns), a sketch (0,4,2,6,2,4,0), a span of the data "
-            "(2008-01-01..2009-01-01 or 100..200rows), or a file that holds an example.",
+            metavar="PATTERN FILE...",
+            help="PATTERN is a name (see shapegrep patterns), a sketch (0,4,2,6,2,4,0), a span of "
+            "the data (2008-01-01..2009-01-01 or 100..200rows), or a file that holds an example. "
+            "FILE may be a glob; - is standard input.",
         ),
     ],
-    files: Annotated[
-        list[str], Argument(metavar="FILE...", help="Files or globs; - is standard input.")
-    ],
+    like: options.Like = None,
+    unlike: options.Unlike = None,
     time: options.Time = None,
     value: Annotated[
         list[str] | None,
@@ -87,18 +93,20 @@ def search(
     progress: options.Progress = None,
     *,
     method: DTW | PIP,
+    asked: Questions,
     reading: FileOptions,
 ) -> None:
     """Find where a shape occurs: best first, and never overlapping."""
     limit: Any = (
         {} if top is None else {"top": None if top == "all" else number_or("top", top, "all")}
     )
+    like, files = _patterns_and_files(words, like or [])
     paths = several_paths(files[0] if len(files) == 1 else files)
-    options.check_plot(plot, *(paths or files), pattern, own_catalogue)
+    options.check_plot(plot, *(paths or files), *like, *(unlike or []), own_catalogue)
     with _cluster(scheduler) as executor:
         matches = searching.search(
             paths or files[0],
-            options.resolved(pattern, "-" if "-" in files else files[0], own_catalogue),
+            options.all_resolved(like, unlike, "-" if "-" in files else files[0], own_catalogue),
             time=time,
             value=value or None,
             by=by or None,
@@ -119,8 +127,18 @@ def search(
     cut_short = (
         min_score is not None and len(matches) == DEFAULT_TOP and not (top or top_per_series)
     )
-    hint = f"these are the best {DEFAULT_TOP}; --top all lists every match" if cut_short else None
-    report(matches, form, plot, hint)
+    hints = [f"these are the best {DEFAULT_TOP}; --top all lists every match"] * cut_short
+    asked.report(matches, form, plot, hints, progress)
+
+
+def _patterns_and_files(words: list[str], like: list[str]) -> tuple[list[str], list[str]]:
+    """As with grep's -e, `--like` makes the first word a file, if it is one."""
+    first = os.path.expanduser(words[0])
+    if like and (len(words) == 1 or first == "-" or os.path.exists(first) or glob.glob(first)):
+        return like, words
+    if len(words) == 1:
+        raise ShapegrepError("give a PATTERN and then a FILE (see --help)")
+    return [words[0], *like], words[1:]
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from ..errors import count
 from ..io import FileOptions
-from ..io.patterns import as_pattern
+from ..io.patterns import as_examples
 from ..io.reading import Reading
 from ..matches import Matches
 from ..methods import DTW, PIP
@@ -37,8 +37,11 @@ _LINES = {
 @options.gathering("method", chosen_method)
 def watch(
     pattern: Annotated[
-        str, Argument(metavar="PATTERN", help="A name, a sketch, or a file that holds an example.")
-    ],
+        str | None,
+        Argument(metavar="PATTERN", help="A name, a sketch, or a file that holds an example."),
+    ] = None,
+    like: options.Like = None,
+    unlike: options.Unlike = None,
     duration: Annotated[
         str | None, Option(metavar="LENGTH", help="One length or a range: 90d, 40..160rows.")
     ] = None,
@@ -65,7 +68,10 @@ def watch(
     from ..io.files import reported
 
     columns = Reading(time, value or None, **reading)
-    shape = as_pattern(options.resolved(pattern, "-", own_catalogue), None, value=value, **reading)
+    given = options.all_resolved(
+        [*filter(None, [pattern]), *(like or [])], unlike, "-", own_catalogue
+    )
+    shape = as_examples(given, None, value=value, **reading)
     watcher = Watcher(
         shape,
         duration=duration,

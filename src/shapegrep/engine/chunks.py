@@ -22,7 +22,7 @@ MIN_CHUNK_WINDOWS = 4  # Keeps the overlap a small part of the work.
 BLOCK_ROWS = 128
 
 
-def reach_of(length: float) -> float:
+def reach_of(length: Any) -> Any:
     """How far a window's ends may move from where it was first tried."""
     return REACH_SHARE * length + 1
 

@@ -24,7 +24,7 @@ def goes_by_time(
 ) -> tuple[bool, tuple[str, ...]]:
     """Whether lengths are measured in its times or in its rows, and a note if that may surprise."""
     by_time = (
-        _is_time("duration", lengths[0], series)
+        is_time("duration", lengths[0], series)
         if lengths
         else all(_shares_clock(p, series) for p in patterns)
     )
@@ -92,7 +92,7 @@ def _is_gappy(pattern: Sketch | Series) -> bool:
     return bool(np.diff(positions).max() > GAP_SHARE * positions[-1] + GAP_FLOOR + TOLERANCE)
 
 
-def _is_time(name: str, length: Length, series: Series) -> bool:
+def is_time(name: str, length: Length, series: Series) -> bool:
     """Whether the length is measured along the series' times, and not in rows."""
     if length.kind == "bare" and series.has_clock:
         raise ShapegrepError(
@@ -125,7 +125,7 @@ def _gap_in_steps(max_gap: object, series: Series, axis: Axis) -> float:
     gap = parse_length("max_gap", max_gap)
     if math.isinf(gap.amount):
         return math.inf
-    if _is_time("max_gap", gap, series) != axis.is_clock:
+    if is_time("max_gap", gap, series) != axis.is_clock:
         unit = "time" if axis.is_clock else "rows"
         raise ShapegrepError(f"lengths are measured in {unit} here: give `max_gap` in {unit} too")
     steps = (gap.amount + gap.slack) / axis.step

@@ -10,18 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.refine import REACH_SHARE, UNPLACED, Probes, Scored
+from ..kernels.refine import UNPLACED, Probes, Scored
 from ..kernels.rescore import average_windows, clip_windows
 from ..kernels.windows import NO_WINDOW
 from ..series import Array
-from .chunks import Loaded, read_only
+from .chunks import Loaded, reach_of, read_only
 from .finder import Finder, Found, merged
 from .plan import Plan
 from .slopes import Slopes
 from .tasks import Bar
 
 LENGTH_WEIGHT = 2.0
-UNLIKE_WEIGHT = 1.0
+UNLIKE_WEIGHT = 0.3
+FAR_BETTER = 5.0
+MOST_STRETCH = 4 / 3  # A counter-example is tried at lengths this far from a window's.
 CLIPS = ((0.1, 0.0), (0.0, 0.1), (0.1, 0.1), (0.2, 0.0), (0.0, 0.2))  # Off the head and the tail.
 CLIP_FACTOR, CLIP_COST = 1.5, 0.03  # For clipping all of a window; the cost is for each point.
 _ROUNDING = 1e-9
@@ -62,7 +64,7 @@ class Likeness:
         self.judges = {finder.scorer: _Judge(plan, finder) for finder in like + unlike}
         self.scorer = like[0].scorer
         # As a share of a window's length: how far past it a counter-example is tried.
-        self.reach = 2 * REACH_SHARE if unlike else 0.0
+        self.reach = 1.0 if unlike else 0.0
 
     def rescored(self, finder: Finder, loaded: Loaded, found: Found, bar: Bar) -> Scored:
         """Those of a finder's windows that still reach the bar, and their clipped forms."""
@@ -117,18 +119,26 @@ class Likeness:
         return combined
 
     def _contrasted(self, loaded: Loaded, windows: Scored, stop: Array) -> Array:
-        """Raised by how well a counter-example fits there, or would with its ends moved."""
-        probes, nearest = _probes_near(loaded, windows)
-        contrary = np.full(len(nearest), math.inf)
+        """Raised by how well the counter-examples fit. Infinite where one fits far better."""
+        closeness, best = np.zeros(len(windows.costs)), np.full(len(windows.costs), math.inf)
         for finder in self.unlike:
-            probes.firsts[:] = UNPLACED
-            finder.refine(loaded, self.limits, probes, finder.scorer, lambda: -1.0, stop)
-            climbed = self._full_costs(finder, loaded, probes.firsts, probes.lasts, stop)
-            as_they_are = self._full_costs(finder, loaded, windows.firsts, windows.lasts, stop)
-            contrary = np.minimum(contrary, np.minimum(climbed[nearest], as_they_are))
-        ratios = windows.costs / np.maximum(contrary, _ROUNDING)
-        raised = windows.costs * (1 + UNLIKE_WEIGHT * ratios**2)
-        return np.where(contrary > _ROUNDING, raised, math.inf)
+            costs = self._full_costs(finder, loaded, windows.firsts, windows.lasts, stop)
+            closeness += (windows.costs / np.maximum(costs, _ROUNDING)) ** 2 / len(self.unlike)
+            best = np.minimum(
+                best, np.minimum(costs, self._best_nearby(finder, loaded, windows, stop))
+            )
+        raised = windows.costs * (1 + UNLIKE_WEIGHT * closeness)
+        return np.where(FAR_BETTER * best > windows.costs + _ROUNDING, raised, math.inf)
+
+    def _best_nearby(self, finder: Finder, loaded: Loaded, windows: Scored, stop: Array) -> Array:
+        """With ends that may move. Without this, a rejected place would come back shifted."""
+        probes, shared = _probes_over(loaded, windows, finder.model.own_length)
+        free = self.limits._replace(shortest=0.0, longest=math.inf)
+        finder.refine(loaded, free, probes, finder.scorer, lambda: -1.0, stop)
+        costs = self._full_costs(finder, loaded, probes.firsts, probes.lasts, stop)
+        starts, ends = loaded.positions(probes.firsts), loaded.positions(probes.lasts)
+        moves = np.abs([starts - probes.starts, ends - probes.starts - probes.lengths]).max(axis=0)
+        return np.where(moves <= reach_of(probes.lengths), costs, math.inf)[shared]
 
     def _full_costs(
         self, finder: Finder, loaded: Loaded, firsts: Array, lasts: Array, stop: Array
@@ -152,16 +162,20 @@ class Likeness:
         return parts
 
 
-def _probes_near(loaded: Loaded, windows: Scored) -> tuple[Probes, Array]:
-    """Windows whose ends round alike share a probe. Also gives each window's."""
+def _probes_over(loaded: Loaded, windows: Scored, own_length: float | None) -> tuple[Probes, Array]:
+    """Of about `own_length`. Windows that round alike share a probe; this also gives each one's."""
     starts, ends = loaded.positions(windows.firsts), loaded.positions(windows.lasts)
-    grains = 2 ** np.floor(np.log2((ends - starts) / 8))
-    starts, ends = np.ceil(starts / grains) * grains, np.floor(ends / grains) * grains
-    places = np.column_stack([loaded.parts(windows.firsts), starts, ends - starts])
-    distinct, nearest = np.unique(places, axis=0, return_inverse=True)
+    lengths = ends - starts
+    if own_length:
+        lengths = np.clip(own_length, lengths / MOST_STRETCH, lengths * MOST_STRETCH)
+    grains = 2 ** np.floor(np.log2(lengths / 8))
+    starts, lengths = (
+        np.round(x / grains) * grains for x in ((starts + ends - lengths) / 2, lengths)
+    )
+    places = np.column_stack([loaded.parts(windows.firsts), starts, lengths])
+    distinct, shared = np.unique(places, axis=0, return_inverse=True)
     parts, starts, lengths = distinct.T.copy()
     firsts, lasts = np.full((2, len(parts)), UNPLACED, np.int64)
     floors, climbs = np.zeros(len(parts)), np.ones(len(parts), bool)
-    return Probes(
-        starts, lengths, floors, climbs, firsts, lasts, parts.astype(np.int64)
-    ), nearest.ravel()
+    probes = Probes(starts, lengths, floors, climbs, firsts, lasts, parts.astype(np.int64))
+    return probes, shared.ravel()

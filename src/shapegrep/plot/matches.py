@@ -12,17 +12,21 @@ from matplotlib.transforms import ScaledTranslation
 
 from ..errors import whole_number
 from ..matches import Match, Matches
+from ..outcomes import Outcomes
 from ..outline import Outline
 from ..series import Array, Series
 from ..tables import format_length, format_score, printable, time_writer
 from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure, tidy, visible_samples
 from .lines import draw_line, draw_series, places_of, show_dates
+from .outcomes import draw_fan
 
 _WIDTH = 13.0
 _MOST_MARKED = 500
 
 
-def plot_matches(matches: Matches, path: str | os.PathLike[str] | None, panels: int) -> Figure:
+def plot_matches(
+    matches: Matches, path: str | os.PathLike[str] | None, panels: int, outcomes: Outcomes | None
+) -> Figure:
     shown = matches[: whole_number("panels", panels, 0)]
     rows = math.ceil(len(shown) / 5)
     columns = math.ceil(len(shown) / rows) if rows > 1 else max(len(shown), 3)
@@ -33,7 +37,7 @@ def plot_matches(matches: Matches, path: str | os.PathLike[str] | None, panels: 
         {None: matches.series} if len(matches.series) else {}
     )
     heights = [1.0 + (1.6 if len(overviews) == 1 else 0.9) * channels] * len(overviews)
-    heights = heights + [1.3 + 0.8 * channels] * rows or [1.0]
+    heights = heights + [1.3 + 0.8 * channels] * rows + [3.2] * bool(outcomes) or [1.0]
     figure = new_figure(_WIDTH, sum(heights), for_pyplot=path is None)
     grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
 
@@ -58,6 +62,8 @@ def plot_matches(matches: Matches, path: str | os.PathLike[str] | None, panels: 
         key = f"{_short(match.key, 20)}  " if match.key else ""
         title = f"#{index + 1}  {key}score {format_score(match.score)}\n{start}, for {length}"
         axes.set_title(title, loc="left", fontsize=9, parse_math=False)
+    if outcomes:
+        draw_fan(figure.add_subplot(grid[-1, :]), outcomes)
     return finished(figure, path)
 
 

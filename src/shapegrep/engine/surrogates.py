@@ -1,0 +1,55 @@
+"""Random series with the texture of a given one.
+
+Each sample is split into a share of the one before and a *shock*. The share is near 1 if the series
+wanders and less if it returns to a level, so the shocks are stationary either way. A surrogate's
+shocks keep their spectrum exactly, and take their phases from a shuffle of them, which keeps most
+of any jumps and spikes.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..kernels.surrogates import accumulate
+from ..series import Array, Series
+
+
+class Surrogates:
+    def __init__(self, series: Series) -> None:
+        self.series, self.present = series, np.isfinite(series.columns).all(axis=1)
+        values = series.columns[self.present].T.astype(float)
+        self.varies = values.shape[1] > 2 and bool(np.ptp(values, axis=1).any())
+        if not self.varies:
+            return
+        self.origins = values[:, :1].copy()
+        values -= self.origins
+        self.units = np.where(peaks := np.abs(values).max(axis=1, keepdims=True), peaks, 1)
+        values /= self.units
+        before = values[:, :-1] - values[:, :-1].mean(axis=1, keepdims=True)
+        squares = np.maximum((before**2).sum(axis=1), np.finfo(float).tiny)
+        self.memories = np.clip((before * values[:, 1:]).sum(axis=1) / squares, -1, 1)
+        shocks = values[:, 1:] - self.memories[:, None] * values[:, :-1]
+        # All channels turn with one of them, and so stay in step with each other.
+        self.lead = shocks[int(np.argmax(np.ptp(shocks, axis=1) > 0))]
+        self.spectra = np.fft.rfft(shocks) * _phases(self.lead).conj()
+        self.spectra[:, 0] = shocks.sum(axis=1)
+
+    def draw(self, rng: np.random.Generator) -> Series:
+        """With the same times, and the same samples missing."""
+        if not self.varies:
+            return self.series
+        phases = _phases(rng.permutation(self.lead))
+        phases[0] = 1
+        values = np.zeros((len(self.spectra), len(self.lead) + 1))
+        values[:, 1:] = np.fft.irfft(self.spectra * phases, len(self.lead))
+        for channel, memory in zip(values, self.memories, strict=True):
+            accumulate(channel, memory)
+        columns = np.full(self.series.columns.shape, np.nan)
+        columns[self.present] = (values * self.units + self.origins).T
+        return replace(self.series, values=columns.reshape(self.series.values.shape))
+
+
+def _phases(shocks: Array) -> Array:
+    spectrum = np.fft.rfft(shocks)
+    sizes = np.abs(spectrum)
+    return np.asarray(np.divide(spectrum, sizes, np.ones_like(spectrum), where=sizes > 0))

@@ -1,0 +1,229 @@
+"""What followed the matches, beside what follows any moment of the same series."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from .durations import Duration, Length, format_seconds, parse_length
+from .errors import ShapegrepError, count, listed, quoted
+from .origin import Members
+from .series import Array, Series
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from .matches import Match
+
+QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
+_STEPS = 60
+_BASELINE_MOMENTS = 20_000
+_SHIFTS = 400
+_DEVIATIONS = 1.96  # For a 95% interval.
+
+
+class Summary(NamedTuple):
+    """Of the changes over a whole horizon."""
+
+    mean: float
+    median: float
+    share_up: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outcomes:
+    """Changes are in the series' units, or in percent. Prints as a table.
+
+    Attributes:
+        changes: For each match, in order. NaN for one that is too near the end of the data.
+        matched, baseline: Their summary, and that of all moments of the same series.
+        edge: The difference of the two means.
+        interval: A 95% interval for the edge. If it holds 0, the data shows no edge.
+        steps: Places along the horizon, from 0 to 1.
+        paths: Each match's change at those, as (matches, steps).
+        baseline_fan: The baseline's 10, 25, 50, 75 and 90% quantiles at those.
+    """
+
+    horizon: Length
+    percent: bool
+    changes: Array
+    matched: Summary
+    baseline: Summary
+    edge: float
+    interval: tuple[float, float]
+    steps: Array
+    paths: Array
+    baseline_fan: Array
+
+    @property
+    def counted(self) -> int:
+        return int(np.isfinite(self.changes).sum())
+
+    @property
+    def left_out(self) -> int:
+        return len(self.changes) - self.counted
+
+    @property
+    def span(self) -> str:
+        amount, kind = self.horizon.amount, self.horizon.kind
+        return (
+            format_seconds(amount)
+            if kind == "clock"
+            else f"{amount:g}" + " rows" * (kind == "rows")
+        )
+
+    @property
+    def verdict(self) -> str:
+        if not self.counted:
+            return f"no match is followed by {self.span} of data"
+        low, high = self.interval
+        clear = "no clear edge" if low <= 0 <= high else "an edge"
+        return (
+            f"{clear}: {self.written(self.edge)} (95%: {self.written(low)} to {self.written(high)})"
+        )
+
+    def written(self, change: float) -> str:
+        digits = np.format_float_positional(change, 3, fractional=False, trim="-", sign=True)
+        return (digits if len(digits) < 12 else f"{change:+.3g}") + "%" * self.percent
+
+    def __repr__(self) -> str:
+        from .tables import aligned
+
+        if not self.counted:
+            return self.verdict
+        names = (f"{self.counted:,} match" + "es" * (self.counted > 1), "any moment")
+        rows = [
+            [name, self.written(one.mean), self.written(one.median), f"{one.share_up:.0%}"]
+            for name, one in zip(names, (self.matched, self.baseline), strict=True)
+        ]
+        lines = [aligned([[f"next {self.span}", "mean", "median", "up"], *rows]), self.verdict]
+        if self.left_out:
+            lines.append(f"left out: {self.left_out:,} with too little data after")
+        return "\n".join(lines)
+
+    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
+        """The matches' paths over the baseline's fan. Saved, if there is a `path`."""
+        from .plot.outcomes import plot_outcomes
+
+        return plot_outcomes(self, path)
+
+
+class _Course:
+    """One channel's present samples, along the axis of a horizon."""
+
+    def __init__(self, series: Series, channel: int, horizon: Length, percent: bool) -> None:
+        from .engine.lengths import is_time
+
+        self.series, self.percent = series, percent
+        self.samples = np.flatnonzero(np.isfinite(series.columns[:, channel]))
+        self.values = series.columns[self.samples, channel].astype(float)
+        if percent and not (self.values > 0).all():
+            raise ShapegrepError("the data has values of 0 or less, so leave out `percent`")
+        by_time = is_time("horizon", horizon, series)
+        self.ticks, tick = series.ticks
+        self.places = self.ticks[self.samples] if by_time else self.samples.astype(float)
+        self.reach = horizon.amount / tick if by_time else horizon.amount
+        self.starts = int(
+            self.places.searchsorted(self.places[-1] - self.reach * (1 - 1e-9), "right")
+        )
+
+    def after(self, match: "Match", wait: float, by_time: bool) -> int:
+        """The first present sample that the search which found it had no part in choosing."""
+        window, series = match.window, self.series
+        if series.times is not None and window.times is not None:
+            last = int(series.times.searchsorted(window.times[-1]))
+        else:
+            last = (
+                match.end_row
+                if series.rows is None
+                else int(series.rows.searchsorted(match.end_row))
+            )
+        first = last - len(window) + 1
+        along = self.ticks if by_time else np.arange(len(series))
+        waited = along.searchsorted(along[last] + wait * (along[last] - along[first]))
+        return int(self.samples.searchsorted(waited))
+
+    def paths(self, starts: Array, steps: Array) -> Array:
+        """To the latest sample at each step. NaN where a gap leaves the whole horizon empty."""
+        targets = self.places[starts, None] + steps * self.reach * (1 + 1e-9)
+        ends = self.places.searchsorted(targets, "right") - 1
+        changes = self.values[ends] - self.values[starts, None]
+        if self.percent:
+            changes *= 100 / self.values[starts, None]
+        changes[ends[:, -1] == starts] = np.nan
+        return np.asarray(changes)
+
+
+def outcomes_of(
+    matches: Sequence["Match"],
+    members: Members,
+    horizon: Duration,
+    wait: float,
+    by_time: bool,
+    channel: int | str,
+    percent: bool,
+) -> Outcomes:
+    length, steps = parse_length("horizon", horizon), np.linspace(0, 1, _STEPS + 1)
+    paths, keys = np.full((len(matches), len(steps)), np.nan), [match.key for match in matches]
+    usual, shifted, baselines = np.full(len(matches), np.nan), [], []
+    for key, series in members:
+        if not (own := [index for index, other in enumerate(keys) if other == key]):
+            continue
+        course = _Course(series, _channel_in(series, channel), length, percent)
+        starts = np.array([course.after(matches[index], wait, by_time) for index in own])
+        places, starts = np.array(own)[starts < course.starts], starts[starts < course.starts]
+        paths[places] = course.paths(starts, steps)
+        if not (has_path := np.isfinite(paths[places, -1])).any():
+            continue
+        # Each series weighs in the baseline as it does among the matches.
+        moments = max(_BASELINE_MOMENTS * len(places) // len(matches), _SHIFTS)
+        baseline = course.paths(np.arange(moments) * course.starts // moments, steps)
+        baselines.append(baseline[np.isfinite(baseline[:, -1])])
+        usual[places] = baselines[-1][:, -1].mean() if len(baselines[-1]) else 0.0
+        moved = starts[has_path, None] + np.arange(_SHIFTS) * course.starts // _SHIFTS
+        ends = course.paths(moved.ravel() % course.starts, np.ones(1)).reshape(moved.shape)
+        shifted.append(np.nan_to_num(ends - usual[places[0]]))
+
+    changes = paths[:, -1].copy()
+    counted = np.isfinite(changes)
+    if not counted.any():
+        nothing, fan = (
+            Summary(np.nan, np.nan, np.nan),
+            np.full((len(QUANTILES), len(steps)), np.nan),
+        )
+        return Outcomes(
+            length, percent, changes, nothing, nothing, np.nan, (np.nan, np.nan), steps, paths, fan
+        )
+    excess, baseline = (changes - usual)[counted], np.vstack([*baselines, paths[counted][:1]])
+    # Moving all matches together keeps the overlap of their horizons. Their own scatter guards
+    # against matches that lie in the liveliest stretches.
+    error = max(np.vstack(shifted).mean(axis=0).std(), excess.std() / np.sqrt(len(excess)))
+    edge, margin = float(excess.mean()), _DEVIATIONS * float(error)
+    return Outcomes(
+        length,
+        percent,
+        changes,
+        _summary(changes[counted]),
+        _summary(baseline[:, -1])._replace(mean=float(usual[counted].mean())),
+        edge,
+        (edge - margin, edge + margin),
+        steps,
+        paths,
+        np.quantile(baseline, QUANTILES, axis=0),
+    )
+
+
+def _summary(changes: Array) -> Summary:
+    return Summary(float(changes.mean()), float(np.median(changes)), float((changes > 0).mean()))
+
+
+def _channel_in(series: Series, channel: int | str) -> int:
+    channels = series.columns.shape[1]
+    if channel in series.names:
+        return series.names.index(str(channel))
+    if not isinstance(channel, int) or not 0 <= channel < channels:
+        known = listed(series.names) if series.names else count(channels, "channel")
+        raise ShapegrepError(f"there is no `channel` {quoted(channel)}: the data has {known}")
+    return channel
