@@ -68,7 +68,8 @@ def geometric_mean(values):
 
 def judge(name, figure, *, at_least=-np.inf, at_most=np.inf):
     met = at_least <= figure <= at_most
-    target = f"at least {at_least:g}" if np.isfinite(at_least) else f"at most {at_most:g}"
+    bounds = (("at least", at_least), ("at most", at_most))
+    target = ", ".join(f"{words} {bound:g}" for words, bound in bounds if np.isfinite(bound))
     print(f"{'met   ' if met else 'MISSED'} {name}: {figure:.3g} (target: {target})", flush=True)
     if not met:
         missed.append(name)

@@ -1,16 +1,17 @@
-"""Mean average precision on planted shapes, beside `stumpy.match`."""
+"""Mean average precision on planted shapes, beside stumpy."""
 
 import sys
+from functools import partial
 
 import numpy as np
-import stumpy
 from common import SHARED, finish, has_shared, judge
+from peer_matches import by_stumpy
 
 import shapegrep as sg
 
 SEEDS = range(30, 40)  # None of these was used in choosing the defaults.
 TOP = 60  # Three times the number of occurrences.
-PEER_LENGTH = 80
+PEER_LENGTHS = ([80], np.geomspace(40, 160, 13))
 
 
 def ours(case, **options):
@@ -26,13 +27,11 @@ def ours(case, **options):
     return [(match.start, match.end) for match in matches]
 
 
-def peer(case):
+def peer(case, lengths):
     grid = np.arange(case.times[0], case.times[-1] + 1)
-    knots = np.linspace(0, PEER_LENGTH - 1, len(case.template))
-    query = np.interp(np.arange(PEER_LENGTH), knots, case.template)
     values = np.interp(grid, case.times, case.values)
-    found = stumpy.match(query, values, max_distance=np.inf, max_matches=TOP)
-    return [(grid[row], grid[row] + PEER_LENGTH - 1) for _, row in found]
+    found = by_stumpy(values, [np.array(case.template, float)], lambda _: lengths, TOP)
+    return [(grid[first], grid[last]) for first, last in found]
 
 
 def precision(search, **conditions):
@@ -45,15 +44,14 @@ if has_shared("tools/planted.py"):
     import planted
 
     for name, conditions, target in (
-        ("noise 0.03", {"noise": 0.03}, None),
-        ("noise 0.08", {}, 0.93),
-        ("noise 0.16", {"noise": 0.16}, None),
-        ("noise 0.08, uneven", {"irregular": True}, 0.85),
+        ("noise 0.03", {"noise": 0.03}, 0.98),
+        ("noise 0.08", {}, 0.96),
+        ("noise 0.16", {"noise": 0.16}, 0.85),
+        ("noise 0.08, uneven", {"irregular": True}, 0.90),
     ):
-        figure = precision(ours, **conditions)
-        print(f"{name}: {figure:.3f}, stumpy {precision(peer, **conditions):.3f}")
-        if target:
-            judge(f"mean average precision, {name}", figure, at_least=target)
+        one, many = (precision(partial(peer, lengths=n), **conditions) for n in PEER_LENGTHS)
+        print(f"{name}: stumpy {one:.3f}, over the same lengths {many:.3f}")
+        judge(f"mean average precision, {name}", precision(ours, **conditions), at_least=target)
     by_pips = precision(lambda case: ours(case, method=sg.PIP()))
     judge("mean average precision by PIPs, noise 0.08", by_pips, at_least=0.8)
 finish()

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from .catalogues import catalogue
 from .errors import ShapegrepError
 from .hybrid import matches_template, pips, plot_pips, query, spearman
-from .io import read
+from .io import read, read_groups
 from .matches import Match, Matches
 from .methods import DTW, PIP
 from .outcomes import Outcomes
 from .pattern import Examples, Sketch, examples, sketch
 from .searching import search
-from .series import Series
+from .series import Groups, Series
 from .variance import VarianceDensity, variance_density
 from .watching import Watcher
 
@@ -34,6 +34,7 @@ __all__ = [
     "DTW",
     "PIP",
     "Examples",
+    "Groups",
     "Match",
     "Matches",
     "Outcomes",
@@ -50,6 +51,7 @@ __all__ = [
     "plot_pips",
     "query",
     "read",
+    "read_groups",
     "search",
     "sketch",
     "spearman",

@@ -1,5 +1,6 @@
 """Named patterns: the built-in catalogue, and users' own files in the same format."""
 
+import json
 import math
 import os
 import re
@@ -56,9 +57,27 @@ def catalogue(path: str | os.PathLike[str] | None = None) -> dict[str, Sketch]:
     return patterns
 
 
+def as_toml(name: str, pattern: Sketch) -> str:
+    """A catalogue file of one pattern."""
+    entry = {
+        "description": pattern.description or None,
+        "points": pattern.values.tolist(),
+        "spacing": None
+        if pattern.spacing is None
+        else [float(f"{s:.12g}") for s in pattern.spacing],
+        "min_score": pattern.min_score,
+        "rules": list(pattern.rules) or None,
+    }
+    entry = {key: value for key, value in entry.items() if value is not None}
+    _pattern(name, entry)
+    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in entry.items())
+    heading = f"version = {FORMAT_VERSION}\n\n[patterns.{name if name.isascii() else repr(name)}]\n"
+    return heading + "".join(lines)
+
+
 def _pattern(name: str, entry: Any) -> Sketch:
     if not NAME.fullmatch(name):
-        raise ShapegrepError("a name starts with a letter, and holds letters, digits, - and _")
+        raise ShapegrepError("a `name` starts with a letter, and holds letters, digits, - and _")
     for key in entry if isinstance(entry, dict) else ():
         if key not in _KEYS:
             raise ShapegrepError(

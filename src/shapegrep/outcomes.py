@@ -43,10 +43,11 @@ class Outcomes:
         interval: A 95% interval for the edge. If it holds 0, the data shows no edge.
         steps: Places along the horizon, from 0 to 1.
         paths: Each match's change at those, as (matches, steps).
-        baseline_fan: The baseline's 10, 25, 50, 75 and 90% quantiles at those.
+        matched_fan, baseline_fan: The 10, 25, 50, 75 and 90% quantiles at those.
     """
 
     horizon: Length
+    wait: float
     percent: bool
     changes: Array
     matched: Summary
@@ -55,6 +56,7 @@ class Outcomes:
     interval: tuple[float, float]
     steps: Array
     paths: Array
+    matched_fan: Array
     baseline_fan: Array
 
     @property
@@ -88,20 +90,31 @@ class Outcomes:
         digits = np.format_float_positional(change, 3, fractional=False, trim="-", sign=True)
         return (digits if len(digits) < 12 else f"{change:+.3g}") + "%" * self.percent
 
-    def __repr__(self) -> str:
-        from .tables import aligned
-
-        if not self.counted:
-            return self.verdict
-        names = (f"{self.counted:,} match" + "es" * (self.counted > 1), "any moment")
+    @property
+    def table(self) -> list[list[str]]:
+        names = (f"{self.counted:,} match" + "es" * (self.counted != 1), "any moment")
         rows = [
             [name, self.written(one.mean), self.written(one.median), f"{one.share_up:.0%}"]
             for name, one in zip(names, (self.matched, self.baseline), strict=True)
         ]
-        lines = [aligned([[f"next {self.span}", "mean", "median", "up"], *rows]), self.verdict]
-        if self.left_out:
-            lines.append(f"left out: {self.left_out:,} with too little data after")
-        return "\n".join(lines)
+        return [[f"next {self.span}", "mean", "median", "up"], *rows] if self.counted else []
+
+    @property
+    def remarks(self) -> list[str]:
+        waited = f"counted from {self.wait:.0%} of a match's length after its end"
+        remarks = [f"{waited}, since the search saw that far"] * bool(self.wait)
+        return remarks + [f"left out: {self.left_out:,} with too little data after"] * bool(
+            self.left_out
+        )
+
+    def __repr__(self) -> str:
+        from .tables import aligned
+
+        return (
+            "\n".join([aligned(self.table), self.verdict, *self.remarks])
+            if self.counted
+            else self.verdict
+        )
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
         """The matches' paths over the baseline's fan. Saved, if there is a `path`."""
@@ -122,7 +135,7 @@ class _Course:
         if percent and not (self.values > 0).all():
             raise ShapegrepError("the data has values of 0 or less, so leave out `percent`")
         by_time = is_time("horizon", horizon, series)
-        self.ticks, tick = series.ticks
+        (self.ticks, tick), self.rows = series.ticks, np.arange(len(series))
         self.places = self.ticks[self.samples] if by_time else self.samples.astype(float)
         self.reach = horizon.amount / tick if by_time else horizon.amount
         self.starts = int(
@@ -131,17 +144,8 @@ class _Course:
 
     def after(self, match: "Match", wait: float, by_time: bool) -> int:
         """The first present sample that the search which found it had no part in choosing."""
-        window, series = match.window, self.series
-        if series.times is not None and window.times is not None:
-            last = int(series.times.searchsorted(window.times[-1]))
-        else:
-            last = (
-                match.end_row
-                if series.rows is None
-                else int(series.rows.searchsorted(match.end_row))
-            )
-        first = last - len(window) + 1
-        along = self.ticks if by_time else np.arange(len(series))
+        first = self.series.sample_of(match.window, match.start_row)
+        along, last = self.ticks if by_time else self.rows, first + len(match.window) - 1
         waited = along.searchsorted(along[last] + wait * (along[last] - along[first]))
         return int(self.samples.searchsorted(waited))
 
@@ -186,36 +190,29 @@ def outcomes_of(
         ends = course.paths(moved.ravel() % course.starts, np.ones(1)).reshape(moved.shape)
         shifted.append(np.nan_to_num(ends - usual[places[0]]))
 
-    changes = paths[:, -1].copy()
-    counted = np.isfinite(changes)
-    if not counted.any():
-        nothing, fan = (
-            Summary(np.nan, np.nan, np.nan),
-            np.full((len(QUANTILES), len(steps)), np.nan),
-        )
-        return Outcomes(
-            length, percent, changes, nothing, nothing, np.nan, (np.nan, np.nan), steps, paths, fan
-        )
-    excess, baseline = (changes - usual)[counted], np.vstack([*baselines, paths[counted][:1]])
-    # Moving all matches together keeps the overlap of their horizons. Their own scatter guards
-    # against matches that lie in the liveliest stretches.
-    error = max(np.vstack(shifted).mean(axis=0).std(), excess.std() / np.sqrt(len(excess)))
-    edge, margin = float(excess.mean()), _DEVIATIONS * float(error)
+    counted = np.isfinite(changes := paths[:, -1].copy())
+    baseline, edge, margin = np.vstack([paths[:0], *baselines]), np.nan, np.nan
+    if counted.any():
+        excess = (changes - usual)[counted]
+        # Moving all matches together keeps the overlap of their horizons. Their own scatter
+        # guards against matches that lie in the liveliest stretches.
+        error = max(np.vstack(shifted).mean(axis=0).std(), excess.std() / np.sqrt(len(excess)))
+        edge, margin = float(excess.mean()), _DEVIATIONS * float(error)
+    matched = _summary(changes[counted])
+    usually = _summary(baseline[:, -1])._replace(mean=matched.mean - edge)
+    interval, fans = (edge - margin, edge + margin), (_fan(paths[counted]), _fan(baseline))
     return Outcomes(
-        length,
-        percent,
-        changes,
-        _summary(changes[counted]),
-        _summary(baseline[:, -1])._replace(mean=float(usual[counted].mean())),
-        edge,
-        (edge - margin, edge + margin),
-        steps,
-        paths,
-        np.quantile(baseline, QUANTILES, axis=0),
+        length, wait, percent, changes, matched, usually, edge, interval, steps, paths, *fans
     )
 
 
+def _fan(paths: Array) -> Array:
+    return np.quantile(paths if len(paths) else np.full((1, _STEPS + 1), np.nan), QUANTILES, axis=0)
+
+
 def _summary(changes: Array) -> Summary:
+    if not len(changes):
+        return Summary(np.nan, np.nan, np.nan)
     return Summary(float(changes.mean()), float(np.median(changes)), float((changes > 0).mean()))
 
 

@@ -1,8 +1,9 @@
 """Sketched patterns, and sets of examples."""
 
 import os
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -14,6 +15,9 @@ from .io.arrays import as_numbers
 from .series import Array, Series
 
 MAX_EXAMPLES = 100
+_NUMBER = r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*"
+_POINT = rf"{_NUMBER}(?:@{_NUMBER})?"
+SKETCH_TEXT = re.compile(rf"{_POINT}(?:,{_POINT})+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,20 @@ def sketch(values: Any, intervals: Iterable[Duration] | None = None) -> Sketch:
         raise ShapegrepError(f"point {missing[0, 0]} of the sketch is not a finite number")
     heights.flags.writeable = False
     return Sketch(heights, None if intervals is None else _seconds(intervals, len(heights) - 1))
+
+
+def sketch_from_text(text: str) -> Sketch:
+    """Heights like "0,6,2", or heights at places like "0@0,6@1,2@4"."""
+    heights, _, places = zip(*(point.partition("@") for point in text.split(",")), strict=True)
+    drawn = sketch([float(height) for height in heights])
+    if not any(places):
+        return drawn
+    spacing = np.diff([float(place or "nan") for place in places])
+    if not (np.isfinite(spacing) & (spacing > 0)).all():
+        raise ShapegrepError(
+            "each point of the sketch needs a place after the last one's, as in 0@0,6@1,2@4"
+        )
+    return replace(drawn, spacing=spacing)
 
 
 @dataclass(frozen=True, eq=False)

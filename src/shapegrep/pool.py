@@ -29,6 +29,7 @@ def thread_count(workers: object) -> int:
 class Pool:
     size: int  # How many pieces can run at once.
     executor: Executor | None = None
+    is_inline: bool = False  # For brief work that is on a worker's thread already.
 
     @classmethod
     def of(cls, workers: object, executor: Any = None) -> "Pool":
@@ -65,6 +66,9 @@ class Pool:
 
         The caller's thread only waits, so it is free to take Ctrl-C.
         """
+        if self.is_inline:
+            yield from (call() for call in calls)
+            return
         executor = self.executor or ThreadPoolExecutor(self.size, "shapegrep")
         running: deque[Future[Result]] = deque()
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from .conditions import Prefilters, Rules
 from .durations import Duration, Durations
-from .errors import ShapegrepError, whole_number
-from .io import Columns, FileOptions, read_groups, read_series, several_paths
+from .errors import ShapegrepError, listed, quoted, suggestion, whole_number
+from .io import Columns, FileOptions, as_groups, read_series, several_paths
 from .io.patterns import Spans, as_examples
-from .io.reading import Reading
+from .io.reading import Reading, names_in
 from .io.spans import key_and_span, span_of
 from .matches import Matches
 from .memory import check_fits
@@ -41,6 +41,7 @@ def search(
     value: Columns = None,
     by: Columns = None,
     each: bool = False,
+    only: Columns = None,
     duration: Durations | None = None,
     method: DTW | PIP = DTW(),  # noqa: B008 (immutable)
     top: int | None = _DEFAULT_TOP,
@@ -57,8 +58,8 @@ def search(
     """Find where `pattern` occurs in `data`: best first, and never overlapping.
 
     Args:
-        data: An array, list, `Series`, pandas, Polars or Arrow series or table; a path; or a
-            list of paths or a glob, for one ranking across files.
+        data: An array, list, `Series`, pandas, Polars or Arrow series or table; a path; or, for
+            one ranking across several series, a list of paths, a glob or `Groups`.
         pattern: A `sketch`; an example, in any form that `data` may take; or text: a catalogue
             name, a sketch ("0,4,2,6,2,4,0") or a span of the data ("2008-01-01..2009-01-01");
             or several `examples`.
@@ -66,6 +67,7 @@ def search(
         value: The column to search, or a list for several channels.
         by: The column, or columns, whose keys tell apart the series of a long table.
         each: Search each column of numbers, or each of `value`, as a series of its own.
+        only: The key, or keys, of the series to search. A span may still come from another.
         duration: One length or (shortest, longest), each like "90d" or "60rows", a timedelta, or
             a number in the time axis' units. By default an example is sought near its own
             length, and a plain sketch at every length.
@@ -98,7 +100,10 @@ def search(
         top_per_series = whole_number("top_per_series", top_per_series, 1)
         top = None if top is _DEFAULT_TOP else top
     pool, paths = Pool.of(workers, executor), several_paths(data)
-    if (paths or by or each) and time is not None and not isinstance(time, str):
+    is_grouped = bool(by or each) or isinstance(data, Groups)
+    if only is not None and (paths or not is_grouped):
+        raise ShapegrepError("`only` chooses among the series of one table: give `by` or `each`")
+    if (paths or is_grouped) and time is not None and not isinstance(time, str):
         raise ShapegrepError("for several series, `time` must name a column")
 
     def request(like: Series | None, spans: Spans | None) -> Request:
@@ -125,14 +130,15 @@ def search(
             ranking = many.search_files(many.Many(asked, top_per_series), paths, options, report)
             matches = ranking.as_matches(asked, (), Series(np.empty(0)))
             members = partial(_read_again, {path: _rooted(path) for path in paths}, options)
-        elif by or each:
-            groups = read_groups(data, options)
-            like = groups.members[0][1]
+        elif is_grouped:
+            groups = as_groups(data, options)
+            chosen = _chosen(groups, only)
+            like = chosen[0][1]
             asked = request(like, partial(_span_in_groups, groups))
             report = cleanup.enter_context(reporting(progress))
-            ranking = many.search_groups(many.Many(asked, top_per_series), groups.members, report)
+            ranking = many.search_groups(many.Many(asked, top_per_series), chosen, report)
             matches = ranking.as_matches(asked, groups.notes + asked.goes_by_time(like)[1], like)
-            members = partial(list, groups.members)
+            members = partial(list, chosen)
         else:
             source = open_source(data, time, options, pool, cleanup)
             asked = request(source.series, source.span)
@@ -143,6 +149,16 @@ def search(
             if plan.stored:
                 members = partial(_read_again, {None: _rooted(os.fspath(data))}, options)
     return replace(matches, origin=origin_of(asked, members))
+
+
+def _chosen(groups: Groups, only: Columns) -> list[tuple[str, Series]]:
+    wanted, keys = names_in([only] if isinstance(only, int) else only), dict(groups.members)
+    for key in wanted:
+        if key not in keys:
+            raise ShapegrepError(
+                f"`only` {quoted(key)} is no key{suggestion(key, keys)}: they are {listed(keys)}"
+            )
+    return [member for member in groups.members if not wanted or member[0] in wanted]
 
 
 def _rooted(path: str) -> str:
@@ -160,7 +176,7 @@ def _read_again(files: dict[str | None, str], reading: Reading) -> Members:
         with suppress(ShapegrepError):
             if reading.by or reading.each:
                 members += [
-                    (f"{key}: {name}", one) for name, one in read_groups(path, reading).members
+                    (f"{key}: {name}", one) for name, one in as_groups(path, reading).members
                 ]
             else:
                 members.append((key, read_series(path, None, reading)))
@@ -180,6 +196,6 @@ def _span_in_files(paths: list[str], reading: Reading, text: str) -> Series:
 
     path, span = key_and_span(text, paths)
     if reading.by or reading.each:
-        return _span_in_groups(read_groups(path, reading), span.lstrip())
+        return _span_in_groups(as_groups(path, reading), span.lstrip())
     with ExitStack() as cleanup:
         return open_source(path, None, reading, Pool(1), cleanup).span(span)

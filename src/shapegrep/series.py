@@ -102,6 +102,12 @@ class Series(NDArrayOperatorsMixin):
     def row_at(self, sample: int) -> int:
         return sample if self.rows is None else int(self.rows[sample])
 
+    def sample_of(self, window: "Series", start_row: int) -> int:
+        """Where one of its own windows starts."""
+        if self.times is not None and window.times is not None:
+            return int(self.times.searchsorted(window.times[0]))
+        return start_row if self.rows is None else int(self.rows.searchsorted(start_row))
+
     def time_at(self, sample: int) -> Moment | None:
         """A Python value, unless only NumPy's can hold it, as with nanoseconds."""
         if self.times is None:

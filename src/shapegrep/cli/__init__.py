@@ -10,8 +10,9 @@ import typer
 
 from .. import __version__
 from ..errors import ShapegrepError
-from ..io.patterns import SKETCH_TEXT
+from ..pattern import SKETCH_TEXT
 from . import align, search, watch
+from .explore import explore
 from .output import ERROR, FOUND, INTERRUPTED, tell
 from .patterns import patterns
 from .published import pips, query, variance
@@ -25,7 +26,7 @@ app = typer.Typer(
 app.command(epilog=search.EXAMPLES)(search.search)
 app.command(epilog=watch.EXAMPLES)(watch.watch)
 app.command(epilog=align.EXAMPLES)(align.align)
-for command in (patterns, query, pips, variance):
+for command in (explore, patterns, query, pips, variance):
     app.command()(command)
 
 

@@ -11,11 +11,12 @@ from typer import Argument, Exit, Option
 
 from ..errors import ShapegrepError, quoted
 from ..io import FileOptions, read
-from ..io.patterns import SKETCH_TEXT
+from ..pattern import SKETCH_TEXT
+from ..records import plain_time
 from ..series import Array, Series
 from ..tables import time_writer
 from . import options
-from .output import NOTHING_FOUND, Format, plain_time, save_picture, tell, write_records
+from .output import NOTHING_FOUND, Format, save_picture, tell, write_records
 
 EXAMPLES = """\b
 Examples:
@@ -136,7 +137,7 @@ def _series(
     drop: bool,
     reading: FileOptions,
 ) -> Series:
-    if SKETCH_TEXT.fullmatch(text):
+    if SKETCH_TEXT.fullmatch(text) and "@" not in text:
         series = Series(np.array(text.split(","), float))
     else:
         try:

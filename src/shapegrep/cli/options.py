@@ -33,6 +33,9 @@ File = Annotated[
 ]
 Time = Annotated[str | None, Option(metavar="COL", help="The time column.")]
 Value = Annotated[str | None, Option(metavar="COL", help="The column of values.")]
+By = Annotated[
+    list[str] | None, Option(metavar="COL", help="The column that parts a long table's series.")
+]
 Form = Annotated[Format, Option("--format", help="json is one object a line.")]
 Plot = Annotated[str | None, Option(metavar="OUT.png", help="Save a picture: .png, .svg or .pdf.")]
 Rho = Annotated[float, Option(help="The PIPs' rank correlation must be above this.")]

@@ -1,13 +1,11 @@
 """Results go to standard output, and everything else to standard error."""
 
-import csv
 import json
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import timedelta
 from enum import StrEnum
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
@@ -17,13 +15,13 @@ from typer import Exit
 
 from ..matches import FIELDS, Matches
 from ..outcomes import Outcomes
+from ..records import as_csv, records_of
 from ..series import Array
-from ..tables import TimeWriter, aligned, cells_of, printable, remarks, time_writer
+from ..tables import aligned, cells_of, printable, remarks
 
 FOUND, NOTHING_FOUND, ERROR, INTERRUPTED = 0, 1, 2, 130
 
 _ARGUMENT = re.compile(r'`([a-z_]+)(?:="(\w+)")?`')
-_TIMES = ("start", "end", "known_at")
 _OPTIONS = {"rules": "rule", "horizon": "next", "per": "false_alarms"}
 
 
@@ -59,7 +57,7 @@ def report(
     outcomes: Outcomes | None = None,
 ) -> NoReturn:
     if form is not Format.TABLE:
-        rows = _records(matches, FIELDS)
+        rows = records_of(matches, FIELDS)
         for column in columns:
             for row, number in zip(rows, column.numbers.tolist(), strict=True):
                 row.append(None if np.isnan(number) else number)
@@ -85,17 +83,6 @@ def report(
     raise Exit(ERROR if matches.errors else FOUND if matches else NOTHING_FOUND)
 
 
-def _records(matches: Matches, names: Sequence[str]) -> list[list[Any]]:
-    write_time = time_writer([match.window for match in matches])
-    return [
-        [
-            plain_time(getattr(m, name), write_time) if name in _TIMES else getattr(m, name)
-            for name in names
-        ]
-        for m in matches
-    ]
-
-
 def report_live(settled: Iterable[Matches], form: Format) -> int:
     """Writes each match at once, until there are no more or the reader leaves. Returns how many."""
     names, count, widths = (*FIELDS, "known_at"), 0, list[int]()
@@ -110,7 +97,7 @@ def report_live(settled: Iterable[Matches], form: Format) -> int:
                 ]
                 print("\n".join(aligned([header, *rows], widths).split("\n")[bool(count) :]))
             else:
-                _write_rows(names, _records(matches, names), form)
+                _write_rows(names, records_of(matches, names), form)
             count += len(matches)
             sys.stdout.flush()
     return count
@@ -135,15 +122,7 @@ def _write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], form: Forma
         for row in rows:
             print(json.dumps(dict(zip(names, row, strict=True))))
     else:
-        csv.writer(sys.stdout, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
-
-
-def _csv_cell(cell: Any) -> Any:
-    if isinstance(cell, tuple):
-        return " ".join(map(str, cell))
-    if isinstance(cell, str):  # A spreadsheet would run text that starts like a formula.
-        return re.sub(r"^(?=\s*[-+=@])", "'", printable(cell))
-    return cell
+        sys.stdout.write(as_csv(rows))
 
 
 def _table_cell(cell: Any) -> str:
@@ -159,12 +138,3 @@ def _until_the_reader_leaves() -> Iterator[None]:
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def plain_time(moment: Any, write_time: TimeWriter) -> Any:
-    """As JSON can hold it: ISO 8601, or a number."""
-    if isinstance(moment, timedelta | np.timedelta64):
-        return moment / np.timedelta64(1, "s")
-    if moment is None or isinstance(moment, int | float):
-        return moment
-    return write_time(moment).replace(" ", "T")

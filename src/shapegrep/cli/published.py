@@ -12,11 +12,12 @@ from ..errors import ShapegrepError
 from ..io import FileOptions, read
 from ..io.patterns import as_pattern
 from ..pattern import Sketch, sketch
+from ..records import plain_time
 from ..tables import time_writer
 from ..variance import variance_density
 from . import options
 from .options import DistanceChoice, check_plot, resolved
-from .output import Format, plain_time, report, save_picture, tell, write_records
+from .output import Format, report, save_picture, tell, write_records
 
 
 @options.reads_files

@@ -52,12 +52,14 @@ def search(
         list[str] | None,
         Option(metavar="COL", help="The column to search. Repeat it for several channels."),
     ] = None,
-    by: Annotated[
-        list[str] | None, Option(metavar="COL", help="The column that parts a long table's series.")
-    ] = None,
+    by: options.By = None,
     each: Annotated[
         bool, Option("--each", help="Search each column as a series of its own.")
     ] = False,
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="KEY", help="Of those series, search just this. Repeatable."),
+    ] = None,
     duration: Annotated[
         str | None,
         Option(
@@ -111,6 +113,7 @@ def search(
             value=value or None,
             by=by or None,
             each=each,
+            only=only or None,
             duration=duration,
             method=method,
             top_per_series=top_per_series,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..errors import ShapegrepError, quoted
-from ..io import read_groups
+from ..io import as_groups
 from ..io.patterns import check_channels
 from ..io.reading import Reading
 from ..pool import Pool
@@ -61,7 +61,7 @@ def _search_file(
 ) -> Ranking:
     try:
         if reading.by or reading.each:
-            members, notes = read_groups(path, reading)
+            members, notes = as_groups(path, reading)
             ranking = search_groups(
                 many, [(f"{key}: {name}", one) for name, one in members], report
             )

@@ -72,7 +72,7 @@ class Request:
             isinstance(method, PIP) or method.resolution is None
         ):
             raise ShapegrepError(
-                "several examples need the default method: PIPs and exact mode take one pattern"
+                "several examples need the default `method`: PIPs and exact mode take one pattern"
             )
         if isinstance(pattern, Sketch):
             all_rules = [*pattern.rules, *all_rules]

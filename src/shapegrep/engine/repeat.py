@@ -20,7 +20,7 @@ WAIT = 1 / 3
 
 def origin_of(request: Request, members: Any) -> Origin:
     has_functions = bool(request.prefilters.functions) or any(map(callable, request.rules))
-    alone = replace(request, pool=Pool(1), tally=Tally())
+    alone = replace(request, pool=Pool(1, is_inline=True), tally=Tally())
     threads = Pool.of(None).size if request.pool.is_remote else request.pool.size
     return Origin(members, partial(_prepare, alone), threads, WAIT, has_functions)
 

@@ -18,6 +18,7 @@ from .reading import Columns, FileOptions, Reading
 __all__ = [
     "Columns",
     "FileOptions",
+    "as_groups",
     "as_series",
     "has_columns",
     "read",
@@ -50,6 +51,21 @@ def read(
     if not has_columns(source):
         raise ShapegrepError(f"`source` must be a path or a table, not a {type(source).__name__}")
     return as_series(source, time, value, **options)
+
+
+def read_groups(
+    source: Any,
+    time: str | None = None,
+    value: Columns = None,
+    *,
+    by: Columns = None,
+    each: bool = False,
+    **options: Unpack[FileOptions],
+) -> Groups:
+    """Read the series of a long table, or the columns of a wide one, to search them many times."""
+    if not (by or each):
+        raise ShapegrepError("give `by` for a long table, or `each` for a wide one")
+    return as_groups(source, Reading(time, value, **options, by=by, each=each))
 
 
 def as_series(
@@ -93,7 +109,9 @@ def _from_columns(data: Any, reading: Reading, times_given: bool) -> Series:
         return series_from_table(content, reading, times_given)
 
 
-def read_groups(data: Any, reading: Reading) -> Groups:
+def as_groups(data: Any, reading: Reading) -> Groups:
+    if isinstance(data, Groups):
+        return data
     if has_columns(data):
         return _groups_from_columns(data, reading)
     if reading.by:
@@ -108,7 +126,7 @@ def _groups_from_columns(data: Any, reading: Reading) -> Groups:
 
     with contents(data, reading) as content:
         return (
-            read_groups(content, reading)
+            as_groups(content, reading)
             if isinstance(content, np.ndarray)
             else groups_from_table(content, reading)
         )

@@ -10,7 +10,7 @@ import numpy as np
 from ..catalogues import NAME, catalogue
 from ..errors import ShapegrepError, quoted, suggestion
 from ..matches import Match
-from ..pattern import Examples, Sketch, sketch
+from ..pattern import SKETCH_TEXT, Examples, Sketch, sketch_from_text
 from ..series import Series
 from . import as_series, has_columns
 from .forks import uses_polars
@@ -19,8 +19,6 @@ from .spans import span_of
 
 MAX_PATTERN_SAMPLES = 10_000_000
 
-_NUMBER = r"\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?\s*"
-SKETCH_TEXT = re.compile(rf"{_NUMBER}(?:,{_NUMBER})+")
 _SPAN = re.compile(r"\.\.[^/\\]*$")
 _THE_DATAS_OWN = ("sheet", "time_format", "encoding")
 
@@ -58,7 +56,7 @@ def as_pattern(
     if isinstance(pattern, Match):
         pattern = pattern.window
     elif isinstance(pattern, str) and SKETCH_TEXT.fullmatch(pattern):
-        pattern = sketch([float(point) for point in pattern.split(",")])
+        pattern = sketch_from_text(pattern)
     elif isinstance(pattern, str) and NAME.fullmatch(pattern) and pattern in (named := catalogue()):
         pattern = named[pattern]
     elif isinstance(pattern, str) and pattern != "-" and not os.path.exists(pattern):

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from ..durations import format_seconds
-from ..outcomes import QUANTILES, Outcomes
+from ..outcomes import Outcomes
 from .figures import CHANNELS, MUTED, finished, new_figure, tidy
 
 _MOST_PATHS = 30
@@ -36,7 +36,7 @@ def draw_fan(axes: Axes, outcomes: Outcomes) -> None:
     axes.plot(steps, fan[2], color=MUTED, linewidth=1.5)
 
     paths = outcomes.paths[np.isfinite(outcomes.changes)]
-    own = np.quantile(paths, QUANTILES, axis=0)
+    own = outcomes.matched_fan
     if len(paths) <= _MOST_PATHS:
         axes.plot(steps, paths.T, color=colour, alpha=0.4, linewidth=0.8)
         label = f"{len(paths)} matches: median, and each"

@@ -1,0 +1,77 @@
+"""From an edit in a real browser to the next frame with its results, beside the bare search."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from common import best_time, finish, judge, random_walk
+from playwright.sync_api import sync_playwright
+
+import shapegrep as sg
+
+TIMED = """async (edit) => {
+  const node = document.querySelector("#cards"), start = performance.now();
+  await new Promise((done) => {
+    new MutationObserver(() => node.getAttribute("aria-busy") !== "true" && done())
+      .observe(node, { attributeFilter: ["aria-busy"] });
+    document.querySelector(edit).click();
+  });
+  await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  return (performance.now() - start) / 1000;
+}"""
+LINE = """async (stop) => {
+  const { ask } = await import("/static/api.js"), start = performance.now();
+  await ask("line", { column: "column_1", key: "", start: 0, stop, pixels: 2000 }, "general", "timed");
+  return performance.now() - start;
+}"""
+
+
+@contextmanager
+def page_on(browser, values):
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(file := Path(folder, "walk.npy"), values)
+        command = [sys.executable, "-m", "shapegrep", "explore", file, "--no-browser"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                page = browser.new_page(viewport={"width": 1440, "height": 900})
+                page.goto(server.stdout.readline().strip())
+                page.wait_for_selector("#cards[aria-busy=false]", state="attached")
+                yield page
+            finally:
+                server.terminate()
+
+
+def compare(name, page, edit, values, pattern, before=()):
+    times = []
+    for _ in range(6):
+        for step in before:
+            page.evaluate(TIMED, step)
+        times.append(page.evaluate(TIMED, edit))
+    bare, _ = best_time(sg.search, values, pattern, duration=(30, 240), top=12)
+    seconds = np.median(times[1:])
+    print(f"{name}: {seconds * 1000:.0f} ms; the bare call {bare * 1000:.0f} ms")
+    judge(f"{name}, share of the time allowed", seconds / max(3 * bare, 0.3), at_most=1)
+
+
+if not (program := shutil.which("chromium")):
+    raise SystemExit(print("skipped: needs chromium"))
+with sync_playwright() as driver:
+    browser, values = driver.chromium.launch(executable_path=program), random_walk(10**6, seed=10)
+    with page_on(browser, values) as page:
+        named = "[aria-label=double-top]"
+        compare("a name", page, named, values, "double-top")
+        compare("an edited sketch", page, "#flip", values, sg.sketch([6, 0, 3.5, 0, 6]), [named])
+        best = sg.search(values, "double-top", duration=(30, 240))[0]
+        refined = sg.examples(["double-top", best])
+        compare("more like this", page, "#cards .quiet", values, refined, [named])
+    with page_on(browser, random_walk(10**7, seed=11)) as page:
+        slowest = max(
+            np.median([page.evaluate(LINE, stop) for _ in range(5)])
+            for stop in 10.0 ** np.arange(3, 8)
+        )
+        print(f"a view of 10 million points, at the slowest zoom: {slowest:.0f} ms")
+finish()

@@ -1,0 +1,1 @@
+"""The explorer: a local page over the public search. It needs the extra `explore`."""

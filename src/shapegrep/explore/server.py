@@ -1,0 +1,127 @@
+"""HTTP for the explorer, for this machine's own browser alone."""
+
+import json
+import os
+import re
+import secrets
+import socket
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from ..errors import ShapegrepError
+from .session import Session, Superseded
+
+HOST = "127.0.0.1"
+MOST_REQUEST_BYTES = 1 << 16
+_STATIC = Path(__file__).with_name("static")
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_ACTIONS = ("about", "series", "line", "search", "chance", "outcomes", "csv", "entry")
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class Explorer(uvicorn.Server):
+    """Listens from the moment it is made, so `url` may be opened before `serve_forever`."""
+
+    def __init__(self, session: Session, port: int = 0) -> None:
+        try:
+            self._socket = socket.create_server((HOST, port))
+        except OSError as error:
+            raise ShapegrepError(
+                f"cannot listen on `port` {port}: choose another ({os.strerror(error.errno or 0)})"
+            ) from None
+        port = self._socket.getsockname()[1]
+        self._session, self._token = session, secrets.token_urlsafe(24)
+        self._hosts = {f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")}
+        self.url = f"http://{HOST}:{port}/?token={self._token}"
+        self._files = {
+            path.relative_to(_STATIC).as_posix(): path
+            for path in _STATIC.rglob("*")
+            if path.suffix in _TYPES
+        }
+        routes = [
+            Route("/", lambda _: FileResponse(_STATIC / "index.html")),
+            Route("/static/{name:path}", self._file),
+            Route("/api/{action}", self._act, methods=["POST"]),
+        ]
+        app = Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, self._guard)])
+        # An access log would hold the token.
+        super().__init__(
+            uvicorn.Config(
+                app,
+                log_config=None,
+                access_log=False,
+                lifespan="off",
+                ws="none",
+                proxy_headers=False,
+            )
+        )
+
+    def serve_forever(self) -> None:
+        with self._socket:
+            self.run([self._socket])
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._session.cancel()
+        await super().shutdown(sockets)
+
+    async def _guard(
+        self, request: Request, proceed: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        host, origin = request.headers.get("host"), request.headers.get("origin")
+        token = request.headers.get("x-token") or request.query_params.get("token", "")
+        is_code = request.scope["path"].startswith("/static/")  # The same for everyone.
+        response: Response
+        if host not in self._hosts or origin not in (None, f"http://{host}"):
+            response = PlainTextResponse("The explorer answers only its own page.", 403)
+        elif not (is_code or secrets.compare_digest(token.encode(), self._token.encode())):
+            response = PlainTextResponse("Open the whole address that shapegrep printed.", 403)
+        else:
+            response = await proceed(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    def _file(self, request: Request) -> Response:
+        path = self._files.get(request.path_params["name"])
+        return FileResponse(path, media_type=_TYPES[path.suffix]) if path else Response(None, 404)
+
+    async def _act(self, request: Request) -> Response:
+        if (action := request.path_params["action"]) not in _ACTIONS:
+            return _refusal("there is no such action", 404)
+        body = b""
+        try:
+            async for part in request.stream():
+                if len(body := body + part) > MOST_REQUEST_BYTES:
+                    return _refusal("the request is too large: use fewer points or rules", 413)
+            fields = json.loads(body)
+        except (ValueError, RecursionError, ClientDisconnect):
+            fields = None
+        if not isinstance(fields, dict):
+            return _refusal("the request must be a JSON object", 400)
+        try:
+            answer = await run_in_threadpool(getattr(self._session, action), fields)
+        except ShapegrepError as error:
+            return _refusal(str(error), 400)
+        except Superseded:
+            return JSONResponse({"superseded": True})
+        return Response(json.dumps(answer), media_type="application/json")
+
+
+def _refusal(message: str, status: int) -> Response:
+    """The page shows it beside the field that it names first."""
+    named = re.search(r"`(\w+)", message)
+    fields = {"error": message.replace("`", ""), "field": named and named[1]}
+    return Response(json.dumps(fields), status, media_type="application/json")
