@@ -25,7 +25,8 @@ TIMED = """async (edit) => {
 }"""
 LINE = """async (stop) => {
   const { ask } = await import("/static/api.js"), start = performance.now();
-  await ask("line", { column: "column_1", key: "", start: 0, stop, pixels: 2000 }, "general", "timed");
+  const fields = { column: "column_1", key: "", start: 0, stop, pixels: 2000 };
+  await ask("line", fields, "general", "timed");
   return performance.now() - start;
 }"""
 

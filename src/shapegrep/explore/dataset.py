@@ -1,6 +1,7 @@
 """The data that the explorer was started with. It is read once, and nothing else ever is."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from ..errors import ShapegrepError, quoted
@@ -36,10 +37,15 @@ class Dataset:
 
     @property
     def usual_column(self) -> str:
+        """The conventional one, or the first that is no mere counter."""
         spelled = {"".join(words_of(name)): name for name in reversed(self.columns)}
-        return next(
-            (spelled[name] for name in VALUE_NAMES if name in spelled), next(iter(self.columns))
+        named = (spelled[name] for name in VALUE_NAMES if name in spelled)
+        falling = (
+            name
+            for name, own in self.columns.items()
+            if any((one.values[1:] < one.values[:-1]).any() for one in own.values())
         )
+        return next(chain(named, falling, self.columns))
 
     def groups(self, column: str) -> Groups:
         return Groups([(key or column, one) for key, one in self.columns[column].items()], ())

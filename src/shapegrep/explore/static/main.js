@@ -71,7 +71,8 @@ function question() {
   const fields = Object.fromEntries(FIELDS.map((name) => [name, byId(name).value]));
   const hasOwnLength = pattern.like.slice(0, 1).some(isStretch);
   ["shortest", "longest"].forEach((end, index) => {
-    byId(end).placeholder = hasOwnLength ? `${["¾", "⁴⁄₃"][index]} of its own` : chart.about.usual[index];
+    const own = fields.shortest || fields.longest ? "the same" : `${["¾", "⁴⁄₃"][index]} of its own`;
+    byId(end).placeholder = hasOwnLength ? own : chart.about.usual[index];
     if (!hasOwnLength) fields[end] ||= chart.about.usual[index];
   });
   return { ...fields, ...source(), everywhere: byId("everywhere").checked, like: pattern.like, unlike: pattern.unlike };

@@ -58,7 +58,7 @@ export class Pattern {
       };
       return html("li", {},
         html("b", { class: side }, side === "like" ? "Like" : "Not"),
-        html("span", { title: text }, text.replace("..", " to ")),
+        html("span", { title: text }, text.replace(/(\d+)\.\.(\d+)rows$/, "rows $1..$2").replace("..", " to ")),
         html("button", { class: "quiet", type: "button", "aria-label": `Remove ${text}`, onclick: remove }, "×"));
     }));
     byId("members").replaceChildren(...rows);
