@@ -23,7 +23,8 @@ class View:
 
     def __init__(self, series: Series) -> None:
         self.series, times = series, series.times
-        self.places = series.elapsed
+        has_own_rows = times is None and series.rows is not None
+        self.places = np.asarray(series.rows, float) if has_own_rows else series.elapsed
         steps = np.diff(self.places[:10_001])
         self.step = float(np.median(steps)) if len(steps) else 1.0
         self.is_dated = (

@@ -89,7 +89,7 @@ async function search() {
   [timer, askedAt] = [null, performance.now()];
   const fields = question();
   const examples = [...pattern.like, ...pattern.unlike.map((member) => ({ ...member, isCounter: true }))];
-  chart.redraw({ examples: examples.filter(isStretch) });
+  chart.examples = examples.filter(isStretch); // Drawn with the results: it would delay them.
   forget("search");
   clearErrors(...ERRORS);
   if (fields.like.length) byId("status").textContent = "Searching…";
