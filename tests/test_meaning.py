@@ -138,6 +138,15 @@ def test_a_real_edge_is_shown_at_any_level(level):
     assert "an edge" in str(outcomes)
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_extreme_units_scale_the_answers(unit):
+    plain, scaled = (sg.search(walk(2000) * size, SKETCH, duration=61) for size in (1, unit))
+    assert np.array(scaled.outcomes(9).interval) / unit == pytest.approx(plain.outcomes(9).interval)
+    assert np.array_equal(scaled.chance(9), plain.chance(9))
+    overlays = [one.outline.over(one[0].window)[1] for one in (plain, scaled)]
+    assert overlays[1] / unit == pytest.approx(overlays[0])
+
+
 def test_clock_time_percent_reversed_rows_and_no_wait():
     values = followed_by(10, 100)
     days = np.datetime64("2020-01-01") + 2 * np.arange(len(values))

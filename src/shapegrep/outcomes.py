@@ -10,7 +10,7 @@ import numpy as np
 from .durations import Duration, Length, format_seconds, parse_length
 from .errors import ShapegrepError, count, listed, quoted
 from .origin import Members
-from .series import Array, Series
+from .series import Array, Series, deviation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -196,7 +196,8 @@ def outcomes_of(
         excess = (changes - usual)[counted]
         # Moving all matches together keeps the overlap of their horizons. Their own scatter
         # guards against matches that lie in the liveliest stretches.
-        error = max(np.vstack(shifted).mean(axis=0).std(), excess.std() / np.sqrt(len(excess)))
+        sliding = deviation(np.vstack(shifted).mean(axis=0))
+        error = np.maximum(sliding, deviation(excess) / np.sqrt(len(excess)))
         edge, margin = float(excess.mean()), _DEVIATIONS * float(error)
     matched = _summary(changes[counted])
     usually = _summary(baseline[:, -1])._replace(mean=matched.mean - edge)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .series import Array, Series
+from .series import Array, Series, deviation
 
 _EVEN = np.linspace(0, 1, 2048)
 
@@ -31,7 +31,7 @@ class Outline(NamedTuple):
             return values
         ours, gains = _resampled(shares, values), np.ones(values.shape[1])
         if self.normalize == "z":
-            np.divide(theirs.std(axis=0), ours.std(axis=0), gains, where=np.ptp(ours, axis=0) > 0)
+            np.divide(deviation(theirs), spreads := deviation(ours), gains, where=spreads > 0)
         return np.asarray((values - ours.mean(axis=0)) * gains + theirs.mean(axis=0))
 
 

@@ -29,6 +29,13 @@ def rises(times: Array) -> bool:
     return bool(np.isfinite(times[[0, -1]]).all() and (ticks[1:] > ticks[:-1]).all())
 
 
+def deviation(values: Array) -> Array:
+    """The standard deviation down the first axis, in any unit without overflow."""
+    rises = values - values[:1]
+    heights = np.abs(rises).max(axis=0)
+    return np.asarray(heights * (rises / np.where(heights, heights, 1)).std(axis=0))
+
+
 def tick_size(times: Array) -> float:
     """Seconds in a tick of a clock; 1 for plain numbers."""
     if times.dtype.kind not in "Mm":

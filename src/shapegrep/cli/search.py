@@ -36,15 +36,17 @@ Exits with 0 if there are matches, 1 if there are none, and 2 on an error."""
 @options.gathering("method", chosen_method)
 @options.gathering("asked", questions)
 def search(
-    words: Annotated[
-        list[str],
+    pattern: Annotated[
+        str,
         Argument(
-            metavar="PATTERN FILE...",
-            help="PATTERN is a name (see shapegrep patterns), a sketch (0,4,2,6,2,4,0), a span of "
-            "the data (2008-01-01..2009-01-01 or 100..200rows), or a file that holds an example. "
-            "FILE may be a glob; - is standard input.",
+            metavar="PATTERN",
+            help="A name (see shapegrep patterns), a sketch (0,4,2,6,2,4,0), a span of the data "
+            "(2008-01-01..2009-01-01 or 100..200rows), or a file that holds an example.",
         ),
     ],
+    files: Annotated[
+        list[str] | None, Argument(metavar="FILE...", help="Files or globs; - is standard input.")
+    ] = None,
     like: options.Like = None,
     unlike: options.Unlike = None,
     time: options.Time = None,
@@ -102,7 +104,7 @@ def search(
     limit: Any = (
         {} if top is None else {"top": None if top == "all" else number_or("top", top, "all")}
     )
-    like, files = _patterns_and_files(words, like or [])
+    like, files = _patterns_and_files([pattern, *(files or [])], like or [])
     paths = several_paths(files[0] if len(files) == 1 else files)
     options.check_plot(plot, *(paths or files), *like, *(unlike or []), own_catalogue)
     with _cluster(scheduler) as executor:

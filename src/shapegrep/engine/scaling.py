@@ -5,18 +5,15 @@ import math
 import numpy as np
 
 from ..kernels.records import AS_IS, CENTER, Z_NORMALIZE, Scaling
-from ..series import Array
+from ..series import Array, deviation
 
 _MODES = {"z": Z_NORMALIZE, "center": CENTER, "none": AS_IS}
 
 
 def _moments(values: Array) -> tuple[Array, Array]:
-    """Each channel's mean and deviation, in any unit without overflow."""
-    rises = values - values[:, :1]
-    heights = np.abs(rises).max(axis=1)
-    heights[heights <= 4 * np.finfo(float).eps * np.abs(values[:, 0])] = 0
-    spreads = heights * (rises / np.where(heights, heights, 1)[:, None]).std(axis=1)
-    return values[:, 0] + rises.mean(axis=1), spreads
+    """Each channel's mean and deviation. One that varies by rounding alone is flat."""
+    varies = np.ptp(values, axis=1) > 4 * np.finfo(float).eps * np.abs(values[:, 0])
+    return values[:, 0] + (values - values[:, :1]).mean(axis=1), varies * deviation(values.T)
 
 
 def scaling_of(values: Array, normalize: str) -> Scaling:
