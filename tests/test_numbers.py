@@ -1,5 +1,7 @@
 """Values on which searches often go wrong."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,10 +26,12 @@ def test_units_and_level_change_nothing(method, scale, offset):
 @pytest.mark.parametrize(("scale", "offset"), [(1e-8, 0), (1, 1e9), (1e60, 0), (1e-60, 0)])
 def test_units_and_level_change_no_imperfect_match(method, scale, offset):
     values, pattern = walk(20_000), walk(60, seed=1)
-    plain = sg.search(values, pattern, method=method)
-    moved = sg.search(values * scale + offset, pattern, method=method)
-    assert spans(moved) == spans(plain)
-    assert [m.score for m in moved] == pytest.approx([m.score for m in plain], abs=1e-6)
+    shape_only = replace(method, shape_only=True)
+    for how, other in ((method, pattern * scale + offset), (shape_only, pattern)):
+        plain = sg.search(values, pattern, method=how)
+        moved = sg.search(values * scale + offset, other, method=how)
+        assert spans(moved) == spans(plain)
+        assert [m.score for m in moved] == pytest.approx([m.score for m in plain], abs=1e-6)
 
 
 @both_modes

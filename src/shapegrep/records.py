@@ -29,7 +29,7 @@ def records_of(matches: Matches, names: Sequence[str]) -> list[list[Any]]:
 def plain_time(moment: Any, write_time: TimeWriter) -> Any:
     """As JSON can hold it: ISO 8601, or a number."""
     if isinstance(moment, timedelta | np.timedelta64):
-        return moment / np.timedelta64(1, "s")
+        return np.timedelta64(moment) / np.timedelta64(1, "s")
     if moment is None or isinstance(moment, int | float):
         return moment
     return write_time(moment).replace(" ", "T")
