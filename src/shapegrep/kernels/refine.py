@@ -103,16 +103,8 @@ def _score_batch(
 
 
 @helper
-def _place(
-    stretch: Stretch,
-    limits: Limits,
-    judge: Judge,
-    work: Workspace,
-    probes: Probes,
-    head: int,
-    batch: Scored,
-) -> None:
-    """Give a vector of probes their first windows, and score those together into the memo."""
+def _place(stretch: Stretch, limits: Limits, probes: Probes, head: int, batch: Scored) -> int:
+    """Give a vector of probes their first windows, and list those that count in `batch`."""
     size = 0
     for probe in range(head, min(head + DOUBLE_LANES, probes.starts.size)):
         stretch = part_of(stretch, probes.parts[probe])
@@ -125,7 +117,7 @@ def _place(
         if last != NO_WINDOW:
             batch.firsts[size], batch.lasts[size] = first, last
             size += 1
-    _score_batch(stretch, limits, judge, work, batch, size)
+    return size
 
 
 @kernel
@@ -158,8 +150,9 @@ def refine_probes(
         stretch = part_of(stretch, probes.parts[probe])
         start, length = probes.starts[probe], probes.lengths[probe]
         end, reach = start + length, REACH_SHARE * length + 1
-        if probe % DOUBLE_LANES == 0:
-            _place(stretch, limits, judge, work, probes, probe, batch)
+        if probe % DOUBLE_LANES == 0:  # Scored together, into the memo.
+            placed = _place(stretch, limits, probes, probe, batch)
+            _score_batch(stretch, limits, judge, work, batch, placed)
         first, last = probes.firsts[probe], probes.lasts[probe]
         step, best = max(1, (last - first + bins // 2) // bins), np.inf
         floor = probes.floors[probe] if judge.keeps_floors else 0.0

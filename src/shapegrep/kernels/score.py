@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .jit import kernel
+from .jit import helper, kernel
 from .lanes import DOUBLE_LANES, add, load, maximum, multiply, multiply_add, splat, store, subtract
 from .records import AS_IS, Z_NORMALIZE, Floats, Integers, Scaling, Template, Workspace
 from .size import height_charge, level_charge
@@ -74,7 +74,7 @@ def normalize_lanes(work: Workspace, count: int, scaling: Scaling) -> int:
     return lively
 
 
-@kernel
+@helper
 def score_lanes(
     template: Template, scaling: Scaling, work: Workspace, used: int, ceiling: float
 ) -> None:
