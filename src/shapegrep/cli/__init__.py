@@ -1,5 +1,6 @@
 """The command line. Commands load NumPy and no more until they run, so `--help` is quick."""
 
+import gc
 import logging
 import os
 import sys
@@ -64,6 +65,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(100_000)  # Importing and compiling make many objects that stay.
     logging.basicConfig(format="shapegrep: %(message)s")
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
