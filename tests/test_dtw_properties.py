@@ -60,6 +60,24 @@ def pieces(request, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_tables_large_enough_for_four_strips_at_once(seed, monkeypatch):
+    monkeypatch.setattr(trace, "most_words", lambda _: 1)
+    monkeypatch.setattr(trace, "PARTS", 2)
+    rng = np.random.default_rng(seed)
+    for _ in range(12):
+        x = random_series(rng, 1, rng.choice([79, 80, 81, 144, 209, 400]))
+        y = random_series(rng, 1, rng.choice([108, 109, 110, 127, 333]))
+        options = {"cost": str(rng.choice(["abs", "squared"]))}
+        options |= [{}, {}, {"window": 300}, {"open_begin": True}, {"open_end": True}][
+            rng.integers(5)
+        ]
+        expected = naive.corner(dtw.matrix(x, y, **options), **options)  # Made a strip at a time.
+        assert dtw.distance(x, y, **options) == expected
+        assert dtw.distance(x, y, cutoff=expected, **options) == expected
+        assert naive.path_cost(x, y, dtw.align(x, y, **options).path, **options) == close(expected)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_distance_path_and_matrix_agree_to_the_bit(seed, pieces):
     for _, x, y, options in random_pairs(seed):
         cells, distance = dtw.matrix(x, y, **options), dtw.distance(x, y, **options)

@@ -108,7 +108,7 @@ def _some(collection: Collection, first: int, count: int) -> Collection:
 
 
 def _pieces(xs: Collection, ys: Collection, mirrored: bool) -> Iterator[tuple[Array, Array]]:
-    """Some xs, and up to 8 ys of one length."""
+    """Some xs, and up to BATCH ys of one length."""
     lengths = np.diff(ys.starts)
     order = np.argsort(lengths, kind="stable")
     rows = order if mirrored else np.arange(len(xs.starts) - 1)

@@ -8,13 +8,19 @@ Arrays are contiguous and are indexed flat, with no bounds check.
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
 VECTOR_BYTES = 128
 SINGLE_LANES = VECTOR_BYTES // 4
 DOUBLE_LANES = VECTOR_BYTES // 8
+# With AVX-512 a value is only two registers of 32, so more must be under way to hide the latency.
+HAS_ROOM = "+avx512f" in (
+    get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+)
+NARROW_LANES = DOUBLE_LANES if HAS_ROOM else DOUBLE_LANES // 2
 # An order of the float64 lanes in which three neighbours in four are at the same place in
 # different registers, so that passing values along it takes one shuffle.
 CHAIN = tuple(link % 4 * 4 + link // 4 for link in range(DOUBLE_LANES))
@@ -144,8 +150,8 @@ def _pass_on(_: Any, lanes: Any, entering: Any) -> Any:
     return lanes(lanes, lanes), build
 
 
-def _half(_: Any, lanes: Any) -> Any:
-    result = _LanesType(lanes.dtype, VECTOR_BYTES // 2)
+def _narrow(_: Any, lanes: Any) -> Any:
+    result = _LanesType(lanes.dtype, 8 * NARROW_LANES)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sources = ir.VectorType(ir.IntType(32), result.count)(list(range(result.count)))
@@ -192,7 +198,7 @@ at_most = intrinsic(_at_most)  # (a, b): a mask with a bit set for each lane whe
 lowest_lane = intrinsic(_lowest_lane)  # (mask): the position of its lowest set bit
 where = intrinsic(_where)  # (mask, a, b): a in the lanes whose bit is set, and b in the others
 pass_on = intrinsic(_pass_on)  # (a, b): each lane of a moves along CHAIN, and b's first enters
-half = intrinsic(_half)  # (a): its first half, which leaves registers free for more rows
+narrow = intrinsic(_narrow)  # (a): its first NARROW_LANES, which leaves registers for more rows
 last_lane = intrinsic(_last_lane)  # (a): the value at the end of CHAIN
 align_spills = intrinsic(_align_spills)  # (): for a kernel that runs out of registers
 opaque = intrinsic(_opaque)  # (integer): the same, but hidden from the optimiser

@@ -16,10 +16,10 @@ from ..lanes import (
     add,
     align_spills,
     at_most,
-    half,
     load,
     load_one,
     minimum,
+    narrow,
     splat,
     store,
     subtract,
@@ -78,7 +78,7 @@ def gather(collection: Collection, members: Array, rows: int, woven: Array) -> N
 
 @inlined
 def _lanes(array: Array, place: int) -> Lanes:
-    return half(load(array, place * BATCH))
+    return narrow(load(array, place * BATCH))
 
 
 @inlined
@@ -89,8 +89,8 @@ def _cell(
     if checked and i >= pairs.rows:
         return above
     if checked and not batch.first[np.uintp(i)] <= j < batch.stop[np.uintp(i)]:
-        return half(splat(y, np.inf))
-    x, sample = _lanes(batch.woven, i * channels), half(load_one(y, j * channels))
+        return narrow(splat(y, np.inf))
+    x, sample = _lanes(batch.woven, i * channels), narrow(load_one(y, j * channels))
     if pairs.plain:
         return plain_cell(x, sample, diagonal, left, above, cost, pairs.one)
     difference = subtract(x, sample)
@@ -98,11 +98,11 @@ def _cell(
     for channel in range(1, channels):
         x = _lanes(batch.woven, i * channels + channel)
         costs = add(
-            costs, channel_cost(subtract(x, half(load_one(y, j * channels + channel))), cost)
+            costs, channel_cost(subtract(x, narrow(load_one(y, j * channels + channel))), cost)
         )
     costs = cell_cost(costs, cost)
     straight = add(diagonal, costs) if pairs.rules.double_diagonal and i else diagonal
-    best = minimum(straight, sideways(above, left, half(splat(y, pairs.rules.penalty))))
+    best = minimum(straight, sideways(above, left, narrow(splat(y, pairs.rules.penalty))))
     return charged(best, costs, difference, cost == SQUARED and channels == 1)
 
 
@@ -118,8 +118,8 @@ def _column(pairs: _Pairs, i: int, j: int, above: Lanes, left: _Column, checked:
 @inlined
 def _run_rows(pairs: _Pairs, bound: float) -> Lanes:
     row, first, stop = pairs.batch.row, pairs.batch.first, pairs.batch.stop  # Column j is at j + 1.
-    infinity, limit = half(splat(row, np.inf)), half(splat(row, bound))
-    store(row, 0, half(splat(row, 0.0)))
+    infinity, limit = narrow(splat(row, np.inf)), narrow(splat(row, bound))
+    store(row, 0, narrow(splat(row, 0.0)))
     live_start, live_stop = -1, 0
     for i in range(0, pairs.rows, _HEIGHT):
         start, bottom = max(live_start, first[i]), min(i + _HEIGHT, pairs.rows) - 1
@@ -154,7 +154,7 @@ def batch_distances(
 ) -> None:
     """Leaves them at the start of `batch.row`. One that is over the bound may be any that is."""
     align_spills()
-    plain, one = plain_cost(rules, channels), half(ones(y))
+    plain, one = plain_cost(rules, channels), narrow(ones(y))
     if plain == ABS:
         distances = _run_rows(_Pairs(batch, rows, y, 1, rules, ABS, True, one), bound)
     elif plain == SQUARED:

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ..jit import helper, inlined
-from ..lanes import CHAIN, DOUBLE_LANES
+from ..lanes import CHAIN, DOUBLE_LANES, NARROW_LANES
 from ..records import Array
 from ..recurrence import ABS, EUCLIDEAN
 
 LANES = DOUBLE_LANES
-BATCH = LANES // 2
+BATCH = NARROW_LANES
 LANE_OF = np.array(CHAIN)  # For each row of a strip.
 MARGIN = LANES  # Column j of a row is kept at j + MARGIN.
 NO_BOUND = float(np.finfo(float).max)  # Only unreachable cells are over it.

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..jit import helper, inlined, kernel
 from ..lanes import (
+    HAS_ROOM,
     Lanes,
     add,
     align_spills,
@@ -39,6 +40,7 @@ from ..recurrence import (
     plain_cell,
     sideways,
 )
+from .convoy import CONVOY_ROWS, fits_convoy, run_convoy
 from .layout import (
     ANY_COST,
     LANE_OF,
@@ -235,12 +237,16 @@ def sweep(
     align_spills()
     rule = rules[0]
     plain = plain_cost(rule, grid.channels)
-    for top in range(first_row, stop_row, LANES):
-        if grid.live[0] == grid.live[1]:
-            return
+    top = first_row
+    while top < stop_row and grid.live[0] < grid.live[1]:
         height = min(LANES, stop_row - top)
         start = max(grid.live[0], grid.first[top])
         stop = min(grid.stop[top + height - 1], stop_column)
+        if HAS_ROOM and extras is None and fits_convoy(grid, plain, top, stop_row, start, stop):
+            run_convoy(grid, top, start, stop, plain)
+            _trim(grid, start, stop, bound)
+            top += CONVOY_ROWS
+            continue
         _load_rows(grid, top, height)
         if extras is None and plain == ABS:
             stop = _run_strip(grid, rule, extras, top, height, start, stop, bound, ABS)
@@ -249,6 +255,7 @@ def sweep(
         else:
             stop = _run_strip(grid, rule, extras, top, height, start, stop, bound, ANY_COST)
         _trim(grid, start, stop, bound)
+        top += LANES
 
 
 @kernel
