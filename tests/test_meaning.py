@@ -97,6 +97,18 @@ def test_chance_covers_every_series_that_was_searched(tmp_path):
     assert files.outcomes(5).changes == together.outcomes(5).changes
 
 
+def test_files_that_could_not_be_searched_stay_out_and_changed_ones_are_refused(tmp_path):
+    days = np.datetime64("2020-01-01") + np.arange(700)
+    pl.DataFrame({"date": days, "value": walk(700)}).write_csv(dated := tmp_path / "dated.csv")
+    np.save(tmp_path / "undated.npy", walk(700))
+    both, one = (sg.search(d, SKETCH, duration="80d") for d in (str(tmp_path / "*"), dated))
+    assert len(both.errors) == 1
+    assert np.array_equal(both.chance(20), one.chance(20))
+    pl.DataFrame({"date": days, "value": walk(700, 1)}).write_csv(dated)
+    with pytest.raises(sg.ShapegrepError, match="has changed"):
+        both.outcomes("5d")
+
+
 @pytest.mark.parametrize("method", [sg.DTW(resolution=None), sg.PIP()])
 def test_other_methods_and_rules(method):
     values = with_a_shape(walk(900))

@@ -145,6 +145,9 @@ class _Course:
     def after(self, match: "Match", wait: float, by_time: bool) -> int:
         """The first present sample that the search which found it had no part in choosing."""
         first = self.series.sample_of(match.window, match.start_row)
+        now = self.series.values[first : first + len(match.window)]
+        if not np.array_equal(now, match.window.values, equal_nan=True):
+            raise ShapegrepError("the data has changed since the search: search it again")
         along, last = self.ticks if by_time else self.rows, first + len(match.window) - 1
         waited = along.searchsorted(along[last] + wait * (along[last] - along[first]))
         return int(self.samples.searchsorted(waited))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -12,12 +12,11 @@ import numpy as np
 from .conditions import Prefilters, Rules
 from .durations import Duration, Durations
 from .errors import ShapegrepError, listed, quoted, suggestion, whole_number
-from .io import Columns, FileOptions, as_groups, read_series, several_paths
+from .io import Columns, FileOptions, as_groups, several_paths
 from .io.patterns import Spans, as_examples
 from .io.reading import Reading, names_in
 from .io.spans import key_and_span, span_of
 from .matches import Matches
-from .memory import check_fits
 from .methods import DTW, PIP
 from .origin import Members
 from .pool import Pool
@@ -30,7 +29,6 @@ class _Default(int):
 
 
 _DEFAULT_TOP = _Default(10)
-_BYTES_PER_STORED_BYTE = 8  # With a surrogate and its spectrum.
 
 
 def search(
@@ -92,7 +90,7 @@ def search(
     from .engine import many  # Loads Numba.
     from .engine.large import open_source
     from .engine.plan import Request
-    from .engine.repeat import origin_of
+    from .engine.repeat import origin_of, rereading
     from .engine.run import run
 
     options = Reading(time if isinstance(time, str) else None, value, **reading, by=by, each=each)
@@ -129,7 +127,7 @@ def search(
             report = cleanup.enter_context(reporting(progress))
             ranking = many.search_files(many.Many(asked, top_per_series), paths, options, report)
             matches = ranking.as_matches(asked, (), Series(np.empty(0)))
-            members = partial(_read_again, {path: _rooted(path) for path in paths}, options)
+            members = rereading(dict(zip(paths, paths, strict=True)), options, asked)
         elif is_grouped:
             groups = as_groups(data, options)
             chosen = _chosen(groups, only)
@@ -147,7 +145,7 @@ def search(
             matches = run(plan, cleanup.enter_context(reporting(progress)))
             members = partial(list, [(None, plan.series)])
             if plan.stored:
-                members = partial(_read_again, {None: _rooted(os.fspath(data))}, options)
+                members = rereading({None: os.fspath(data)}, options, asked)
     return replace(matches, origin=origin_of(asked, members))
 
 
@@ -159,30 +157,6 @@ def _chosen(groups: Groups, only: Columns) -> list[tuple[str, Series]]:
                 f"`only` {quoted(key)} is no key{suggestion(key, keys)}: they are {listed(keys)}"
             )
     return [member for member in groups.members if not wanted or member[0] in wanted]
-
-
-def _rooted(path: str) -> str:
-    return path if path == "-" else os.path.abspath(os.path.expanduser(path))
-
-
-def _read_again(files: dict[str | None, str], reading: Reading) -> Members:
-    """Files were let go as they were searched. Those that could not be read are left out again."""
-    if "-" in files:
-        raise ShapegrepError("this reads the files again, which standard input cannot do: save it")
-    sizes = sum(os.path.getsize(path) for path in files.values() if os.path.isfile(path))
-    check_fits("holding all of the data", _BYTES_PER_STORED_BYTE * sizes, "search a part of it")
-    members: Members = []
-    for key, path in files.items():
-        with suppress(ShapegrepError):
-            if reading.by or reading.each:
-                members += [
-                    (f"{key}: {name}", one) for name, one in as_groups(path, reading).members
-                ]
-            else:
-                members.append((key, read_series(path, None, reading)))
-    if not members:
-        raise ShapegrepError("the data can no longer be read: search it again")
-    return members
 
 
 def _span_in_groups(groups: Groups, text: str) -> Series:
