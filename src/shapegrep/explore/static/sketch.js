@@ -8,7 +8,7 @@ const MOST_POINTS = 60;
 const WOBBLE = 3;
 const HELP = {
   empty: "Draw a line here, from left to right.",
-  points: "Drag a point, click the line to add one, or double-click to remove one. Draw again to start over.",
+  points: "Drag a point, or double-click to remove it. Click the line to add one.",
   example: "An example from the data. Draw here to use a sketch instead.",
 };
 const KEYS = "Arrows move it, Enter adds one after it, and Delete removes it.";
