@@ -1,11 +1,17 @@
 """How noisy a window is. Averaging hides that, and would flatter a shape lost in noise."""
 
-from .jit import helper
+from .jit import helper, inlined
 from .line import position_of
 from .records import Floats, Stretch
 
 NOISE_WEIGHT = 0.5  # A window of pure noise costs this share more than a clean one.
 NOISE_SAMPLES = 64
+
+
+@inlined
+def cost_factor(noise: float, samples: int, ample: int) -> float:
+    """What a window is charged for its share of noise, and for having few samples."""
+    return max(1.0, ample / samples) * (1 + NOISE_WEIGHT * noise)
 
 
 @helper

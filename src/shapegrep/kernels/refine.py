@@ -7,7 +7,7 @@ import numpy as np
 from .jit import helper, inlined, kernel
 from .lanes import DOUBLE_LANES
 from .line import average_line, part_around, part_of, position_of, sample_at_or_before
-from .noise import NOISE_WEIGHT, noise_share
+from .noise import cost_factor, noise_share
 from .records import Flags, Floats, Integers, Limits, Scaling, Stretch, Template, Workspace
 from .score import score_lanes
 from .windows import NO_WINDOW, window_end
@@ -85,8 +85,8 @@ def _score_batch(
             average_line(stretch, channel, start, width, judge.trim, count, lane, stride)
             if not judge.trim:
                 noise += noise_share(stretch, channel, first, last, lane, count, stride) / channels
-        scarcity = max(1.0, limits.ample_samples / (last - first + 1))
-        batch.costs[index] = -scarcity * (1 + NOISE_WEIGHT * noise)  # Negative until scored.
+        factor = cost_factor(noise, last - first + 1, limits.ample_samples)
+        batch.costs[index] = -factor  # Negative until scored.
         used += 1
     if not used:
         return

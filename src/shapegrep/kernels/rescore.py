@@ -2,7 +2,7 @@
 
 from .jit import kernel
 from .line import average_line, part_around, position_of, sample_at_or_before
-from .noise import NOISE_WEIGHT, noise_share
+from .noise import cost_factor, noise_share
 from .records import Floats, Integers, Limits, Stretch
 from .windows import NO_WINDOW, TOLERANCE, window_end
 
@@ -22,7 +22,7 @@ def average_windows(
             means = bins[channel, index]
             average_line(part, channel, start, width, 0, count, means, 1)
             noise += noise_share(part, channel, first, last, means, count, 1) / channels
-        factors[index] = max(1.0, ample / (last - first + 1)) * (1 + NOISE_WEIGHT * noise)
+        factors[index] = cost_factor(noise, last - first + 1, ample)
 
 
 @kernel
