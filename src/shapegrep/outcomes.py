@@ -173,10 +173,12 @@ def outcomes_of(
     percent: bool,
 ) -> Outcomes:
     length, steps = parse_length("horizon", horizon), np.linspace(0, 1, _STEPS + 1)
-    paths, keys = np.full((len(matches), len(steps)), np.nan), [match.key for match in matches]
+    paths, by_key = np.full((len(matches), len(steps)), np.nan), dict[str | None, list[int]]()
+    for index, match in enumerate(matches):
+        by_key.setdefault(match.key, []).append(index)
     usual, shifted, baselines = np.full(len(matches), np.nan), [], []
     for key, series in members:
-        if not (own := [index for index, other in enumerate(keys) if other == key]):
+        if not (own := by_key.get(key)):
             continue
         course = _Course(series, _channel_in(series, channel), length, percent)
         starts = np.array([course.after(matches[index], wait, by_time) for index in own])

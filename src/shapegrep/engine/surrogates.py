@@ -38,17 +38,18 @@ class Surrogates:
         self.sizes = _sizes_by_step(shocks - self.means, np.diff(series.ticks[0][self.present]))
         shocks = (shocks - self.means) / self.sizes
         # All channels turn with one of them, and so stay in step with each other.
-        self.lead = shocks[int(np.argmax(np.ptp(shocks, axis=1) > 0))]
-        spectra = np.fft.rfft(shocks)
+        lead = int(np.argmax(np.ptp(shocks, axis=1) > 0))
+        self.lead, spectra = shocks[lead], np.fft.rfft(shocks)
         sizes = np.array([np.abs(_without_bursts(spectrum)) for spectrum in spectra])
-        self.spectra = sizes * _phases(shocks) * _phases(self.lead).conj()
+        phases = _phases(spectra)
+        self.spectra = sizes * phases * phases[lead].conj()
         self.spectra[:, 0] = shocks.sum(axis=1)
 
     def draw(self, rng: np.random.Generator) -> Series:
         """With the same times, and the same samples missing."""
         if not self.varies:
             return self.series
-        phases = _phases(rng.permutation(self.lead))
+        phases = _phases(np.fft.rfft(rng.permutation(self.lead)))
         phases[0] = 1
         values = np.zeros((len(self.spectra), len(self.lead) + 1))
         values[:, 1:] = self.means + self.sizes * np.fft.irfft(
@@ -89,7 +90,6 @@ def _without_bursts(spectrum: Array) -> Array:
     return spectrum
 
 
-def _phases(shocks: Array) -> Array:
-    spectrum = np.fft.rfft(shocks)
+def _phases(spectrum: Array) -> Array:
     sizes = np.abs(spectrum)
     return np.asarray(np.divide(spectrum, sizes, np.ones_like(spectrum), where=sizes > 0))
