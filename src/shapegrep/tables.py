@@ -28,7 +28,7 @@ REPR_ROWS = 60
 
 def as_text(matches: Matches) -> str:
     table = [aligned(cells_of(matches[:REPR_ROWS]))] if matches else []
-    return "\n".join(table + _footnotes(matches, REPR_ROWS))
+    return "\n".join(table + _footnotes(matches))
 
 
 def printable(text: str) -> str:
@@ -55,7 +55,7 @@ def as_html(matches: Matches) -> str:
         header, *body = cells_of(matches[:REPR_ROWS])
         rows = [_html_row("th", header), *(_html_row("td", row) for row in body)]
         table = f"<table>{''.join(rows)}</table>"
-    return table + "".join(f"<p>{escape(note)}</p>" for note in _footnotes(matches, REPR_ROWS))
+    return table + "".join(f"<p>{escape(note)}</p>" for note in _footnotes(matches))
 
 
 def _html_row(tag: str, cells: list[str]) -> str:
@@ -71,10 +71,10 @@ def remarks(matches: Matches) -> list[str]:
     return lines
 
 
-def _footnotes(matches: Matches, limit: int | None) -> list[str]:
+def _footnotes(matches: Matches) -> list[str]:
     if not matches:
         return ["no matches", *remarks(matches)]
-    hidden = len(matches) - len(matches[:limit])
+    hidden = len(matches) - len(matches[:REPR_ROWS])
     return ([f"and {hidden:,} more"] if hidden else []) + remarks(matches)
 
 

@@ -66,7 +66,7 @@ class Scorer:
         return costs / (1 + costs / (2 * self.size)) if self.saturates else costs
 
     def scores(self, costs: Array) -> Array:
-        mean = self._squares(costs) / self.template.points.size
+        mean = self._squares(costs) / self.size
         scores = 1 - mean / 2 if self.scaling.mode == Z_NORMALIZE else 1 / (1 + np.sqrt(mean))
         return np.round(scores, SCORE_DECIMALS)
 
@@ -80,8 +80,8 @@ class Scorer:
         if self.saturates:
             return 2 * (1 / score - 1) * self.size if score > 0 else math.inf
         if self.scaling.mode == Z_NORMALIZE:
-            return 2 * (1 - score) * self.template.points.size
-        return (1 / score - 1) ** 2 * self.template.points.size if score > 0 else math.inf
+            return 2 * (1 - score) * self.size
+        return (1 / score - 1) ** 2 * self.size if score > 0 else math.inf
 
     def costs(self, values: Array, offsets: Array, ceiling: float, stop: Array) -> Array:
         """Of the runs of `values` at `offsets`; infinity for those above `ceiling`."""
@@ -133,7 +133,7 @@ class Scorer:
         points add to it by the triangle inequality. They have an absolute part, from the window's
         shift, and a part relative to the point, which is within the root itself of the template.
         """
-        cells = 2 * self.template.points.size
+        cells = 2 * self.size
         peak = float(np.abs(self.template.points).max())
         relative = 8 * SINGLE_EPSILON + MAX_SPREAD_ERROR
         per_cell = 8 * SINGLE_EPSILON * MAX_SHIFT + relative * peak
