@@ -10,11 +10,12 @@ from typing import Annotated, NoReturn
 import typer
 
 from .. import __version__
-from ..errors import ShapegrepError
+from ..errors import ShapegrepError, quoted
 from ..pattern import SKETCH_TEXT
+from ..temporary import remove_temporary_files
 from . import align, search, watch
 from .explore import explore
-from .output import ERROR, FOUND, INTERRUPTED, tell
+from .output import ERROR, FOUND, INTERRUPTED, discard_unwritten_output, tell
 from .patterns import patterns
 from .published import pips, query, variance
 
@@ -59,8 +60,13 @@ def run(arguments: list[str]) -> int:
         tell(f"error: {error.format_message()} (see --help)")
     except MemoryError:
         tell("error: out of memory: search fewer rows, or ask for fewer matches")
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt:
         return INTERRUPTED
+    except OSError as error:
+        where = f"{quoted(error.filename)}: " if error.filename else ""
+        tell(f"error: {where}{error.strerror or error}")
+    except Exception as error:  # Python would exit with 1, which means that nothing was found.
+        tell(f"error: shapegrep failed unexpectedly, with {error.__cause__ or error!r}")
     return ERROR
 
 
@@ -70,7 +76,10 @@ def main() -> NoReturn:
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     code = run(sys.argv[1:])
+    if code == ERROR:
+        discard_unwritten_output()
     if code == INTERRUPTED:
         sys.stderr.flush()
+        remove_temporary_files()
         os._exit(code)  # Does not wait for a thread that is still compiling.
     sys.exit(code)

@@ -1,5 +1,6 @@
 """Results go to standard output, and everything else to standard error."""
 
+import io
 import json
 import os
 import re
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from typer import Exit
 
+from ..errors import ShapegrepError
 from ..matches import FIELDS, Matches
 from ..outcomes import Outcomes
 from ..records import as_csv, records_of
@@ -88,7 +90,8 @@ def report_live(settled: Iterable[Matches], form: Format) -> int:
     names, count, widths = (*FIELDS, "known_at"), 0, list[int]()
     with _until_the_reader_leaves():
         if form is Format.CSV:
-            print(",".join(names), flush=True)
+            _write_rows(names, [names], form)
+            sys.stdout.flush()
         for matches in filter(None, settled):
             if form is Format.TABLE:
                 header, *rows = (row[1:] for row in cells_of(matches))
@@ -118,6 +121,8 @@ def write_records(names: Sequence[str], rows: Sequence[Sequence[Any]], form: For
 
 
 def _write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], form: Format) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Programs read these, whatever the console shows.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     if form is Format.JSON:
         for row in rows:
             print(json.dumps(dict(zip(names, row, strict=True))))
@@ -137,4 +142,14 @@ def _until_the_reader_leaves() -> Iterator[None]:
         yield
         sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        discard_unwritten_output()
+    except OSError as error:
+        raise ShapegrepError(f"cannot write the results: {error.strerror}") from None
+
+
+def discard_unwritten_output() -> None:
+    """Python would try to write it again as it exits, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,31 +1,18 @@
-"""How kernels are compiled, and where the machine code is kept between runs."""
+"""How kernels are compiled."""
 
-import contextlib
-import hashlib
 import logging
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from platformdirs import user_cache_dir
+
+from .cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime, passing an array costs no atomic reference count.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-
-
-def _cache_folder() -> str:
-    # Numba notices edits only to a kernel's own file, so the folder is named after all of them.
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    root = numba.config.CACHE_DIR or user_cache_dir("shapegrep")
-    return os.path.join(root, hashlib.sha256(sources).hexdigest()[:16])
-
-
-_CACHE_FOLDER = _cache_folder()
 
 
 def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
@@ -41,10 +28,7 @@ def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     compiled = _dispatcher(function)
-    shared_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
-    with contextlib.suppress(RuntimeError):  # Nowhere to write: compile in every process.
-        compiled.enable_caching()
-    numba.config.CACHE_DIR = shared_folder
+    compiled._cache = KernelCache(f"{function.__module__}.{function.__qualname__}")
     return cast(Function, compiled)
 
 

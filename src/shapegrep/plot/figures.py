@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from ..errors import ShapegrepError, quoted
 from ..series import Array
+from ..temporary import write_atomically
 
 MUTED = "#8a919c"
 PATTERN = "#d95f02"
@@ -19,12 +20,22 @@ CHANNELS = ("#1f5fa8", "#1b9e77", "#7570b3", "#b8336a")
 _PIXEL_COLUMNS = 2000
 
 
+class _PyplotFigure(Figure):
+    def _repr_mimebundle_(self, **_: object) -> dict[str, object]:
+        """A notebook is showing it as a result, so pyplot must not show it again after the cell."""
+        import matplotlib.pyplot as plt
+
+        if plt.get_backend().endswith("inline"):
+            plt.close(self)
+        return {}
+
+
 def new_figure(width: float, height: float, for_pyplot: bool) -> Figure:
     """A figure that is only saved stays out of pyplot, and so needs no screen."""
     if for_pyplot:
         import matplotlib.pyplot as plt
 
-        return plt.figure(figsize=(width, height), layout="constrained")
+        return plt.figure(figsize=(width, height), layout="constrained", FigureClass=_PyplotFigure)
     return Figure(figsize=(width, height), layout="constrained")
 
 
@@ -74,12 +85,7 @@ def _save(figure: Figure, path: str | os.PathLike[str]) -> None:
     """Whole or not at all: an older picture survives a failure or Ctrl-C."""
     target, picture = check_destination(path), io.BytesIO()
     figure.savefig(picture, format=target.suffix[1:].lower(), dpi=130)
-    partial = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
-        try:
-            partial.write_bytes(picture.getvalue())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_atomically(target, picture.getvalue())
     except OSError as error:
         raise ShapegrepError(f"cannot save {quoted(os.fspath(path))}: {error.strerror}") from None

@@ -1,0 +1,67 @@
+"""Keeps compiled kernels on disk between runs.
+
+Numba's own cache numbers its files through an index that it writes without a lock, so two processes
+can swap each other's entries, and it trusts whatever it reads back. Here each entry is one file,
+named after everything that its machine code depends on and checked before it is loaded.
+"""
+
+import contextlib
+import functools
+import hashlib
+import pickle
+import sys
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+from platformdirs import user_cache_dir
+
+from ..temporary import write_atomically
+
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+@functools.cache
+def _folder(processor: tuple[str, ...]) -> Path:
+    # A kernel's code includes that of its helpers, so the folder is named after all the sources.
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
+    root = numba.config.CACHE_DIR or user_cache_dir("shapegrep")
+    return Path(root, _digest(sources, versions), _digest(processor))
+
+
+class KernelCache(NullCache):  # type: ignore[misc]
+    """The cache of one kernel. An entry that is damaged, or cannot be written, is compiled anew."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        try:
+            entry = self._path(signature, context.codegen()).read_bytes()
+        except OSError:
+            return None
+        checksum, code = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
+        if hashlib.sha256(code).digest() != checksum:
+            return None
+        return CompileResult._rebuild(context, *pickle.loads(code))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # Their addresses hold in this process alone.
+            return
+        path, code = self._path(signature, compiled.codegen), dumps(compiled._reduce())
+        with contextlib.suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, hashlib.sha256(code).digest() + code)
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        return _folder(codegen.magic_tuple()) / f"{self._name}-{_digest(signature)}.nbc"
