@@ -26,6 +26,17 @@ def with_holes(rng):
     return np.where(kept, rng.normal(size=SIZE).cumsum(), np.nan)
 
 
+def disturbed(rng, rows):
+    """A walk that is raised, by 30 to 1,000 of its steps, for so many rows."""
+    values, first = rng.normal(size=SIZE).cumsum(), rng.integers(50, SIZE - 50)
+    values[first : first + rows] += rng.choice([-1, 1]) * rng.choice([30, 100, 1000])
+    return values
+
+
+def with_spells(rng):
+    return (rng.normal(size=SIZE) * rng.choice([1, 6], SIZE // 100).repeat(100)).cumsum()
+
+
 def planted(rng, height):
     values = rng.normal(size=SIZE).cumsum()
     values[700:800] += height / 6 * np.interp(np.linspace(0, 6, 100), range(7), HEAD_AND_SHOULDERS)
@@ -45,14 +56,19 @@ nulls = {
     "walks with heavy tails": lambda rng: rng.standard_t(3, SIZE).cumsum(),
     "walks under noise": lambda rng: rng.normal(size=SIZE).cumsum() + rng.normal(0, 2, SIZE),
     "walks with missing samples": with_holes,
+    "walks with a glitch": partial(disturbed, rows=1),
+    "walks with a level shift": partial(disturbed, rows=SIZE),
+    "walks with calm and wild spells": with_spells,
+    "walks rounded to 5 steps": lambda rng: np.round(rng.normal(size=SIZE).cumsum() / 5),
 }
 for seed, (name, make) in enumerate(nulls.items()):
     share = share_significant(make, seed)
     judge(f"{name}, share with p <= 0.05", share, at_least=0.02, at_most=0.09)
-for height in (30, 60, 120):  # Over its length, the walk itself moves by about 10.
+for height in (30, 120):  # Over its length, the walk itself moves by about 10.
     share = share_significant(partial(planted, height=height), 9, 40)
     print(f"a planted shape {height} high: p <= 0.05 in {share:.1%}")
-judge("the clearest planted shape, share with p <= 0.05", share, at_least=0.95)
+share = share_significant(partial(planted, height=60), 9, 40)
+judge("a planted shape 60 high, share with p <= 0.05", share, at_least=0.95)
 
 recording = sg.search(random_walk(100_000, 1), SKETCH, duration=(40, 160))
 score = recording.suggest_min_score(1, per=20_000)
@@ -68,5 +84,5 @@ for name, pattern in (("a ramp", sg.sketch([0, 1])), ("head and shoulders", SKET
         share = np.mean([not one.interval[0] <= 0 <= one.interval[1] for one in outcomes])
         edge = np.mean([one.edge for one in outcomes]) / np.sqrt(20)
         print(f"{name}, wait {wait}: an edge in {share:.1%}; on average {edge:+.3f} deviations")
-    judge(f"{name}, share of random walks with an edge", share, at_most=0.09)
+        judge(f"{name}, wait {wait}, share of random walks with an edge", share, at_most=0.09)
 finish()
