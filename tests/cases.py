@@ -8,7 +8,7 @@ import pytest
 
 from shapegrep.engine import chunks
 from shapegrep.engine.plan import Request
-from shapegrep.io import as_series
+from shapegrep.io import as_series, read
 from shapegrep.io.patterns import as_examples
 from shapegrep.methods import DTW
 from shapegrep.pool import Pool
@@ -84,3 +84,16 @@ def assert_same(matches, expected):
     """`expected` holds (first row, last row, score)."""
     assert spans(matches) == [(first, last) for first, last, _ in expected]
     assert [match.score for match in matches] == pytest.approx([e[2] for e in expected], abs=1e-9)
+
+
+def read_text(tmp_path, text, **options):
+    (tmp_path / "data.csv").write_bytes(text.encode())
+    return read(tmp_path / "data.csv", **options)
+
+
+def stamps(series):
+    return [str(series.time_at(i)) for i in range(len(series))]
+
+
+def column_of(name, cells, separator="\t"):
+    return f"{name}{separator}v\n" + "".join(f"{c}{separator}{i}\n" for i, c in enumerate(cells))

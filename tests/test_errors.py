@@ -23,7 +23,7 @@ DAYS = np.datetime64("2020-01-01") + np.arange(len(T))
         ({"data": np.ones((20, 2))}, r"1 channel\(s\) and the data has 2"),
         ({"data": "no such file.csv"}, "cannot read 'no such file.csv'"),
         ({"data": SUNSPOTS.parent}, "cannot read"),
-        ({"data": SUNSPOTS, "value": "sunspot"}, "did you mean 'sunspots'"),
+        ({"data": SUNSPOTS, "value": "sunpsots"}, "did you mean 'sunspots'"),
         ({"data": SUNSPOTS, "value": "date"}, "'date' holds text that is not a number"),
         ({"data": SUNSPOTS, "value": 3}, "`value` must be"),
         ({"data": SUNSPOTS, "time": "when"}, "`time` 'when' is not a column"),

@@ -5,7 +5,7 @@ import json
 import naive
 import numpy as np
 import pytest
-from cases import HEAD_AND_SHOULDERS, SUNSPOTS, drawn, plan_for, spans, uneven_times, walk
+from cases import HEAD_AND_SHOULDERS, SUNSPOTS, drawn, plan_for, shared, spans, uneven_times, walk
 
 import shapegrep as sg
 from shapegrep.cli import run
@@ -180,3 +180,35 @@ def test_a_sketch_s_places_are_proportions():
     best = sg.search(values, "0@10,1@11,0@15", duration=(50, 100))[0]
     assert best.score == pytest.approx(1)
     assert best.end_row - 316 == 4 * (316 - best.start_row)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rejected_place_never_returns(seed):
+    rng = np.random.default_rng(seed)
+    values = np.tile(drawn([0, 0, 5, -2, 1, 0, 0], 80), 30) + rng.normal(0, 0.2, 2400)
+    first = sg.search(values, "80..159", top=4)
+    for data, options in ((values, {}), ({"a": values, "b": walk(2400)}, {"each": True})):
+        again = sg.search(data, sg.examples([first[0]], unlike=first[1:]), top=None, **options)
+        kept = [match for match in again if match.key != "b"]
+        assert spans(kept)[0] == (80, 159)
+        assert not any(
+            match.start_row <= other.end_row and other.start_row <= match.end_row
+            for match in kept
+            for other in first[1:]
+        )
+
+
+def test_a_rejected_heartbeat_does_not_return_shifted():
+    pattern = sg.examples(["325461..325589rows"], unlike=["329002..329123rows"])
+    matches = sg.search(shared("data/ecg/mitdb_208.parquet"), pattern, value="MLII")
+    assert not any(m.start_row <= 329_123 and m.end_row >= 329_002 for m in matches)
+
+
+@pytest.mark.parametrize("method", [sg.DTW(), sg.DTW(resolution=None)])
+@pytest.mark.parametrize("dated", [False, True])
+def test_a_span_with_missing_samples_finds_itself(method, dated):
+    values = walk(1000)
+    values[310:330] = np.nan
+    times = np.datetime64("2024-01-01") + 7 * np.arange(1000) if dated else None
+    best = sg.search(values, "296..346rows", time=times, method=method)[0]
+    assert (best.start_row, best.end_row, best.score) == (296, 346, 1)

@@ -92,7 +92,7 @@ def stray_cell():
         (lambda: b"1," * 9_000_000, "more than 16 MB"),
         (lambda: b"a," * 30_000 + b"\n" + b"1," * 30_000, "20,000 is the limit"),
         (lambda: b"t,v\n1," + b"2" * 200_000 + b"\n", "131,072 characters"),
-        (lambda: b'{"v": ' + b"[" * 100_000 + b"]" * 100_000 + b"}", "DepthLimit"),
+        (lambda: b'{"v": ' + b"[" * 100_000 + b"]" * 100_000 + b"}", "nested too deeply"),
     ],
 )
 def test_what_is_no_table_or_past_a_limit(tmp_path, refusal, content, message):

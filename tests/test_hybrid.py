@@ -152,3 +152,17 @@ def test_pictures_show_the_pips_and_the_patterns_variance(tmp_path):
     assert figure.axes[0].lines[1].get_xydata().tolist() == [[0, 0], [2, 9], [4, 0]]
     figure = sg.variance_density(walk(99), 8).plot(tmp_path / "density.png", pattern="0,3,0")
     assert figure.axes[0].lines[1].get_xdata() == [3, 3]
+
+
+def test_time_in_days_as_r_has_it_for_dates():
+    days = np.flatnonzero(np.arange(700) % 7 < 5)
+    values, dates = 30 * walk(len(days)), np.datetime64("2024-01-01") + days
+    in_days = sg.pips(values, 15, time=days)
+    assert np.array_equal(sg.pips(values, 15, time=dates, time_unit="d"), in_days)
+    assert not np.array_equal(sg.pips(values, 15, time=dates), in_days)
+    shape, options = sg.sketch([0, 4, 2, 6, 0], [5] * 4), {"rules": "duration > 21"}
+    expected = [m.pip_rows for m in sg.query(values, shape, time=days, **options)]
+    assert len(expected) > 3
+    for window in (None, 24, "24d"):
+        found = sg.query(values, shape, time=dates, window=window, time_unit="1d", **options)
+        assert [match.pip_rows for match in found] == expected

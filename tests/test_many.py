@@ -238,3 +238,11 @@ def test_real_long_tables():
         top_per_series=1,
     )
     assert len({match.key for match in rates}) == 22
+
+
+def test_a_slice_of_matches_shows_its_own_series():
+    columns = {f"s{seed}": walk(300, seed) for seed in range(8)}
+    matches = sg.search(columns, "0,1,0", each=True, duration=50, top_per_series=1)
+    rest = matches[5:7]
+    assert list(rest.best_series) == [match.key for match in rest]
+    assert np.array_equal(rest.series.values, columns[rest[0].key])

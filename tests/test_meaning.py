@@ -45,6 +45,34 @@ def test_p_values_are_even_on_random_series_and_small_for_a_planted_shape(make):
     assert [chance(with_a_shape(make(900, seed))) for seed in range(5)] == [0.05] * 5
 
 
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda seed: walk(600, seed) + 300 * (np.arange(600) == 100 + seed),
+        lambda seed: walk(600, seed) + 300 * (np.arange(600) > 100 + seed),
+        lambda seed: np.cumsum(np.diff(walk(601, seed)) * np.repeat([1, 9, 1, 9], 150)),
+        lambda seed: np.round(walk(600, seed) / 5),
+    ],
+    ids=["a glitch", "a level shift", "calm and wild spells", "rounded"],
+)
+def test_p_values_stay_even_in_noise_that_is_no_linear_process(make):
+    found = (sg.search(make(seed), SKETCH, duration=(60, 90), top=1) for seed in range(80))
+    p_values = np.array([matches.chance(19, seed)[0] for seed, matches in enumerate(found)])
+    assert np.mean(p_values <= 0.05) <= 0.1
+    assert 0.42 < p_values.mean() < 0.62
+
+
+def test_a_patterns_own_examples_get_no_p(capsys):
+    values = walk(2000)
+    matches = sg.search(values, sg.examples(["100..180", values[900:990]]), top=5)
+    assert np.isnan(matches.chance(9)).tolist() == [True, True, False, False, False]
+    assert (
+        run(["search", "1954-04..1964-10", str(SUNSPOTS), "--trials", "9", "--format", "json"]) == 0
+    )
+    rows = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert (rows[0]["chance"], rows[1]["chance"] > 0) == (None, True)
+
+
 def test_p_values_follow_the_ranking_and_the_seed_alone():
     def found(**options):
         return sg.search(with_a_shape(walk(3000)), SKETCH, duration=(40, 160), **options)
@@ -179,6 +207,13 @@ def test_random_walks_show_no_edge_though_they_would_without_the_wait():
     honest, hasty = ([m.outcomes(20, wait=wait) for m in found] for wait in (None, 0))
     assert abs(np.mean([one.edge for one in honest])) < 0.45 < -np.mean([one.edge for one in hasty])
     assert np.mean([one.interval[0] <= 0 <= one.interval[1] for one in honest]) >= 0.9
+    assert np.mean(["no clear edge" in one.verdict for one in hasty]) >= 0.9
+
+
+def test_an_edge_beyond_the_look_ahead_shows_without_the_wait():
+    values = walk(20_000) / 10 + np.concatenate([followed_by(-9), np.zeros(17_700)])
+    outcomes = sg.search(values, SKETCH, duration=61, top=12).outcomes(50, wait=0)
+    assert outcomes.interval[0] < outcomes.edge < outcomes.interval[1] < 0
 
 
 def test_the_command_line_gives_the_same(capsys, tmp_path):

@@ -8,18 +8,13 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from cases import SUNSPOTS, Q, T, shared, spans, walk
+from cases import SUNSPOTS, Q, T, column_of, read_text, shared, spans, stamps, walk
 
 import shapegrep as sg
 
 DATES = [date(2024, 1, day) for day in range(1, len(T) + 1)]
 TABLE = {"day": DATES, "level": [float(level) for level in T]}
 CSV = "day,level\n" + "".join(f"{day},{level}\n" for day, level in zip(DATES, T, strict=True))
-
-
-def read_text(tmp_path, text, **options):
-    (tmp_path / "data.csv").write_bytes(text.encode())
-    return sg.read(tmp_path / "data.csv", **options)
 
 
 @pytest.mark.parametrize(
@@ -120,14 +115,6 @@ def test_the_conventional_value_column_is_named_in_a_note(tmp_path):
     series = read_text(tmp_path, text)
     assert (series.values.tolist(), "'Adj Close'" in series.notes[0]) == ([3, 6], True)
     assert read_text(tmp_path, text, value="open").values.tolist() == [1, 4]
-
-
-def stamps(series):
-    return [str(series.time_at(i)) for i in range(len(series))]
-
-
-def column_of(name, cells, separator="\t"):
-    return f"{name}{separator}v\n" + "".join(f"{c}{separator}{i}\n" for i, c in enumerate(cells))
 
 
 @pytest.mark.parametrize(
@@ -353,7 +340,8 @@ def test_what_is_missing_is_counted(tmp_path):
     series = read_text(tmp_path, "t,v\n1,5\n2,Bad Input\n3,N/A\n4,-999\n5,6\n")
     assert series.notes == (
         "took 2 cells of 'v' as missing, such as 'Bad Input' in row 1",
-        "'v' holds -999: if that means no value, give `missing` -999",
+        "took 1 value of 'v' as missing, since -999 stood far outside the rest; "
+        "`missing` overrides that",
     )
     marked = sg.read(pl.DataFrame({"v": np.float32([1, -99.99])}), missing=-99.99)
     assert marked.notes == ("1 value of 'v' marked as missing",)
@@ -433,7 +421,7 @@ def test_plain_numbers(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "text", ['v\n1\n""\n3\n', "1\nNaN\n3", '{"v": 1}\n{"v": NaN}\n{"v": 3}', "a,v\nx,1\nx,\n,\nx,3"]
+    "text", ['v\n1\n""\n3\n', "1\nNaN\n3", '{"v": 1}\n{"v": NaN}\n{"v": 3}', "a,v\nx,1\nx,\n\nx,3"]
 )
 def test_a_missing_value_keeps_its_row(tmp_path, text):
     np.testing.assert_array_equal(read_text(tmp_path, text).values, [1, np.nan, 3])

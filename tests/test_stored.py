@@ -30,6 +30,8 @@ def in_pieces(monkeypatch, tmp_path):
     def switch():
         monkeypatch.setattr(stored, "LARGE_ROWS", 100)
         monkeypatch.setattr(stored, "LARGE_TEXT_BYTES", 100)
+        monkeypatch.setattr(stored, "FIT_ROWS", 500)
+        monkeypatch.setattr(stored, "_SURVEY_ROWS", 400)
         monkeypatch.setattr(text_tables, "PIECE_BYTES", 20_000)
         monkeypatch.setattr(tables, "PIECE_ROWS", 701)
         monkeypatch.setattr(tasks, "PIECE_ROWS", 900)
@@ -129,3 +131,46 @@ def test_a_large_long_table_is_not_mixed(tmp_path, in_pieces, write):
     in_pieces()
     with pytest.raises(sg.ShapegrepError, match=r"'id'.*`by`"):
         sg.search(tmp_path / "long", SKETCH, duration=30)
+
+
+@pytest.mark.parametrize("write", ["write_parquet", "write_csv"])
+@pytest.mark.parametrize("kind", ["even", "repeats", "coarse"])
+def test_codes_and_coarse_stamps_in_pieces(tmp_path, in_pieces, write, kind):
+    table = recording("even" if kind == "coarse" else kind).drop("remark")
+    table = table.with_columns(table["level"].scatter(range(1390, 2200), -9999))
+    if kind == "coarse":
+        table = table.with_columns(pl.col("time").dt.truncate("1h"))
+    getattr(table, write)(path := tmp_path / "data")
+    expected = sg.search(path, SKETCH, duration="20min..70min")
+    in_pieces()
+    matches = sg.search(path, SKETCH, duration="20min..70min")
+    same(matches, expected)
+    assert (len(matches.series), sorted(matches.notes)) == (0, sorted(expected.notes))
+
+
+def test_a_rate_and_a_rejected_span_in_pieces(tmp_path, in_pieces):
+    np.save(path := tmp_path / "a.npy", walk(SIZE))
+    pattern = sg.examples(["88..93"], unlike=["120..125"])
+    expected = sg.search(path, pattern, rate=10)
+    in_pieces()
+    same(sg.search(path, pattern, rate=10), expected)
+
+
+@pytest.mark.parametrize("change", ["replace", "rewrite", "remove"])
+@pytest.mark.parametrize("name", ["a.npy", "a.parquet"])
+def test_a_file_that_changes_during_the_search(tmp_path, in_pieces, name, change):
+    def write(path, seed):
+        values = walk(SIZE, seed)
+        np.save(path, values) if "npy" in name else pl.DataFrame({"v": values}).write_parquet(path)
+
+    def meddle(done):
+        if change == "replace":
+            write(other := tmp_path / f"new{name}", 1)
+            other.replace(path)
+        else:
+            write(path, 1) if change == "rewrite" else path.unlink(missing_ok=True)
+
+    write(path := tmp_path / name, 0)
+    in_pieces()
+    with pytest.raises(sg.ShapegrepError, match=f"{name}.*(changed while|No such file)"):
+        sg.search(path, SKETCH, duration=40, progress=meddle, workers=1)

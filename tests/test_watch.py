@@ -66,7 +66,8 @@ def test_blocks_change_nothing_and_nothing_is_known_early(options, seed):
     present = places[np.isfinite(values)]
     for match, pushed in singly:
         assert match.known_at == places[(pushed or 0) - 1]
-        before = present[present < match.known_at][-1]
+        earlier, before = present[present < match.known_at][-2:]
+        before = earlier if before - earlier > 4 else before  # A leap waits for the next sample.
         assert before <= places[match.end_row] + 2.75 * longest + 5
     spans = windows(match for match, _ in singly)
     assert all(one[1] < other[0] for one, other in pairwise(spans))
@@ -262,3 +263,93 @@ def test_a_match_is_written_while_the_input_is_still_open():
         assert json.loads(process.stdout.readline())["start"] == 86_414
         process.stdin.close()
     assert process.returncode == 0
+
+
+def planted(size=700):
+    values = np.random.default_rng(0).normal(0, 0.05, size)
+    for start in (30, 200, 500):
+        values[start : start + 40] += drawn(HEAD_AND_SHOULDERS, 40)
+    return values
+
+
+def starts_found(values, times, cuts, **options):
+    watcher, found = sg.Watcher(SKETCH, **{"duration": "30s..50s", "min_score": 0.95} | options), []
+    for some, when in zip(np.split(values, cuts), np.split(times, cuts), strict=True):
+        found += watcher.push(some, when)
+    found += watcher.close()
+    assert all(match.end <= match.known_at for match in found) or watcher.restarts
+    return found, watcher
+
+
+SECONDS = np.datetime64("2024-01-01T00:00:00") + np.arange(700)
+
+
+@pytest.mark.parametrize(
+    ("rows", "shift", "skipped", "restarts"),
+    [
+        ([220], 86_400, {"far ahead": 1}, 0),
+        ([220], 20, {"far ahead": 1}, 0),
+        ([5], 86_400, {"far ahead": 1}, 0),
+        ([1], 86_400, {"far ahead": 1}, 0),
+        ([0], 86_400, {"far ahead": 1}, 0),
+        ([0], -1_700_000_000, {"late": 1}, 0),
+        ([1], -1_700_000_000, {"late": 1}, 0),
+        (range(300, 303), 86_400, {}, 1),
+        (range(4), 86_400, {}, 1),
+        (range(400, 700), -3600, {}, 1),
+    ],
+)
+def test_bad_stamps_cost_no_later_match(rows, shift, skipped, restarts):
+    times = SECONDS.copy()
+    times[list(rows)] += shift
+    found, watcher = starts_found(planted(), times, [])
+    assert [match.start_row for match in found] == pytest.approx([30, 200, 500], abs=2)
+    watcher_skipped = {why: n for why, n in watcher.skipped.items() if why in ("late", "far ahead")}
+    assert (watcher_skipped, watcher.restarts) == (skipped, restarts)
+    assert starts_found(planted(), times, range(1, 700))[0] == found
+
+
+def test_samples_that_are_sent_again_give_no_second_match():
+    found, watcher = starts_found(np.tile(planted(), 2), np.tile(SECONDS, 2), [600, 750])
+    assert (len(found), watcher.skipped["late"]) == (3, 700)
+
+
+@pytest.mark.parametrize("skipped", [0, 30])
+def test_a_watch_keeps_every_row_of_a_coarse_stamp(skipped):
+    times = SECONDS[(np.arange(700) + skipped) // 50]
+    options = {"duration": "0.6s..1s", "min_score": 0.95}
+    found, watcher = starts_found(planted(), times, [], **options)
+    assert (len(found), watcher.skipped) == (3, {})
+    assert windows(found) == windows(sg.search(planted(), SKETCH, time=times, top=None, **options))
+    assert all(match.known_at.microsecond == 0 for match in found[:2])
+    assert starts_found(planted(), times, range(1, 700), **options)[0] == found
+
+
+def test_a_watch_takes_a_rate_and_holds_values():
+    watcher = sg.Watcher(SKETCH, duration="3s..5s", min_score=0.95, rate=10)
+    found = [match for value in planted() for match in watcher.push(value)]
+    assert [match.start.total_seconds() for match in found] == pytest.approx([3, 20, 50], abs=0.2)
+    times, values = SECONDS[0] + 60 * np.cumsum([20, 5] * 20), np.array([9.0, 0] * 20)
+    options = {"duration": "15min", "min_score": 0.9, "hold": True, "step": "20s"}
+    pulse = sg.sketch([0, 0, 1, 1, 0, 0], [30, 1, 30, 1, 30])
+    at_once, singly = (
+        [m for m, _ in watched(values, times, cuts, pulse, **options)]
+        for cuts in ([], range(1, 40))
+    )
+    assert (len(at_once), at_once) == (18, singly)
+
+
+def test_the_command_reads_codes_quotes_and_a_wrapping_clock(watch):
+    levels = [*LEVELS[:26], -9999, *LEVELS[26:]]
+    lines = [f"'{(3590 + i) // 60 % 60:02}:{(50 + i) % 60:02}.5',{v}" for i, v in enumerate(levels)]
+    code, out, error = watch(
+        "\n".join(["'t','v'", *lines]),
+        "--duration",
+        "6rows",
+        "--min-score",
+        "0.8",
+        "--format",
+        "json",
+    )
+    assert (code, json.loads(out)["start"]) == (0, 3614.5)
+    assert "skipped 1 line with no readable value" in error

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,7 +12,10 @@ from .errors import ShapegrepError, number_within, whole_number
 from .origin import Members, Origin
 from .pool import Pool
 from .progress import Report
-from .series import Array
+from .series import Array, Series
+
+if TYPE_CHECKING:
+    from .matches import Match
 
 MAX_TRIALS = 100_000
 _ALARMS_TO_COUNT = 40  # So that the rate is known to about a sixth.
@@ -19,16 +23,39 @@ _MOST_TRIALS_FOR_A_RATE = 4000
 
 
 def p_values(
-    origin: Origin, scores: Sequence[float], trials: int, seed: int, report: Report
+    origin: Origin, matches: Sequence["Match"], trials: int, seed: int, report: Report
 ) -> Array:
     if whole_number("trials", trials, 1) > MAX_TRIALS:
         raise ShapegrepError(f"`trials` is limited to {MAX_TRIALS:,}")
     whole_number("seed", seed, 0)
-    if not scores:
+    if not matches:
         return np.empty(0)
-    found = _trials(origin, origin.members(), trials, seed, 1, min(scores), report)
+    members, scores = origin.members(), np.array([match.score for match in matches])
+    if (is_example := _are_examples(matches, members, origin.examples)).all():
+        return np.full(len(matches), np.nan)
+    found = _trials(origin, members, trials, seed, 1, float(scores[~is_example].min()), report)
     beaten = len(found) - np.searchsorted(np.sort(found), scores)
-    return np.asarray((1 + beaten) / (1 + trials))
+    return np.where(is_example, np.nan, (1 + beaten) / (1 + trials))
+
+
+def _are_examples(
+    matches: Sequence["Match"], members: Members, examples: Sequence[Series]
+) -> Array:
+    """Which matches lie mostly on one of the pattern's own examples, and so were no chance find."""
+    from .engine.places import places_of
+
+    by_key, keys = dict(members), {match.key for match in matches}
+    if keys - by_key.keys():
+        raise ShapegrepError("the data has changed since the search: search it again")
+    places = {key: places_of(examples, by_key[key]) for key in keys}
+
+    def is_example(match: "Match") -> bool:
+        first, own = by_key[match.key].sample_of(match.window, match.start_row), places[match.key]
+        last = first + len(match.window) - 1
+        shared = np.minimum(own["last"], last) - np.maximum(own["first"], first)
+        return bool((2 * shared > np.minimum(own["last"] - own["first"], last - first)).any())
+
+    return np.array([is_example(match) for match in matches])
 
 
 def score_for_rate(
@@ -58,8 +85,11 @@ def _periods_in(members: Members, per: Duration) -> float:
     from .engine.lengths import is_time
 
     length = parse_length("per", per)
-    extents = (s.elapsed[-1] if is_time("per", length, s) else len(s) for _, s in members)
-    return float(sum(extents)) / length.amount
+    return sum(
+        float(s.elapsed[-1] if is_time("per", length, s) else len(s))
+        / length.in_units_of(s.time_unit).amount
+        for _, s in members
+    )
 
 
 def _trials(

@@ -18,9 +18,9 @@ DAY = 86_400.0
 YEAR = 365.25 * DAY
 MONTH = YEAR / 12
 _SPELLINGS = {
-    1e-9: "ns",
-    1e-6: "us µs",
-    1e-3: "ms",
+    1e-9: "ns nanos nanoseconds",
+    1e-6: "us µs μs usec micros microseconds",
+    1e-3: "ms msec millis milliseconds",
     1.0: "s sec secs second seconds",
     60.0: "m min mins minute minutes",
     3600.0: "h hr hrs hour hours",
@@ -32,7 +32,7 @@ _SPELLINGS = {
 _SECONDS = {unit: seconds for seconds, units in _SPELLINGS.items() for unit in units.split()}
 # How far whole calendar months and years can be from their average length.
 _CALENDAR_SLACK = {MONTH: 2.5 * DAY, YEAR: DAY}
-_AMOUNT_AND_UNIT = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([a-zA-Zµ]*)\s*")
+_AMOUNT_AND_UNIT = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([a-zA-Zµμ]*)\s*")
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,17 @@ class Length:
     amount: float
     kind: Literal["clock", "rows", "bare"]
     slack: float = 0.0
+
+    def in_units_of(self, seconds: float | None) -> "Length":
+        """Clock time as a bare length, on a numeric axis whose unit is that many seconds."""
+        if self.kind != "clock" or seconds is None:
+            return self
+        return Length(self.amount / seconds, "bare", self.slack / seconds)
+
+
+def unit_seconds(word: str) -> float | None:
+    """The seconds in a unit of time, in any spelling that a length may have."""
+    return _SECONDS.get(word.lower())
 
 
 def parse_length(name: str, value: object) -> Length:

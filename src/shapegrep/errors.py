@@ -4,7 +4,7 @@ Messages put an argument's name in backticks, which the command line turns into 
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
 
@@ -51,3 +51,14 @@ def number_within(name: str, value: object, least: float, most: float) -> float:
 def one_of(name: str, value: object, choices: Iterable[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ShapegrepError(f"`{name}` must be one of {listed(choices)}, not {quoted(value)}")
+
+
+def known_keywords(
+    given: Iterable[str], known: Collection[str], others: Iterable[str] = ()
+) -> None:
+    """Refuse a keyword that is not `known`. It may be a misspelling of one of the `others`."""
+    for name in given:
+        if name not in known:
+            raise ShapegrepError(
+                f"there is no keyword {quoted(name)}{suggestion(name, [*known, *others])}"
+            )

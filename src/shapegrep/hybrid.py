@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .conditions import Prefilters, Rules, Tally, as_list, parse_prefilters, parse_rules
-from .durations import Duration, parse_length
+from .durations import Duration, Length, parse_length, unit_seconds
 from .errors import ShapegrepError, one_of, quoted, whole_number
 from .io import Columns, as_series
 from .io.arrays import as_numbers
@@ -36,6 +37,7 @@ def query(
     window: Duration | None = None,
     rho: float = 0.7,
     distance: Distance = "perpendicular",
+    time_unit: Duration = "s",
     prefilter: Prefilters = None,
     rules: Rules = None,
     progress: bool | Callable[[float], None] | None = None,
@@ -45,10 +47,12 @@ def query(
     Args:
         data, time, value, progress: As for `search`. The data has one channel.
         shape: The template: a `sketch`, a catalogue name, or a short series.
-        window: Its length. A bare number is in seconds on dated data. By default, 1.2 times the
+        window: Its length. A bare number is in `time_unit` on dated data. By default, 1.2 times the
             template's duration.
         rho: Spearman's rho between the PIPs and the template must be above this.
         distance: How the PIPs are chosen.
+        time_unit: What counts as 1 along dated times: in that distance, in bare lengths and in
+            expressions. R's TSPatternQuery uses "d" for a series with dates only.
         prefilter: Tested before PIPs are sought: an expression, a function of the window, or a
             list of them.
         rules: Tested once rho has passed. A function takes the window and its PIPs.
@@ -63,10 +67,12 @@ def query(
     pattern = _as_sketch(as_pattern(shape, series))
     _refuse_flat(pattern.values)
     outline = Shape.of(pattern, by_time=True)
-    length, by_time = _window_length(window, pattern, series)
+    unit = _unit_of(time_unit, series)
+    length, by_time = _window_length(window, pattern, series, unit)
     sliding = Sliding(
         series,
         series.times if by_time else None,
+        unit if by_time else 1.0,
         length,
         pip_template(outline, method.distance, method.rho),
         parse_prefilters(prefilter),
@@ -87,6 +93,7 @@ def query(
         "window": window,
         "rho": rho,
         "distance": distance,
+        "time_unit": time_unit,
         "prefilter": prefilter,
         "rules": rules,
     }
@@ -119,10 +126,11 @@ def pips(
     time: Any = None,
     value: Columns = None,
     distance: Distance = "perpendicular",
+    time_unit: Duration = "s",
 ) -> Array:
-    """The rows of the `k` perceptually important points of `data`, ascending."""
+    """The rows of the `k` perceptually important points of `data`, ascending. See `query`."""
     series = one_channel(as_series(data, time, value))
-    samples = pip_samples(series, k, distance)
+    samples = pip_samples(series, k, distance, time_unit)
     return samples if series.rows is None else np.sort(series.rows[samples])
 
 
@@ -134,15 +142,16 @@ def plot_pips(
     time: Any = None,
     value: Columns = None,
     distance: Distance = "perpendicular",
+    time_unit: Duration = "s",
 ) -> "Figure":
     """The PIPs over the raw series. Saved, if there is a `path`."""
     from .plot.published import draw_pips
 
     series = one_channel(as_series(data, time, value))
-    return draw_pips(series, pip_samples(series, k, distance), path)
+    return draw_pips(series, pip_samples(series, k, distance, time_unit), path)
 
 
-def pip_samples(series: Series, k: int, distance: str) -> Array:
+def pip_samples(series: Series, k: int, distance: str, time_unit: Duration) -> Array:
     from .engine.pips import MAX_PIPS, line_of_ticks, pips_of
 
     one_of("distance", distance, DISTANCES)
@@ -152,7 +161,8 @@ def pip_samples(series: Series, k: int, distance: str) -> Array:
             f"`k` is {k}, but the data has {len(present):,} samples: "
             f"ask for {min(len(present), MAX_PIPS):,} or fewer"
         )
-    ticks, unit = series.ticks
+    ticks, tick = series.ticks
+    unit = tick / _unit_of(time_unit, series)
     return np.asarray(
         present[pips_of(line_of_ticks(ticks[present], series.values[present], unit), k, distance)]
     )
@@ -205,21 +215,39 @@ def _refuse_flat(template: Array) -> None:
 def _as_sketch(pattern: Sketch | Series) -> Sketch:
     if isinstance(pattern, Sketch):
         return pattern
-    return sketch(pattern.values, None if pattern.times is None else np.diff(pattern.elapsed))
+    drawn = sketch(pattern.values, None if pattern.times is None else np.diff(pattern.elapsed))
+    return replace(drawn, is_in_seconds=pattern.has_clock)
 
 
-def _window_length(window: Duration | None, pattern: Sketch, series: Series) -> tuple[float, bool]:
-    """The length, and whether it is measured along the series' times."""
+def _unit_of(time_unit: Duration, series: Series) -> float:
+    """In seconds."""
+    named = unit_seconds(time_unit) if isinstance(time_unit, str) and time_unit != "M" else None
+    length = Length(named, "clock") if named else parse_length("time_unit", time_unit)
+    if length.kind == "rows" or (length.amount != 1 and not series.has_clock):
+        raise ShapegrepError(
+            "`time_unit` is a unit like s or d, for data with dates or clock times"
+        )
+    return length.amount
+
+
+def _window_length(
+    window: Duration | None, pattern: Sketch, series: Series, unit: float
+) -> tuple[float, bool]:
+    """The length in `unit`, or the axis' own, and whether it is measured along the times."""
     if window is None:
         if pattern.intervals is None and (series.has_clock or pattern.spacing is not None):
             raise ShapegrepError("the template has no duration: give `window`, or its `intervals`")
-        return WINDOW_OVER_TEMPLATE * float(pattern.offsets[-1]), series.times is not None
+        amount = WINDOW_OVER_TEMPLATE * float(pattern.offsets[-1])
+        return amount / (
+            series.time_unit or unit
+        ) if pattern.is_in_seconds else amount, series.times is not None
     length = parse_length("window", window)
     if length.kind == "rows":
         return length.amount - 1, False
     if length.kind == "clock" and series.times is None:
         raise ShapegrepError(
             f"`window` {quoted(window)} is in clock time, but the data has no times: "
-            "give them with `time`, or a length like 60rows"
+            "give them with `time`, `rate` or `step`, or a length like 60rows"
         )
+    length = length.in_units_of(series.time_unit or unit)
     return length.amount + length.slack, series.times is not None

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import polars as pl
     from matplotlib.figure import Figure
 
+SERIES_TO_DRAW = 3
 FIELDS = ("start", "end", "start_row", "end_row", "score", "distance", "rho", "pip_rows", "key")
 
 
@@ -82,8 +83,17 @@ class Matches(Sequence[Match]):
     def __getitem__(self, index: slice) -> "Matches": ...
     def __getitem__(self, index: int | slice) -> "Match | Matches":
         if isinstance(index, slice):
-            return replace(self, _matches=self._matches[index])
+            return self._with_only(self._matches[index])
         return self._matches[index]
+
+    def _with_only(self, matches: tuple[Match, ...]) -> "Matches":
+        if not matches or matches[0].key is None:
+            return replace(self, _matches=matches)
+        held = {**self.best_series, **(self.origin.in_memory if self.origin else {})}
+        keys = list(dict.fromkeys(str(match.key) for match in matches))[:SERIES_TO_DRAW]
+        best = {key: held[key] for key in keys if key in held}
+        series = best.get(keys[0], matches[0].window.between(0, -1))
+        return replace(self, _matches=matches, series=series, best_series=best)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and self._matches == tuple(other)
@@ -165,9 +175,10 @@ class Matches(Sequence[Match]):
         """For each match, a p-value: how often the same search finds one as good by chance.
 
         Chance is `trials` random series with the data's own spectrum, jumps, times and gaps.
+        A match that is one of the pattern's own examples has NaN.
         """
         with reporting(progress) as report:
-            return chance.p_values(self._origin(), [m.score for m in self], trials, seed, report)
+            return chance.p_values(self._origin(), self, trials, seed, report)
 
     def suggest_min_score(
         self,
@@ -196,12 +207,14 @@ class Matches(Sequence[Match]):
             percent: Measure changes in percent. The values must be above 0.
             channel: Which of several to follow, by name or from 0.
             wait: How long after a match the horizon starts, as a share of its length. By default,
-                until the search's own look ahead is over. With less, even random walks show edges.
+                until the search's own look ahead is over. With less, the interval is wider.
         """
         origin = self._origin()
         wait = origin.wait if wait is None else number_within("wait", wait, 0, 100)
         members = origin.members()
-        return outcomes_of(self, members, horizon, wait, self.outline.by_time, channel, percent)
+        return outcomes_of(
+            self, members, horizon, wait, origin.wait, self.outline.by_time, channel, percent
+        )
 
     def _origin(self) -> Origin:
         if self.origin is None:

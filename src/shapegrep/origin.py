@@ -1,7 +1,7 @@
 """What matches remember of their search, so that it can be asked further questions."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from .series import Series
@@ -18,8 +18,18 @@ class Origin:
     threads: int
     wait: float  # As a share of a match's length: how far past its end the search looked.
     has_functions: bool = False
+    examples: tuple[Series, ...] = ()
+    in_memory: Mapping[str, Series] = field(default_factory=dict)  # By key, of several series.
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A user's function may not pickle, and the matches must."""
-        kept = replace(self, repeat=None) if self.has_functions else self
-        return Origin, (kept.members, kept.repeat, kept.threads, kept.wait)
+        repeat = None if self.has_functions else self.repeat
+        return Origin, (
+            self.members,
+            repeat,
+            self.threads,
+            self.wait,
+            False,
+            self.examples,
+            self.in_memory,
+        )

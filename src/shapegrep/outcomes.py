@@ -40,7 +40,8 @@ class Outcomes:
         changes: For each match, in order. NaN for one that is too near the end of the data.
         matched, baseline: Their summary, and that of all moments of the same series.
         edge: The difference of the two means.
-        interval: A 95% interval for the edge. If it holds 0, the data shows no edge.
+        interval: A 95% interval for the edge. If it holds 0, the data shows no edge. It allows
+            that any change within the search's look ahead is of the search's own making.
         steps: Places along the horizon, from 0 to 1.
         paths: Each match's change at those, as (matches, steps).
         matched_fan, baseline_fan: The 10, 25, 50, 75 and 90% quantiles at those.
@@ -48,6 +49,7 @@ class Outcomes:
 
     horizon: Length
     wait: float
+    look_ahead: float
     percent: bool
     changes: Array
     matched: Summary
@@ -103,6 +105,11 @@ class Outcomes:
     def remarks(self) -> list[str]:
         waited = f"counted from {self.wait:.0%} of a match's length after its end"
         remarks = [f"{waited}, since the search saw that far"] * bool(self.wait)
+        if self.wait < self.look_ahead:
+            remarks = [
+                f"the search chose each match knowing the next {self.look_ahead:.0%} of its "
+                "length, so a change within that is no evidence of an edge"
+            ]
         return remarks + [f"left out: {self.left_out:,} with too little data after"] * bool(
             self.left_out
         )
@@ -137,7 +144,7 @@ class _Course:
         by_time = is_time("horizon", horizon, series)
         (self.ticks, tick), self.rows = series.ticks, np.arange(len(series))
         self.places = self.ticks[self.samples] if by_time else self.samples.astype(float)
-        self.reach = horizon.amount / tick if by_time else horizon.amount
+        self.reach = horizon.in_units_of(series.time_unit).amount / (tick if by_time else 1)
         self.starts = int(
             self.places.searchsorted(self.places[-1] - self.reach * (1 - 1e-9), "right")
         )
@@ -145,12 +152,15 @@ class _Course:
     def after(self, match: "Match", wait: float, by_time: bool) -> int:
         """The first present sample that the search which found it had no part in choosing."""
         first = self.series.sample_of(match.window, match.start_row)
-        now = self.series.values[first : first + len(match.window)]
-        if not np.array_equal(now, match.window.values, equal_nan=True):
-            raise ShapegrepError("the data has changed since the search: search it again")
         along, last = self.ticks if by_time else self.rows, first + len(match.window) - 1
         waited = along.searchsorted(along[last] + wait * (along[last] - along[first]))
         return int(self.samples.searchsorted(waited))
+
+    def excess_until(self, starts: Array, stops: Array, usual: Array) -> Array:
+        """The change from each start to its stop, or its horizon, less its share of the usual."""
+        last = np.minimum(stops, len(self.places) - 1)
+        shares = np.minimum((self.places[last] - self.places[starts]) / self.reach, 1)
+        return np.asarray(np.nan_to_num(self.paths(starts, shares[:, None])[:, 0]) - shares * usual)
 
     def paths(self, starts: Array, steps: Array) -> Array:
         """To the latest sample at each step. NaN where a gap leaves the whole horizon empty."""
@@ -168,6 +178,7 @@ def outcomes_of(
     members: Members,
     horizon: Duration,
     wait: float,
+    look_ahead: float,
     by_time: bool,
     channel: int | str,
     percent: bool,
@@ -177,6 +188,7 @@ def outcomes_of(
     for index, match in enumerate(matches):
         by_key.setdefault(match.key, []).append(index)
     usual, shifted, baselines = np.full(len(matches), np.nan), [], []
+    seen = np.zeros(len(matches))  # The part of each excess over the usual that the search saw.
     for key, series in members:
         if not (own := by_key.get(key)):
             continue
@@ -191,12 +203,15 @@ def outcomes_of(
         baseline = course.paths(np.arange(moments) * course.starts // moments, steps)
         baselines.append(baseline[np.isfinite(baseline[:, -1])])
         usual[places] = baselines[-1][:, -1].mean() if len(baselines[-1]) else 0.0
+        if wait < look_ahead:
+            unseen = np.array([course.after(matches[i], look_ahead, by_time) for i in places])
+            seen[places] = course.excess_until(starts, unseen, usual[places])
         moved = starts[has_path, None] + np.arange(_SHIFTS) * course.starts // _SHIFTS
         ends = course.paths(moved.ravel() % course.starts, np.ones(1)).reshape(moved.shape)
         shifted.append(np.nan_to_num(ends - usual[places[0]]))
 
     counted = np.isfinite(changes := paths[:, -1].copy())
-    baseline, edge, margin = np.vstack([paths[:0], *baselines]), np.nan, np.nan
+    baseline, edge, margin, bias = np.vstack([paths[:0], *baselines]), np.nan, np.nan, 0.0
     if counted.any():
         excess = (changes - usual)[counted]
         # Moving all matches together keeps the overlap of their horizons. Their own scatter
@@ -204,11 +219,24 @@ def outcomes_of(
         sliding = deviation(np.vstack(shifted).mean(axis=0))
         error = np.maximum(sliding, deviation(excess) / np.sqrt(len(excess)))
         edge, margin = float(excess.mean()), _DEVIATIONS * float(error)
+        bias = float(seen[counted].mean())
     matched = _summary(changes[counted])
     usually = _summary(baseline[:, -1])._replace(mean=matched.mean - edge)
-    interval, fans = (edge - margin, edge + margin), (_fan(paths[counted]), _fan(baseline))
+    interval = (edge - max(bias, 0) - margin, edge - min(bias, 0) + margin)
+    fans = _fan(paths[counted]), _fan(baseline)
     return Outcomes(
-        length, wait, percent, changes, matched, usually, edge, interval, steps, paths, *fans
+        length,
+        wait,
+        look_ahead,
+        percent,
+        changes,
+        matched,
+        usually,
+        edge,
+        interval,
+        steps,
+        paths,
+        *fans,
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .durations import Duration, parse_length
+from .durations import Duration, Length, parse_length
 from .errors import ShapegrepError, quoted
 from .io.arrays import as_numbers
 from .series import Array, Series
@@ -30,6 +30,7 @@ class Sketch:
     rules: tuple[str, ...] = ()
     min_score: float | None = None  # Unless a search gives its own.
     description: str = ""
+    is_in_seconds: bool = False  # Whether the intervals had units, rather than the time axis' own.
 
     @property
     def offsets(self) -> Array:
@@ -55,7 +56,12 @@ def sketch(values: Any, intervals: Iterable[Duration] | None = None) -> Sketch:
     if len(missing):
         raise ShapegrepError(f"point {missing[0, 0]} of the sketch is not a finite number")
     heights.flags.writeable = False
-    return Sketch(heights, None if intervals is None else _seconds(intervals, len(heights) - 1))
+    if intervals is None:
+        return Sketch(heights)
+    lengths = _lengths(intervals, len(heights) - 1)
+    amounts = np.array([length.amount for length in lengths])
+    amounts.flags.writeable = False
+    return Sketch(heights, amounts, is_in_seconds=any(one.kind == "clock" for one in lengths))
 
 
 def sketch_from_text(text: str) -> Sketch:
@@ -103,7 +109,7 @@ def _listed(name: str, given: Any) -> tuple[Any, ...]:
     return members
 
 
-def _seconds(intervals: Iterable[Duration], count: int) -> Array:
+def _lengths(intervals: Iterable[Duration], count: int) -> list[Length]:
     if isinstance(intervals, str) or not isinstance(intervals, Iterable):
         raise ShapegrepError(
             f"`intervals` must be a list of {count} lengths, not {quoted(intervals)}"
@@ -118,6 +124,4 @@ def _seconds(intervals: Iterable[Duration], count: int) -> Array:
         raise ShapegrepError(
             "`intervals` are times: give plain numbers, and a `duration` in rows to the search"
         )
-    seconds = np.array([length.amount for length in lengths])
-    seconds.flags.writeable = False
-    return seconds
+    return lengths

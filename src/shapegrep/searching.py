@@ -22,6 +22,7 @@ from .origin import Members
 from .pool import Pool
 from .progress import reporting
 from .series import Groups, Series
+from .temporary import tidy_on_termination
 
 
 class _Default(int):
@@ -93,19 +94,21 @@ def search(
     from .engine.repeat import origin_of, rereading
     from .engine.run import run
 
-    options = Reading(time if isinstance(time, str) else None, value, **reading, by=by, each=each)
+    options = Reading.of(time, value, reading, by, each)
     if top_per_series is not None:
         top_per_series = whole_number("top_per_series", top_per_series, 1)
         top = None if top is _DEFAULT_TOP else top
     pool, paths = Pool.of(workers, executor), several_paths(data)
-    is_grouped = bool(by or each) or isinstance(data, Groups)
+    is_grouped = options.is_grouped or isinstance(data, Groups)
     if only is not None and (paths or not is_grouped):
         raise ShapegrepError("`only` chooses among the series of one table: give `by` or `each`")
     if (paths or is_grouped) and time is not None and not isinstance(time, str):
         raise ShapegrepError("for several series, `time` must name a column")
 
     def request(like: Series | None, spans: Spans | None) -> Request:
-        shape = as_examples(pattern, like, spans, None if each else value, **reading)
+        shape = as_examples(
+            pattern, like, spans, None if each or options.across else value, **reading
+        )
         checked = Request.of(
             shape,
             duration=duration,
@@ -121,8 +124,10 @@ def search(
         return checked
 
     members: Callable[[], Members]
+    chosen: list[tuple[str, Series]] = []
     with ExitStack() as cleanup:
         if paths:
+            cleanup.enter_context(tidy_on_termination())  # Other threads read the files.
             asked = request(None, partial(_span_in_files, paths, options))
             report = cleanup.enter_context(reporting(progress))
             ranking = many.search_files(many.Many(asked, top_per_series), paths, options, report)
@@ -146,7 +151,7 @@ def search(
             members = partial(list, [(None, plan.series)])
             if plan.stored:
                 members = rereading({None: os.fspath(data)}, options, asked)
-    return replace(matches, origin=origin_of(asked, members))
+    return replace(matches, origin=origin_of(asked, members, dict(chosen)))
 
 
 def _chosen(groups: Groups, only: Columns) -> list[tuple[str, Series]]:
@@ -169,7 +174,7 @@ def _span_in_files(paths: list[str], reading: Reading, text: str) -> Series:
     from .engine.large import open_source
 
     path, span = key_and_span(text, paths)
-    if reading.by or reading.each:
+    if reading.is_grouped:
         return _span_in_groups(as_groups(path, reading), span.lstrip())
     with ExitStack() as cleanup:
         return open_source(path, None, reading, Pool(1), cleanup).span(span)

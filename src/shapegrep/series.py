@@ -8,6 +8,8 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
+from .errors import ShapegrepError
+
 Array: TypeAlias = NDArray[Any]
 Moment: TypeAlias = datetime | timedelta | np.datetime64 | np.timedelta64 | float
 
@@ -53,6 +55,7 @@ class Series(NDArrayOperatorsMixin):
         times: datetime64 (in UTC, if there is a `timezone`), timedelta64, numbers, or None.
         rows: Each sample's position in the input; None if they are 0, 1, 2, ...
         names: The columns that the channels came from.
+        time_unit: For times that are plain numbers, the seconds in each, if their name tells.
         notes: What was assumed or changed in reading it.
     """
 
@@ -62,6 +65,7 @@ class Series(NDArrayOperatorsMixin):
     names: tuple[str, ...] = field(default=(), kw_only=True)
     time_name: str | None = field(default=None, kw_only=True)
     timezone: tzinfo | None = field(default=None, kw_only=True)
+    time_unit: float | None = field(default=None, kw_only=True)
     notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __len__(self) -> int:
@@ -94,6 +98,10 @@ class Series(NDArrayOperatorsMixin):
         return self.times is not None and self.times.dtype.kind in "Mm"
 
     @property
+    def is_dated(self) -> bool:
+        return self.times is not None and self.times.dtype.kind == "M"
+
+    @property
     def ticks(self) -> tuple[Array, float]:
         """`elapsed` as counts of the clock's own tick, which are exact, and the size of that."""
         if self.times is None:
@@ -110,10 +118,13 @@ class Series(NDArrayOperatorsMixin):
         return sample if self.rows is None else int(self.rows[sample])
 
     def sample_of(self, window: "Series", start_row: int) -> int:
-        """Where one of its own windows starts."""
+        """Where one of its own windows starts. Raises if it no longer holds that window."""
+        first = start_row if self.rows is None else int(self.rows.searchsorted(start_row))
         if self.times is not None and window.times is not None:
-            return int(self.times.searchsorted(window.times[0]))
-        return start_row if self.rows is None else int(self.rows.searchsorted(start_row))
+            first = int(self.times.searchsorted(window.times[0]))
+        if not np.array_equal(self[first : first + len(window)], window.values, equal_nan=True):
+            raise ShapegrepError("the data has changed since the search: search it again")
+        return first
 
     def time_at(self, sample: int) -> Moment | None:
         """A Python value, unless only NumPy's can hold it, as with nanoseconds."""
@@ -161,6 +172,7 @@ class Series(NDArrayOperatorsMixin):
             names=self.names,
             time_name=self.time_name,
             timezone=self.timezone,
+            time_unit=self.time_unit,
         )
 
 
@@ -201,5 +213,3 @@ class Stored(Protocol):
         """Only if it has any."""
 
     def values(self, first: int, stop: int) -> Array: ...
-
-    def close(self) -> None: ...

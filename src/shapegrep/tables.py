@@ -131,9 +131,12 @@ def time_writer(parts: list[Series]) -> TimeWriter:
             )
         if isinstance(moment, np.datetime64):
             return str(moment).replace("T", " ") + ("Z" if zoned else "")
+        if isinstance(moment, np.timedelta64):  # It has nanoseconds, which Python's lacks.
+            seconds, fraction = divmod(int(moment / np.timedelta64(1, "ns")), 10**9)
+            return f"{timedelta(seconds=seconds)}.{fraction:09}"
         if isinstance(moment, float):
             return f"{moment:.14g}"
-        return str(moment if isinstance(moment, timedelta | np.timedelta64 | int) else "")
+        return str(moment if isinstance(moment, timedelta | int) else "")
 
     return write
 

@@ -40,6 +40,9 @@ Form = Annotated[Format, Option("--format", help="json is one object a line.")]
 Plot = Annotated[str | None, Option(metavar="OUT.png", help="Save a picture: .png, .svg or .pdf.")]
 Rho = Annotated[float, Option(help="The PIPs' rank correlation must be above this.")]
 Distance = Annotated[DistanceChoice, Option(help="How PIPs are chosen.")]
+TimeUnit = Annotated[
+    str, Option(metavar="UNIT", help="What counts as 1 in time. R uses d for dates alone.")
+]
 Prefilter = Annotated[
     list[str] | None, Option(metavar="EXPR", help="What a window must pass: 'var > 2'. Repeatable.")
 ]
@@ -92,15 +95,18 @@ def check_plot(path: str | None, *inputs: str | None) -> None:
 
 def gathering(name: str, gather: Callable[..., Any]) -> Callable[[Command], Command]:
     """Gives a command the options of `gather`, and their result as its argument `name`."""
-    shared = inspect.signature(gather).parameters
 
     def decorate(command: Command) -> Command:
+        # A command's own option comes first, as `align` has another kind of `step`.
+        taken = {n: p for n, p in inspect.signature(command).parameters.items() if n != name}
+        shared = {n: p for n, p in inspect.signature(gather).parameters.items() if n not in taken}
+
         @wraps(command)
         def with_options(**arguments: Any) -> None:
             gathered = gather(**{option: arguments.pop(option) for option in shared})
             command(**arguments, **{name: gathered})
 
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        own = list(taken.values())
         every = own + [p.replace(kind=p.KEYWORD_ONLY) for p in shared.values()]
         with_options.__signature__ = inspect.Signature(every)  # type: ignore[attr-defined]
         with_options.__annotations__ = {p.name: p.annotation for p in every}
@@ -123,15 +129,27 @@ def _reading(
     ] = None,
     missing: Annotated[
         list[str] | None,
-        Option(metavar="MARK", help="What stands for no value, like -200. Repeatable."),
+        Option(metavar="MARK", help="What stands for no value, like -200, or none. Repeatable."),
     ] = None,
     decimal: Annotated[str | None, Option(metavar=".|,", help="The decimal mark.")] = None,
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Of the text, like cp1251.")
     ] = None,
     sheet: Annotated[str | None, Option(metavar="NAME|N", help="A workbook's sheet.")] = None,
+    rate: Annotated[
+        float | None, Option(metavar="HZ", help="Samples a second, for data with no times.")
+    ] = None,
+    step: Annotated[
+        str | None, Option(metavar="LENGTH", help="The time between samples, like 5min.")
+    ] = None,
+    hold: Annotated[bool, Option("--hold", help="Each value lasts until the next row.")] = False,
+    merge: Annotated[
+        bool, Option("--merge", help="The rows are one series: sort them, and average repeats.")
+    ] = False,
+    across: Annotated[bool, Option("--across", help="Each row is a series.")] = False,
 ) -> dict[str, Any]:
-    return locals()
+    given = locals()
+    return {name: given[name] for name in given if given[name] is not False or name == "day_first"}
 
 
 reads_files = gathering("reading", _reading)

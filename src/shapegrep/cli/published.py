@@ -40,6 +40,7 @@ def query(
     ] = None,
     rho: options.Rho = 0.7,
     distance: options.Distance = DistanceChoice.PERPENDICULAR,
+    time_unit: options.TimeUnit = "s",
     prefilter: options.Prefilter = None,
     rule: options.Rule = None,
     own_catalogue: options.Catalogue = None,
@@ -57,13 +58,15 @@ def query(
     if intervals is not None:
         if not isinstance(pattern, Sketch):
             raise ShapegrepError("`intervals` go with a sketch or a name: leave them out")
-        pattern = replace(pattern, intervals=sketch(pattern.values, intervals.split(",")).intervals)
+        timed = sketch(pattern.values, intervals.split(","))
+        pattern = replace(pattern, intervals=timed.intervals, is_in_seconds=timed.is_in_seconds)
     matches = hybrid.query(
         series,
         pattern,
         window=window,
         rho=rho,
         distance=distance.value,
+        time_unit=time_unit,
         prefilter=prefilter,
         rules=rule,
         progress=progress,
@@ -78,6 +81,7 @@ def pips(
     time: options.Time = None,
     value: options.Value = None,
     distance: options.Distance = DistanceChoice.PERPENDICULAR,
+    time_unit: options.TimeUnit = "s",
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
     *,
@@ -86,7 +90,7 @@ def pips(
     """List the perceptually important points of a file."""
     check_plot(plot, file)
     series = read(file, time, value, **reading)
-    points = series.take(hybrid.pip_samples(series, k, distance.value))
+    points = series.take(hybrid.pip_samples(series, k, distance.value, time_unit))
     write_time = time_writer([series])
     rows = [
         (points.row_at(i), plain_time(points.time_at(i), write_time), float(points[i]))
@@ -95,7 +99,9 @@ def pips(
     write_records(("row", "time", "value"), rows, form)
     for note in series.notes:
         tell(note)
-    save_picture(partial(hybrid.plot_pips, series, k, distance=distance.value), plot)
+    save_picture(
+        partial(hybrid.plot_pips, series, k, distance=distance.value, time_unit=time_unit), plot
+    )
 
 
 @options.reads_files

@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 from typer import Argument, Exit, Option
 
-from ..errors import count
+from ..errors import ShapegrepError, count
 from ..io import FileOptions
 from ..io.patterns import as_examples
 from ..io.reading import Reading
@@ -68,6 +68,8 @@ def watch(
     from ..io.files import reported
 
     columns = Reading(time, value or None, **reading)
+    if columns.across:
+        raise ShapegrepError("a watch takes a sample from each line: leave out `across`")
     given = options.all_resolved(
         [*filter(None, [pattern]), *(like or [])], unlike, "-", own_catalogue
     )
@@ -80,6 +82,9 @@ def watch(
         prefilter=prefilter,
         rules=rule,
         max_gap=max_gap,
+        rate=columns.rate,
+        step=columns.step,
+        hold=columns.hold,
     )
     with reported("-"):
         feed = Feed(arriving_lines(sys.stdin.fileno(), columns.encoding), columns)
@@ -96,7 +101,10 @@ def watch(
         for values, times in feed:
             timed = True if times is None else np.isfinite(times)
             unread += int(np.sum(timed & ~np.isfinite(values).all(axis=1)))
+            restarts = watcher.restarts
             yield watcher.push(replace(feed.like, values=values, times=times))
+            if watcher.restarts > restarts:
+                tell("the clock was set back, so the watch goes on from its new time")
             for why in skipped_lines().keys() - told:
                 tell(f"skipping lines {why}")
                 told.add(why)

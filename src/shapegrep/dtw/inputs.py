@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import ShapegrepError, quoted
+from ..errors import ShapegrepError, count, quoted
 from ..io.arrays import MAX_CHANNELS, as_numbers
 from ..kernels.dtw.layout import LANES, Collection
 from ..memory import check_fits
-from ..series import Array
+from ..series import Array, Series
 
 MAX_TABLE_BYTES = 8e9
+_FEW_CHANNELS = 6
 
 
 def as_samples(name: str, data: Any) -> Array:
@@ -31,7 +32,18 @@ def as_samples(name: str, data: Any) -> Array:
 def as_pair(x: Any, y: Any) -> tuple[Array, Array]:
     first, second = as_samples("x", x), as_samples("y", y)
     check_channels("x", first.shape[1], "y", second.shape[1])
+    if not isinstance(x, Series):
+        _check_orientation("x", max(len(first), len(second)), first.shape[1])
     return first, second
+
+
+def _check_orientation(name: str, samples: int, channels: int) -> None:
+    """Other libraries put the channels first. A `Series` says which way round it is."""
+    if channels > max(2 * samples, _FEW_CHANNELS):
+        raise ShapegrepError(
+            f"{name} has {count(samples, 'sample')} of {channels} channels: put time along the "
+            "first axis, or wrap it in shapegrep.Series if it is meant so"
+        )
 
 
 def check_channels(name: str, channels: int, other: str, other_channels: int) -> None:
@@ -51,6 +63,7 @@ def as_collection(name: str, data: Any, one_will_do: bool = False) -> Collection
         raise ShapegrepError(f"{name} must be a list of series, not {quoted(data)}")
     if _is_clean_block(data):
         assert isinstance(data, np.ndarray)
+        _check_orientation(f"{name}[0]", data.shape[1], data[0, 0].size)
         return _end_to_end([data], [data.shape[1]] * len(data), data[0, 0].size)
     given = data if isinstance(data, np.ndarray) else list(data)
     if not len(given):
@@ -65,6 +78,8 @@ def as_collection(name: str, data: Any, one_will_do: bool = False) -> Collection
         series = [as_samples(f"{name}[{index}]", one) for index, one in enumerate(given)]
     for index, one in enumerate(series):
         check_channels(f"{name}[0]", series[0].shape[1], f"{name}[{index}]", one.shape[1])
+    if not isinstance(given[0], Series):
+        _check_orientation(f"{name}[0]", max(map(len, series)), series[0].shape[1])
     return _end_to_end(series, [len(one) for one in series], series[0].shape[1])
 
 

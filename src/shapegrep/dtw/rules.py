@@ -9,7 +9,15 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
-from ..errors import ShapegrepError, listed, number_within, one_of, quoted, whole_number
+from ..errors import (
+    ShapegrepError,
+    known_keywords,
+    listed,
+    number_within,
+    one_of,
+    quoted,
+    whole_number,
+)
 from ..kernels.dtw.layout import NO_BOUND, RULES
 from ..kernels.recurrence import ABS, EUCLIDEAN, GIVEN, SQUARED
 from ..series import Array
@@ -67,7 +75,9 @@ def settled(
     open_begin: bool = False,
     open_end: bool = False,
     cutoff: float | None = None,
+    **unknown: object,
 ) -> Rules:
+    known_keywords(unknown, (), ["window", "cost", *Constraints.__optional_keys__])
     record = np.zeros(1, RULES)
     record["window"], record["window_percent"] = _window(window)
     function = cost if callable(cost) else None

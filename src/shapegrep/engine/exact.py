@@ -14,7 +14,7 @@ from ..kernels.windows import GAP_FLOOR, GAP_SHARE, TOLERANCE
 from ..series import Array, Series
 from .axis import Axis, PackAxis
 from .chunks import Band, Chunk, Loaded, load, read_only
-from .plan import Model, Plan
+from .plan import Plan
 from .scan import scan
 from .scorer import Scorer
 from .selector import candidates, joined
@@ -114,7 +114,12 @@ def _coarser(plan: Plan, factor: int, points: int, top: int) -> Plan:
         plan,
         series=Series(means),
         axis=Axis(len(means)),
-        like=(Model(Shape(np.arange(float(points)), plan.shape.averaged(points), False), None),),
+        like=(
+            plan.like[0]._replace(
+                shape=Shape(np.arange(float(points)), plan.shape.averaged(points), False),
+                own_length=None,
+            ),
+        ),
         limits=Limits(points - 1.0, points - 1.0, False, GAP_SHARE, GAP_FLOOR, 2, 0),
         top=top,
         min_score=-math.inf,

@@ -14,6 +14,7 @@ from ..io.spans import span_of, span_of_stored
 from ..memory import check_fits
 from ..pool import Pool
 from ..series import Series, Stored
+from ..temporary import temporary_folder
 from . import tasks
 from .axis import Axis, MarkedAxis
 from .plan import Plan, Request
@@ -53,24 +54,34 @@ def open_source(data: Any, time: Any, reading: Reading, pool: Pool, cleanup: Exi
         and os.path.isfile(path)
         and os.access(path, os.R_OK)
     ):
-        from ..io.stored import OutOfOrder, open_stored
+        from ..io.stored import NeedsCopy, OutOfOrder
 
         try:
-            for in_place in (True, False):
-                opened = open_stored(path, reading, pool.is_remote and in_place, in_place)
-                if opened is None:
-                    break
-                stored, like = opened
-                cleanup.callback(stored.close)
-                if like.times is None:
-                    return Source(like, stored)
-                readers = pool if stored.is_shared else Pool(pool.size)
-                if axis := MarkedAxis.of_stored(stored, tasks.PIECE_ROWS // 2, readers):
-                    return Source(like, stored, axis)
-        except OutOfOrder:
-            what = f"{quoted(os.fspath(data))} is not in time order, so reading it"
-            check_fits(what, 4 * path.stat().st_size, "sort it first")
+            source = _in_pieces(path, reading, pool, None)
+        except NeedsCopy:
+            try:
+                source = _in_pieces(path, reading, pool, cleanup.enter_context(temporary_folder()))
+            except (OutOfOrder, NeedsCopy):
+                what = f"{quoted(os.fspath(data))} is not in time order, so reading it"
+                check_fits(what, 4 * path.stat().st_size, "sort it first")
+                source = None
+        if source:
+            return source
     return Source(read_series(data, time, reading))
+
+
+def _in_pieces(path: Path, reading: Reading, pool: Pool, folder: Path | None) -> Source | None:
+    from ..io.stored import NeedsCopy, open_stored
+
+    if (opened := open_stored(path, reading, pool.is_remote and not folder, folder)) is None:
+        return None
+    stored, like = opened
+    if like.times is None:
+        return Source(like, stored)
+    readers = pool if stored.is_shared else Pool(pool.size)
+    if axis := MarkedAxis.of_stored(stored, tasks.PIECE_ROWS // 2, readers):
+        return Source(like, stored, axis)
+    raise NeedsCopy
 
 
 def _bytes_of(like: Series, size: int) -> int:

@@ -1,7 +1,7 @@
 """Settles the axis on which a search measures its windows, and which windows count."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -46,9 +46,12 @@ def own_length_of(
 ) -> float | None:
     """In steps of the axis. A sketch without intervals has none."""
     if isinstance(pattern, Sketch):
-        return None if pattern.intervals is None else shape.length / axis.step
+        unit = series.time_unit if pattern.is_in_seconds and axis.is_clock else None
+        return None if pattern.intervals is None else shape.length / (unit or 1) / axis.step
     if axis.is_clock and _shares_clock(pattern, series):
-        return shape.length / axis.step
+        has_units = pattern.time_unit and series.time_unit
+        scale = (pattern.time_unit or 1) / (series.time_unit or 1) if has_units else 1
+        return shape.length * scale / axis.step
     return Shape.of(pattern, by_time=False).length
 
 
@@ -70,11 +73,18 @@ def length_range(
     return math.ceil(shortest), max(math.floor(longest), math.ceil(shortest))
 
 
-def allowed_gap(max_gap: object, series: Series, axis: Axis) -> tuple[float, float]:
-    """A share of the window's length, and a number of steps to add."""
-    return (
-        (GAP_SHARE, GAP_FLOOR) if max_gap is None else (0.0, _gap_in_steps(max_gap, series, axis))
-    )
+def allowed_gap(
+    max_gap: object, series: Series, axis: Axis, examples: Iterable[tuple[Shape, float]]
+) -> tuple[float, float]:
+    """A share of the window's length, and a number of steps to add.
+
+    By default a match may hold a gap as long as an example's own, so that a span finds itself.
+    Each example comes with its length in steps.
+    """
+    if max_gap is not None:
+        return 0.0, _gap_in_steps(max_gap, series, axis)
+    own = (np.diff(s.positions).max() / s.length - GAP_FLOOR / length for s, length in examples)
+    return float(max([GAP_SHARE, *own])), GAP_FLOOR
 
 
 def _shares_clock(pattern: Sketch | Series, series: Series) -> bool:
@@ -99,11 +109,11 @@ def is_time(name: str, length: Length, series: Series) -> bool:
             f"`{name}` {length.amount:g} needs a unit on dated data: "
             f"try {length.amount:g}d or {length.amount:g}rows"
         )
-    if length.kind == "clock" and not series.has_clock:
-        lacks = "no time column" if series.times is None else "plain numbers for times"
+    if length.kind == "clock" and not (series.has_clock or series.time_unit):
+        lacks = "no time column" if series.times is None else "times in no known unit"
         raise ShapegrepError(
-            f"`{name}` is in clock time, but the data has {lacks}: "
-            "give dates with `time`, or a length like 60 or 60rows"
+            f"`{name}` is in clock time, but the data has {lacks}: give `rate` or `step`, "
+            "dates with `time`, or a length like 60 or 60rows"
         )
     return length.kind != "rows" and series.times is not None
 
@@ -122,7 +132,7 @@ def _in_steps(lengths: tuple[Length, Length], axis: Axis) -> tuple[float, float]
 
 
 def _gap_in_steps(max_gap: object, series: Series, axis: Axis) -> float:
-    gap = parse_length("max_gap", max_gap)
+    gap = parse_length("max_gap", max_gap).in_units_of(series.time_unit)
     if math.isinf(gap.amount):
         return math.inf
     if is_time("max_gap", gap, series) != axis.is_clock:

@@ -60,7 +60,7 @@ def _search_file(
     many: Many, place: int, key: str, path: str, reading: Reading, report: Report
 ) -> Ranking:
     try:
-        if reading.by or reading.each:
+        if reading.is_grouped:
             members, notes = as_groups(path, reading)
             ranking = search_groups(
                 many, [(f"{key}: {name}", one) for name, one in members], report

@@ -26,11 +26,12 @@ class Model(NamedTuple):
 
     shape: Shape
     own_length: float | None  # In steps.
+    pattern: Sketch | Series
 
     @classmethod
     def of(cls, pattern: Sketch | Series, series: Series, axis: Axis) -> "Model":
         shape = Shape.of(pattern, axis.is_clock)
-        return cls(shape, own_length_of(pattern, shape, series, axis))
+        return cls(shape, own_length_of(pattern, shape, series, axis), pattern)
 
 
 @dataclass(frozen=True)
@@ -134,10 +135,17 @@ class Request:
             pip_count(shape) if isinstance(method, PIP) else min(m.shape.min_samples for m in like)
         )
         own_lengths = [model.own_length for model in like if model.own_length is not None]
-        shortest, longest = length_range(self.lengths, own_lengths, axis, fewest, exact)
+        unit = series.time_unit
+        lengths = self.lengths and (
+            self.lengths[0].in_units_of(unit),
+            self.lengths[1].in_units_of(unit),
+        )
+        shortest, longest = length_range(lengths, own_lengths, axis, fewest, exact)
         if exact or (isinstance(method, DTW) and not axis.is_clock and longest == 1):
             fewest = min(fewest, max(round(shortest), 1) + 1)  # Windows this short were asked for.
-        gap = allowed_gap(self.max_gap, series, axis)
+        gap = allowed_gap(
+            self.max_gap, series, axis, [(s, own) for s, own, _ in like if own and not s.is_sketch]
+        )
         ample = max(model.shape.ample_samples for model in like)
         limits = Limits(float(shortest), float(longest), axis.is_clock, *gap, fewest, ample)
         return Plan(

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from ..conditions import Counts
 from ..errors import ShapegrepError, count, quoted
-from ..matches import Match, Matches
+from ..matches import SERIES_TO_DRAW, Match, Matches
 from ..series import Series
 from .plan import Request
 from .run import conclude
 
-SERIES_TO_DRAW = 3
 _MOST_NOTES = 8
 
 Order = tuple[int, ...]  # A series' place: its file's, and its own in that.

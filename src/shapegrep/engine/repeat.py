@@ -1,7 +1,7 @@
 """The same search again, on other values."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,6 +15,7 @@ from ..io.reading import Reading
 from ..memory import check_fits
 from ..origin import BestScores, Members, Origin
 from ..pool import Pool
+from ..series import Series
 from .many import Many, search_groups
 from .plan import Plan, Request
 from .run import first_bar, is_too_short, matcher_for
@@ -27,11 +28,16 @@ WAIT = 1 / 3
 _BYTES_PER_STORED_BYTE = 8  # With a surrogate and its spectrum.
 
 
-def origin_of(request: Request, members: Callable[[], Members]) -> Origin:
+def origin_of(
+    request: Request, members: Callable[[], Members], in_memory: Mapping[str, Series]
+) -> Origin:
     has_functions = bool(request.prefilters.functions) or any(map(callable, request.rules))
     alone = replace(request, pool=Pool(1, is_inline=True), tally=Tally())
     threads = Pool.of(None).size if request.pool.is_remote else request.pool.size
-    return Origin(members, partial(_prepare, alone), threads, WAIT, has_functions)
+    examples = tuple(pattern for pattern in request.like if isinstance(pattern, Series))
+    return Origin(
+        members, partial(_prepare, alone), threads, WAIT, has_functions, examples, in_memory
+    )
 
 
 def rereading(
@@ -55,7 +61,7 @@ def _read_again(files: dict[str | None, str], reading: Reading, request: Request
     for key, path in files.items():
         with suppress(ShapegrepError):
             own: Members
-            if reading.by or reading.each:
+            if reading.is_grouped:
                 own = [(f"{key}: {name}", one) for name, one in as_groups(path, reading).members]
             else:
                 own = [(key, read_series(path, None, reading))]

@@ -122,7 +122,8 @@ def why_nothing(plan: Plan, skipped: dict[str, int]) -> str:
             f"{plan.limits.min_samples} samples, too few to show the shape: raise `duration`"
         )
     causes = {
-        "gap": "hold a long gap (raise `max_gap`, or give `duration` in rows)",
+        "gap": "hold a long gap (raise `max_gap`, give `duration` in rows, "
+        "or give `hold` if only changes were logged)",
         "too few samples": f"have under {plan.limits.min_samples} samples (raise `duration`)",
         "flat": "are flat",
         "prefilter failed": "made the prefilter fail",

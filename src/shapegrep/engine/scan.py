@@ -8,6 +8,7 @@ from ..kernels.windows import SKIP_REASONS, TOLERANCE
 from ..progress import Report
 from ..series import Array
 from .chunks import Chunk, cut, earliest_sample, reach_of
+from .places import rejected_places
 from .plan import Plan
 from .selector import END, NO_CANDIDATES, Selector, joined
 from .tasks import Bar, Matcher, tasks
@@ -25,8 +26,12 @@ def scan(
     enough_for_a_bar = 2 * plan.top if plan.top and guess == -math.inf else math.inf
     chunks = cut(plan.axis, matcher.bands, first_windows=enough_for_a_bar)
     found, skipped = NO_CANDIDATES, None
+    sides = ([model.pattern for model in side] for side in (plan.like, plan.unlike))
+    rejected = rejected_places(next(sides), next(sides), plan.stored or plan.series)
     while True:
-        more, guess, counts = _one_pass(plan, matcher, chunks, found, guess, report)
+        wanted = None if plan.top is None else plan.top - len(found)
+        taken = joined([rejected, found])
+        more, guess, counts = _one_pass(plan, matcher, chunks, wanted, taken, guess, report)
         found = joined([found, more[more["score"] >= guess]])
         if skipped is None:
             skipped = {reason: int(n) for reason, n in zip(SKIP_REASONS, counts, strict=True) if n}
@@ -37,9 +42,14 @@ def scan(
 
 
 def _one_pass(
-    plan: Plan, matcher: Matcher, chunks: list[Chunk], taken: Array, guess: float, report: Report
+    plan: Plan,
+    matcher: Matcher,
+    chunks: list[Chunk],
+    wanted: int | None,
+    taken: Array,
+    guess: float,
+    report: Report,
 ) -> tuple[Array, float, Array]:
-    wanted = None if plan.top is None else plan.top - len(taken)
     selector = Selector(wanted, plan.min_score)
     # Under a long window nothing settles for a long time, so the short ones alone give a guess.
     scout = Selector(wanted) if wanted and len(matcher.bands) > 1 else None

@@ -31,6 +31,7 @@ Found = tuple[int, int, float, float, list[int]]  # First and last sample, score
 class Sliding:
     series: Series
     times: Array | None  # None when `length` is in rows.
+    unit: float  # What counts as 1 along them: so many seconds, if they are a clock's.
     length: float
     template: PipTemplate
     prefilters: Tests
@@ -52,7 +53,7 @@ class Sliding:
     def _chunk(self) -> tuple[Windows, int]:
         """The next windows, and the sample after the last start."""
         first, size = self._next, len(self.series)
-        times, unit = self.times, 1.0 if self.times is None else tick_size(self.times)
+        times, unit = self.times, 1.0 if self.times is None else tick_size(self.times) / self.unit
         reach = self.length / unit * (1 + 1e-12)
         if times is not None and times.dtype.kind == "f":  # Each time is itself rounded.
             reach += 2 * float(np.spacing(np.abs(times[[0, -1]]).max()))

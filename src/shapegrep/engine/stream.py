@@ -26,9 +26,8 @@ _MOST_ROWS_AT_ONCE = 1 << 16
 
 
 class Stream:
-    def __init__(self, plan: Plan, first_known: int) -> None:
-        """No match is known before sample `first_known`, which the plan depends on."""
-        self.plan, self.matcher, self.first_known = plan, matcher_for(plan), first_known
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.matcher = plan, matcher_for(plan)
         self.skipped: Counter[str] = Counter()
         bands, reach = self.matcher.bands, self.matcher.reach
         self.longest = float(bands[-1].lengths[-1])
@@ -37,16 +36,20 @@ class Stream:
         self._lag = self._horizons[-1] + (reach_of(self.longest) + 1 if reach else 0)
         self._done = [-reach_of(band.lengths[-1]) for band in bands]
         self._series: Series | None = None
-        self._positions = np.empty(0)
+        self._positions, self._known = np.empty(0), np.empty(0)
         self._first = 0  # The number of the first sample that is still held.
         self._pending, self._forced_at = NO_CANDIDATES, -math.inf
 
-    def add(self, block: Series, positions: Array) -> list[Match]:
+    def add(self, block: Series, positions: Array, known: Array) -> list[Match]:
+        """`known` is when each sample was sure: a time, or a row if there are none."""
         matches = []
         for first in range(0, len(block), _MOST_ROWS_AT_ONCE):
             part = block.between(first, first + _MOST_ROWS_AT_ONCE - 1)
             self._series = joined_series(self._series or part.between(0, -1), part)
             self._positions = np.append(self._positions, positions[first : first + len(part)])
+            self._known = np.append(
+                self._known.astype(known.dtype, copy=False), known[first : first + len(part)]
+            )
             if (last := _last_present(part.columns)) is not None:
                 latest = float(positions[first + last])
                 self._search([latest - horizon for horizon in self._horizons], math.inf)
@@ -132,15 +135,15 @@ class Stream:
         series, order = plan.series, np.lexsort((table["first"], points))
         present = np.flatnonzero(np.isfinite(series.columns).all(axis=1))
         passing = (self._positions[present] - self._lag).searchsorted(points[order], "right")
-        samples = np.maximum(
-            np.append(present, len(series) - 1)[passing], self.first_known - self._first
+        samples, known = (
+            np.append(present, len(series) - 1)[passing],
+            replace(series, times=self._known),
         )
         matches = []
         for sample, window in zip(
             samples.tolist(), shifted(table[order], -self._first).tolist(), strict=True
         ):
-            known_at = series.row_at(sample) if series.times is None else series.time_at(sample)
-            matches.append(replace(match_in(plan, *window), known_at=known_at))
+            matches.append(replace(match_in(plan, *window), known_at=known.time_at(sample)))
         return matches
 
     def _forget(self) -> None:
@@ -150,6 +153,7 @@ class Stream:
         unneeded = int(min(unneeded, self._pending["first"].min(initial=2**62) - self._first))
         self._series = self._series.between(unneeded, len(self._series) - 1)
         self._positions, self._first = self._positions[unneeded:], self._first + unneeded
+        self._known = self._known[unneeded:]
 
 
 def _last_present(columns: Array) -> int | None:

@@ -97,7 +97,7 @@ class Session:
     def chance(self, fields: Fields) -> Fields:
         matches = self._answer(fields)
         return {
-            "p": self._in_turn("chance", lambda report: matches.chance(progress=report))[1].tolist()
+            "p": _plain(self._in_turn("chance", lambda report: matches.chance(progress=report))[1])
         }
 
     def outcomes(self, fields: Fields) -> Fields:

@@ -11,9 +11,10 @@ import numpy as np
 from ..errors import ShapegrepError
 from ..series import Groups, Series
 from .arrays import as_numbers, as_times, without_markers
+from .codes import without_far_codes
 from .forks import uses_polars
-from .order import in_time_order
 from .reading import Columns, FileOptions, Reading
+from .timing import timed
 
 __all__ = [
     "Columns",
@@ -43,10 +44,16 @@ def read(
             spreadsheet's day numbers; or "number" to leave numbers as they are.
         day_first: Whether 07/03/2024 is in March, where the column does not show it.
         timezone: The zone of times that have no offset, and in which all are reported.
-        missing: A number or word that stands for no value, or a list of them.
+        missing: A number or word that stands for no value, or a list of them. By default, codes
+            like -9999 that lie far outside the other values; an empty list keeps those.
         decimal: "." or ",", where the numbers do not show it.
         encoding: Of a text file that is not UTF-8, UTF-16 or Western European.
         sheet: A workbook's sheet, by name or counted from 1.
+        rate, step: The samples in a second, or the time between them, for data without times.
+        hold: The rows are a log of changes, and each value lasts until the next row.
+        merge: The rows are one series, whatever they look like: sort them by their times, and
+            average those that share one.
+        across: Each row is a series. `value` names the one to read.
     """
     if not has_columns(source):
         raise ShapegrepError(f"`source` must be a path or a table, not a {type(source).__name__}")
@@ -62,10 +69,13 @@ def read_groups(
     each: bool = False,
     **options: Unpack[FileOptions],
 ) -> Groups:
-    """Read the series of a long table, or the columns of a wide one, to search them many times."""
-    if not (by or each):
-        raise ShapegrepError("give `by` for a long table, or `each` for a wide one")
-    return as_groups(source, Reading(time, value, **options, by=by, each=each))
+    """Read the series of a table once, to search them many times. See `read` and `search`."""
+    reading = Reading.of(time, value, options, by, each)
+    if not reading.is_grouped:
+        raise ShapegrepError(
+            "give `by` for a long table, `each` for a wide one, or `across` if each row is a series"
+        )
+    return as_groups(source, reading)
 
 
 def as_series(
@@ -76,9 +86,7 @@ def as_series(
     **options: Unpack[FileOptions],
 ) -> Series:
     """Accept whatever `search` does. `role` is what errors call it."""
-    return read_series(
-        data, time, Reading(time if isinstance(time, str) else None, value, **options), role
-    )
+    return read_series(data, time, Reading.of(time, value, options), role)
 
 
 def read_series(data: Any, time: Any, reading: Reading, role: str = "the data") -> Series:
@@ -91,11 +99,10 @@ def read_series(data: Any, time: Any, reading: Reading, role: str = "the data") 
     )
     if times_given:
         times, timezone = as_times(time)
-        series = replace(series, times=times, timezone=timezone, time_name=None)
+        series = replace(series, times=times, timezone=timezone, time_name=None, time_unit=None)
     if not len(series):
         raise ShapegrepError(f"{role} has no samples")
-    is_ordered = has_columns(data) and series.times is not None and not times_given
-    return series if is_ordered else in_time_order(series)
+    return series if has_columns(data) and not times_given else timed(series, reading)
 
 
 @uses_polars
@@ -105,7 +112,10 @@ def _from_columns(data: Any, reading: Reading, times_given: bool) -> Series:
 
     with contents(data, reading) as content:
         if isinstance(content, np.ndarray):
-            return _from_array(content, reading, "it")
+            series = _from_array(content, reading, "it")
+            if reading.missing is None:
+                series = without_far_codes(series)
+            return series if times_given else timed(series, reading)
         return series_from_table(content, reading, times_given)
 
 
@@ -114,9 +124,26 @@ def as_groups(data: Any, reading: Reading) -> Groups:
         return data
     if has_columns(data):
         return _groups_from_columns(data, reading)
+    return _groups_from_array(data, reading)
+
+
+def _groups_from_array(data: Any, reading: Reading, is_file: bool = False) -> Groups:
+    """A series for each column, or with `across` for each row."""
     if reading.by:
         raise ShapegrepError("`by` names a column, but the data is not a table: leave it out")
-    return _channels_apart(read_series(data, None, reading))
+    if reading.across:
+        rows = data if np.ndim(next(iter(data), 0)) else [data]
+        parts = [(str(i), _from_array(row, reading, f"row {i}")) for i, row in enumerate(rows)]
+    else:
+        whole = _from_array(data, reading, "the data")
+        names = whole.names or [f"column_{i + 1}" for i in range(whole.columns.shape[1])]
+        columns = (replace(whole, values=values, names=(), notes=()) for values in whole.columns.T)
+        parts = list(zip(names, columns, strict=True))
+    if not all(len(part) for _, part in parts):
+        raise ShapegrepError("the data has no samples")
+    if is_file and reading.missing is None:
+        parts = [(key, without_far_codes(part)) for key, part in parts]
+    return Groups([(key, timed(part, reading)) for key, part in parts], getattr(data, "notes", ()))
 
 
 @uses_polars
@@ -126,16 +153,10 @@ def _groups_from_columns(data: Any, reading: Reading) -> Groups:
 
     with contents(data, reading) as content:
         return (
-            as_groups(content, reading)
+            _groups_from_array(content, reading, is_file=True)
             if isinstance(content, np.ndarray)
             else groups_from_table(content, reading)
         )
-
-
-def _channels_apart(series: Series) -> Groups:
-    names = series.names or [f"column_{i + 1}" for i in range(series.columns.shape[1])]
-    parts = [replace(series, values=values, names=(), notes=()) for values in series.columns.T]
-    return Groups(list(zip(names, parts, strict=True)), series.notes)
 
 
 def _from_array(data: Any, reading: Reading, role: str) -> Series:

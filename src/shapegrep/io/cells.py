@@ -1,5 +1,7 @@
 """What a cell of text looks like. The patterns are in Polars' syntax."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
@@ -7,7 +9,12 @@ from ..series import Array
 
 EMPTY, MISSING, NUMBER, MEASURE, TIME, WORD = range(6)  # A measure is a number with a unit.
 
-MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+MONTH = f"(?:{'|'.join(MONTHS)})"
+CALENDAR_WORD = (
+    rf"(?i)^(?:{MONTH}(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?|q[1-4]|[ap]m|day|night"
+    r"|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?)\.?$"
+)
 WEEKDAY = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? *"
 NUMBER_PARTS = (
     r"^(?<before>[-+( ]*(?:[A-Z]{0,3}\p{Sc}|[A-Z]{3} )?[-+( ]*)"
@@ -21,6 +28,30 @@ _TIME = (
     r"|(?:\d\d?[-/]|q[1-4][- ])\d{4}$|\d+:\d\d|\d{8}[T _]\d{2})"
 )
 _MISSING = r"^(?:NA|N/A|n/a|NaN|nan|NAN|null|NULL|None|-?[iI]nf(?:inity)?|\.|#[A-Z/0]+[!?]?)$"
+
+
+class Hint(NamedTuple):
+    """What the rest of a table says of the decimal mark."""
+
+    shown: str | None = None  # By numbers that can be read in only one way.
+    suggested: str | None = None  # By the separator.
+
+
+def other_mark(mark: str) -> str:
+    return "," if mark == "." else "."
+
+
+def number_form(decimal: str) -> str:
+    """The pattern of digits with that decimal mark, and any groups of thousands."""
+    group = f"[{other_mark(decimal)}' ]"
+    return rf"^(?:\d*|[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}})(?:[{decimal}]\d*)?$"
+
+
+def evident_mark(digits: pl.Series) -> str | None:
+    """The decimal mark of most numbers that can be read in only one way."""
+    with_point, with_comma = (digits.str.contains(number_form(mark)) for mark in ".,")
+    points, commas = (with_point & ~with_comma).sum(), (with_comma & ~with_point).sum()
+    return "." if points > commas else "," if commas else None
 
 
 def tidied(texts: pl.Series) -> pl.Series:
@@ -57,3 +88,12 @@ def usual_kind(kinds: Array) -> int:
     if numbers and numbers >= counts[WORD] / 10:
         return MEASURE if counts[MEASURE] > counts[NUMBER] else NUMBER
     return WORD if counts[WORD] else EMPTY
+
+
+def are_years(numbers: pl.Series) -> bool:
+    """Whether several numbers are years in order, as in the header of a table by year."""
+    years = numbers.cast(pl.Int64, strict=False)
+    if len(years) < 3 or years.has_nulls() or not years.is_between(1500, 2200).all():
+        return False
+    steps = np.diff(years.to_numpy())
+    return bool(((steps > 0) & (steps <= 10)).all() or ((steps < 0) & (steps >= -10)).all())

@@ -7,11 +7,14 @@ import polars as pl
 
 from ..errors import ShapegrepError, listed, quoted
 from .cells import MEASURE, NUMBER, TIME
-from .names import VALUE_NAMES, is_time_name, time_rank, words_of
+from .names import VALUE_NAMES, is_hour_name, is_time_name, time_rank, words_of
 from .tables import Column, Table
-from .times import is_clock, stand_for_dates
+from .times import are_calendar_digits, is_clock, stand_for_dates
+from .zones import is_zone_column
 
 _DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
+_LEADING_COLUMNS = 4
+_MOST_USUAL_COLUMNS = 20
 _BARS = ("open", "high", "low", "close")
 
 
@@ -25,16 +28,9 @@ def choose_time(
         return [], []
     dated = [c for c in free if c.kind == TIME or _is_numbered_date(c, table)]
     dated = [c for c in dated if not is_clock(c.head)] or dated
-    if table.has_index and table.columns[0] in dated:
-        dated = dated[:1]
+    dated = [c for c in dated if c.is_index] or dated
     candidates = dated or [c for c in free if c.kind in (NUMBER, MEASURE) and _rank(c) < 99]
-    if (
-        not dated
-        and not candidates
-        and _is_unnamed_axis(table.columns[0], table)
-        and table.columns[0] in free
-    ):
-        candidates = table.columns[:1]
+    candidates = candidates or [c for c in free if _is_numeric_axis(c, table)][-1:]
     if not candidates:
         return [], []
     columns = _with_partners(min(candidates, key=_rank), free)
@@ -58,19 +54,26 @@ def _numbers(column: Column) -> pl.Series:
 
 def _is_numbered_date(column: Column, table: Table) -> bool:
     first = column is table.columns[0] and column.is_unnamed
-    if not (first or any(map(is_time_name, column.aliases))) or column.kind != NUMBER:
+    is_named = any(map(is_time_name, column.aliases))
+    if not (is_named or int(column.key) < _LEADING_COLUMNS) or column.kind != NUMBER:
         return False
     numbers = _numbers(column).drop_nulls()
-    in_order = numbers.is_sorted() or numbers.is_sorted(descending=True)
-    return stand_for_dates(numbers) and (in_order or not first)
+    if is_named and not first:
+        return stand_for_dates(numbers)
+    if first:
+        return _in_order(numbers) and stand_for_dates(numbers)
+    # Few other numbers would spell a row of valid dates.
+    return numbers.n_unique() > 2 and _in_order(numbers) and are_calendar_digits(numbers)
+
+
+def _in_order(numbers: pl.Series) -> bool:
+    return numbers.is_sorted() or numbers.is_sorted(descending=True)
 
 
 def _is_row_label(column: Column, table: Table) -> bool:
     """As pandas and R write them before the first column."""
-    if column is not table.columns[0] or len(table.columns) == 1:
-        return False
-    if table.has_index:
-        return True
+    if column.is_index or column is not table.columns[0] or len(table.columns) == 1:
+        return column.is_index
     has_header = not table.columns[-1].is_unnamed
     return (
         has_header
@@ -80,25 +83,39 @@ def _is_row_label(column: Column, table: Table) -> bool:
     )
 
 
-def _is_unnamed_axis(column: Column, table: Table) -> bool:
-    if (
-        table.has_index
-        or not column.is_unnamed
-        or table.columns[-1].is_unnamed
-        or column.kind != NUMBER
-    ):
+def _is_numeric_axis(column: Column, table: Table) -> bool:
+    """A pandas index of fractions, or a first column of them that has no name."""
+    is_first = column is table.columns[0] and not table.columns[-1].is_unnamed
+    if not (column.is_index or (is_first and column.is_unnamed)) or column.kind != NUMBER:
         return False
+    if column.is_index:
+        return (column.dtype.is_float() or _numbers(column).dtype.is_float()) and _in_order(
+            _numbers(column).drop_nans()
+        )
     return not _is_row_label(column, table) and _numbers(column).is_sorted()
 
 
 def _with_partners(column: Column, free: list[Column]) -> list[Column]:
-    """A date goes with its time of day, and a year with its month."""
+    """The columns that complete a time. The name of its zone may stand right after them."""
+    parts = _with_clock(column, free)
+    after = [c for c in free if int(c.key) == max(int(part.key) for part in parts) + 1]
+    is_local = column.kind == TIME and column.is_text and not is_clock(parts[0].head)
+    return parts + [c for c in after if is_local and c.is_text and is_zone_column(c.head)]
+
+
+def _with_clock(column: Column, free: list[Column]) -> list[Column]:
+    """A date goes with its time of day or its hour, and a year with its month."""
     if words_of(column.name) == ["year"]:
         parts, named = [column], {"".join(words_of(c.name)): c for c in free}
         while len(parts) < len(_DATE_PARTS) and _DATE_PARTS[len(parts)] in named:
             parts.append(named[_DATE_PARTS[len(parts)]])
         return parts
     others = [c for c in free if c is not column and (c.kind == TIME or _rank(c) < 99)]
+    hours = [c for c in free if is_hour_name(c.name) and c.kind == NUMBER]
+    if hours and _is_day(column) and column.head.n_unique() < len(column.head):
+        minutes = [c for c in free if words_of(c.name) == ["minute"]]
+        if not any(map(_is_time_of_day, others)):
+            return [column, hours[0], *minutes[:1]]
     if not others:
         return [column]
     if _is_time_of_day(column):
@@ -155,10 +172,13 @@ def choose_value(table: Table, free: list[Column]) -> tuple[Column, list[str]]:
         if found:
             numeric = found
             break
+    is_wide = len(numeric) > _MOST_USUAL_COLUMNS or len(numeric) > len(numeric[0].head) > 0
     two_bare = len(table.columns) == 2 and all(re.fullmatch(r"column_\d", c.name) for c in numeric)
     raise ShapegrepError(
         f"several columns hold numbers ({listed(column.name for column in numeric)}): "
         f"choose with `value`{', or give `decimal` , if they are one' * two_bare}"
+        + ", or give `across` if each row is a series"
+        * is_wide
     )
 
 

@@ -7,20 +7,21 @@ import numpy as np
 import polars as pl
 
 from ..errors import ShapegrepError, count, quoted
-from ..series import Array, Groups, Series
+from ..series import Groups, Series, rises
+from .across import groups_across, runs_across, series_across, unpivoted
 from .arrays import as_numbers
-from .cells import EMPTY, MEASURE, NUMBER, NUMBER_PARTS, tidied
+from .cells import EMPTY
 from .choice import choose_time, choose_value, value_columns
-from .groups import Grouping, refuse_mixed_series
-from .numbers import as_floats, evident_mark, is_plain
-from .order import in_time_order
+from .groups import Grouping
+from .mixed import refuse_mixed_series, suspects_among
+from .names import unit_in
+from .numbers import as_floats, plain_type
 from .reading import Reading, names_in
 from .tables import Column, Table
 from .times import TimeAxis, axis_from, likely_type
+from .timing import timed
 
 Cells = dict[Column, pl.Series]
-
-_COLUMNS_FOR_A_HINT = 30
 
 
 class Choice:
@@ -53,34 +54,52 @@ class Choice:
         taken = {*self.keys, *self.channels, *self.clock}
         return [column for column in self.table.columns if column not in taken]
 
-    @cached_property
-    def _decimal_hint(self) -> tuple[str | None, bool]:
-        columns = self.table.columns[:_COLUMNS_FOR_A_HINT]
-        heads = [c.head for c in columns if c.is_text and c.kind in (NUMBER, MEASURE)]
-        cells = tidied(pl.concat([pl.Series(dtype=pl.String), *heads]))
-        mark = evident_mark(cells.str.extract_groups(NUMBER_PARTS).struct["digits"])
-        return mark or self.table.decimal_hint, mark is not None
-
-    def hint(self) -> tuple[str | None, bool]:
-        return self._decimal_hint
-
     def fetch(self, table: Table) -> Cells:
-        wanted = dict.fromkeys([*self.keys, *self.clock, *self.channels])
+        table.is_timed = bool(self.clock)
+        wanted = dict.fromkeys([*self.keys, *self.clock, *self.channels, *self._likely_keys])
         for column in self.channels:
-            parses = column.is_text and not column.head.cast(pl.Float64, strict=False).has_nulls()
-            if parses and is_plain(column.head, self.reading.decimal, self.hint):
-                wanted[column] = pl.Float64
+            if column.is_text:
+                wanted[column] = plain_type(column.head, self.reading.decimal, self.table.hint)
         if len(self.clock) == 1 and self.clock[0].is_text:
             wanted[self.clock[0]] = likely_type(self.clock[0].head, self.reading)
-        return table.fetch(wanted)
+        cells = table.fetch(wanted)
+        whole = (c for c in self.channels if c.is_text and cells[c].dtype == pl.Int64)
+        return cells | {column: cells[column].cast(pl.Float64) for column in whole}
+
+    @cached_property
+    def _likely_keys(self) -> list[Column]:
+        """Those that are checked even if the times rise, and so are read in the same pass."""
+        return [] if self.reading.merge or self.keys else suspects_among(self.others, True)
+
+    def refuse_mixed(
+        self,
+        table: Table,
+        cells: Cells,
+        series: Series,
+        keys: pl.Series | None = None,
+        may_go_back: bool = True,
+    ) -> None:
+        """Raise if the rows, or those of one key, hold several series. `series` is unsorted."""
+        if self.reading.merge:
+            return
+        is_ordered = not may_go_back or series.times is None or rises(series.times)
+        suspects = suspects_among(self.others, is_ordered)
+        if unread := [column for column in suspects if column not in cells]:
+            cells = cells | table.fetch(dict.fromkeys(unread))
+        own = {column: cells[column] for column in suspects}
+        refuse_mixed_series(own, series.times, series.columns[:, 0], keys, is_ordered)
 
     def times(self, cells: Cells, keys: pl.Series | None = None) -> TimeAxis | None:
-        return axis_from([cells[c] for c in self.clock], self.reading, keys) if self.clock else None
+        if not self.clock:
+            return None
+        axis = axis_from([cells[c] for c in self.clock], self.reading, keys)
+        is_numeric = axis.times.dtype.kind not in "Mm"  # Its unit may be in a row of the header.
+        return axis._replace(unit=unit_in(self.clock[0].aliases)) if is_numeric else axis
 
     def series(self, cells: Cells, channels: list[Column], axis: TimeAxis | None) -> Series:
         """In the table's order, with notes on the values."""
         arrays, notes = zip(
-            *(as_floats(cells[c], self.reading, self.hint) for c in channels), strict=True
+            *(as_floats(cells[c], self.reading, self.table.hint) for c in channels), strict=True
         )
         return Series(
             as_numbers("the table", arrays[0] if len(arrays) == 1 else np.column_stack(arrays)),
@@ -88,6 +107,7 @@ class Choice:
             names=tuple(channel.name for channel in channels if not channel.is_unnamed),
             time_name=self.clock[0].name if self.clock else None,
             timezone=axis and axis.zone,
+            time_unit=axis and axis.unit,
             notes=tuple(note for some in notes for note in some),
         )
 
@@ -97,19 +117,25 @@ class Choice:
 
 def series_from_table(table: Table, reading: Reading, times_given: bool = False) -> Series:
     """In time order. With `times_given`, in the table's order: the caller supplies the times."""
-    choice = Choice(table, reading, times_given)
+    if runs_across(table, reading):
+        return series_across(table, reading)
+    choice = Choice(table := unpivoted(table, reading), reading, times_given)
     cells = choice.fetch(table)
     _check_filled(cells, choice.channels)
     axis = choice.times(cells)
     series = choice.series(cells, choice.channels, axis)
-    series = in_time_order(replace(series, notes=choice.all_notes(axis) + series.notes))
-    ordered = times_given or (axis is not None and series.rows is None)
-    refuse_mixed_series(table, choice.others, axis and axis.times, ordered)
-    return series
+    series = replace(series, notes=choice.all_notes(axis) + series.notes)
+    if times_given:  # They are taken to rise.
+        choice.refuse_mixed(table, cells, replace(series, times=np.arange(len(series))))
+        return series
+    choice.refuse_mixed(table, cells, series)
+    return timed(series, reading)
 
 
 def groups_from_table(table: Table, reading: Reading) -> Groups:
-    choice = Choice(table, reading)
+    if runs_across(table, reading):
+        return groups_across(table, reading)
+    choice = Choice(table := unpivoted(table, reading), reading)
     cells = choice.fetch(table)
     layers = [choice.channels]
     if reading.each:
@@ -123,17 +149,25 @@ def groups_from_table(table: Table, reading: Reading) -> Groups:
         whole = choice.series(cells, channels, axis)
         notes += whole.notes
         whole, label = replace(whole, notes=()), [channels[0].name] * reading.each
-        parts = grouping.split(whole) if grouping else [("", in_time_order(whole))]
-        members += [(": ".join(filter(None, [key, *label])), part) for key, part in parts]
+        parts, unsorted = grouping.split(whole) if grouping else ([("", whole)], {""})
+        if channels is layers[0]:
+            choice.refuse_mixed(table, cells, whole, keys, bool(unsorted))
+        for key, part in parts:
+            if key in unsorted or reading.period or reading.hold:
+                part = _timed_part(key, part, reading)
+            members.append((": ".join(filter(None, [key, *label])), part))
     if grouping and grouping.keyless:
         notes.append(f"left out {count(grouping.keyless, 'row')} with nothing in the `by` column")
-    if any(part.notes for _, part in members) or not grouping:
-        times: Array | None = axis and axis.times
-        ordered = not grouping and all(part.rows is None for _, part in members)
-        refuse_mixed_series(table, choice.others, times, ordered, keys)
     if not members:
         raise ShapegrepError("no row has a key: choose another column with `by`")
     return Groups(members, tuple(notes))
+
+
+def _timed_part(key: str, series: Series, reading: Reading) -> Series:
+    try:
+        return timed(series, reading)
+    except ShapegrepError as error:
+        raise ShapegrepError(f"in series {quoted(key)}, {error}" if key else error) from None
 
 
 def _check_filled(cells: Cells, channels: list[Column]) -> None:

@@ -9,7 +9,9 @@ import polars as pl
 
 from ..errors import ShapegrepError, quoted
 from ..series import Array
-from .cells import MONTH, WEEKDAY, tidied
+from .cells import MONTH, MONTHS, WEEKDAY, tidied
+from .reading import Reading
+from .zones import SHARED_ZONE_NAMES, ZONE_MINUTES
 
 _CLOCK_AT_END = r"(?i)(?:\dT|[_ ])\d\d?(?:[:.]\d\d| ?[ap]m).*$"
 _CLOCK = (
@@ -33,7 +35,7 @@ _ORDERS = {
     "month first": {rf"^{_NUMBERED}-(\d{{4}}|\d\d)$": "$3-$1-$2"},
     "year first": {r"^(\d\d)-(\d\d)-(\d\d)$": "$1-$2-$3"},
 }
-_MONTHS = {name: f"m{i:02}" for i, name in enumerate(MONTH[3:-1].split("|"), 1)}
+_MONTHS = {name: f"m{i:02}" for i, name in enumerate(MONTHS, 1)}
 _QUARTERS = {f"q{i + 1}": f"m{3 * i + 1:02}" for i in range(4)}
 _FUTURE_YEARS = 20
 _DAY = np.timedelta64(1, "D")
@@ -45,16 +47,18 @@ class Parsed(NamedTuple):
     notes: list[str]
 
 
-def parse_dates(texts: pl.Series, day_first: bool | None) -> Parsed:
+def parse_dates(texts: pl.Series, reading: Reading) -> Parsed:
     """Dates, with or without a time of day. Nulls become NaT."""
     spaced = texts.str.replace(WEEKDAY, "").str.replace(
         r"^(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)?([^\d:]|$)", "$1 $2:$3:$4$5"
     )
+    spaced = spaced.str.replace(r"^(\d{8}|\d{4}-\d\d-\d\d)[T _-]?(\d\d)$", "$1 $2:00")
+    spaced = spaced.str.replace(r"^(\pL+ +\d\d?) (\d\d:.+) (\d{4})$", "$1 $3 $2")  # As in Unix.
     spaced = spaced.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r":(\D|$)", "$1")
     days = spaced.str.replace(_CLOCK_AT_END, "")
     clocks = spaced.str.extract(_CLOCK_AT_END, 0).str.slice(1)
     clock = _clock_parts(clocks, texts) if clocks.count() else None
-    orders = {True: ["day first"], False: ["month first"], None: list(_ORDERS)}[day_first]
+    orders = {True: ["day first"], False: ["month first"], None: list(_ORDERS)}[reading.day_first]
     readings = _once_each(days, lambda distinct: _dates(distinct, orders))
 
     given = texts.is_not_null()
@@ -68,37 +72,54 @@ def parse_dates(texts: pl.Series, day_first: bool | None) -> Parsed:
         if not len(unread[order]) and not any(readings[order].equals(readings[o]) for o in options):
             options[order] = _with_clock(readings[order].to_numpy(), clock, texts.name)
     order, notes = _likeliest(options, texts)
-    offsets = None
-    if clock is not None and clock["offset"].count():
-        if len(bare := (given & clock["offset"].is_null()).arg_true()):
-            raise ShapegrepError(
-                f"row {bare[0]} of the time column {quoted(texts.name)}, {quoted(texts[bare[0]])}, "
-                "has no offset from UTC, though others do: give all of them one, or none"
-            )
-        offsets = clock["offset"].fill_null(0).to_numpy()
-    elif clock is not None and (zones := clock["zone"].drop_nulls()).len():
-        notes.append(f"ignored the zone {quoted(zones[0])}; `timezone` names one")
+    offsets, more = (None, []) if clock is None else _offsets(clock, texts, reading)
+    notes += more
     return Parsed(options[order], offsets, notes)
 
 
+def _offsets(
+    clock: pl.DataFrame, texts: pl.Series, reading: Reading
+) -> tuple[Array | None, list[str]]:
+    """Each time's offset in minutes, as written or as its zone's name tells; and notes."""
+    offsets, zones = clock["offset"], clock["zone"].str.to_uppercase()
+    names = set(zones.filter(offsets.is_null()).drop_nulls().unique())
+    unknown, unsure = sorted(names - set(ZONE_MINUTES)), sorted(names & SHARED_ZONE_NAMES)
+    is_one = zones.drop_nulls().n_unique() == 1
+    if (unknown or unsure) and reading.timezone is not None:
+        return None, []
+    if is_one and (unknown or unsure == ["IST"]):  # One offset for all changes no shape.
+        return None, [f"ignored the zone {quoted(min(names))}; `timezone` names one"]
+    if unknown:
+        raise ShapegrepError(
+            f"the time column {quoted(texts.name)} changes its zone, and {quoted(unknown[0])} is "
+            "unknown: give `timezone`, like America/Santiago"
+        )
+    offsets = (
+        offsets.fill_null(zones.replace_strict(ZONE_MINUTES, default=None)) if names else offsets
+    )
+    if not offsets.count():
+        return None, []
+    if len(bare := (texts.is_not_null() & offsets.is_null()).arg_true()):
+        raise ShapegrepError(
+            f"row {bare[0]} of the time column {quoted(texts.name)}, {quoted(texts[bare[0]])}, "
+            "has no offset from UTC, though others do: give all of them one, or none"
+        )
+    notes = [
+        f"took {name} as UTC{ZONE_MINUTES[name] / 60:+g}; `timezone` names another"
+        for name in unsure
+    ]
+    return offsets.fill_null(0).to_numpy(), notes * is_one
+
+
 def parse_clocks(texts: pl.Series) -> Parsed:
-    """Times of day alone, as the time since the first midnight."""
-    clock = _clock_parts(texts.str.replace(r"^(\d+:\d\d\.\d+)$", "0:$1"), texts)  # 12:34.5
-    times = _since_midnight(clock)
-    known = np.flatnonzero(~np.isnat(times))
-    steps = np.diff(times[known]) / _DAY
-    wraps = (
-        np.round(-steps)
-        * (np.abs(steps) < 1)
-        * (np.sign(steps) != np.sign(np.median(steps) if len(steps) else 0))
-    )
-    if not wraps.any() or (np.mean(wraps != 0) > 0.1 and np.count_nonzero(wraps) > 1):
-        return Parsed(times, None, [])
-    days = np.cumsum([0, *wraps.astype(int)])
-    times[known] += (days - days.min()) * _DAY
-    return Parsed(
-        times, None, ["the times have no date: took each jump over midnight as a new day"]
-    )
+    """Times of day, or a timer's readings, as the time since midnight or zero."""
+    leads = texts.str.extract(r"^(\d\d?):\d\d$").cast(pl.Int64)
+    # 12:34.5 is minutes and seconds, and so is 12:34 on a dial that wraps after 59.
+    are_minutes = ((leads.shift() == 59) & (leads == 0)).any()
+    form = r"^(\d{1,6}):(\d\d(?:[.,]\d+)%s)$" % ("?" * bool(are_minutes))
+    times = _since_midnight(_clock_parts(texts.str.replace(form, "0:00:$2"), texts))
+    minutes = texts.str.extract(form).cast(pl.Int64).fill_null(0).to_numpy()
+    return Parsed(times + minutes.astype("m8[m]"), None, [])
 
 
 def unreadable(texts: pl.Series, row: int) -> ShapegrepError:

@@ -11,24 +11,42 @@ import polars as pl
 
 from ..errors import ShapegrepError
 from .cells import EMPTY, TIME, WORD, kinds_of
-from .unpack import first_bytes
 
 SPACES = " "
 ONE_COLUMN = "\t"
 # A few words of header are too little to tell other code pages from these. Digits read the same.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_BLOCK_BYTES = 1 << 17
 _SEPARATORS = "\t;|,"  # A comma comes last, as it may be a decimal mark.
 
 
 def guess_encoding(file: Path) -> str:
-    guess = chardet.detect(first_bytes(file, 1 << 16), include_encodings=_ENCODINGS)
-    return guess["encoding"] or "utf-8"
+    """From the first block that is not plain ASCII, which may lie anywhere in the file."""
+    with file.open("rb") as stream:
+        block = stream.read(_BLOCK_BYTES)
+        while block.isascii() and b"\0" not in block[:100] and (later := stream.read(_BLOCK_BYTES)):
+            block = later
+        block += stream.read(4)  # The rest of its last character.
+    encoding = chardet.detect(block, include_encodings=_ENCODINGS, max_bytes=len(block))["encoding"]
+    return "utf-8" if encoding in (None, "ascii") else str(encoding)
+
+
+def requoted(line: str) -> str:
+    """With double quotes around each cell that has single ones."""
+    if "'" not in line or '"' in line:
+        return line
+    return re.sub(r"(?<![^\s,;|])'([^']*)'(?= *(?:[\t,;|]|$)| ')", r'"\1"', line)
 
 
 def guess_separator(lines: list[str], decimal: str | None) -> str:
-    """From lines that are not empty. Those with digits, halfway down, are surely data."""
+    """From lines that are not empty. Halfway down, most of those with digits are data."""
+    if not re.search(f"[ {_SEPARATORS}]", "".join(lines)):
+        return ONE_COLUMN
     data = [line for line in lines if re.search(r"\d", line)] or lines
     later = data[len(data) // 2 :][:40]
+    forms = [re.sub(r"[^\t;|]", "", line) for line in later]
+    usual = max(forms, key=forms.count)
+    later = [line for line, form in zip(later, forms, strict=True) if form == usual]
     # Quoted text would mislead the sniffer, and can make it very slow.
     sample = re.sub(r"\"[^\"]*\"|['\"]", "x", "".join(line[:9999] for line in later[:3]))
     sniffer = csv.Sniffer()

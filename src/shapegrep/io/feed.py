@@ -15,24 +15,26 @@ import polars as pl
 from ..errors import ShapegrepError
 from ..series import Array, Series
 from .cells import kinds_of
+from .codes import Survey, without_codes_so_far
 from .columns import Choice
-from .dialects import guess_separator, split
+from .dialects import guess_separator, requoted, split
 from .layout import find_layout
+from .names import unit_in
 from .numbers import as_floats
 from .reading import Reading
 from .tables import HEAD_ROWS, Column, Table
 from .text import fitted
 from .times import TimeAxis, axis_from
-from .unpack import MAX_LINE_BYTES
+from .unpack import MAX_LINE_BYTES, allow_interrupts
 
 _BLOCK_BYTES = 1 << 20
 _ROWS_TO_SETTLE = 5
-_HALF_A_DAY = np.timedelta64(12, "h")
 
 
 def arriving_lines(descriptor: int, encoding: str | None) -> Iterator[list[str]]:
     """Whatever whole lines are there, without waiting for more."""
     decoder, rest = codecs.getincrementaldecoder(encoding or "utf-8-sig")("replace"), ""
+    allow_interrupts()
     while block := os.read(descriptor, _BLOCK_BYTES):
         *lines, last = re.split(r"[\r\n]+", decoder.decode(block))
         if lines:
@@ -59,7 +61,7 @@ class Feed:
                 or len(lines) > HEAD_ROWS
             ):
                 break
-        head = [line.removeprefix("# ") + "\n" for line in lines[:HEAD_ROWS]]
+        head = [requoted(line.removeprefix("# ")) + "\n" for line in lines[:HEAD_ROWS]]
         self._separator = guess_separator(head or [""], reading.decimal)
         rows = [self._cells(line) for line in head]
         layout = find_layout(rows)
@@ -72,11 +74,14 @@ class Feed:
         table.decimal_hint = "," if self._separator == ";" else None
         self._choice = Choice(table, reading)
         self._choice.reading = replace(
-            reading, decimal=reading.decimal or self._choice.hint()[0] or "."
+            reading,
+            missing=reading.markers,
+            decimal=reading.decimal or table.hint().shown or table.decimal_hint or ".",
         )
         self.like = self._first_sample()
-        self._days = 0
-        self._latest: np.timedelta64 | None = None
+        self._seeks_codes = reading.missing is None
+        first = self._channels(table.frame.lazy().collect().head(_ROWS_TO_SETTLE))
+        self._ranges = [Survey.of(values)[:2] for values in first]
 
     def __iter__(self) -> Iterator[Samples]:
         for lines in chain([self._first_lines], self._arriving):
@@ -95,7 +100,7 @@ class Feed:
     def _frame(self, lines: list[str]) -> pl.DataFrame:
         width, rows = (
             self._width,
-            [self._cells(line) for line in lines if not line.startswith("# ")],
+            [self._cells(requoted(line)) for line in lines if not line.startswith("# ")],
         )
         fitting = [
             row if len(row) == width else [] if "".join(row[width:]).strip() else row[:width]
@@ -115,6 +120,9 @@ class Feed:
             names=tuple(channel.name for channel in choice.channels if not channel.is_unnamed),
             time_name=choice.clock[0].name if choice.clock else None,
             timezone=axis and axis.zone,
+            time_unit=unit_in(choice.clock[0].aliases)
+            if axis and axis.times.dtype.kind not in "Mm"
+            else None,
             notes=(*choice.notes, *(axis.notes if axis else ())),
         )
 
@@ -151,19 +159,24 @@ class Feed:
         return axis_from([frame[c.key].alias(c.title) for c in self._choice.clock], reading)
 
     def _samples(self, frame: pl.DataFrame) -> Samples:
-        channels = [
-            _where_possible(partial(self._values, c), frame, np.nan) for c in self._choice.channels
-        ]
+        channels = self._channels(frame)
+        for place, values in enumerate(channels if self._seeks_codes else []):
+            channels[place], self._ranges[place] = without_codes_so_far(
+                values, *self._ranges[place]
+            )
         times = None
         if self.like.times is not None:
             kind = self.like.times.dtype.kind
             blank = np.array("NaT", self.like.times.dtype) if kind in "Mm" else np.nan
             times = _where_possible(self._times, frame, blank)
-            times = self._past_midnight(times) if kind == "m" else times
         return Samples(np.column_stack(channels), times)
 
+    def _channels(self, frame: pl.DataFrame) -> list[Array]:
+        columns = self._choice.channels
+        return [_where_possible(partial(self._values, c), frame, np.nan) for c in columns]
+
     def _values(self, column: Column, frame: pl.DataFrame) -> Array:
-        return as_floats(frame[column.key], self._choice.reading, self._choice.hint)[0]
+        return as_floats(frame[column.key], self._choice.reading, self._choice.table.hint)[0]
 
     def _times(self, frame: pl.DataFrame) -> Array:
         axis = self._axis(frame, self._choice.reading)
@@ -179,19 +192,6 @@ class Feed:
         ):
             raise ShapegrepError("it is another kind of time")
         return axis.times
-
-    def _past_midnight(self, clocks: Array) -> Array:
-        """Clock times without a date go on counting from the first midnight."""
-        known = np.flatnonzero(~np.isnat(clocks))
-        if len(known):
-            while (
-                self._latest is not None
-                and clocks[known[0]] + 2 * self._days * _HALF_A_DAY < self._latest - _HALF_A_DAY
-            ):
-                self._days += 1
-            clocks = clocks + 2 * self._days * _HALF_A_DAY
-            self._latest = clocks[known].max()
-        return clocks
 
 
 def _where_possible(

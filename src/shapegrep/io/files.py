@@ -1,22 +1,23 @@
 """Opens a file of any format, which its first bytes tell."""
 
-import codecs
+import errno
 import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
 from ..errors import ShapegrepError, quoted
 from ..series import Array
-from .frames import as_table
+from .frames import as_table, from_arrow, with_periods_as_dates
 from .reading import Reading
 from .tables import Table
 from .unpack import MAX_LINE_BYTES, STREAMS, UNPACKING_ERRORS, first_bytes, mapped, plain_file
+from .versions import FileVersion
 
 _FORMATS = {
     "empty": rb"\Z",
@@ -25,7 +26,7 @@ _FORMATS = {
     "arrow": rb"ARROW1",
     "arrow stream": rb"\xff{4}",
     "npy": rb"\x93NUMPY",
-    "json": rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*(?:\{|[-\d.eE+]+\s*[],]|null|NaN))',
+    "json": rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*(?:[{[]|[-\d.eE+]+\s*[],]|null|NaN))',
     "packed": b"|".join(STREAMS),
 }
 _LIBRARY_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, *UNPACKING_ERRORS)
@@ -44,7 +45,12 @@ def contents(data: Any, reading: Reading) -> Iterator[Table | Array]:
         return
     # Columns are read on demand, so errors within the block are the file's too.
     with reported(data), ExitStack() as cleanup:
-        yield _open(plain_file(data, cleanup), reading, cleanup)
+        file = plain_file(data, cleanup)
+        version = FileVersion.of(file)
+        try:
+            yield _open(file, reading, cleanup)
+        finally:
+            version.check(file, may_grow=True)
 
 
 @contextmanager
@@ -56,6 +62,10 @@ def reported(path: str | os.PathLike[str]) -> Iterator[None]:
     except ShapegrepError as error:
         raise ShapegrepError(f"{name}: {error}") from None
     except (*_LIBRARY_ERRORS, OSError) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise ShapegrepError(
+                f"the temporary folder has no room for a copy of {name}: set TMPDIR to another"
+            ) from None
         if reason := getattr(error, "strerror", None):
             raise ShapegrepError(f"cannot read {name}: {reason}") from None
         cause = str(error).partition("\n")[0]
@@ -63,7 +73,8 @@ def reported(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def scan_columns(file: Path) -> pl.LazyFrame:
-    return (pl.scan_parquet if format_of(file) == "parquet" else pl.scan_ipc)(file, glob=False)
+    scan = pl.scan_parquet if format_of(file) == "parquet" else pl.scan_ipc
+    return cast(pl.LazyFrame, with_periods_as_dates(scan(file, glob=False)))
 
 
 def _open(file: Path, reading: Reading, cleanup: ExitStack) -> Table | Array:
@@ -75,28 +86,20 @@ def _open(file: Path, reading: Reading, cleanup: ExitStack) -> Table | Array:
 
             return read_workbook(file, reading.sheet)
         case "parquet" | "arrow":
-            return Table(scan_columns(file))
+            metadata = pl.read_parquet_metadata(file) if kind == "parquet" else {}
+            return from_arrow(scan_columns(file), metadata.get("pandas"))
         case "arrow stream":
-            return Table(pl.read_ipc_stream(file))
+            return from_arrow(pl.read_ipc_stream(file))
         case "npy":
             return _array(file, reading)
-    _check_lines(file)
     if kind == "json":
-        return _json(file.read_bytes().removeprefix(codecs.BOM_UTF8).lstrip())
+        from .documents import read_json
+
+        return read_json(file.read_bytes())
     from .text import read_text
 
+    _check_lines(file)
     return read_text(file, reading, cleanup)
-
-
-def _json(content: bytes) -> Table:
-    if b"NaN" in content or b"Infinity" in content:  # Python writes them, though JSON has none.
-        content = re.sub(rb"(?<=[:,\[])\s*-?(?:NaN|Infinity)(?=\s*[]},])", b"null", content)
-    if content.startswith(b"{"):
-        return Table(pl.read_ndjson(content.replace(b"\r", b"\n"), infer_schema_length=None))
-    if re.match(rb"\[\s*\{", content):
-        return Table(pl.read_json(content, infer_schema_length=None))
-    numbers = pl.read_json(b'{"": %b}' % content, infer_schema_length=None).to_series()
-    return Table(numbers.explode().to_frame())
 
 
 def _array(file: Path, reading: Reading) -> Table | Array:

@@ -6,15 +6,10 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from ..errors import ShapegrepError, quoted
+from ..errors import ShapegrepError
 from ..pool import Pool
-from ..series import Array, Series
-from .cells import NUMBER, WORD
-from .names import is_key_name
-from .order import in_time_order
-from .tables import Column, Table, as_array
-
-_MOST_SUSPECTS = 12
+from ..series import Series
+from .tables import as_array, with_whole_numbers
 
 
 class Grouping:
@@ -39,10 +34,10 @@ class Grouping:
         self._names, self._starts = names.to_list(), np.cumsum([0, *lengths.tolist()])
         self.keyless = len(self.keys) - int(self._starts[-1])
 
-    def split(self, whole: Series) -> list[tuple[str, Series]]:
-        """Each in time order, and knowing its rows in the whole table."""
+    def split(self, whole: Series) -> tuple[list[tuple[str, Series]], set[str]]:
+        """Each key's samples, which know their rows, and the keys whose times do not rise."""
         if not self._names:
-            return []
+            return [], set()
         if self._order is None:
             whole = whole.numbered(0, len(whole) - 1)
         else:
@@ -52,95 +47,30 @@ class Grouping:
             )
             whole = replace(whole, values=values, times=times, rows=order)  # type: ignore[arg-type]
         parts = [whole.between(first, stop - 1) for first, stop in pairwise(self._starts.tolist())]
-        if whole.times is not None:
-            ticks = whole.times.view(np.int64) if whole.has_clock else whole.times
-            in_order = np.append(np.isfinite(whole.times[:1]), ticks[1:] > ticks[:-1])
-            in_order[self._starts[:-1]] = np.isfinite(whole.times[self._starts[:-1]])
-            for place in np.flatnonzero(~np.logical_and.reduceat(in_order, self._starts[:-1])):
-                timed = np.isfinite(
-                    whole.times[self._starts[place] : self._starts[place + 1]]
-                ).any()
-                parts[place] = in_time_order(parts[place]) if timed else parts[place].between(0, -1)
-        return [(name, part) for name, part in zip(self._names, parts, strict=True) if len(part)]
+        if whole.times is None:
+            return list(zip(self._names, parts, strict=True)), set()
+        ticks, firsts = (
+            whole.times.view(np.int64) if whole.has_clock else whole.times,
+            self._starts[:-1],
+        )
+        in_order = np.append(True, ticks[1:] > ticks[:-1])
+        in_order[firsts] = np.isfinite(whole.times[firsts])
+        unsorted = np.flatnonzero(~np.logical_and.reduceat(in_order, firsts)).tolist()
+        untimed = {place for place in unsorted if not np.isfinite(parts[place].times).any()}  # type: ignore[arg-type]
+        kept = [
+            pair for i, pair in enumerate(zip(self._names, parts, strict=True)) if i not in untimed
+        ]
+        return kept, {self._names[place] for place in unsorted}
 
 
 def _as_text(columns: list[pl.Series]) -> pl.Series:
     try:
-        texts = [column.cast(pl.String).str.strip_chars() for column in columns]
+        texts = [with_whole_numbers(column).cast(pl.String).str.strip_chars() for column in columns]
     except pl.exceptions.PolarsError:
         raise ShapegrepError("`by` must name columns of words, numbers or dates") from None
+    if any(text.str.contains("\ufffd", literal=True).any() for text in texts):
+        raise ShapegrepError("some keys are not in the file's encoding: name it with `encoding`")
     keys = texts[0]
     for text in texts[1:]:
         keys = keys + ", " + text
     return keys.replace("", None)
-
-
-def refuse_mixed_series(
-    table: Table,
-    columns: list[Column],
-    times: Array | None,
-    ordered: bool,
-    keys: pl.Series | None = None,
-) -> None:
-    """`ordered` is whether the rows' times rise throughout. `keys` part the rows already."""
-    named = [column for column in columns if is_key_name(column.name) and keys is None]
-    if keys is not None and times is not None:
-        ticks = times.view(np.int64) if times.dtype.kind in "Mm" else times
-        times = pl.DataFrame({"key": keys, "time": ticks}).hash_rows().to_numpy()
-    others = [] if ordered or times is None else [c for c in columns if c not in named]
-    suspects = [c for c in (named + others)[: 4 * _MOST_SUSPECTS] if _could_be_a_key(c)][
-        :_MOST_SUSPECTS
-    ]
-    if not suspects:
-        return
-    cells = table.fetch(dict.fromkeys(suspects))
-    if telling := _telling_columns(cells, named, times, ordered):
-        names = " and ".join(quoted(column.name) for column in telling)
-        raise ShapegrepError(
-            f"the table holds several series, told apart by column {names}: give that as `by`"
-        )
-
-
-def _could_be_a_key(column: Column) -> bool:
-    if column.is_text:
-        return column.kind == WORD or (
-            column.kind == NUMBER and column.head.str.contains(r"^\d+$").all()
-        )
-    return column.dtype.is_integer() or column.dtype == pl.Boolean
-
-
-def _telling_columns(
-    cells: dict[Column, pl.Series], named: list[Column], times: Array | None, ordered: bool
-) -> list[Column]:
-    frame = pl.DataFrame({column.key: keys for column, keys in cells.items()})
-    rows, counts = (
-        frame.height,
-        {column: keys.drop_nulls().n_unique() for column, keys in cells.items()},
-    )
-    few = [column for column in cells if 1 < counts[column] <= max(rows / 2, 2)]
-    for column in few:
-        # One after another in time, as when a ticker is renamed, they are still one series.
-        if column in named and not (ordered and cells[column].rle().len() <= counts[column] + 1):
-            return [column]
-    if ordered or times is None:
-        return []
-
-    frame = frame.with_columns(
-        time=pl.Series(times.view(np.int64) if times.dtype.kind in "Mm" else times)
-    )
-    distinct = frame["time"].n_unique()
-    fitting = [
-        column for column in few if counts[column] <= 4 * rows / distinct or column.kind == WORD
-    ]
-    fitting.sort(key=lambda column: (column.kind != WORD, counts[column]))
-    for keys in [*([column] for column in fitting), *([fitting[:2]] if fitting[1:] else [])]:
-        names = [column.key for column in keys]
-        left = rows - frame.n_unique([*names, "time"])
-        enough = (0.02 if keys[0].kind == WORD else 0.1) * rows
-        if (
-            rows - distinct > enough
-            and left <= 0.02 * (rows - distinct)
-            and frame.n_unique(names) <= rows / 2
-        ):
-            return keys
-    return []

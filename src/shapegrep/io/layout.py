@@ -7,17 +7,24 @@ from statistics import median_low
 import numpy as np
 import polars as pl
 
-from ..errors import ShapegrepError, count, quoted
+from ..errors import ShapegrepError, count
 from ..series import Array
-from .cells import EMPTY, MEASURE, NUMBER, TIME, WORD, kinds_of, usual_kind
+from .cells import EMPTY, MEASURE, MISSING, NUMBER, TIME, WORD, are_years, kinds_of, usual_kind
 from .names import VALUE_NAMES, is_time_name, words_of
-from .tables import Table
 
 Rows = list[list[str]]
 
 MAX_COLUMNS = 20_000
-_MOST_FOOTER_ROWS = 50
+MOST_FOOTER_ROWS = 50
 _MOST_HEADER_ROWS = 8
+_MOST_TITLE_ROWS = 100
+_READINGS = (NUMBER, MISSING)
+# What instruments write in place of a number. A column may well be named "error" or "Error".
+_FAULT = re.compile(
+    r"ERR(OR)?|FAULT|FAIL(ED)?|OVER|UNDER|OFF|O\.?L|Err|\W+|(?i:err(or)?\W*\d+|n\.?a\.?|nil|none|null"
+    r"|missing|invalid|unknown|unavailable|bad( \w+)?|no ?(data|value|signal)|(i/o )?time ?out|ovf"
+    r"|(over|under) ?(flow|load|range))"
+)
 _TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|sum|average|mean|summe|gesamt)\s*:?\s*")
 
 
@@ -29,23 +36,9 @@ class Layout:
     header_width: int  # 0 without one.
     notes: tuple[str, ...]
 
-    def without_rest(self, cells: pl.DataFrame) -> Table:
-        """The table in the rows from `start` on: no empty ones, no footer, no surplus columns."""
-        cells = cells.filter(~blank_rows(cells.columns))
-        last = [[cell or "" for cell in row] for row in cells.tail(_MOST_FOOTER_ROWS).rows()]
-        footer = self.count_footer(last)
-        cells = cells[: cells.height - footer]
-        for surplus in cells[:, len(self.names) :]:
-            check_no_surplus(surplus)
-        table = Table(cells[:, : len(self.names)], self.names)
-        table.notes = self.notes + (f"left out {count(footer, 'row')} below the data",) * bool(
-            footer
-        )
-        return table
-
     def count_footer(self, rows: Rows) -> int:
         """How many of these last rows, none of them empty, are totals or remarks."""
-        rows = rows[-_MOST_FOOTER_ROWS:]
+        rows = rows[-MOST_FOOTER_ROWS:]
         kinds, timed = _kinds(rows, len(self.kinds)), self.kinds == TIME
         for counted, (row, cells) in enumerate(zip(rows[::-1], kinds[::-1], strict=True)):
             telling = cells[timed] if timed.any() else cells
@@ -56,18 +49,6 @@ class Layout:
             if not (total or (remark and (timed.any() or WORD in cells))):
                 return counted
         return 0
-
-
-def blank_rows(columns: list[str]) -> pl.Expr:
-    return pl.all_horizontal(pl.col(columns).fill_null("").str.strip_chars() == "")
-
-
-def check_no_surplus(cells: pl.Series) -> None:
-    if len(rows := (cells.str.strip_chars() != "").arg_true()):
-        raise ShapegrepError(
-            f"row {rows[0]} has a cell, {quoted(cells[rows[0]])}, beyond the last column: "
-            "put quotes around cells that hold the separator"
-        )
 
 
 def check_width(width: int) -> None:
@@ -93,17 +74,22 @@ def find_layout(rows: Rows) -> Layout:
     filled = np.flatnonzero((kinds != EMPTY).any(axis=1))
     if not len(filled):
         raise ShapegrepError("it is empty")
-    with_data = np.flatnonzero(np.isin(kinds, (NUMBER, MEASURE, TIME)).any(axis=1))
-    body = with_data[len(with_data) // 2 :]
+    _mark_numbered_header(rows, kinds, filled)
+    body = _body(kinds)
     columns = np.array([usual_kind(column) for column in kinds[body].T])
     start = _first_record(rows, kinds, columns, filled) if len(body) else int(filled[0]) + 1
-    above = filled[filled < start][-_MOST_HEADER_ROWS:].tolist()
-    extents = [int(np.flatnonzero(row != EMPTY)[-1]) + 1 for row in kinds[body]]
+    while len(body) and start and _is_lost_sample(rows, kinds, columns, start - 1, body):
+        start -= 1
+    above = _header_rows(kinds, columns, start)
+    ends = ((kinds != EMPTY) * np.arange(1, width + 1)).max(axis=1)
+    extents = ends[body].tolist()
 
     header = _header(rows, kinds, columns, above, max(extents, default=0))
     header_width = (
         0 if header is None else max(i for i, c in enumerate(rows[header], 1) if c.strip())
     )
+    if header is None:  # Rows may differ in length, and all of them are data.
+        extents += ends[start : body.max(initial=0)].tolist()
     # A row that is longer than most, and than the header, is a remark or a mistake.
     width = max(
         header_width, median_low(extents or [0]) if header_width else max(extents, default=0)
@@ -120,12 +106,68 @@ def find_layout(rows: Rows) -> Layout:
     return Layout(start, names, columns[:width], header_width, notes)
 
 
+def _mark_numbered_header(rows: Rows, kinds: Array, filled: Array) -> None:
+    """Years in order, or the numbers of the samples after a word, are names rather than data."""
+    for row in filled[:_MOST_TITLE_ROWS]:
+        if len(places := np.flatnonzero(kinds[row] == NUMBER)) > 2:
+            numbers, first = [rows[row][place].strip() for place in places], places[0]
+            counts = any(numbers == [str(n + i) for i in range(len(numbers))] for n in (0, 1))
+            is_counted = counts and len(numbers) > 4 and WORD in kinds[row, :first]
+            below = pl.Series(rows[filled[-1]]).str.strip_chars().cast(pl.Float64, strict=False)
+            is_data = WORD not in kinds[row] and below.is_between(1500, 2200).any()
+            if TIME not in kinds[row] and (
+                is_counted or (are_years(pl.Series(numbers)) and not is_data)
+            ):
+                kinds[row, places] = WORD
+            return
+
+
+def _body(kinds: Array) -> Array:
+    """Rows that are surely data: the later half, unless a long preamble reaches into that."""
+    has_data = np.isin(kinds, (NUMBER, MEASURE, TIME)).any(axis=1)
+    body = np.flatnonzero(has_data)[has_data.sum() // 2 :]
+    headers = np.flatnonzero(~has_data & ((kinds == WORD).sum(axis=1) > 1))
+    below = body[body > headers[headers < np.median(body)].max(initial=-1)] if len(body) else body
+    return below if len(below) else body
+
+
+def _is_lost_sample(rows: Rows, kinds: Array, columns: Array, row: int, body: Array) -> bool:
+    """Whether a row above the first clean one is data too, with cells like ERR, 1.5x or none."""
+    places = np.flatnonzero(np.isin(columns, (NUMBER, MEASURE))).tolist()
+    cells = [rows[row][place].strip() if place < len(rows[row]) else "" for place in places]
+    is_under_header = bool((kinds[:row, places] == WORD).all(axis=1).any())
+    if TIME in columns or not places or (kinds[row, columns == EMPTY] != EMPTY).any():
+        return False
+    if not any(cells):
+        labels = kinds[row, columns == WORD]
+        return is_under_header and len(rows[row]) > 1 and len(set(labels.tolist())) < 2
+
+    def is_spoiled(place: int, cell: str) -> bool:
+        if not (number := re.match(r"(?:[<>~] ?|[a-z]+\.? )?([-+]?\d+)([.,]\d+)?", cell)):
+            is_mark = is_under_header and re.fullmatch(r"[-=_]+|\W*[%°(\[]\W*", cell)  # Or a unit.
+            return bool(_FAULT.fullmatch(cell) and not is_mark)
+        # A column may be named 10m or 2024Q1, but hardly after a number that could be its own.
+        others = pl.Series([rows[other][place] for other in body if place < len(rows[other])])
+        own = others.str.strip_chars().cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+        if number[2] or cell[0] in "<>~":
+            return True
+        reach = 2 * np.ptp(own) + 2 if len(own) else -1
+        is_near = (own % 1 == 0).all() and (np.abs(own - int(number[1])) <= reach).any()
+        return bool(is_near and cell != number[1] and cell[0].isdigit())
+
+    odd = [pair for pair in zip(places, cells, strict=True) if kinds[row, pair[0]] not in _READINGS]
+    is_alone = len(odd) < len(places) or len(set(cells)) == 1  # Different names make a header.
+    return bool(odd) and is_alone and all(is_spoiled(*pair) for pair in odd)
+
+
 def _first_record(rows: Rows, kinds: Array, columns: Array, filled: Array) -> int:
     timed, numeric = columns == TIME, np.isin(columns, (NUMBER, MEASURE))
     odd = (
         (kinds == WORD) | (timed & (kinds == NUMBER)) | ((kinds == MEASURE) & (columns != MEASURE))
     )
     odd = (odd | (numeric & (kinds == TIME))) & (timed | numeric)
+    if timed.any() or numeric.any():  # A preamble's keys may stand over a column that is empty.
+        odd |= (kinds == WORD) & (np.arange(len(columns)) < np.argmax(columns != EMPTY))
     words, data = odd.sum(axis=1), ((timed | numeric) & ~odd & (kinds != EMPTY)).sum(axis=1)
     has_time = (timed & (kinds == TIME)).any(axis=1)
 
@@ -148,6 +190,16 @@ def _first_record(rows: Rows, kinds: Array, columns: Array, filled: Array) -> in
                 return int(row)
         header_seen |= names_columns(row)
     return int(filled[0]) + 1
+
+
+def _header_rows(kinds: Array, columns: Array, start: int) -> list[int]:
+    """The rows above the data that may name it: not those of a preamble that a lone cell ends."""
+    named = kinds[:start] != EMPTY
+    rows = np.flatnonzero(named.any(axis=1))
+    used = np.isin(columns, (NUMBER, MEASURE, TIME))
+    whole = np.flatnonzero((kinds[:start, used] == WORD).all(axis=1) & (named.sum(axis=1) > 1))
+    lone = rows[(named[rows].sum(axis=1) == 1) & (rows < whole[-1])] if len(whole) else rows[:0]
+    return list(rows[rows > lone.max(initial=-1)][-_MOST_HEADER_ROWS:].tolist())
 
 
 def _header(rows: Rows, kinds: Array, columns: Array, above: list[int], width: int) -> int | None:

@@ -16,11 +16,12 @@ from . import as_series, has_columns
 from .forks import uses_polars
 from .reading import Columns, FileOptions, Reading, names_in
 from .spans import span_of
+from .timing import timed
 
 MAX_PATTERN_SAMPLES = 10_000_000
 
 _SPAN = re.compile(r"\.\.[^/\\]*$")
-_THE_DATAS_OWN = ("sheet", "time_format", "encoding")
+_THE_DATAS_OWN = ("sheet", "time_format", "encoding", "rate", "step", "across", "hold")
 
 Spans = Callable[[str], Series]
 
@@ -108,10 +109,12 @@ def _example(pattern: Any, names: Sequence[str], time: str | None, options: File
             value = list(names) if names and all(map(table.find, names)) else None
             time = time if len(table.columns) > 1 and table.find(time or "") else None
             try:
-                return as_series(table, time, value, **shared)
+                series = as_series(table, time, value, **shared)
             except ShapegrepError:
                 if not options.get("time_format"):
                     raise
-                return as_series(table, time, value, time_format=options["time_format"], **shared)
+                series = as_series(table, time, value, time_format=options["time_format"], **shared)
+            is_held = bool(options.get("hold")) and series.times is not None
+            return timed(series, Reading(hold=is_held))
     except ShapegrepError as error:
         raise ShapegrepError(f"in the pattern, {error}") from None

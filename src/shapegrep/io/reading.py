@@ -1,18 +1,40 @@
 """A user's choices for reading a table: its columns, and what a file cannot settle itself."""
 
 import codecs
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
+from functools import cached_property
 from numbers import Real
-from typing import TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
-from ..errors import ShapegrepError, one_of, quoted
+from ..durations import Duration, parse_length
+from ..errors import ShapegrepError, known_keywords, one_of, quoted
 
 Columns: TypeAlias = str | Sequence[str] | None
 Marker: TypeAlias = float | str
 
 TIME_UNITS = ("s", "ms", "us", "ns")
+# Those of `search`, which passes on whatever it does not know.
+_OTHER_KEYWORDS = [
+    "time",
+    "value",
+    "by",
+    "each",
+    "only",
+    "duration",
+    "method",
+    "top",
+    "top_per_series",
+    "min_score",
+    "prefilter",
+    "rules",
+    "max_gap",
+    "workers",
+    "executor",
+    "progress",
+]
 
 
 class FileOptions(TypedDict, total=False):
@@ -25,6 +47,11 @@ class FileOptions(TypedDict, total=False):
     decimal: str | None
     encoding: str | None
     sheet: str | int | None
+    rate: float | None
+    step: Duration | None
+    hold: bool
+    merge: bool
+    across: bool
 
 
 @dataclass(frozen=True)
@@ -40,6 +67,21 @@ class Reading:
     sheet: str | int | None = None
     by: Columns = None
     each: bool = False
+    rate: float | None = None
+    step: Duration | None = None
+    hold: bool = False
+    merge: bool = False
+    across: bool = False
+
+    @classmethod
+    def of(
+        cls, time: Any, value: Columns, options: FileOptions, by: Columns = None, each: bool = False
+    ) -> "Reading":
+        """From a public function's arguments, where `time` may also be the times themselves."""
+        for name in options.keys() & {"by", "each"}:
+            raise ShapegrepError(f"`{name}` gives several series: use read_groups, or search")
+        known_keywords(options, FileOptions.__optional_keys__, _OTHER_KEYWORDS)
+        return cls(time if isinstance(time, str) else None, value, by=by, each=each, **options)
 
     def __post_init__(self) -> None:
         for name, columns in (("value", self.value), ("by", self.by)):
@@ -66,6 +108,32 @@ class Reading:
                 raise ShapegrepError(
                     f"`encoding` {quoted(self.encoding)} is unknown: try utf-8, cp1252 or utf-16"
                 ) from None
+        for name in ("hold", "merge", "across"):
+            if (given := getattr(self, name)) not in (None, True, False):
+                raise ShapegrepError(f"`{name}` must be True or False, not {quoted(given)}")
+        if self.period is not None and self.period < 1e-9:
+            raise ShapegrepError("`rate` and `step` are limited to one sample a nanosecond")
+
+    @cached_property
+    def period(self) -> float | None:
+        """The seconds from one sample to the next, if `rate` or `step` gives them."""
+        if self.rate is not None:
+            if self.step is not None:
+                raise ShapegrepError("`rate` and `step` say the same thing: give one of them")
+            is_number = isinstance(self.rate, Real) and not isinstance(self.rate, bool)
+            if not (is_number and 0 < self.rate < math.inf):
+                raise ShapegrepError(
+                    f"`rate` must be the samples in a second, above 0, not {quoted(self.rate)}"
+                )
+            return 1 / self.rate
+        length = None if self.step is None else parse_length("step", self.step)
+        if length and length.kind == "rows":
+            raise ShapegrepError("`step` is the time between samples: write it like 5min")
+        return length.amount if length else None
+
+    @property
+    def is_grouped(self) -> bool:
+        return bool(self.by or self.each or self.across)
 
     @property
     def markers(self) -> list[Marker]:

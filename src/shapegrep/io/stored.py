@@ -1,66 +1,160 @@
 """Files that are searched where they lie, a piece at a time."""
 
-import shutil
-import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ..errors import ShapegrepError
-from ..series import Array, Series, Stored, joined_series, rises
+from ..pool import Pool
+from ..series import Array, Series, Stored, joined_series
+from .across import runs_across, unpivoted
 from .arrays import as_numbers, without_markers
+from .cells import Hint
+from .codes import Survey, notes_on, without_codes
 from .columns import Choice
 from .files import contents, format_of, reported, scan_columns
 from .forks import uses_polars
-from .groups import refuse_mixed_series
 from .numbers import as_floats
-from .order import in_time_order, order_notes
+from .order import order_notes, rows_parted, sorted_and_averaged
 from .reading import Reading
+from .stamps import FIT_ROWS, Stamps
 from .tables import HEAD_ROWS, Table
 from .times import axis_from
+from .timing import even_times, with_even_times
+from .versions import FileVersion
 
 LARGE_ROWS = 1 << 24
 LARGE_TEXT_BYTES = 400_000_000
 _MOST_NOTES = 8
+_SURVEY_ROWS = 1 << 21
 
 
 class OutOfOrder(Exception):
-    pass
+    """The file's rows have to be sorted, which takes all of them."""
+
+
+class NeedsCopy(Exception):
+    """The file is too large to read whole, and cannot be read in pieces where it lies."""
 
 
 @uses_polars
 def open_stored(
-    path: Path, reading: Reading, if_small: bool, in_place: bool
+    path: Path, reading: Reading, if_small: bool, folder: Path | None
 ) -> tuple[Stored, Series] | None:
-    """And its first sample, with the notes. None if the file is better read whole.
+    """The file and its first sample, which has the notes. None if it is better read whole.
 
-    Unless `in_place`, rows with no time or a repeated one are dealt with, in a temporary copy.
+    Given a `folder`, the file is copied there, which deals with missing and repeated times.
     """
-    kind = format_of(path)
-    if kind == "npy":
-        return _array_file(path, reading, if_small)
-    if kind not in ("parquet", "arrow") and (
-        kind != "text" or path.stat().st_size < LARGE_TEXT_BYTES
-    ):
+    with reported(path):
+        kind, version = format_of(path), FileVersion.of(path)
+    is_large_text = kind == "text" and version.size >= LARGE_TEXT_BYTES
+    if reading.hold or not (is_large_text or kind in ("npy", "parquet", "arrow")):
         return None
+    fewest = 2 if if_small else LARGE_ROWS
+    opened = (
+        _array_file(path, reading, fewest)
+        if kind == "npy"
+        else _table_file(path, reading, None if is_large_text else fewest, folder)
+    )
+    if opened is None:
+        return None
+    stored, like, surveys = opened
+    with reported(path):
+        like = with_even_times(
+            replace(like, notes=like.notes + notes_on(surveys, like.names)), reading
+        )
+    codes = [survey.missing for survey in surveys]
+    return _File(stored, path.absolute(), version, codes, reading), like
+
+
+class _Opened(NamedTuple):
+    stored: Stored
+    like: Series
+    surveys: list[Survey]  # One for each channel, unless no code is to be taken as missing.
+
+
+@dataclass(frozen=True)
+class _File:
+    """Gives what reading the whole file would: no codes, any `rate`, and one version of it."""
+
+    raw: Stored
+    path: Path
+    version: FileVersion
+    codes: list[list[float]]
+    reading: Reading
+
+    @property
+    def size(self) -> int:
+        return self.raw.size
+
+    @property
+    def is_shared(self) -> bool:
+        return self.raw.is_shared
+
+    def between(self, first: int, last: int) -> Series:
+        with self._unchanged():
+            part = self.raw.between(first, last)
+        part = replace(part, values=without_codes(part.values, self.codes))
+        return with_even_times(part, self.reading, first)
+
+    def values(self, first: int, stop: int) -> Array:
+        with self._unchanged():
+            return without_codes(self.raw.values(first, stop), self.codes)
+
+    def times(self, first: int, stop: int) -> Array:
+        if self.reading.period:
+            return even_times(first, stop, self.reading.period)
+        with self._unchanged():
+            return self.raw.times(first, stop)
+
+    @contextmanager
+    def _unchanged(self) -> Iterator[None]:
+        with reported(self.path):
+            try:
+                yield
+            finally:
+                if self.is_shared:  # Otherwise it is our own copy.
+                    self.version.check(self.path)
+
+
+def _surveys(stored: Stored) -> list[Survey]:
+    def survey(first: int) -> list[Survey]:
+        values = stored.values(first, min(first + _SURVEY_ROWS, stored.size))
+        return [Survey.of(channel) for channel in Series(values).columns.T]
+
+    return _totals(Pool.of(None).each(survey, range(0, stored.size, _SURVEY_ROWS)))
+
+
+def _totals(pieces: list[list[Survey]]) -> list[Survey]:
+    return [Survey.total(list(channel)) for channel in zip(*pieces, strict=True)]
+
+
+def _table_file(
+    path: Path, reading: Reading, fewest: int | None, folder: Path | None
+) -> _Opened | None:
+    """`fewest` is the rows that make it large, or None for text, whose rows are not counted."""
     with contents(path, reading) as table:
         assert isinstance(table, Table)
-        rows = None if kind == "text" else int(table.frame.lazy().select(pl.len()).collect().item())
-        if rows is not None and rows < (2 if if_small else LARGE_ROWS):
+        rows = fewest and int(table.frame.lazy().select(pl.len()).collect().item())
+        if rows is not None and fewest and rows < fewest:
             return None
-        choice = Choice(table, reading)
-        if (
-            rows
-            and in_place
-            and not any(c.is_text for c in choice.channels + choice.clock)
-            and len(choice.clock) < 2
-        ):
-            return _columnar_file(path, rows, choice)
-        return _copied(choice)
+        if runs_across(table, reading) or unpivoted(table, reading) is not table:
+            return None
+        # No piece shows by itself which codes lie far outside the rest.
+        choice = Choice(table, replace(reading, missing=reading.markers))
+        if reading.period and choice.clock:
+            return None
+        if folder:
+            return _copied(choice, folder, reading.missing is None)
+        if not rows or any(c.is_text for c in choice.channels + choice.clock) or choice.clock[1:]:
+            raise NeedsCopy
+        return _columnar_file(path, rows, choice, reading.missing is None)
 
 
 @dataclass(frozen=True)
@@ -86,7 +180,6 @@ class _Arrays:
     time_column: _Column | None = None
     row_column: _Column | None = None
     markers: list[Any] = field(default_factory=list)
-    folder: Path | None = None  # Ours to remove.
     is_shared: bool = False
 
     def between(self, first: int, last: int) -> Series:
@@ -106,22 +199,20 @@ class _Arrays:
         assert self.time_column
         return self.time_column.read(first, stop)
 
-    def close(self) -> None:
-        if self.folder:
-            shutil.rmtree(self.folder, ignore_errors=True)
 
-
-def _array_file(path: Path, reading: Reading, if_small: bool) -> tuple[Stored, Series] | None:
+def _array_file(path: Path, reading: Reading, fewest: int) -> _Opened | None:
     try:
         array = np.load(path, mmap_mode="r", allow_pickle=False)
-    except (ValueError, OverflowError, SyntaxError):
+    except (ValueError, OverflowError, SyntaxError, OSError):
         return None  # Reading it whole will say what is wrong.
     plain = array.dtype.kind in "biuf" and array.ndim and array.flags.c_contiguous
-    if not plain or reading.time or reading.value or len(array) < (2 if if_small else LARGE_ROWS):
+    if not plain or reading.time or reading.value or len(array) < fewest:
         return None
     values = _Column(path.absolute(), array.dtype, array.shape[1:], array.offset)
-    like = Series(as_numbers("the data", values.read(0, 1)))
-    return _Arrays(len(array), like, values, markers=reading.markers, is_shared=True), like
+    with reported(path):
+        like = Series(as_numbers("the data", values.read(0, 1)))
+        stored = _Arrays(len(array), like, values, markers=reading.markers, is_shared=True)
+        return _Opened(stored, like, _surveys(stored) if reading.missing is None else [])
 
 
 @dataclass(frozen=True)
@@ -143,15 +234,13 @@ class _Columnar:
 
     @uses_polars
     def times(self, first: int, stop: int) -> Array:
-        with reported(self.path):
-            (cells,) = self._read(self.time_places, first, stop)
-            return axis_from([cells.alias(self.like.time_name or "")], self.reading).times
+        (cells,) = self._read(self.time_places, first, stop)
+        return axis_from([cells.alias(self.like.time_name or "")], self.reading).times
 
     @uses_polars
     def values(self, first: int, stop: int) -> Array:
-        with reported(self.path):
-            columns = self._read(self.value_places, first, stop)
-            arrays = [as_floats(cells, self.reading, lambda: (None, False))[0] for cells in columns]
+        columns = self._read(self.value_places, first, stop)
+        arrays = [as_floats(cells, self.reading, Hint)[0] for cells in columns]
         return np.column_stack(arrays) if len(arrays) > 1 else arrays[0]
 
     def _read(self, places: list[int], first: int, stop: int) -> list[pl.Series]:
@@ -164,22 +253,17 @@ class _Columnar:
             .get_columns()
         )
 
-    def close(self) -> None:
-        pass
 
-
-def _columnar_file(path: Path, rows: int, choice: Choice) -> tuple[Stored, Series]:
+def _columnar_file(path: Path, rows: int, choice: Choice, seeks_codes: bool) -> _Opened:
     head = Table(choice.table.frame.head(HEAD_ROWS))
     cells = choice.fetch(head)
     axis = choice.times(cells)
-    refuse_mixed_series(head, choice.others, axis and axis.times, bool(axis and rises(axis.times)))
-    like = replace(
-        choice.series(cells, choice.channels, axis).between(0, 0), notes=choice.all_notes(axis)
-    )
+    first = choice.series(cells, choice.channels, axis)
+    choice.refuse_mixed(head, cells, first)
+    like = replace(first.between(0, 0), notes=choice.all_notes(axis))
     clock, channels = ([int(c.key) for c in some] for some in (choice.clock, choice.channels))
-    return _Columnar(
-        path.absolute(), rows, clock, channels, _settled(choice.reading, like), like
-    ), like
+    stored = _Columnar(path.absolute(), rows, clock, channels, _settled(choice.reading, like), like)
+    return _Opened(stored, like, _surveys(stored) if seeks_codes else [])
 
 
 def _settled(reading: Reading, like: Series) -> Reading:
@@ -188,16 +272,28 @@ def _settled(reading: Reading, like: Series) -> Reading:
     return replace(reading, time_format="number") if numbers else reading
 
 
-def _copied(choice: Choice) -> tuple[Stored, Series]:
-    """One pass turns the table into plain arrays, in the temporary folder."""
-    folder = Path(tempfile.mkdtemp(prefix="shapegrep-"))
-    try:
-        notes: list[str] = []
-        stored = _write(_in_order(_pieces(choice, notes), notes), folder)
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
-    return stored, replace(stored.like, notes=tuple(dict.fromkeys(notes)))
+def _copied(choice: Choice, folder: Path, seeks_codes: bool) -> _Opened:
+    """One pass turns the table into plain arrays."""
+    notes: list[str] = []
+    surveys: list[list[Survey]] = []
+    repeats = Counter[str]()
+
+    def surveyed(piece: Series) -> Series:
+        if seeks_codes:
+            surveys.append([Survey.of(channel) for channel in piece.columns.T])
+        return piece
+
+    stored = _write(
+        _in_order(map(surveyed, _pieces(choice, notes)), choice.reading, repeats), folder
+    )
+    if repeats["averaged"] and any(codes := [survey.missing for survey in _totals(surveys)]):
+        # A code may be hidden in an average by now, so the copy is made again without them.
+        pieces = (replace(p, values=without_codes(p.values, codes)) for p in _pieces(choice, notes))
+        stored = _write(_in_order(pieces, choice.reading, Counter()), folder)
+    notes += order_notes(repeats["untimed"], repeats["spread"], repeats["averaged"])
+    return _Opened(
+        stored, replace(stored.like, notes=tuple(dict.fromkeys(notes))), _totals(surveys)
+    )
 
 
 def _pieces(choice: Choice, notes: list[str]) -> Iterator[Series]:
@@ -212,8 +308,7 @@ def _pieces(choice: Choice, notes: list[str]) -> Iterator[Series]:
         except ShapegrepError as error:
             raise ShapegrepError(f"{where}{error}") from None
         if not rows and len(piece):
-            ordered = piece.times is not None and rises(piece.times)
-            refuse_mixed_series(table, choice.others, piece.times, ordered)
+            choice.refuse_mixed(table, cells, piece)
             choice.reading = _settled(choice.reading, piece)
         notes += [*table.notes, *choice.notes, *(axis.notes if axis else ())]
         notes += [where + note for note in piece.notes if len(set(notes)) < _MOST_NOTES]
@@ -222,31 +317,36 @@ def _pieces(choice: Choice, notes: list[str]) -> Iterator[Series]:
         rows += len(piece)
 
 
-def _in_order(pieces: Iterable[Series], notes: list[str]) -> Iterator[Series]:
-    """Rows that share a piece's last time wait for the next piece, which may hold more."""
-    waiting, untimed, repeats = None, 0, 0
+def _in_order(pieces: Iterable[Series], reading: Reading, counts: Counter[str]) -> Iterator[Series]:
+    """Rows that share a piece's last stamp wait for the next piece, which may hold more."""
+    waiting, stamps = None, None
+
+    def settled(part: Series, ends: bool) -> Series:
+        nonlocal stamps
+        assert part.times is not None
+        starts, stamps = stamps is None, stamps or Stamps.of(part.times, part.values)
+        moments = part.times if reading.merge else stamps.spread(part.times, starts, ends)
+        merged = sorted_and_averaged(replace(part, times=moments))
+        counts.update(spread=rows_parted(part.times, moments), averaged=len(part) - len(merged))
+        return merged
+
     for piece in pieces:
         if piece.times is None:
             yield piece
             continue
         if not (timed := np.isfinite(piece.times)).all():
-            untimed += len(piece) - int(timed.sum())
+            counts["untimed"] += len(piece) - int(timed.sum())
             piece = piece.take(np.flatnonzero(timed))
-        piece = piece if waiting is None else joined_series(waiting, piece)
-        assert piece.times is not None
-        if not len(piece):
-            continue
-        if (piece.times[1:] < piece.times[:-1]).any():
+        waiting = piece if waiting is None else joined_series(waiting, piece)
+        assert waiting.times is not None
+        if (waiting.times[1:] < waiting.times[:-1]).any():
             raise OutOfOrder
-        ready = int(piece.times.searchsorted(piece.times[-1]))
-        waiting = piece.between(ready, len(piece) - 1)
-        if ready:
-            yield (merged := in_time_order(piece.between(0, ready - 1)))
-            repeats += ready - len(merged)
-    if waiting is not None:
-        yield in_time_order(waiting)
-        repeats += len(waiting) - 1
-    notes += order_notes(untimed, repeats)
+        ready = int(waiting.times.searchsorted(waiting.times[-1])) if len(waiting) else 0
+        if ready >= (1 if stamps else FIT_ROWS):
+            yield settled(waiting.between(0, ready - 1), ends=False)
+            waiting = waiting.between(ready, len(waiting) - 1)
+    if waiting:
+        yield settled(waiting, ends=True)
 
 
 def _write(pieces: Iterable[Series], folder: Path) -> _Arrays:
@@ -257,7 +357,6 @@ def _write(pieces: Iterable[Series], folder: Path) -> _Arrays:
                 0,
                 piece.between(0, 0, copy=True),
                 _Column(folder / "values", np.dtype(float), piece.values.shape[1:]),
-                folder=folder,
             )
             if piece.times is not None:
                 dtype = (
@@ -275,7 +374,7 @@ def _write(pieces: Iterable[Series], folder: Path) -> _Arrays:
             if column and cells is not None:
                 if column is stored.time_column and not np.can_cast(cells.dtype, column.dtype):
                     raise OutOfOrder  # They are written more finely from here on.
-                with column.path.open("ab") as file:
+                with column.path.open("ab" if stored.size else "wb") as file:
                     cells.astype(column.dtype, copy=False).tofile(file)
         stored.size += len(piece)
     if stored is None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 from unicodedata import normalize
@@ -13,10 +13,23 @@ import polars as pl
 from ..errors import ShapegrepError, listed, quoted, suggestion
 from ..pool import Pool
 from ..series import Array
-from .cells import EMPTY, NUMBER, TIME, WORD, kinds_of, usual_kind
+from .cells import (
+    EMPTY,
+    MEASURE,
+    NUMBER,
+    NUMBER_PARTS,
+    TIME,
+    WORD,
+    Hint,
+    evident_mark,
+    kinds_of,
+    tidied,
+    usual_kind,
+)
 
 HEAD_ROWS = 1000
 PIECE_ROWS = 1 << 20
+_COLUMNS_FOR_A_HINT = 30
 
 Wanted = Mapping["Column", Any]  # With its text's likely type or parser, or None.
 
@@ -27,6 +40,7 @@ class Column:
         self.name, self.aliases = name, [alias for alias in (name, *aliases) if alias]
         self.title = re.sub(r"^(\*|\^.*\$)$", r"\1 ", name, flags=re.DOTALL)  # For a Polars series.
         self.is_unnamed = not aliases or not aliases[0] or aliases[0].startswith("Unnamed: ")
+        self.is_index = False  # Whether pandas keeps it beside the columns of data.
 
     @cached_property
     def dtype(self) -> pl.DataType:
@@ -39,13 +53,7 @@ class Column:
     @cached_property
     def head(self) -> pl.Series:
         """Without nulls."""
-        frame = self._table.first_rows
-        cells = (
-            frame[self.key]
-            if isinstance(frame, pl.DataFrame)
-            else frame.select(self.key).collect().to_series()
-        )
-        cells = cells.drop_nulls().alias(self.title)
+        cells = self._table.first_cells(self.key).drop_nulls().alias(self.title)
         if self.is_text:
             cells = cells.cast(pl.String).str.strip_chars()
             return cells.filter(cells != "")
@@ -64,11 +72,16 @@ class Table:
     """`labels` holds, for each column, its name and then any others that the header gives it."""
 
     decimal_hint: str | None = None  # What the separator suggests.
-    has_index = False  # Whether the first column is one that pandas keeps beside the others.
+    # Empty rows only space out a file that has times. Without times, each is a missing sample.
+    is_timed = False
+    filled_rows: Array | None = None
     notes: tuple[str, ...] = ()
 
     def __init__(
-        self, frame: pl.DataFrame | pl.LazyFrame, labels: Sequence[Sequence[str]] | None = None
+        self,
+        frame: pl.DataFrame | pl.LazyFrame,
+        labels: Sequence[Sequence[str]] | None = None,
+        index: Collection[int] = (),
     ) -> None:
         names = frame.collect_schema().names()
         self.frame = frame.rename({name: str(place) for place, name in enumerate(names)})
@@ -77,9 +90,33 @@ class Table:
         self.columns = [
             Column(self, place, name, labels[place]) for place, name in enumerate(_names(labels))
         ]
+        for place in index:
+            self.columns[place].is_index = True
+
+    def first_cells(self, key: str) -> pl.Series:
+        if isinstance(self.first_rows, pl.DataFrame):
+            return self.first_rows[key]
+        return self.first_rows.select(key).collect().to_series()
+
+    def load_heads(self) -> None:
+        """Read the first rows of all columns at once, before every column is looked at."""
+        self.first_rows = self.first_rows.lazy().collect()
+
+    def hint(self) -> Hint:
+        return self._hint
+
+    @cached_property
+    def _hint(self) -> Hint:
+        columns = self.columns[:_COLUMNS_FOR_A_HINT]
+        heads = [c.head for c in columns if c.is_text and c.kind in (NUMBER, MEASURE)]
+        cells = tidied(pl.concat([pl.Series(dtype=pl.String), *heads]))
+        shown = evident_mark(cells.str.extract_groups(NUMBER_PARTS).struct["digits"])
+        return Hint(shown, self.decimal_hint)
 
     def fetch(self, wanted: Wanted) -> dict[Column, pl.Series]:
         frame = self.frame.select(column.key for column in wanted)
+        if self.is_timed and self.filled_rows is not None:
+            frame = frame.filter(pl.Series(self.filled_rows))
         return self._by_column(
             frame if isinstance(frame, pl.DataFrame) else frame.collect(), wanted
         )
@@ -97,15 +134,19 @@ class Table:
 
     def find(self, name: str) -> list[Column]:
         """By its own name if possible; then whatever the case and padding; then by any alias."""
-        plain = _plain(name)
+        plain = plain_name(name)
         return (
             [c for c in self.columns if c.name == name]
-            or [c for c in self.columns if _plain(c.name) == plain]
-            or [c for c in self.columns if plain in map(_plain, c.aliases)]
+            or [c for c in self.columns if plain_name(c.name) == plain]
+            or [c for c in self.columns if plain in map(plain_name, c.aliases)]
         )
 
     def named(self, argument: str, name: str) -> Column:
-        found, names = self.find(name), [column.name for column in self.columns]
+        """The one column of that name, or else the one whose name starts so."""
+        names, start = [column.name for column in self.columns], plain_name(name)
+        found = self.find(name) or [
+            c for c in self.columns if start and plain_name(c.name).startswith(start)
+        ]
         if len(found) > 1:
             raise ShapegrepError(
                 f"`{argument}` {quoted(name)} fits several columns: "
@@ -131,7 +172,16 @@ def as_array(cells: pl.Series) -> Array:
     return whole
 
 
-def _plain(name: str) -> str:
+def with_whole_numbers(cells: pl.Series) -> pl.Series:
+    """Floats as integers, if all are whole: a spreadsheet has only floats, even for keys."""
+    if not cells.dtype.is_float():
+        return cells
+    numbers = cells.fill_nan(None)
+    is_whole = ((numbers == numbers.floor()) & (numbers.abs() <= 2**53)).all()
+    return numbers.cast(pl.Int64) if is_whole else cells
+
+
+def plain_name(name: str) -> str:
     return " ".join(normalize("NFKC", name).strip().strip("<>").casefold().split())
 
 

@@ -3,7 +3,6 @@
 import codecs
 import csv
 import re
-import shutil
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
@@ -13,7 +12,7 @@ import polars as pl
 
 from ..errors import ShapegrepError, quoted
 from .cells import TIME
-from .dialects import SPACES, guess_encoding, guess_separator, split
+from .dialects import SPACES, guess_encoding, guess_separator, requoted, split
 from .layout import Layout, Rows, find_layout
 from .names import is_time_name
 from .reading import Reading
@@ -31,13 +30,18 @@ def read_text(file: Path, reading: Reading, cleanup: ExitStack) -> Table:
         lines, is_whole = _first_lines(file, encoding)
         if re.search(r"[\0-\x08\x0e-\x19]", "".join(lines)[:4096]):
             raise ShapegrepError("it is binary, and in no format that shapegrep reads")
-        if encoding not in ("utf-8", "utf-8-sig") or any(line.endswith("\r") for line in lines):
+        is_quoted = any(requoted(line) != line for line in lines)
+        if (
+            is_quoted
+            or encoding not in ("utf-8", "utf-8-sig")
+            or any(line.endswith("\r") for line in lines)
+        ):
             source = cleanup.enter_context(file.open(encoding=encoding, errors="replace"))
             with (file := scratch_file(cleanup)).open("w", encoding="utf-8") as copy:
-                shutil.copyfileobj(source, copy)
+                copy.writelines(map(requoted, source) if is_quoted else source)
     except UnicodeError:
         raise ShapegrepError(f"it is not in `encoding` {quoted(encoding)}") from None
-    lines = [line.rstrip("\r\n").removeprefix(COMMENT) + "\n" for line in lines]
+    lines = [requoted(line.rstrip("\r\n").removeprefix(COMMENT)) + "\n" for line in lines]
     table = (is_whole and _numbers_on_one_line(lines)) or _table(file, lines, reading, cleanup)
     if encoding == "cp1252" and not reading.encoding:
         table.notes += (f"read as {encoding}: if names look wrong, give `encoding`",)
@@ -78,7 +82,7 @@ def _table(file: Path, lines: list[str], reading: Reading, cleanup: ExitStack) -
     if not data:
         raise ShapegrepError("it has no rows of data")
     first_line = starts[layout.start]
-    layout = fitted(layout, separator, lines[first_line], data)
+    layout = fitted(layout, separator, next(filter(str.strip, lines[first_line:])), data)
 
     edge = rf'"\n{re.escape(separator)}'
     if separator == SPACES or re.search(rf'[^{edge}]"[^{edge}]', "".join(lines[first_line:])):

@@ -1,15 +1,19 @@
 """The rows of a text file, once its layout is known."""
 
 import copy
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from ..errors import count
-from .layout import Layout, Rows, blank_rows, check_no_surplus
+from ..errors import ShapegrepError, count, quoted
+from ..series import Array
+from .layout import MOST_FOOTER_ROWS, Layout, Rows
 from .tables import HEAD_ROWS, Column, Table, Wanted
 from .unpack import MAX_LINE_BYTES, mapped
 
@@ -24,6 +28,7 @@ class Body:
     first_line: int
     separator: str
     has_footer: bool
+    is_last: bool = True
 
 
 class TextTable(Table):
@@ -53,7 +58,7 @@ class TextTable(Table):
                 )
                 block += file.read() if has_footer else b""
                 piece = copy.copy(self)
-                piece._body = replace(self._body, source=block, first_line=0, has_footer=has_footer)
+                piece._body = Body(block, 0, self._body.separator, has_footer, not file.peek(1))
                 piece._has_comments = b"#" in block
                 if not block.isspace():
                     yield piece
@@ -85,31 +90,61 @@ class TextTable(Table):
         ).with_columns(parsed)
 
     def fetch(self, wanted: Wanted) -> dict[Column, pl.Series]:
-        if self._body.has_footer:
-            table = self._layout.without_rest(self._scan({}).collect())
-            self.notes = tuple(dict.fromkeys(self.notes + table.notes))
-            return table.fetch(wanted)
         keys = [column.key for column in wanted]
         try:
-            frame = self._scan(wanted).select(*keys, self._surplus).collect()
+            types = {} if self._body.has_footer else wanted
+            frame = self._scan(types).select(*keys, self._surplus).collect()
         except (pl.exceptions.ComputeError, pl.exceptions.InvalidOperationError):
             # A cell further down is not like the first ones.
             frame = self._scan({}).select(*keys, self._surplus).collect()
         self._has_comments = bool(self._has_comments)  # Later reads must count rows alike.
-        if all(_has_blanks(frame[key]) for key in keys):
-            frame = self._without_empty_rows(frame)
-        if frame[self._surplus].count():
-            check_no_surplus(frame[self._surplus].cast(pl.String))
+        if self._body.has_footer or all(_has_blanks(frame[key]) for key in keys):
+            frame = frame[self._rows_of_data()]
+        surplus = frame[self._surplus]
+        if surplus.count() and len(
+            rows := (surplus.cast(pl.String).str.strip_chars() != "").arg_true()
+        ):
+            raise ShapegrepError(
+                f"row {rows[0]} has a cell, {quoted(surplus[rows[0]])}, beyond the last column: "
+                "put quotes around cells that hold the separator"
+            )
         return self._by_column(frame, wanted)
 
-    def _without_empty_rows(self, frame: pl.DataFrame) -> pl.DataFrame:
-        kept, is_one_column = ~blank_rows(self.schema.names()), len(self.columns) == 1
-        if is_one_column:  # Alone on a line, "" is how a missing value differs from an empty row.
-            kept |= pl.col("0").eq_missing("")
-        rows = self._scan({}).select(kept).collect().to_series().arg_true()
-        if is_one_column and len(rows) and (inside := rows[-1] + 1 - len(rows)):
-            self.notes += (f"left out {count(inside, 'empty row')}; NaN marks a missing value",)
-        return frame[rows]
+    def _rows_of_data(self) -> Array:
+        """All but the footer and empty rows. Where no time places a sample, empty cells count."""
+        scan, notes = self._scan({}), []
+        blanks = pl.col(self.schema.names()).fill_null("").str.strip_chars() == ""
+        is_blank = scan.select(pl.all_horizontal(blanks)).collect().to_series().to_numpy()
+        rows = np.flatnonzero(~is_blank)
+        if self._body.has_footer and len(rows):
+            last = scan.slice(int(rows[-MOST_FOOTER_ROWS:][0])).collect().fill_null("").rows()
+            footer = self._layout.count_footer([list(row) for row in last if "".join(row).strip()])
+            rows = rows[: len(rows) - footer]
+            notes += [f"left out {count(footer, 'row')} below the data"] * bool(footer)
+        if not self.is_timed and is_blank.any():
+            empty = np.flatnonzero(is_blank)
+            has_cells = self._which_have_cells(len(empty))
+            # A piece that is not the file's last may end in missing samples.
+            inside = empty < (rows.max(initial=0) if self._body.is_last else len(is_blank))
+            if len(self.columns) == 1 and (spaces := int(np.sum(inside & ~has_cells))):
+                notes.append(f"left out {count(spaces, 'empty row')}; NaN marks a missing value")
+            is_marked = has_cells & (inside | (len(self.columns) == 1))
+            rows = np.union1d(rows, empty[is_marked])
+        self.notes = tuple(dict.fromkeys([*self.notes, *notes]))
+        return rows
+
+    def _which_have_cells(self, empty_rows: int) -> Array:
+        """For each empty row, whether it is written as "," or "", rather than as a bare line."""
+        source, marks = self._body.source, re.escape(f'{self._body.separator}"'.encode())
+        with mapped(source) if isinstance(source, Path) else nullcontext(source) as text:
+            start = 0
+            for _ in range(self._body.first_line):
+                start = text.find(b"\n", start) + 1
+            lines = re.compile(rb"(?m)^(?!\Z)[ \t\r%b]*$" % marks).findall(text, start)
+        if len(lines) != empty_rows:  # Some lie within a cell of several lines.
+            return np.zeros(empty_rows, bool)
+        is_spaced = self._body.separator == " " or len(self.columns) == 1
+        return np.array([bool(line.strip(b" \r\t" if is_spaced else b" \r")) for line in lines])
 
 
 def _has_blanks(cells: pl.Series) -> bool:

@@ -10,27 +10,30 @@ import polars as pl
 
 from ..errors import ShapegrepError, quoted
 from ..series import Array
+from .cells import Hint
 from .dates import parse_clocks, parse_dates, unreadable
 from .forks import uses_polars
-from .names import words_of
+from .names import is_hour_name, stamp_format, unit_in, words_of
 from .numbers import numbers_from_text
 from .reading import TIME_UNITS, Reading
-from .tables import as_array
-from .zones import as_zone, from_local, zone_of_offsets
+from .tables import as_array, with_whole_numbers
+from .zones import as_zone, from_local, is_zone_column, zone_of_offsets
 
 _ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}"
 _EPOCH_SECONDS = (1e8, 4.2e9)  # From 1973 to 2103.
 _EXCEL_DAYS = (10_000, 80_000)  # From 1927 to 2119.
 _EXCEL_1970 = 25_569.0
 _CALENDAR_DIGITS = (
-    r"^(1[6-9]|2[01])\d\d(0[1-9]|1[0-2])((0[1-9]|[12]\d|3[01])(([01]\d|2[0-3])([0-5]\d){1,2})?)"
+    r"^(1[6-9]|2[01])\d\d(0[1-9]|1[0-2])((0[1-9]|[12]\d|3[01])(([01]\d|2[0-4])([0-5]\d){0,2})?)"
 )
+_HOUR_STAMPS = (1_890_000_000, 10**10)  # Smaller ones are more likely seconds since 1970.
 
 
 class TimeAxis(NamedTuple):
     times: Array
     zone: tzinfo | None
     notes: list[str]
+    unit: float | None = None  # The seconds in each, if they are numbers and their name tells.
 
 
 @uses_polars
@@ -84,7 +87,8 @@ def stand_for_dates(numbers: pl.Series) -> bool:
     """Whether they count from 1970, are digits like 20240307, or are a spreadsheet's days."""
     values = numbers.drop_nulls().to_numpy()
     return bool(len(values)) and (
-        _are_calendar_digits(numbers)
+        are_calendar_digits(numbers)
+        or stamp_format(numbers.name) is not None
         or _epoch_powers(values) is not None
         or (_is_named_date(numbers) and _fit_a_spreadsheet(values))
     )
@@ -104,10 +108,13 @@ def axis_from(
 ) -> TimeAxis:
     """`keys` tell the series of a long table apart."""
     cells = columns[0] if len(columns) == 1 else _joined(columns)
-    if isinstance(cells.dtype, pl.String | pl.Categorical | pl.Enum) or (
+    if len(columns) == 1 and not reading.time_format and _fit_their_name(cells):
+        cells = _as_text(cells).str.zfill(len(cells.name.strip("#<> ")))
+        axis = _from_text(cells, Reading(time_format=stamp_format(cells.name)))
+    elif isinstance(cells.dtype, pl.String | pl.Categorical | pl.Enum) or (
         "%" in (reading.time_format or "") and cells.dtype.is_numeric()
     ):
-        axis = _from_text(cells.cast(pl.String).str.strip_chars(), reading)
+        axis = _from_text(with_whole_numbers(cells).cast(pl.String).str.strip_chars(), reading)
     elif cells.dtype.is_numeric():
         axis = _from_numbers(
             cells.cast(pl.Float64) if cells.dtype == pl.Decimal else cells, reading
@@ -122,6 +129,8 @@ def axis_from(
             f"column {quoted(cells.name)} holds neither times nor numbers: "
             "choose another with `time`"
         )
+    if axis.times.dtype.kind not in "Mm":
+        axis = axis._replace(unit=unit_in([cells.name]))
     if reading.timezone is None:
         return axis
     zone = as_zone(reading.timezone)
@@ -132,21 +141,40 @@ def axis_from(
     )
 
 
+def _fit_their_name(cells: pl.Series) -> bool:
+    """Whether the cells are digits in the form that a name like DDMMYYYY spells out."""
+    if not stamp_format(cells.name) or cells.dtype.is_temporal():
+        return False
+    size = len(cells.name.strip("#<> "))
+    return _mostly(_as_text(cells.head(1000)), rf"^\d{{{size - 1},{size}}}$")
+
+
 def _as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.Duration:
+        cells = cells.dt.total_nanoseconds().cast(pl.Time, strict=False)
     if cells.dtype.is_temporal():
         return cells.dt.to_string("%H:%M:%S%.f" if cells.dtype == pl.Time else "%Y-%m-%d")
-    return cells.cast(pl.String).str.strip_chars().str.strip_suffix(".0")
+    texts = with_whole_numbers(cells).cast(pl.String).str.strip_chars().str.strip_suffix(".0")
+    return texts.replace("", None)
 
 
 def _joined(columns: list[pl.Series]) -> pl.Series:
-    """A date and its time of day, or a year, a month and so on."""
+    """A date and its time of day or hour, or a year, a month and so on; then any zone."""
+    if is_zone_column(columns[-1]):
+        zones = _as_text(columns[-1]).fill_null("")
+        stamps = _joined(columns[:-1]) if columns[2:] else columns[0].cast(pl.String)
+        return stamps + " " + zones
     texts = [_as_text(column) for column in columns]
     if words_of(columns[0].name) == ["year"]:
         joined = texts[0]
         for separator, text in zip("-- ::", texts[1:], strict=False):
             joined = joined + separator + text.str.zfill(2)
         return joined + ":00" * (len(texts) == 4)
-    days, clocks = texts
+    days, clocks = texts[:2]
+    if is_hour_name(columns[1].name):
+        clocks = clocks + ":" + (texts[2].str.zfill(2) if texts[2:] else "00")
+    if _fit_their_name(columns[0]):
+        days = _as_text(pl.Series(axis_from(columns[:1], Reading()).times))
     if days.str.contains(r"^\d{5}$").all():
         days = _as_text(
             pl.Series(_from_numbers(days.cast(pl.Int64), Reading(time_format="excel")).times)
@@ -155,7 +183,10 @@ def _joined(columns: list[pl.Series]) -> pl.Series:
         clocks = clocks.str.zfill(6 if clocks.str.len_bytes().gt(4).any() else 4)
         clocks = clocks.str.replace_all(r"\d\d", ":$0").str.slice(1)
     days = days.str.replace(r"[ T]00:00(:00)?$", "")
-    return days + " " + clocks.replace("", None)
+    days = days.forward_fill().zip_with(clocks.is_not_null(), days)  # Written once for each day.
+    # A date with no time of day stands for itself, unless other rows show that it has many.
+    has_clocks = days.is_in(days.filter(clocks.is_not_null()).implode())
+    return (days + " " + clocks).zip_with(has_clocks.fill_null(True), days)
 
 
 def _from_text(texts: pl.Series, reading: Reading) -> TimeAxis:
@@ -170,7 +201,7 @@ def _from_text(texts: pl.Series, reading: Reading) -> TimeAxis:
         return _with_format(texts, form)
     if form or _mostly(head, r"^[-+]?[\d,]*\.?[\d,]*([eE][-+]?\d+)?$"):
         return _from_numerals(texts, reading)
-    parsed = parse_clocks(texts) if is_clock(head) else parse_dates(texts, reading.day_first)
+    parsed = parse_clocks(texts) if is_clock(head) else parse_dates(texts, reading)
     if parsed.offsets is None:
         return TimeAxis(parsed.times, None, parsed.notes)
     instants = parsed.times - parsed.offsets.astype("m8[m]")
@@ -181,6 +212,9 @@ def _from_text(texts: pl.Series, reading: Reading) -> TimeAxis:
 def _with_format(texts: pl.Series, form: str) -> TimeAxis:
     chrono = form.replace(".%f", "%.f")  # Polars' own %f is a count of nanoseconds.
     unit: Any = "ns" if texts.str.contains(r"\.\d{7}").any() else "us"
+    written = texts
+    if re.search("%[-_0]?[HIkl]", form) and not re.search("%[-_0]?[MRTXrcs+]", form):
+        chrono, texts = f"{chrono}|%M", texts + "|00"  # Polars wants minutes with every hour.
     try:
         if re.search("%[-_0]?[YyFDsdjcxv+]", form):
             parsed = texts.str.to_datetime(chrono, time_unit=unit, strict=False)
@@ -194,7 +228,7 @@ def _with_format(texts: pl.Series, form: str) -> TimeAxis:
     if len(unread := (parsed.is_null() & texts.is_not_null()).arg_true()):
         raise ShapegrepError(
             f"row {unread[0]} of the time column {quoted(texts.name)} is "
-            f"{quoted(texts[unread[0]])}, which does not fit `time_format` {quoted(form)}"
+            f"{quoted(written[unread[0]])}, which does not fit `time_format` {quoted(form)}"
         )
     return axis_from([parsed], Reading())
 
@@ -214,19 +248,21 @@ def _from_numerals(texts: pl.Series, reading: Reading) -> TimeAxis:
             )
         commas = texts.str.contains(",").any()
         numbers, _ = numbers_from_text(
-            texts, reading.decimal, lambda: ("," if commas else ".", False)
+            texts, reading.decimal, lambda: Hint(None, "," if commas else ".")
         )
     if len(unread := (numbers.is_null() & texts.is_not_null()).arg_true()):
         raise unreadable(texts, unread[0])
     return _from_numbers(numbers, reading)
 
 
-def _are_calendar_digits(numbers: pl.Series) -> bool:
-    if not numbers.dtype.is_integer():
-        return False
-    form = _CALENDAR_DIGITS + ("?$" if _is_named_date(numbers) else "$")
+def are_calendar_digits(numbers: pl.Series) -> bool:
+    """Whether they are like 20240307, with or without the hour, the minute and the second."""
+    form, (low, high) = _CALENDAR_DIGITS + ("?$" if _is_named_date(numbers) else "$"), _HOUR_STAMPS
     return all(
-        some.cast(pl.String).str.contains(form).all() for some in (numbers.head(1000), numbers)
+        some.dtype.is_integer()
+        and some.cast(pl.String).str.contains(form).all()
+        and not some.is_between(high // 10, low).any()
+        for some in map(with_whole_numbers, (numbers.drop_nulls().head(1000), numbers))
     )
 
 
@@ -248,8 +284,8 @@ def _from_numbers(numbers: pl.Series, reading: Reading) -> TimeAxis:
     numbers = numbers.fill_nan(None) if numbers.dtype.is_float() else numbers
     if form == "number" or not numbers.count():
         return TimeAxis(as_array(numbers), None, [])
-    if form is None and _are_calendar_digits(numbers):
-        return TimeAxis(parse_dates(numbers.cast(pl.String), None).times, None, [])
+    if form is None and are_calendar_digits(numbers):
+        return TimeAxis(parse_dates(_as_text(numbers), reading).times, None, [])
     values = as_array(numbers.drop_nulls())
     zone: tzinfo | None = None
     notes = []

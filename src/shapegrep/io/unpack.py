@@ -6,15 +6,16 @@ import lzma
 import mmap
 import os
 import re
+import signal
 import sys
 import zipfile
 import zlib
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from ..errors import ShapegrepError, listed
+from ..temporary import temporary_folder
 
 MAX_UNPACKED_BYTES = 4_000_000_000
 MAX_RATIO, ANY_RATIO_BYTES = 100, 200_000_000  # Real tables shrink some tenfold.
@@ -30,8 +31,10 @@ def plain_file(path: str | os.PathLike[str], cleanup: ExitStack) -> Path:
     """The file itself if it can be read as it lies, or else a copy that `cleanup` removes."""
     file = Path(path).expanduser()
     if path == "-":
+        allow_interrupts()
         file = _copy(sys.stdin.buffer, MAX_UNPACKED_BYTES, cleanup)
     elif not file.is_file():  # A pipe can be read only once.
+        allow_interrupts()
         file = _copy(cleanup.enter_context(file.open("rb")), MAX_UNPACKED_BYTES, cleanup)
     start, most = first_bytes(file, 16), most_unpacked(file)
     for magic, module in STREAMS.items():
@@ -45,6 +48,12 @@ def plain_file(path: str | os.PathLike[str], cleanup: ExitStack) -> Path:
     return file
 
 
+def allow_interrupts() -> None:
+    """Polars has the system resume a read after Ctrl-C, so a wait on a pipe would never end."""
+    if hasattr(signal, "siginterrupt"):
+        signal.siginterrupt(signal.SIGINT, True)
+
+
 def first_bytes(file: Path, count: int) -> bytes:
     with file.open("rb") as stream:
         return stream.read(count)
@@ -56,8 +65,7 @@ def mapped(file: Path) -> mmap.mmap:
 
 
 def scratch_file(cleanup: ExitStack) -> Path:
-    folder = TemporaryDirectory(prefix="shapegrep-", ignore_cleanup_errors=True)
-    return Path(cleanup.enter_context(folder), "data")
+    return cleanup.enter_context(temporary_folder()) / "data"
 
 
 def most_unpacked(file: Path) -> int:

@@ -11,6 +11,43 @@ import polars as pl
 from ..errors import ShapegrepError, quoted
 from ..series import Array
 
+# In hours. Where a name has several meanings, this is the one that goes with a summer time.
+_STANDARD_TIMES = {
+    ("NST", "NDT"): -3.5,
+    ("AST", "ADT"): -4,
+    ("EST", "EDT"): -5,
+    ("CST", "CDT"): -6,
+    ("MST", "MDT"): -7,
+    ("PST", "PDT"): -8,
+    ("AKST", "AKDT"): -9,
+    ("GMT", "BST"): 0,
+    ("GMT", "IST"): 0,
+    ("WET", "WEST"): 0,
+    ("CET", "CEST"): 1,
+    ("MEZ", "MESZ"): 1,
+    ("EET", "EEST"): 2,
+    ("ACST", "ACDT"): 9.5,
+    ("AEST", "AEDT"): 10,
+    ("NZST", "NZDT"): 12,
+}
+SHARED_ZONE_NAMES = {
+    "AST",
+    "BST",
+    "CST",
+    "IST",
+}  # Arabia, Bangladesh, China and India use them too.
+ZONE_MINUTES = {"UTC": 0, "Z": 0} | {
+    name: int(60 * (hours + is_summer))
+    for names, hours in _STANDARD_TIMES.items()
+    for is_summer, name in enumerate(names)
+}
+
+
+def is_zone_column(cells: pl.Series) -> bool:
+    """Whether the cells are the names of one zone's winter and summer time, like EST and EDT."""
+    names = set(cells.head(1000).drop_nulls()) if cells.dtype == pl.String else set()
+    return bool(names := names - {""}) and any(names <= set(pair) for pair in _STANDARD_TIMES)
+
 
 def as_zone(zone: str | tzinfo) -> tzinfo:
     if isinstance(zone, tzinfo):
@@ -27,7 +64,10 @@ def as_zone(zone: str | tzinfo) -> tzinfo:
 
 
 def zone_name(zone: tzinfo) -> str:
-    """As Polars knows it. It has no zones that are only an offset."""
+    """As Polars knows it. Of the zones that are only an offset, it has those of whole hours."""
+    hours = (zone.utcoffset(None) or timedelta(0)) / timedelta(hours=1)
+    if hours and hours.is_integer() and -12 <= hours <= 14:
+        return f"Etc/GMT{-hours:+.0f}"
     return str(getattr(zone, "key", None) or getattr(zone, "zone", None) or "UTC")
 
 

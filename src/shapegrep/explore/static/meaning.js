@@ -31,7 +31,8 @@ async function showChance() {
   byId("chance-note").textContent = wanted ? "Searching random series…" : "";
   if (!wanted) return;
   const found = await ask("chance", { id: answer.id });
-  if (found) annotate("chance", found.p.map((p) => `p ${p.toFixed(3)}`), found.p.map((p) => p <= 0.05));
+  const written = (p) => (p === null ? "an example" : `p ${p.toFixed(3)}`);
+  if (found) annotate("chance", found.p.map(written), found.p.map((p) => p !== null && p <= 0.05));
   if (!isPending("chance")) byId("chance-note").textContent = found ? CHANCE : "";
 }
 

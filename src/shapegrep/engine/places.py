@@ -1,0 +1,64 @@
+"""Where an example lies in the data that it was taken from, as its samples show."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..pattern import Sketch
+from ..series import Array, Series, Stored
+from .selector import NO_CANDIDATES, candidates, joined
+
+_PIECE_ROWS = 1 << 22
+_FEWEST_SAMPLES = 3
+
+
+def places_of(patterns: Iterable[Sketch | Series], data: Series | Stored) -> Array:
+    """A table of the windows of the data that equal one of the patterns, sample for sample."""
+    examples = [p.columns for p in patterns if isinstance(p, Series) and len(p) >= _FEWEST_SAMPLES]
+    size, tables = len(data) if isinstance(data, Series) else data.size, [NO_CANDIDATES]
+    for first in range(0, size if examples else 0, _PIECE_ROWS):
+        stop = min(first + _PIECE_ROWS + max(map(len, examples)) - 1, size)
+        values = data.values[first:stop] if isinstance(data, Series) else data.values(first, stop)
+        for example in examples:
+            firsts = first + _copies(example, values.reshape(len(values), -1))
+            tables.append(
+                candidates(firsts, firsts + len(example) - 1, *np.zeros((2, len(firsts))))
+            )
+    return joined(tables)
+
+
+def _copies(example: Array, columns: Array) -> Array:
+    """The first sample of each copy. The example's extremes rule out most places at once."""
+    present = np.flatnonzero(np.isfinite(example).all(axis=1))
+    if len(columns) < len(example) or columns.shape[1] != example.shape[1] or not len(present):
+        return np.empty(0, np.int64)
+    own = example[present, 0]
+    extreme, *others = present[np.argsort(-np.abs(own - np.median(own)), kind="stable")]
+    starts = columns[extreme : len(columns) - len(example) + extreme + 1, 0] == example[extreme, 0]
+    firsts = np.flatnonzero(starts)
+    for samples in np.array_split([extreme, *others], min(len(present), 64)):
+        is_equal = columns[firsts[:, None] + samples] == example[samples]
+        firsts = firsts[is_equal.all(axis=(1, 2))]
+    return firsts
+
+
+def rejected_places(
+    like: Iterable[Sketch | Series], unlike: Iterable[Sketch | Series], data: Series | Stored
+) -> Array:
+    """The disjoint stretches that counter-examples cover, less what the examples cover."""
+    if not len(rejected := places_of(unlike, data)):
+        return rejected
+    wanted = places_of(like, data)
+    edges = np.unique(
+        [*rejected["first"], *rejected["last"] + 1, *wanted["first"], *wanted["last"] + 1]
+    )
+
+    def covers(table: Array) -> Array:
+        begun, ended = (
+            np.sort(ends).searchsorted(edges[:-1], "right")
+            for ends in (table["first"], table["last"] + 1)
+        )
+        return np.asarray(begun > ended)
+
+    kept = np.flatnonzero(covers(rejected) & ~covers(wanted))
+    return candidates(edges[kept], edges[kept + 1] - 1, *np.zeros((2, len(kept))))
