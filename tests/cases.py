@@ -6,12 +6,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from shapegrep.engine import chunks
-from shapegrep.engine.plan import Request
-from shapegrep.io import as_series, read
-from shapegrep.io.patterns import as_examples
-from shapegrep.methods import DTW
-from shapegrep.pool import Pool
+from shapegrep.api.patterns import as_examples
+from shapegrep.api.query import checked_query
+from shapegrep.api.reading import read
+from shapegrep.io.inputs import as_series
+from shapegrep.model.methods import DTW
+from shapegrep.scoring.lengths import goes_by_time
+from shapegrep.scoring.plan import Plan
+from shapegrep.sources import chunks
+from shapegrep.sources.source import MemorySource
 
 ROOT = Path(__file__).resolve().parent.parent
 SUNSPOTS = ROOT / "examples" / "sunspots_monthly.csv"
@@ -64,11 +67,12 @@ def uneven_times(rng, size):
     return np.cumsum(steps * rng.choice([1, 1, 1.07], size))
 
 
-def plan_for(data, pattern, time=None, **options):
+def planned(data, pattern, time=None, **options):
+    """A search's plan, and its source."""
     series = as_series(data, time)
-    defaults = dict.fromkeys(["duration", "top", "min_score", "max_gap"])
-    options = defaults | {"method": DTW(), "pool": Pool(1)} | options
-    return Request.of(as_examples(pattern, series), **options).plan(series)
+    query = checked_query(as_examples(pattern, series), **options)
+    source = MemorySource.of(series).along(goes_by_time(query, series)[0])
+    return Plan.of(query, series, source.axis), source
 
 
 def use_chunks_of(monkeypatch, rows):

@@ -152,18 +152,20 @@ def skipped(positions, values, limits, length, how="z"):
     return counts
 
 
-def unbeaten(rungs, radii, reach, middles, costs, other_costs):
-    def beats(rival, probe):
-        near = abs(middles[rival] - middles[probe]) <= radii[min(rungs[rival], rungs[probe])]
+def is_peak(scales, radii, reach, middles, costs, other_costs):
+    def beats(neighbour, probe):
+        near = (
+            abs(middles[neighbour] - middles[probe]) <= radii[min(scales[neighbour], scales[probe])]
+        )
         return (
             near
-            and abs(rungs[rival] - rungs[probe]) <= reach
-            and (costs[rival], rival) < (costs[probe], probe)
-            and other_costs[rival] <= other_costs[probe]
+            and abs(scales[neighbour] - scales[probe]) <= reach
+            and (costs[neighbour], neighbour) < (costs[probe], probe)
+            and other_costs[neighbour] <= other_costs[probe]
         )
 
     probes = range(len(costs))
-    return [not any(beats(rival, probe) for rival in probes) for probe in probes]
+    return [not any(beats(neighbour, probe) for neighbour in probes) for probe in probes]
 
 
 def climb(positions, limits, cost_of, start, length, bins):

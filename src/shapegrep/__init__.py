@@ -4,25 +4,26 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from .catalogues import catalogue
-from .errors import ShapegrepError
-from .hybrid import matches_template, pips, plot_pips, query, spearman
-from .io import read, read_groups
-from .matches import Match, Matches
-from .methods import DTW, PIP
-from .outcomes import Outcomes
-from .pattern import Examples, Sketch, examples, sketch
-from .searching import search
-from .series import Groups, Series
-from .variance import VarianceDensity, variance_density
-from .watching import Watcher
+from .api.matches import Matches
+from .api.outcomes import Outcomes
+from .api.reading import read, read_groups
+from .api.search import search
+from .api.tspatternquery import matches_template, pips, plot_pips, query, spearman
+from .api.variance import VarianceDensity, variance_density
+from .api.watch import Watcher
+from .io.catalogues import catalogue
+from .model.match import Match
+from .model.methods import DTW, PIP
+from .model.pattern import Examples, Sketch, examples, sketch
+from .model.series import Groups, Series
+from .support.errors import ShapegrepError
 
 if TYPE_CHECKING:
     from . import dtw
 else:
 
     def __getattr__(name: str) -> ModuleType:
-        """`dtw` loads Numba, so it waits until it is used."""
+        """Import `dtw` on first use, since it loads Numba."""
         if name != "dtw":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return import_module(".dtw", __name__)

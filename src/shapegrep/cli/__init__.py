@@ -10,14 +10,14 @@ from typing import Annotated, NoReturn
 import typer
 
 from .. import __version__
-from ..errors import ShapegrepError, quoted
-from ..pattern import SKETCH_TEXT
-from ..temporary import remove_temporary_files
+from ..model.pattern import SKETCH_TEXT
+from ..support.errors import ShapegrepError, quoted
+from ..support.temporary import remove_temporary_files
 from . import align, search, watch
 from .explore import explore
 from .output import ERROR, FOUND, INTERRUPTED, discard_unwritten_output, tell
 from .patterns import patterns
-from .published import pips, query, variance
+from .tspatternquery import pips, query, variance
 
 app = typer.Typer(
     add_completion=True,

@@ -9,12 +9,13 @@ from typing import Annotated, Any
 import numpy as np
 from typer import Argument, Exit, Option
 
-from ..errors import ShapegrepError, quoted
-from ..io import FileOptions, read
-from ..pattern import SKETCH_TEXT
-from ..records import plain_time
-from ..series import Array, Series
-from ..tables import time_writer
+from ..api.reading import read
+from ..io.options import FileOptions
+from ..model.pattern import SKETCH_TEXT
+from ..model.series import Array, Series
+from ..output.records import plain_time
+from ..output.tables import time_writer
+from ..support.errors import ShapegrepError, quoted
 from . import options
 from .output import NOTHING_FOUND, Format, save_picture, tell, write_records
 

@@ -7,10 +7,10 @@ from typing import Annotated
 import numpy as np
 from typer import Option
 
-from ..catalogues import catalogue
-from ..errors import ShapegrepError
-from ..io import FileOptions
-from ..searching import search
+from ..api.search import search
+from ..io.catalogues import catalogue
+from ..io.options import FileOptions
+from ..support.errors import ShapegrepError
 from . import options
 from .output import tell
 

@@ -5,9 +5,9 @@ from typing import Annotated, NoReturn
 
 from typer import Option
 
-from ..durations import parse_length
-from ..errors import ShapegrepError, quoted, whole_number
-from ..matches import Matches
+from ..api.matches import Matches
+from ..model.durations import parse_length
+from ..support.errors import ShapegrepError, quoted, whole_number
 from .output import Column, Format, report
 
 

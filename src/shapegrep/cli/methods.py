@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ..errors import ShapegrepError, quoted
-from ..methods import DTW, PIP
+from ..model.methods import DTW, PIP
+from ..support.errors import ShapegrepError, quoted
 from . import options
 
 

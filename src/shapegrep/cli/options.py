@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..catalogues import catalogue
-from ..errors import ShapegrepError, quoted
-from ..pattern import Examples, Sketch, examples
+from ..io.catalogues import catalogue
+from ..model.pattern import Examples, Sketch, examples
+from ..support.errors import ShapegrepError, quoted
 from .output import Format
 
 
@@ -81,7 +81,7 @@ def all_resolved(
 
 
 def check_plot(path: str | None, *inputs: str | None) -> None:
-    """Before the work, which may be long."""
+    """Refuse a picture's path before the work starts, since that may be long."""
     if path is None:
         return
     from ..plot.figures import check_destination

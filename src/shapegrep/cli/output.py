@@ -14,12 +14,13 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from typer import Exit
 
-from ..errors import ShapegrepError
-from ..matches import FIELDS, Matches
-from ..outcomes import Outcomes
-from ..records import as_csv, records_of
-from ..series import Array
-from ..tables import aligned, cells_of, printable, remarks
+from ..api.matches import Matches
+from ..api.outcomes import Outcomes
+from ..model.match import FIELDS
+from ..model.series import Array
+from ..output.records import as_csv, records_of
+from ..output.tables import aligned, cells_of, printable, remarks
+from ..support.errors import ShapegrepError
 
 FOUND, NOTHING_FOUND, ERROR, INTERRUPTED = 0, 1, 2, 130
 
@@ -34,7 +35,7 @@ class Format(StrEnum):
 
 
 def tell(message: str) -> None:
-    """One line, with the library's argument names as options."""
+    """Write one line to standard error, with the library's argument names as options."""
 
     def option(name: re.Match[str]) -> str:
         return f"--{_OPTIONS.get(name[1], name[1]).replace('_', '-')} {name[2] or ''}".rstrip()

@@ -1,7 +1,7 @@
 """`shapegrep patterns`."""
 
-from ..catalogues import catalogue
-from ..tables import sparklines
+from ..io.catalogues import catalogue
+from ..output.tables import sparklines
 from . import options
 from .output import Format, save_picture, write_records
 

@@ -8,10 +8,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from .. import searching
-from ..errors import ShapegrepError, quoted
-from ..io import FileOptions, several_paths
-from ..methods import DTW, PIP
+from ..api import search as searching
+from ..io.inputs import several_paths
+from ..io.options import FileOptions
+from ..model.methods import DTW, PIP
+from ..support.errors import ShapegrepError, quoted
 from . import options
 from .meaning import Questions, questions
 from .methods import chosen_method, number_or
@@ -137,7 +138,10 @@ def search(
 
 
 def _patterns_and_files(words: list[str], like: list[str]) -> tuple[list[str], list[str]]:
-    """As with grep's -e, `--like` makes the first word a file, if it is one."""
+    """Part the command's words into patterns and files.
+
+    As with grep's -e, `--like` makes the first word a file, if it is one.
+    """
     first = os.path.expanduser(words[0])
     if like and (len(words) == 1 or first == "-" or os.path.exists(first) or glob.glob(first)):
         return like, words

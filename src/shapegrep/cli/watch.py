@@ -8,13 +8,12 @@ from typing import Annotated
 import numpy as np
 from typer import Argument, Exit, Option
 
-from ..errors import ShapegrepError, count
-from ..io import FileOptions
-from ..io.patterns import as_examples
-from ..io.reading import Reading
-from ..matches import Matches
-from ..methods import DTW, PIP
-from ..watching import Watcher
+from ..api.matches import Matches
+from ..api.patterns import as_examples
+from ..api.watch import Watcher
+from ..io.options import FileOptions, Reading
+from ..model.methods import DTW, PIP
+from ..support.errors import ShapegrepError, count
 from . import options
 from .methods import chosen_method
 from .output import NOTHING_FOUND, Format, report_live, tell
@@ -65,7 +64,7 @@ def watch(
 ) -> None:
     """Report each match in the lines of standard input, as soon as it is certain."""
     from ..io.feed import Feed, arriving_lines
-    from ..io.files import reported
+    from ..io.formats.files import reported
 
     columns = Reading(time, value or None, **reading)
     if columns.across:
@@ -88,7 +87,7 @@ def watch(
     )
     with reported("-"):
         feed = Feed(arriving_lines(sys.stdin.fileno(), columns.encoding), columns)
-    for note in feed.like.notes:
+    for note in feed.head.notes:
         tell(note)
     unread, told = 0, set[str]()
 
@@ -102,7 +101,7 @@ def watch(
             timed = True if times is None else np.isfinite(times)
             unread += int(np.sum(timed & ~np.isfinite(values).all(axis=1)))
             restarts = watcher.restarts
-            yield watcher.push(replace(feed.like, values=values, times=times))
+            yield watcher.push(replace(feed.head, values=values, times=times))
             if watcher.restarts > restarts:
                 tell("the clock was set back, so the watch goes on from its new time")
             for why in skipped_lines().keys() - told:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..errors import whole_number
-from ..series import Array
+from ..model.series import Array
+from ..support.errors import whole_number
 from .costs import local_costs
 from .rules import Rules
 from .table import Table

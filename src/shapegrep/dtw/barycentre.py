@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..errors import one_of, whole_number
 from ..kernels.dtw.layout import Collection
-from ..pool import Pool
-from ..series import Array
+from ..model.series import Array
+from ..support.errors import one_of, whole_number
+from ..support.pool import Pool
 from .inputs import as_collection, as_samples, check_channels, member
 from .many import all_distances
 from .rules import Rules, Window, settled

@@ -6,13 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from ..kernels.dtw.layout import NO_BOUND
-from ..series import Array
+from ..model.series import Array
 from .table import Table
 from .trace import trace
 
 
 def narrow_to_corridor(table: Table, factors: Iterator[int], radius: int) -> None:
-    """`factors` are the reductions, each on top of the one before."""
+    """Narrow a table to the corridor around the best path of a coarser one.
+
+    `factors` are the reductions, each on top of the one before.
+    """
     factor = next(factors, None)
     if factor is None or min(table.rows, table.columns) <= radius + 2:
         return
@@ -34,7 +37,7 @@ def narrow_to_corridor(table: Table, factors: Iterator[int], radius: int) -> Non
 
 
 def narrow(table: Table, wanted_first: Array, wanted_stop: Array) -> None:
-    """As close to those ranges as the constraints allow, and always with a way through."""
+    """Narrow a table to those ranges, as far as the constraints and a way through allow."""
     first, stop = table.grid.first, table.grid.stop
     new_first = np.clip(wanted_first, first, stop - 1)
     new_stop = np.clip(wanted_stop, first + 1, stop)

@@ -5,9 +5,9 @@ from numbers import Real
 
 import numpy as np
 
-from ..errors import ShapegrepError, quoted
 from ..kernels.dtw.layout import LANE_OF, LANES, Extras, Grid
-from ..series import Array
+from ..model.series import Array
+from ..support.errors import ShapegrepError, quoted
 from .rules import Cost, CostFunction
 
 
@@ -29,7 +29,7 @@ class CalledCosts:
         self._x, self._y = (list(series[:, 0] if as_numbers else series) for series in (x, y))
 
     def of(self, grid: Grid, extras: Extras, top: int, stop_column: int) -> Array:
-        """As `Extras.costs`. The function is called only for cells that a path may reach."""
+        """The local costs in the form of `Extras.costs`, for the cells that a path may reach."""
         bottom, origin = min(top + LANES, len(self._x)), grid.first[top]
         costs = np.zeros((grid.stop[bottom - 1] - origin + LANES, LANES))
         for k, i in enumerate(range(top, bottom)):

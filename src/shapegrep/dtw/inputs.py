@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import ShapegrepError, count, quoted
-from ..io.arrays import MAX_CHANNELS, as_numbers
 from ..kernels.dtw.layout import LANES, Collection
-from ..memory import check_fits
-from ..series import Array, Series
+from ..model.arrays import MAX_CHANNELS, as_numbers
+from ..model.series import Array, Series
+from ..support.errors import ShapegrepError, count, quoted
+from ..support.memory import check_fits
 
 MAX_TABLE_BYTES = 8e9
 _FEW_CHANNELS = 6

@@ -9,11 +9,11 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from ..errors import ShapegrepError, whole_number
 from ..kernels.dtw.layout import BATCH, LANES, Batch, Collection, grid_size
 from ..kernels.dtw.many import fill_bounds, fill_distances, find_nearest
-from ..pool import Pool
-from ..series import Array
+from ..model.series import Array
+from ..support.errors import ShapegrepError, whole_number
+from ..support.pool import Pool
 from .inputs import as_collection, check_channels, check_table, member
 from .pair import distance_of
 from .rules import Constraints, Cost, Rules, Window, settled
@@ -83,7 +83,7 @@ def all_distances(xs: Collection, ys: Collection, rules: Rules, pool: Pool) -> A
 
 
 def _by_tiles(xs: Collection, ys: Collection, rules: Rules, pool: Pool, distances: Array) -> None:
-    """Each worker is sent only the series of its own tile."""
+    """Compute distances tile by tile, sending each worker only the series of its own."""
     mirrored = xs is ys and rules.is_symmetric
     cells = _longest(xs) * _longest(ys) * xs.channels * (1000 if rules.function else 1)
     side = min(math.sqrt(_CELLS_PER_TILE / cells), math.sqrt(distances.size / 4 / pool.size), 1024)

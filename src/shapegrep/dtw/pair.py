@@ -8,10 +8,10 @@ from typing import Any, Literal, TypeAlias, Unpack, get_args
 
 import numpy as np
 
-from ..errors import ShapegrepError, number_within, one_of, quoted, whole_number
 from ..kernels.dtw.layout import NO_BOUND, grid_size
 from ..kernels.dtw.strips import pair_distance
-from ..series import Array
+from ..model.series import Array
+from ..support.errors import ShapegrepError, number_within, one_of, quoted, whole_number
 from .alignment import Alignment
 from .coarse import narrow, narrow_to_corridor
 from .inputs import as_pair, check_table

@@ -9,7 +9,10 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 
-from ..errors import (
+from ..kernels.dtw.layout import NO_BOUND, RULES
+from ..kernels.recurrence import ABS, EUCLIDEAN, GIVEN, SQUARED
+from ..model.series import Array
+from ..support.errors import (
     ShapegrepError,
     known_keywords,
     listed,
@@ -18,9 +21,6 @@ from ..errors import (
     quoted,
     whole_number,
 )
-from ..kernels.dtw.layout import NO_BOUND, RULES
-from ..kernels.recurrence import ABS, EUCLIDEAN, GIVEN, SQUARED
-from ..series import Array
 
 CostFunction: TypeAlias = Callable[[Any, Any], Any]
 Cost: TypeAlias = Literal["abs", "squared", "euclidean"] | CostFunction
@@ -103,7 +103,7 @@ remembered = lru_cache(maxsize=64, typed=True)(settled)
 
 
 def _window(window: object) -> tuple[float, float]:
-    """In samples, and as a percentage of the longer series. One of them is infinite."""
+    """The band's radius in samples and as a percentage, one of which is infinite."""
     if window is None:
         return math.inf, math.inf
     if isinstance(window, str) and (percentage := _PERCENTAGE.fullmatch(window)):

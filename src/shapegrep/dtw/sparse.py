@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..kernels.dtw.paths import open_sparse_cells
-from ..series import Array
+from ..model.series import Array
 from .inputs import check_table
 from .table import Table
 

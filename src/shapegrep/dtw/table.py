@@ -7,7 +7,7 @@ import numpy as np
 
 from ..kernels.dtw.layout import LANES, MARGIN, Extras, grid_size, lay_out
 from ..kernels.dtw.strips import prepare, sweep
-from ..series import Array
+from ..model.series import Array
 from .costs import CalledCosts
 from .rules import Rules
 
@@ -30,7 +30,10 @@ class SavedRow(NamedTuple):
 
 
 class Table:
-    """Its `grid.first` and `grid.stop` may be narrowed, and `extras` set, before a sweep."""
+    """The table of cumulative costs for one pair of series.
+
+    Its `grid.first` and `grid.stop` may be narrowed, and `extras` set, before a sweep.
+    """
 
     def __init__(self, x: Array, y: Array, rules: Rules) -> None:
         (self.rows, channels), self.columns = x.shape, len(y)
@@ -59,7 +62,7 @@ class Table:
             sweep(grid, record, extras, first, stop, stop_column, bound)
 
     def strip_layout(self, top: int, bottom: int, start: int, stop: int) -> tuple[Array, int]:
-        """For a word a step within those columns: each strip's step 0, and the number of words."""
+        """Each strip's step 0 and the number of words, to record moves within those columns."""
         tops = np.arange(top, bottom, LANES)
         starts = np.maximum(self.grid.first[tops], start)
         stops = np.minimum(self.grid.stop[np.minimum(tops + LANES, bottom) - 1], stop) + LANES
@@ -80,7 +83,7 @@ class Table:
         return float(self.grid.row[MARGIN + column])
 
     def ending(self) -> tuple[int, float]:
-        """After the last row: the column where the best path ends, and its cost."""
+        """The column of the last row where the best path ends, and its cost."""
         cells = self.grid.row[MARGIN : MARGIN + self.columns]
         column = int(cells.argmin()) if self.rules.open_end else self.columns - 1
         return column, self.cell(column)

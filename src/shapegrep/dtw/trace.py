@@ -12,14 +12,14 @@ import numpy as np
 
 from ..kernels.dtw.layout import LANES
 from ..kernels.dtw.paths import walk_back
-from ..series import Array
+from ..model.series import Array
 from .table import SavedRow, Table
 
 PARTS = 8
 
 
 def most_words(table: Table) -> int:
-    """Of 16 moves each. There is room for the whole of a narrow corridor."""
+    """How many words of 16 moves to allow, which is enough for a narrow corridor."""
     return max(2**18, 2 * (table.rows + table.columns))
 
 

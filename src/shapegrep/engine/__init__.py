@@ -1,1 +1,1 @@
-"""The search: plan, cut into chunks, score each chunk's candidates, select."""
+"""From a query to its matches: chunks, candidates, filters and selection, for any source."""

@@ -4,21 +4,22 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..pattern import Sketch
-from ..series import Array, Series, Stored
-from .selector import NO_CANDIDATES, candidates, joined
+from ..model.pattern import Sketch
+from ..model.series import Array, Series
+from ..model.windows import NO_CANDIDATES, candidates, joined
+from ..sources.source import Source
 
 _PIECE_ROWS = 1 << 22
 _FEWEST_SAMPLES = 3
 
 
-def places_of(patterns: Iterable[Sketch | Series], data: Series | Stored) -> Array:
+def places_of(patterns: Iterable[Sketch | Series], data: Source) -> Array:
     """A table of the windows of the data that equal one of the patterns, sample for sample."""
     examples = [p.columns for p in patterns if isinstance(p, Series) and len(p) >= _FEWEST_SAMPLES]
-    size, tables = len(data) if isinstance(data, Series) else data.size, [NO_CANDIDATES]
+    size, tables = data.axis.size, [NO_CANDIDATES]
     for first in range(0, size if examples else 0, _PIECE_ROWS):
         stop = min(first + _PIECE_ROWS + max(map(len, examples)) - 1, size)
-        values = data.values[first:stop] if isinstance(data, Series) else data.values(first, stop)
+        values = data.values(first, stop)
         for example in examples:
             firsts = first + _copies(example, values.reshape(len(values), -1))
             tables.append(
@@ -43,7 +44,7 @@ def _copies(example: Array, columns: Array) -> Array:
 
 
 def rejected_places(
-    like: Iterable[Sketch | Series], unlike: Iterable[Sketch | Series], data: Series | Stored
+    like: Iterable[Sketch | Series], unlike: Iterable[Sketch | Series], data: Source
 ) -> Array:
     """The disjoint stretches that counter-examples cover, less what the examples cover."""
     if not len(rejected := places_of(unlike, data)):

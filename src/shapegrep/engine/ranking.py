@@ -1,14 +1,15 @@
 """Merges what the searches of several series find."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from ..conditions import Counts
-from ..errors import ShapegrepError, count, quoted
-from ..matches import SERIES_TO_DRAW, Match, Matches
-from ..series import Series
-from .plan import Request
-from .run import conclude
+from ..model.conditions import Tally
+from ..model.match import SERIES_TO_DRAW, Match, MatchList
+from ..model.query import Query
+from ..model.series import Series
+from ..scoring.lengths import goes_by_time
+from ..scoring.plan import outline_of
+from ..support.errors import ShapegrepError, count, quoted
 
 _MOST_NOTES = 8
 
@@ -21,26 +22,31 @@ class Ranking:
 
     top: int | None = None
     ranked: list[tuple[Order, Match]] = field(default_factory=list)
-    series: dict[str, Series] = field(default_factory=dict)  # Those of the very best matches.
+    series: dict[str | None, Series] = field(default_factory=dict)  # Of the very best matches.
     skipped: Counter[str] = field(default_factory=Counter)
-    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # With whose.
-    errors: list[str] = field(default_factory=list)
+    tally: Tally = field(default_factory=Tally)
+    notes: dict[str, list[str | None]] = field(default_factory=lambda: defaultdict(list))  # Whose.
+    errors: dict[str, str] = field(default_factory=dict)  # By file.
     searched: int = 0
     too_short: int = 0
     why_nothing: str = ""
-    counts: Counts | None = None  # From another process.
 
-    def add(self, place: int, key: str, match: Match, series: Series | None) -> None:
-        self.ranked.append(((place,), replace(match, key=key)))
+    @property
+    def matches(self) -> tuple[Match, ...]:
+        self._tidy()
+        return tuple(match for _, match in self.ranked)
+
+    def add(self, place: int, match: Match, series: Series | None) -> None:
+        self.ranked.append(((place,), match))
         if series is not None:
-            self.series[key] = series
+            self.series[match.key] = series
 
-    def note(self, key: str, notes: tuple[str, ...]) -> None:
+    def note(self, key: str | None, notes: tuple[str, ...]) -> None:
         for note in notes:
             self.notes[note].append(key)
 
-    def floor(self, min_score: float) -> float:
-        """Series cannot displace each other's matches, so the k-th best so far is a safe bar."""
+    def threshold(self, min_score: float) -> float:
+        """The lowest score that can still enter. Series never displace each other's matches."""
         is_full = len(self.ranked) == self.top
         return max(min_score, self.ranked[-1][1].score) if is_full else min_score
 
@@ -52,7 +58,8 @@ class Ranking:
         self.skipped.update(other.skipped)
         for note, keys in other.notes.items():
             self.notes[note] += keys
-        self.errors += other.errors
+        self.tally.add(other.tally)
+        self.errors |= other.errors
         self.searched += other.searched
         self.too_short += other.too_short
         if other.why_nothing and (not self.why_nothing or other.searched > other.too_short):
@@ -61,30 +68,33 @@ class Ranking:
     def _tidy(self) -> None:
         self.ranked.sort(key=lambda entry: (-entry[1].score, entry[0]))  # Stable within a series.
         self.ranked = self.ranked[: self.top]
-        keys = list(dict.fromkeys(str(match.key) for _, match in self.ranked))[:SERIES_TO_DRAW]
+        keys = list(dict.fromkeys(match.key for _, match in self.ranked))[:SERIES_TO_DRAW]
         self.series = {key: self.series[key] for key in keys if key in self.series}
 
-    def as_matches(self, request: Request, notes: tuple[str, ...], like: Series) -> Matches:
+    def as_list(self, query: Query, notes: tuple[str, ...], first: Series) -> MatchList:
+        """The result. `notes` concern all series, and `first` stands in if none is at hand."""
         if self.errors and not self.searched:
-            others = f" ({count(len(self.errors) - 1, 'more file')} failed too)"
-            raise ShapegrepError(self.errors[0] + others * (len(self.errors) > 1))
-        self._tidy()
-        skipped = conclude(request.tally, dict(self.skipped))
-        matches = tuple(match for _, match in self.ranked)
+            error, *others = self.errors.values()
+            raise ShapegrepError(
+                error + f" ({count(len(others), 'more file')} failed too)" * bool(others)
+            )
+        matches, skipped = self.matches, {**self.skipped, **self.tally.conclude(stacklevel=3)}
+        skipped.pop("prefilter", None)  # How many windows it saw depends on the pruning.
         notes = (*notes, *self._notes(), *([] if matches else [self.why_nothing]))
-        like = matches[0].window if matches else like
-        by_time = bool(matches) and request.goes_by_time(like)[0]
-        outline = request.outline(by_time)
-        best = self.series.get(str(matches[0].key)) if matches else None
-        best = like.between(0, -1) if best is None else best
-        return Matches(matches, best, outline, skipped, notes, self.series, tuple(self.errors))
+        by_time = bool(matches) and goes_by_time(query, matches[0].window)[0]
+        if matches:
+            fallback = first if matches[0].key is None else matches[0].window.between(0, -1)
+            first = self.series.get(matches[0].key, fallback)
+        best = {key: series for key, series in self.series.items() if key is not None}
+        outline = outline_of(query.like, query.method.normalize, by_time)
+        return MatchList(matches, first, outline, skipped, notes, best, tuple(self.errors.values()))
 
     def _notes(self) -> list[str]:
         notes = []
         for note, keys in self.notes.items():
             whose = quoted(keys[0]) + f" and {len(keys) - 1:,} more" * (len(keys) > 1)
             notes.append(note if len(keys) == self.searched else f"{whose}: {note}")
-        if len(notes) > _MOST_NOTES:
+        if len(notes) > _MOST_NOTES and self.searched > 1:
             notes[_MOST_NOTES:] = [f"and {count(len(notes) - _MOST_NOTES, 'more note')}"]
         if 0 < self.too_short < self.searched:
             notes.append(

@@ -1,13 +1,17 @@
-"""Found windows as `Match` values."""
+"""Turns selected windows into matches, and says why there are none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ..matches import Match
-from ..outline import Outline
-from ..series import Series
-from .shape import Shape
+from ..constants import TOLERANCE
+from ..matchers.matcher import Matcher
+from ..model.durations import format_seconds
+from ..model.match import Match
+from ..model.methods import PIP
+from ..model.series import Array, Series
+from ..scoring.plan import Plan
+from ..sources.source import Source
 
 _MAX_COPIED_SAMPLES = 100_000
 
@@ -20,8 +24,9 @@ def make_match(
     rho: float | None = None,
     pips: Sequence[int] | None = None,
     distance: float | None = None,
+    key: str | None = None,
 ) -> Match:
-    """Unless it is huge, the window is a copy, and so outlives changes to the caller's buffer."""
+    """A match. Unless it is huge, its window is a copy, and so outlives the caller's buffer."""
     window = series.between(first, last, copy=last - first < _MAX_COPIED_SAMPLES)
     return Match(
         start=series.time_at(first),
@@ -34,10 +39,58 @@ def make_match(
         pip_rows=None
         if pips is None
         else tuple(pips if series.rows is None else series.rows[np.array(pips)].tolist()),
+        key=key,
         window=window,
     )
 
 
-def outline_of(shapes: Sequence[Shape], normalize: str, by_time: bool) -> Outline:
-    lines = tuple((shape.positions / shape.length, shape.values.T) for shape in shapes)
-    return Outline(lines, normalize, by_time)
+def matches_in(
+    source: Source, table: Array, matcher: Matcher, keys: Sequence[str | None] = (None,)
+) -> Iterator[tuple[int, Match]]:
+    """The match for each window of a table, after the number of the member that it lies in."""
+    for excerpt, (*_, score, distance) in zip(source.excerpts(table), table.tolist(), strict=True):
+        (own, first, last, member), (rho, pips) = excerpt, matcher.rho_and_pips(excerpt)
+        yield member, make_match(own.head, first, last, score, rho, pips, distance, keys[member])
+
+
+def why_nothing(plan: Plan, source: Source, min_score: float, skipped: Mapping[str, int]) -> str:
+    """The note of a search that found no match."""
+    limits, query = plan.limits, plan.query
+
+    def described(length: float) -> str:
+        if not source.axis.is_clock:
+            return f"{length + 1:,.0f} rows"
+        length *= plan.step
+        return format_seconds(length) if source.head.has_clock else f"{length:g}"
+
+    if plan.is_too_short:
+        return (
+            f"the series ({described(plan.extent)}) is shorter than the shortest window "
+            f"({described(limits.shortest)}): try a shorter `duration`"
+        )
+    if source.whole is not None and not np.isfinite(source.whole.columns).all(axis=1).any():
+        return "every sample is missing"
+    if limits.longest + TOLERANCE < limits.min_samples - 1:
+        return (
+            f"a window of {described(limits.longest)} usually has under "
+            f"{limits.min_samples} samples, too few to show the shape: raise `duration`"
+        )
+    causes = {
+        "gap": "hold a long gap (raise `max_gap`, give `duration` in rows, "
+        "or give `hold` if only changes were logged)",
+        "too few samples": f"have under {limits.min_samples} samples (raise `duration`)",
+        "flat": "are flat",
+        "prefilter failed": "made the prefilter fail",
+    }
+    reasons = [f"{count:,} windows {causes[why]}" for why, count in skipped.items() if count]
+    tests = {
+        "`prefilter`": query.prefilters,
+        "`rho`": isinstance(plan.method, PIP),
+        "the rules": query.rules,
+    }
+    if named := " and ".join(name for name, test in tests.items() if test):
+        reached = f" with a score of {min_score:g} or more" if min_score > -np.inf else ""
+        reasons.insert(0, f"no window{reached} passes {named}")
+    elif min_score > -np.inf:
+        reasons.insert(0, f"no window scores {min_score:g} or more (lower `min_score`)")
+    return "; ".join(reasons) or "no window of that `duration` has enough samples that vary"

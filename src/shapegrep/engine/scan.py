@@ -1,101 +1,192 @@
-"""Runs a matcher over the chunks of a series, and selects from what the workers find."""
+"""Runs a matcher over the chunks of one source, and selects from what the workers find."""
 
 import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.windows import SKIP_REASONS, TOLERANCE
-from ..progress import Report
-from ..series import Array
-from .chunks import Chunk, cut, earliest_sample, reach_of
+from ..constants import TOLERANCE
+from ..kernels.windows import SKIP_REASONS, count_skipped
+from ..matchers.choice import matcher_for
+from ..matchers.matcher import Matcher, Threshold
+from ..model.conditions import Tally
+from ..model.series import Array
+from ..model.windows import END, NO_CANDIDATES, clear_of, joined, shifted
+from ..scoring.plan import Plan
+from ..sources.axis import Axis
+from ..sources.chunks import Chunk, cut, earliest_sample, reach_of
+from ..sources.source import MemorySource, Source
+from ..support.pool import Pool
+from ..support.progress import Report, quietly
+from .filters import Filters
 from .places import rejected_places
-from .plan import Plan
-from .selector import END, NO_CANDIDATES, Selector, joined
-from .tasks import Bar, Matcher, tasks
+from .selector import Selector
 
 
-def scan(
-    plan: Plan, matcher: Matcher, report: Report, guess: float = -math.inf
-) -> tuple[Array, dict[str, int]]:
-    """The selected windows, best first, and the count of skipped ones by reason.
+class Candidates(NamedTuple):
+    """What a worker returns for some chunks."""
 
-    A pass may prune with a bar that is only a `guess`. Whatever it selects at or above that bar
-    is still exactly the head of the answer, so if the head is too short, another pass searches
-    the rest of the series for the rest.
-    """
-    enough_for_a_bar = 2 * plan.top if plan.top and guess == -math.inf else math.inf
-    chunks = cut(plan.axis, matcher.bands, first_windows=enough_for_a_bar)
-    found, skipped = NO_CANDIDATES, None
-    sides = ([model.pattern for model in side] for side in (plan.like, plan.unlike))
-    rejected = rejected_places(next(sides), next(sides), plan.stored or plan.series)
-    while True:
-        wanted = None if plan.top is None else plan.top - len(found)
-        taken = joined([rejected, found])
-        more, guess, counts = _one_pass(plan, matcher, chunks, wanted, taken, guess, report)
-        found = joined([found, more[more["score"] >= guess]])
-        if skipped is None:
-            skipped = {reason: int(n) for reason, n in zip(SKIP_REASONS, counts, strict=True) if n}
-        if len(found) == plan.top or guess <= plan.min_score:
-            return found, skipped
-        chunks = [chunk for chunk in chunks if not _is_covered(plan, chunk, found)]
-        guess = -math.inf
+    tables: list[Array]  # The candidates of each chunk.
+    skipped: Counter[str]
+    tally: Tally
 
 
-def _one_pass(
-    plan: Plan,
-    matcher: Matcher,
-    chunks: list[Chunk],
-    wanted: int | None,
-    taken: Array,
-    guess: float,
-    report: Report,
-) -> tuple[Array, float, Array]:
-    selector = Selector(wanted, plan.min_score)
-    # Under a long window nothing settles for a long time, so the short ones alone give a guess.
-    scout = Selector(wanted) if wanted and len(matcher.bands) > 1 else None
-    bar = Bar(max(plan.min_score, guess))
-    counts = np.zeros(len(SKIP_REASONS), np.int64)
-    done, total = 0.0, sum(chunk.work for chunk in chunks)
+class Selected(NamedTuple):
+    """What a scan returns."""
 
-    earliest = [earliest_sample(plan.axis, chunk) for chunk in chunks[1:]] + [END]
-    upcoming = zip(chunks, np.minimum.accumulate(earliest[::-1])[::-1].tolist(), strict=False)
-
-    def tick() -> None:
-        report(min(done / total, 1.0))
-
-    # Few at first: chunks that start before any bar is known cost the most.
-    head_start = 0 if bar.score == -math.inf else plan.pool.size - 1
-    results = plan.pool.in_order(tasks(plan, matcher, chunks, bar, taken), head_start, tick)
-    try:
-        for searched in results:
-            counts += searched.skipped
-            if plan.pool.is_remote:
-                plan.tally.add(searched.counts)
-            for table, (chunk, frontier) in zip(searched.tables, upcoming, strict=False):
-                selector.add(table, frontier)
-                if scout and chunk.band is matcher.bands[0]:
-                    scout.add(table, _next_in_band(plan, chunk))
-                    guess = max(guess, scout.bar)
-                bar.score = selector.bar = max(selector.bar, guess)
-                done += chunk.work
-            tick()
-    finally:
-        bar.stop[0] = 1
-        results.close()
-    return selector.finish(), guess, counts
+    table: Array  # Disjoint windows, best first.
+    skipped: Counter[str]
+    tally: Tally
 
 
-def _next_in_band(plan: Plan, chunk: Chunk) -> int:
-    """No window of a later chunk of its band starts before this sample."""
+@dataclass(frozen=True)
+class Scanner:
+    """A matcher with its filters. It can scan any source whose axis fits the matcher's plan."""
+
+    matcher: Matcher
+    filters: Filters
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Scanner":
+        filters = Filters.of(plan.query, plan.shape)
+        return cls(matcher_for(plan), filters)
+
+    def scan(
+        self,
+        source: Source,
+        top: int | None,
+        min_score: float,
+        pool: Pool,
+        report: Report = quietly,
+        guess: float | None = None,
+    ) -> Selected:
+        """The best `top` disjoint windows that reach `min_score`.
+
+        A pass may prune with a threshold that is only a `guess`, by default the matcher's. Whatever
+        it selects at or above that is still exactly the head of the answer, so if the head is too
+        short, another pass searches the rest of the series for the rest.
+        """
+        top, query = top and min(top, source.axis.size), self.matcher.plan.query
+        guess = self._guess(source, top, min_score, pool) if guess is None else guess
+        enough_for_a_threshold = 2 * top if top and guess == -math.inf else math.inf
+        chunks = cut(source.axis, self.matcher.groups, enough_for_a_threshold)
+        rejected = rejected_places(query.like, query.unlike, source)
+        found, skipped, tally = NO_CANDIDATES, None, Tally()
+        while True:
+            selector = Selector(top and top - len(found), min_score)
+            taken = joined([rejected, found])
+            guess, counts = self._one_pass(
+                source, chunks, selector, taken, guess, tally, pool, report
+            )
+            more, skipped = selector.finish(), counts if skipped is None else skipped
+            found = joined([found, more[more["score"] >= guess]])
+            if len(found) == top or guess <= min_score:
+                return Selected(
+                    found,
+                    Counter({why: skipped[why] for why in SKIP_REASONS if skipped[why]}),
+                    tally,
+                )
+            chunks = [chunk for chunk in chunks if not _is_covered(source.axis, chunk, found)]
+            guess = -math.inf
+
+    def _guess(self, source: Source, top: int | None, min_score: float, pool: Pool) -> float:
+        if not top or pool.is_remote or not isinstance(source, MemorySource):
+            return -math.inf
+
+        def trial(part: MemorySource, matcher: Matcher, top: int, is_filtered: bool) -> Array:
+            filters, least = (self.filters, min_score) if is_filtered else (Filters(), -math.inf)
+            return Scanner(matcher, filters).scan(part, top, least, pool, guess=-math.inf).table
+
+        return self.matcher.guess(source, top, trial)
+
+    def _one_pass(
+        self,
+        source: Source,
+        chunks: list[Chunk],
+        selector: Selector,
+        taken: Array,
+        guess: float,
+        tally: Tally,
+        pool: Pool,
+        report: Report,
+    ) -> tuple[float, Counter[str]]:
+        """Feed the selector. Returns the highest guess that was used, and what was skipped."""
+        groups, axis = self.matcher.groups, source.axis
+        # Under a long window nothing settles for a long time, so the short ones alone give a guess.
+        short_ones = Selector(selector.top) if selector.top and len(groups) > 1 else None
+        threshold, skipped = Threshold(max(selector.threshold, guess)), Counter[str]()
+        done, total = 0.0, sum(chunk.work for chunk in chunks)
+        earliest = [earliest_sample(axis, chunk) for chunk in chunks[1:]] + [END]
+        upcoming = zip(chunks, np.minimum.accumulate(earliest[::-1])[::-1].tolist(), strict=False)
+
+        def tick() -> None:
+            report(min(done / total, 1.0))
+
+        portions = source.portions(chunks, pool.is_remote, self.filters.need_rows)
+        tasks = (partial(self.candidates, *portion, threshold, taken) for portion in portions)
+        # Few at first: chunks that start before any threshold is known cost the most.
+        results = pool.in_order(tasks, 0 if threshold.score == -math.inf else pool.size - 1, tick)
+        try:
+            for result in results:
+                skipped.update(result.skipped)
+                tally.add(result.tally)
+                for table, (chunk, frontier) in zip(result.tables, upcoming, strict=False):
+                    selector.add(table, frontier)
+                    if short_ones and chunk.group is groups[0]:
+                        short_ones.add(table, _next_in_group(axis, chunk))
+                        guess = max(guess, short_ones.threshold)
+                    threshold.score = selector.threshold = max(selector.threshold, guess)
+                    done += chunk.work
+                tick()
+        finally:
+            threshold.cancelled[0] = 1
+            results.close()
+        return guess, skipped
+
+    def candidates(
+        self,
+        chunks: list[Chunk],
+        read: Callable[[], MemorySource],
+        threshold: Threshold,
+        taken: Array,
+    ) -> Candidates:
+        """A worker's task: the candidates that pass the filters and overlap none `taken`."""
+        source, plan, tally = read(), self.matcher.plan, Tally()
+        if not source.axis.size:
+            return Candidates([NO_CANDIDATES] * len(chunks), Counter(), tally)
+        tables, skipped = [], np.zeros(len(SKIP_REASONS), np.int64)
+        taken, skips_flat = shifted(taken, -source.axis.first), plan.method.normalize != "none"
+        for chunk in chunks:
+            block, table = source.block(chunk, plan.limits), NO_CANDIDATES
+            if len(block) > 1:
+                table = self.matcher.candidates(chunk, block, threshold)
+            table = clear_of(table[table["score"] >= threshold.score], taken)
+            table = self.filters.passing(source, block, table, tally, threshold.cancelled)
+            tables.append(shifted(table, source.axis.first))
+            if len(block):
+                span = (float(chunk.start), float(chunk.stop), block.extents)
+                count_skipped(
+                    block.stretch, plan.limits, chunk.group.lengths, *span, skips_flat, skipped
+                )
+        counts = zip(SKIP_REASONS, skipped.tolist(), strict=True)
+        return Candidates(tables, Counter({why: n for why, n in counts if n}), tally)
+
+
+def _next_in_group(axis: Axis, chunk: Chunk) -> int:
+    """The sample before which no window of a later chunk of the same length group starts."""
     if chunk.rows:
         return chunk.rows[1]
-    return plan.axis.samples_before(chunk.stop - reach_of(chunk.band.lengths[-1]) - TOLERANCE)
+    return axis.samples_before(chunk.stop - reach_of(chunk.group.lengths[-1]) - TOLERANCE)
 
 
-def _is_covered(plan: Plan, chunk: Chunk, taken: Array) -> bool:
+def _is_covered(axis: Axis, chunk: Chunk, taken: Array) -> bool:
     """Whether every window of the chunk would start inside one that is taken."""
     if chunk.rows:
         return False
-    first = earliest_sample(plan.axis, chunk)
-    last = plan.axis.samples_before(chunk.extent[1]) + plan.axis.slack
+    first = earliest_sample(axis, chunk)
+    last = axis.samples_before(chunk.extent[1]) + axis.slack
     return bool(np.any((taken["first"] <= first) & (taken["last"] >= last)))

@@ -1,60 +1,77 @@
 """TSPatternQuery's scan: one window length, every start, and a jump past each match."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..conditions import Tally, Tests
+from ..constants import SCORE_DECIMALS
 from ..kernels.pips import PipTemplate
-from ..progress import Report
-from ..series import Array, Series, tick_size, ticks_between
-from .pips import judge, line_of_ticks
-from .scorer import SCORE_DECIMALS
-from .windows import (
-    Windows,
-    pass_prefilter_expressions,
-    pass_rule_expressions,
-    passes_prefilter_functions,
-    passes_rule_functions,
-)
+from ..model.conditions import Tally
+from ..model.match import Match
+from ..model.series import Array, Series, tick_size, ticks_between
+from ..scoring.pips import fit_pips, line_of_ticks
+from ..support.progress import Report, quietly
+from .filters import Filters
+from .quantities import WindowBatch
+from .results import make_match
 
 STARTS_PER_CHUNK = 1 << 15
 SAMPLES_PER_BATCH = (
     1 << 24
 )  # Summed over the windows whose PIPs are sought at once; keeps Ctrl-C prompt.
 
-Found = tuple[int, int, float, float, list[int]]  # First and last sample, score, rho and PIPs.
+
+@dataclass(frozen=True)
+class SlidingQuery:
+    """What TSPatternQuery's scan asks for."""
+
+    length: float
+    by_time: bool  # Whether `length` is measured along the times, rather than in rows.
+    unit: float  # What counts as 1 along them: so many seconds, if they are a clock's.
+    template: PipTemplate
+    filters: Filters
+
+    @property
+    def has_functions(self) -> bool:
+        return bool(self.filters.prefilters.functions or self.filters.rules.functions)
+
+    def best_scores(
+        self, members: Mapping[str | None, Series], top: int, min_score: float
+    ) -> list[float]:
+        """The best scores in another series, for measuring chance."""
+        scores = (match.score for match in Sliding(self, members[None]).matches(quietly))
+        return sorted((score for score in scores if score >= min_score), reverse=True)[:top]
 
 
 @dataclass
 class Sliding:
+    """One run of the scan over a series."""
+
+    query: SlidingQuery
     series: Series
-    times: Array | None  # None when `length` is in rows.
-    unit: float  # What counts as 1 along them: so many seconds, if they are a clock's.
-    length: float
-    template: PipTemplate
-    prefilters: Tests
-    rules: Tests
-    tally: Tally
+    tally: Tally = field(default_factory=Tally)
     too_short: int = 0
     _overlap: int = 0  # A chunk has at least as many starts, so the overlap is a small part of it.
     _next: int = 0  # The first sample at which a window may still start.
 
-    def matches(self, report: Report) -> Iterator[Found]:
+    def matches(self, report: Report) -> Iterator[Match]:
         while self._next < len(self.series):
             windows, stop = self._chunk()
             yield from (
-                self._one_by_one(windows) if self.prefilters.functions else self._together(windows)
+                self._one_by_one(windows)
+                if self.query.filters.prefilters.functions
+                else self._together(windows)
             )
             self._next = max(self._next, stop)
             report(self._next / len(self.series))
 
-    def _chunk(self) -> tuple[Windows, int]:
+    def _chunk(self) -> tuple[WindowBatch, int]:
         """The next windows, and the sample after the last start."""
         first, size = self._next, len(self.series)
-        times, unit = self.times, 1.0 if self.times is None else tick_size(self.times) / self.unit
-        reach = self.length / unit * (1 + 1e-12)
+        times = self.series.times if self.query.by_time else None
+        unit = 1.0 if times is None else tick_size(times) / self.query.unit
+        reach = self.query.length / unit * (1 + 1e-12)
         if times is not None and times.dtype.kind == "f":  # Each time is itself rounded.
             reach += 2 * float(np.spacing(np.abs(times[[0, -1]]).max()))
 
@@ -76,57 +93,57 @@ class Sliding:
         firsts = np.arange(present.searchsorted(stop - first))
         lasts = _last_within(elapsed[present], len(firsts), reach)
         self._overlap = int((lasts - firsts).max(initial=0))
-        return Windows(self.series, first + present, line, self.template, firsts, lasts), int(stop)
+        return WindowBatch(
+            self.series, first + present, line, self.query.template, firsts, lasts
+        ), int(stop)
 
-    def _long_enough(self, windows: Windows) -> Array:
-        return np.asarray(windows.lasts - windows.firsts + 1 >= len(self.template.ranks))
+    def _long_enough(self, windows: WindowBatch) -> Array:
+        return np.asarray(windows.lasts - windows.firsts + 1 >= len(self.query.template.ranks))
 
-    def _together(self, windows: Windows) -> Iterator[Found]:
+    def _together(self, windows: WindowBatch) -> Iterator[Match]:
         # A short window can never match, so it is spared a prefilter that may be undefined on it.
         enough = self._long_enough(windows)
         self.too_short += len(windows) - int(enough.sum())
         windows = windows.take(enough)
-        windows = windows.take(pass_prefilter_expressions(windows, self.prefilters, self.tally))
+        windows = windows.take(self.query.filters.pass_prefilters(windows, self.tally))
         size = 1 + SAMPLES_PER_BATCH // int((windows.lasts - windows.firsts).max(initial=1))
         for done in range(0, len(windows), size):
             batch = windows.take(slice(done, done + size))
             free = batch.firsts.searchsorted(batch.samples.searchsorted(self._next))
             yield from self._ruled(batch.take(slice(free, None)))
 
-    def _one_by_one(self, windows: Windows) -> Iterator[Found]:
+    def _one_by_one(self, windows: WindowBatch) -> Iterator[Match]:
         """A function sees just the windows that the published scan would show it, in order."""
         enough = self._long_enough(windows)
         allowed = np.ones(len(windows), bool)
-        if self.prefilters.expressions:
+        if self.query.filters.prefilters.expressions:
             allowed = enough.copy()
-            allowed[enough] = pass_prefilter_expressions(
-                windows.take(enough), self.prefilters, self.tally
-            )
+            allowed[enough] = self.query.filters.pass_prefilters(windows.take(enough), self.tally)
         for index in np.flatnonzero(allowed).tolist():
-            if windows.samples[index] >= self._next and passes_prefilter_functions(
-                windows, index, self.prefilters, self.tally
+            if windows.samples[index] >= self._next and self.query.filters.passes_prefilters(
+                windows, index, self.tally
             ):
                 self.too_short += not enough[index]
                 yield from self._ruled(windows.take(slice(index, index + 1)))
 
-    def _ruled(self, windows: Windows) -> Iterator[Found]:
-        costs = judge(
-            windows.line, windows.firsts, windows.lasts, self.template, jump=not self.rules
+    def _ruled(self, windows: WindowBatch) -> Iterator[Match]:
+        filters = self.query.filters
+        costs = fit_pips(
+            windows.line, windows.firsts, windows.lasts, self.query.template, jump=not filters.rules
         ).costs
         passed = np.flatnonzero(costs < np.inf)
         if not len(passed):
             return
         scores = np.round(1 - costs[passed], SCORE_DECIMALS)
         windows = replace(windows.take(passed), scores=scores)
-        pips, rhos = windows.samples[windows.judged.pips].tolist(), windows.judged.rhos.tolist()
-        for index in np.flatnonzero(pass_rule_expressions(windows, self.rules)).tolist():
+        pips, rhos = windows.samples[windows.pip_fit.pips].tolist(), windows.pip_fit.rhos.tolist()
+        for index in np.flatnonzero(filters.pass_rules(windows)).tolist():
             first, last = pips[index][0], pips[index][-1]
-            if first >= self._next and (
-                not self.rules.functions
-                or passes_rule_functions(windows, index, self.rules, self.tally)
-            ):
+            if first >= self._next and filters.passes_rules(windows, index):
                 self._next = last + 1
-                yield first, last, float(scores[index]), rhos[index], pips[index]
+                yield make_match(
+                    self.series, first, last, float(scores[index]), rhos[index], pips[index]
+                )
 
 
 def _last_within(times: Array, count: int, reach: float) -> Array:

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
-from ..errors import ShapegrepError, quoted
-from ..io import FileOptions, read_groups
-from ..io.names import VALUE_NAMES, words_of
-from ..series import Groups, Series
+from ..api.reading import read_groups
+from ..io.options import FileOptions
+from ..io.tables.names import VALUE_NAMES, words_of
+from ..model.series import Groups, Series
+from ..support.errors import ShapegrepError, quoted
 from .view import View
 
 

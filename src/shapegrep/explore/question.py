@@ -8,13 +8,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..errors import ShapegrepError, one_of, quoted, whole_number
-from ..matches import Matches
-from ..methods import DTW, PIP
-from ..pattern import Sketch, examples, sketch_from_text
-from ..progress import Report
-from ..searching import search
-from ..series import Series
+from ..api.matches import Matches
+from ..api.search import search
+from ..model.methods import DTW, PIP
+from ..model.pattern import Sketch, examples, sketch_from_text
+from ..model.series import Series
+from ..support.errors import ShapegrepError, one_of, quoted, whole_number
+from ..support.progress import Report
 from .dataset import Dataset
 
 MOST_MATCHES, MOST_EXAMPLES, MOST_POINTS, MOST_RULES = 200, 20, 200, 20

@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from ..errors import ShapegrepError
+from ..support.errors import ShapegrepError
 from .session import Session, Superseded
 
 HOST = "127.0.0.1"

@@ -10,20 +10,22 @@ from typing import Any
 
 import numpy as np
 
-from ..catalogues import as_toml
-from ..errors import ShapegrepError
-from ..matches import FIELDS, Match, Matches
-from ..pattern import Sketch
-from ..progress import Report
-from ..records import as_csv, records_of
-from ..series import Array
-from ..tables import format_length, format_score, remarks, time_writer
+from ..api.matches import Matches
+from ..io.catalogues import as_toml
+from ..model.match import FIELDS, Match
+from ..model.pattern import Sketch
+from ..model.series import Array
+from ..output.records import as_csv, records_of
+from ..output.tables import format_length, format_score, remarks, time_writer
+from ..output.thinning import visible_samples
+from ..support.errors import ShapegrepError
+from ..support.progress import Report
 from .dataset import Dataset
 from .question import Catalogue, Question, field_of, number_in
 
 MOST_SECONDS = 120
 _MOST_PIXELS = 4000
-_CARD_POINTS = 300
+_CARD_COLUMNS = 100
 _KEPT_ANSWERS = 4
 
 Fields = dict[str, Any]
@@ -166,10 +168,6 @@ def _plain(values: Array) -> list[float | None]:
 
 
 def _thinned(shares: Array, values: Array) -> Fields:
-    """Keeps the extremes."""
     kept = np.flatnonzero(np.isfinite(values))
-    if (size := 2 * len(kept) // _CARD_POINTS) > 2:
-        runs = kept[: len(kept) // size * size].reshape(-1, size)
-        picks = np.column_stack([values[runs].argmin(axis=1), values[runs].argmax(axis=1)])
-        kept = np.union1d(np.take_along_axis(runs, picks, axis=1), kept[[0, -1]])
+    kept = kept[visible_samples(values[kept], _CARD_COLUMNS)]
     return {"x": shares[kept].round(4).tolist(), "y": values[kept].astype(float).tolist()}

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..durations import format_seconds
-from ..errors import ShapegrepError
-from ..io.spans import span_of
-from ..io.zones import zone_name
-from ..series import Array, Series
-from ..tables import time_writer
+from ..io.times.spans import span_of
+from ..io.times.zones import zone_name
+from ..model.durations import format_seconds
+from ..model.series import Array, Series
+from ..output.tables import time_writer
+from ..support.errors import ShapegrepError
 
 _BLOCK = 64
 _FINEST_DATED_STEP = 1e-4  # Seconds. The page's dates count milliseconds.
@@ -59,7 +59,7 @@ class View:
         }
 
     def _usual_durations(self) -> list[str]:
-        """For a sketch. At every length, the best matches in a long series are mere specks."""
+        """The lengths to seek a sketch at, since at every length the best matches are specks."""
         most = max(min(_USUAL_STEPS[1], len(self.series) // 3), 4)
         steps = (max(min(_USUAL_STEPS[0], most // 4), 3), most)
         if self.series.times is None:
@@ -86,7 +86,7 @@ class View:
         return _broken(ends.ravel(), heights.ravel(), widest)
 
     def _extremes(self, side: int, edges: Array) -> Array:
-        """Between each two edges: from whole blocks, and from the samples at both ends."""
+        """The least or greatest value between each two edges."""
         extreme, values = (np.fmin, np.fmax)[side], self._values
         if edges[-1] - edges[0] < 8 * _BLOCK * len(edges):
             return np.asarray(extreme.reduceat(values[: edges[-1]], edges[:-1]))

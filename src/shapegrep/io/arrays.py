@@ -7,51 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import ShapegrepError, quoted
-from ..series import Array
-
-MAX_CHANNELS = 256
-
-
-def as_numbers(role: str, data: Any) -> Array:
-    """(samples,) or (samples, channels), with NaN for None and for masked entries."""
-    if isinstance(data, np.ma.MaskedArray) and data.dtype.kind in "biuf":
-        data = np.where(np.ma.getmaskarray(data), np.nan, data.data)
-    try:
-        values = np.asarray(data)
-    except ValueError:
-        raise ShapegrepError(f"the rows of {role} differ in length: make them equal") from None
-    if values.ndim not in (1, 2):
-        given = f"{values.ndim} dimensions" if values.ndim else quoted(data)
-        raise ShapegrepError(
-            f"{role} must be a list of numbers, or (samples, channels), not {given}"
-        )
-    if values.dtype.kind not in "biuf":
-        values = _objects_as_numbers(role, np.asarray(data, dtype=object), values.dtype)
-    if values.ndim == 2 and not 0 < values.shape[1] <= MAX_CHANNELS:
-        raise ShapegrepError(
-            f"{role} has {values.shape[1]} channels, and 1 to {MAX_CHANNELS} are allowed: "
-            "put time along the first axis"
-        )
-    return values[:, 0] if values.shape[1:] == (1,) else values
-
-
-def _objects_as_numbers(role: str, objects: Array, inferred: np.dtype[Any]) -> Array:
-    if inferred.kind in "Mmc":
-        raise ShapegrepError(f"{role} must hold real numbers, not {inferred}")
-    values = np.empty(objects.shape)
-    for place, entry in np.ndenumerate(objects):
-        if (entry is not None and not hasattr(type(entry), "__float__")) or isinstance(entry, str):
-            raise ShapegrepError(
-                f"row {place[0]} of {role} is {quoted(entry)}, not a number: "
-                "use None or NaN for a missing sample"
-            )
-        values[place] = np.nan if entry is None else entry
-    return values
+from ..model.series import Array
+from ..support.errors import ShapegrepError
 
 
 def without_markers(values: Array, markers: Iterable[float | str]) -> tuple[Array, int]:
-    """With NaN for those that stand for no value, and how many they are."""
+    """The values with NaN for each marker, and how many markers there were."""
     numbers = []
     for marker in markers:
         with suppress(ValueError):
@@ -70,7 +31,7 @@ def as_times(times: Any) -> tuple[Array, tzinfo | None]:
     if isinstance(times, np.ma.MaskedArray):
         times = times.tolist()
     if not isinstance(times, np.ndarray) or times.dtype.kind not in "iufMm":
-        from .times import times_from_objects
+        from .times.parsing import times_from_objects
 
         return times_from_objects(times)
     if times.ndim != 1:

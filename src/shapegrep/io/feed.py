@@ -12,27 +12,27 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..errors import ShapegrepError
-from ..series import Array, Series
-from .cells import kinds_of
-from .codes import Survey, without_codes_so_far
-from .columns import Choice
-from .dialects import guess_separator, requoted, split
-from .layout import find_layout
-from .names import unit_in
-from .numbers import as_floats
-from .reading import Reading
-from .tables import HEAD_ROWS, Column, Table
-from .text import fitted
-from .times import TimeAxis, axis_from
-from .unpack import MAX_LINE_BYTES, allow_interrupts
+from ..model.series import Array, Series
+from ..support.errors import ShapegrepError
+from .formats.dialects import SPACES, requoted, split
+from .formats.text import Dialect, plain_line
+from .formats.text_tables import COMMENT
+from .formats.unpack import MAX_LINE_BYTES, allow_interrupts
+from .options import Reading
+from .tables.cells import kinds_of
+from .tables.codes import Survey, without_codes_so_far
+from .tables.columns import Choice
+from .tables.names import unit_in
+from .tables.numbers import as_floats
+from .tables.table import HEAD_ROWS, Column, Table
+from .times.parsing import TimeAxis, axis_from
 
 _BLOCK_BYTES = 1 << 20
 _ROWS_TO_SETTLE = 5
 
 
 def arriving_lines(descriptor: int, encoding: str | None) -> Iterator[list[str]]:
-    """Whatever whole lines are there, without waiting for more."""
+    """The whole lines that have arrived, batch by batch, without waiting for more."""
     decoder, rest = codecs.getincrementaldecoder(encoding or "utf-8-sig")("replace"), ""
     allow_interrupts()
     while block := os.read(descriptor, _BLOCK_BYTES):
@@ -45,13 +45,15 @@ def arriving_lines(descriptor: int, encoding: str | None) -> Iterator[list[str]]
 
 
 class Samples(NamedTuple):
-    """One for each line. What cannot be read is NaN or NaT."""
+    """A sample for each line, with NaN or NaT for what cannot be read."""
 
     values: Array
     times: Array | None
 
 
 class Feed:
+    """The samples in lines that arrive. `head` shows their channels and their kind of time."""
+
     def __init__(self, arriving: Iterator[list[str]], reading: Reading) -> None:
         self._arriving, lines = arriving, list[str]()
         for more in arriving:
@@ -61,24 +63,18 @@ class Feed:
                 or len(lines) > HEAD_ROWS
             ):
                 break
-        head = [requoted(line.removeprefix("# ")) + "\n" for line in lines[:HEAD_ROWS]]
-        self._separator = guess_separator(head or [""], reading.decimal)
-        rows = [self._cells(line) for line in head]
-        layout = find_layout(rows)
-        if layout.start < len(rows):
-            layout = fitted(layout, self._separator, head[layout.start], rows[layout.start :])
-        self._first_lines, self._width = lines[layout.start :], len(layout.names)
-        if not self._first_lines:
-            raise ShapegrepError("it has no rows of data")
-        table = Table(self._frame(self._first_lines[:HEAD_ROWS]), layout.names)
-        table.decimal_hint = "," if self._separator == ";" else None
+        dialect = Dialect.of(list(map(plain_line, lines[:HEAD_ROWS])), reading.decimal, _split_each)
+        self._separator, self._width = dialect.separator, len(dialect.layout.names)
+        self._first_lines = lines[dialect.first_line :]
+        table = Table(self._frame(self._first_lines[:HEAD_ROWS]), dialect.layout.names)
+        table.decimal_hint = dialect.decimal_hint
         self._choice = Choice(table, reading)
         self._choice.reading = replace(
             reading,
             missing=reading.markers,
             decimal=reading.decimal or table.hint().shown or table.decimal_hint or ".",
         )
-        self.like = self._first_sample()
+        self.head = self._first_sample()
         self._seeks_codes = reading.missing is None
         first = self._channels(table.frame.lazy().collect().head(_ROWS_TO_SETTLE))
         self._ranges = [Survey.of(values)[:2] for values in first]
@@ -88,20 +84,9 @@ class Feed:
             if (frame := self._frame(lines)).height:
                 yield self._samples(frame)
 
-    def _cells(self, line: str) -> list[str]:
-        """Each line on its own, so that a stray quote spoils no other."""
-        if '"' not in line and self._separator != " ":
-            return line.rstrip("\n").split(self._separator)
-        try:
-            return next(split([line], self._separator))[1]
-        except ShapegrepError:
-            return []
-
     def _frame(self, lines: list[str]) -> pl.DataFrame:
-        width, rows = (
-            self._width,
-            [self._cells(requoted(line)) for line in lines if not line.startswith("# ")],
-        )
+        data = [requoted(line) for line in lines if not line.startswith(COMMENT)]
+        width, rows = self._width, [row for _, row in _split_each(data, self._separator)]
         fitting = [
             row if len(row) == width else [] if "".join(row[width:]).strip() else row[:width]
             for row in rows
@@ -165,9 +150,9 @@ class Feed:
                 values, *self._ranges[place]
             )
         times = None
-        if self.like.times is not None:
-            kind = self.like.times.dtype.kind
-            blank = np.array("NaT", self.like.times.dtype) if kind in "Mm" else np.nan
+        if self.head.times is not None:
+            kind = self.head.times.dtype.kind
+            blank = np.array("NaT", self.head.times.dtype) if kind in "Mm" else np.nan
             times = _where_possible(self._times, frame, blank)
         return Samples(np.column_stack(channels), times)
 
@@ -180,18 +165,33 @@ class Feed:
 
     def _times(self, frame: pl.DataFrame) -> Array:
         axis = self._axis(frame, self._choice.reading)
-        assert self.like.times is not None
+        assert self.head.times is not None
         if (
             len(
                 {
                     kind if kind in "Mm" else "f"
-                    for kind in (axis.times.dtype.kind, self.like.times.dtype.kind)
+                    for kind in (axis.times.dtype.kind, self.head.times.dtype.kind)
                 }
             )
             > 1
         ):
             raise ShapegrepError("it is another kind of time")
         return axis.times
+
+
+def _split_each(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Split each line on its own, so that a stray quote spoils no other."""
+    for number, line in enumerate(lines):
+        try:
+            is_plain = '"' not in line and separator != SPACES
+            yield (
+                number,
+                line.rstrip("\n").split(separator)
+                if is_plain
+                else next(split([line], separator))[1],
+            )
+        except ShapegrepError:
+            yield number, []
 
 
 def _where_possible(

@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 
 
 class _Reader:
-    """It starts when it is first needed, and ends when its parent closes the pipe."""
+    """A helper process that starts on demand, and ends when its parent closes the pipe."""
 
     is_needed = False
 
@@ -64,7 +64,7 @@ def uses_polars(function: Callable[Arguments, Result]) -> Callable[Arguments, Re
 
 
 def _portable(given: Any) -> Any:
-    """Even pickling one of Polars' own objects would hang."""
+    """An argument without Polars' own objects, since even pickling one would hang."""
     if type(given) is tuple:
         return tuple(map(_portable, given))
     polars = sys.modules["polars"]

@@ -20,7 +20,8 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 from platformdirs import user_cache_dir
 
-from ..temporary import write_atomically
+from .. import constants
+from ..support.temporary import write_atomically
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -32,7 +33,8 @@ def _digest(*parts: object) -> str:
 @functools.cache
 def _folder(processor: tuple[str, ...]) -> Path:
     # A kernel's code includes that of its helpers, so the folder is named after all the sources.
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    paths = [*sorted(Path(__file__).parent.rglob("*.py")), Path(constants.__file__)]
+    sources = [path.read_bytes() for path in paths]
     versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
     root = numba.config.CACHE_DIR or user_cache_dir("shapegrep")
     return Path(root, _digest(sources, versions), _digest(processor))

@@ -17,10 +17,10 @@ VECTOR_BYTES = 128
 SINGLE_LANES = VECTOR_BYTES // 4
 DOUBLE_LANES = VECTOR_BYTES // 8
 # With AVX-512 a value is only two registers of 32, so more must be under way to hide the latency.
-HAS_ROOM = "+avx512f" in (
+HAS_AVX512 = "+avx512f" in (
     get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 )
-NARROW_LANES = DOUBLE_LANES if HAS_ROOM else DOUBLE_LANES // 2
+NARROW_LANES = DOUBLE_LANES if HAS_AVX512 else DOUBLE_LANES // 2
 # An order of the float64 lanes in which three neighbours in four are at the same place in
 # different registers, so that passing values along it takes one shuffle.
 CHAIN = tuple(link % 4 * 4 + link // 4 for link in range(DOUBLE_LANES))

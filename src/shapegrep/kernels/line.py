@@ -65,7 +65,7 @@ def _rise_to(stretch: Stretch, values: Floats, sample: int, run: float) -> float
 def _average_even(
     values: Floats, shift: float, width: float, first_bin: int, bins: int, out: Floats, stride: int
 ) -> None:
-    """`average_line` to the last bit, when sample i is `shift + i` from the anchor.
+    """The same bits as `average_line`, when sample i is `shift + i` from the anchor.
 
     Unsigned indices spare Numba's test for negative ones, which costs as much as the sums.
     """

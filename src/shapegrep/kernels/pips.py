@@ -5,13 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..constants import MISFIT_WEIGHT, RHO_ROUNDING, TIME_WEIGHT
 from .jit import helper, inlined, kernel
 from .records import Floats, Integers
 
 PERPENDICULAR, VERTICAL, EUCLIDEAN = range(3)
-RHO_ROUNDING = 1e-12  # A rho this near the threshold equals it, and so does not pass.
-TIME_WEIGHT = 4.0
-MISFIT_WEIGHT = 0.5
 
 
 class Line(NamedTuple):
@@ -31,7 +29,7 @@ class PipTemplate(NamedTuple):
 
 
 class PipWork(NamedTuple):
-    """Each has room for all PIPs. Segment s runs from `pips[s]` to `pips[s + 1]`."""
+    """Scratch space for a window's PIPs. Segment s runs from `pips[s]` to `pips[s + 1]`."""
 
     pips: Integers
     farthest: Integers
@@ -106,7 +104,7 @@ def rank_correlation(values: Floats, ranks: Floats) -> float:
 
 
 @helper
-def judge_window(
+def fit_window(
     line: Line, first: int, last: int, template: PipTemplate, work: PipWork
 ) -> tuple[float, float]:
     """The window's rho and, if that passes the threshold, its cost. Otherwise the cost is infinite.
@@ -145,7 +143,7 @@ def judge_window(
 
 
 @kernel
-def judge_windows(
+def fit_windows(
     line: Line,
     firsts: Integers,
     lasts: Integers,
@@ -164,7 +162,7 @@ def judge_windows(
     for index in range(firsts.size):
         first, last = firsts[index], lasts[index]
         if first >= free_from and last - first + 1 >= count:
-            rhos[index], costs[index] = judge_window(line, first, last, template, work)
+            rhos[index], costs[index] = fit_window(line, first, last, template, work)
             for i in range(count):
                 pips[index, i] = work.pips[i]
             if jump and costs[index] < math.inf:

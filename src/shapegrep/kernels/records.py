@@ -48,7 +48,7 @@ class Workspace(NamedTuple):
     remaining: Floats  # [point, lane]: the least that the points from there on can cost
     row: Floats  # [place in the band, lane]
     charges: Floats  # Three vectors. See `normalize_lanes` and `screen_offsets`.
-    stop: Integers  # Another thread sets stop[0] to cancel the work.
+    cancelled: Integers  # Another thread sets its one element to end the work.
 
 
 class Stretch(NamedTuple):

@@ -36,7 +36,10 @@ def ones(like: Array) -> Lanes:
 def plain_cell(
     x: Lanes, y: Lanes, diagonal: Lanes, beside: Lanes, latest: Lanes, cost: int, one: Lanes
 ) -> Lanes:
-    """For one channel and no penalty. The neighbour that is known last has least to wait for."""
+    """One cell of the recurrence.
+
+    For one channel and no penalty. The neighbour that is known last has least to wait for.
+    """
     difference = multiply_add(negated(y), one, x)
     best = minimum(minimum(diagonal, beside), latest)
     if cost == SQUARED:

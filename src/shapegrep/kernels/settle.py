@@ -44,24 +44,24 @@ def settle(
 
 
 @kernel
-def settling_points(starts: Floats, ends: Floats, kept: Integers, points: Floats) -> int:
-    """The same selection, and for each window the position past which its verdict cannot change.
+def settling_points(starts: Floats, ends: Floats, kept: Integers, points: Floats) -> None:
+    """Fill `points` with the position past which each ranked window's verdict is final.
 
-    A kept window is settled once its end is passed and each better one over it is out. Any other
-    is out once a kept, better one over it is settled. Lists the `kept`, and returns their number.
+    `kept` lists those that selection keeps. Such a window is settled once its end is passed and
+    each better one over it is out. Any other is out once a kept, better one over it is settled.
     """
     count = 0
     for index in range(starts.size):
-        start, end, point = starts[index], ends[index], np.inf
-        for other in kept[:count]:
-            if starts[other] <= end and ends[other] >= start:
-                point = min(point, points[other])
-        if point == np.inf:
+        start, end = starts[index], ends[index]
+        if count < kept.size and kept[count] == index:
             point = end
             for other in range(index):
                 if starts[other] <= end and ends[other] >= start:
                     point = max(point, points[other])
-            kept[count] = index
             count += 1
+        else:
+            point = np.inf
+            for other in kept[:count]:
+                if starts[other] <= end and ends[other] >= start:
+                    point = min(point, points[other])
         points[index] = point
-    return count

@@ -6,6 +6,6 @@ from .records import Floats
 
 @kernel
 def accumulate(shocks: Floats, memory: float) -> None:
-    """In place: x[i] = memory * x[i - 1] + shocks[i]."""
+    """Run an autoregression in place: x[i] = memory * x[i - 1] + shocks[i]."""
     for i in range(1, shocks.size):
         shocks[i] += memory * shocks[i - 1]

@@ -1,13 +1,10 @@
 """Which pairs of samples make a window, and how many windows are left out."""
 
+from ..constants import GAP_FLOOR, GAP_SHARE, TOLERANCE
 from .jit import helper, inlined, kernel
 from .line import count_below, part_of, position_of, sample_at_or_before
 from .records import Floats, Integers, Limits, Stretch
-from .screen import next_change
-
-GAP_SHARE = 0.2
-GAP_FLOOR = 1.0  # By default a gap may be the usual step, plus GAP_SHARE of the window.
-TOLERANCE = 1e-7  # In usual steps: the rounding of a position.
+from .screen.cascade import next_change
 
 NO_WINDOW = -1
 SKIP_REASONS = ("gap", "too few samples", "flat")
@@ -94,8 +91,8 @@ def _count_in_part(
             may_be_flat = True
             break
 
-    for rung in range(lengths.size):
-        length = lengths[rung]
+    for scale in range(lengths.size):
+        length = lengths[scale]
         allowed = _longest_gap(limits, length) + TOLERANCE
         stops = _samples_before(stretch, min(stop, extent - length + TOLERANCE))
         if stops <= firsts or (

@@ -10,12 +10,13 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..series import Array
-from ..tables import printable
-from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure, tidy, visible_samples
+from ..model.series import Array
+from ..output.tables import printable
+from ..output.thinning import visible_samples
+from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure, tidy
 
 if TYPE_CHECKING:
-    from ..dtw import Alignment
+    from ..dtw.alignment import Alignment
 
 _MOST_LINKS = 90
 _MOST_CHANNELS = 4
@@ -41,7 +42,7 @@ def plot_alignment(
 
 
 def _draw_links(axes: Axes, alignment: "Alignment", channel: int, names: tuple[str, str]) -> None:
-    """On one scale, with x lifted clear of y."""
+    """Draw both series on one scale, with x lifted clear of y, and link their pairs."""
     x, y = alignment.x[:, channel], alignment.y[:, channel]
     lifted = x - x.min() + y.max() + _GAP * (max(np.ptp(x), np.ptp(y)) or 1)
     steps = len(alignment.path)

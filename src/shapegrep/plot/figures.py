@@ -5,19 +5,16 @@ import os
 import warnings
 from pathlib import Path
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from ..errors import ShapegrepError, quoted
-from ..series import Array
-from ..temporary import write_atomically
+from ..support.errors import ShapegrepError, quoted
+from ..support.temporary import write_atomically
 
 MUTED = "#8a919c"
 PATTERN = "#d95f02"
 CHANNELS = ("#1f5fa8", "#1b9e77", "#7570b3", "#b8336a")
-_PIXEL_COLUMNS = 2000
 
 
 class _PyplotFigure(Figure):
@@ -43,21 +40,6 @@ def tidy(axes: Axes) -> None:
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(MUTED)
     axes.tick_params(labelsize=8, color=MUTED)
-
-
-def visible_samples(values: Array) -> Array:
-    """Enough samples to draw the same line: the ends and extremes of each pixel column."""
-    size = len(values) // _PIXEL_COLUMNS
-    if size < 3:
-        return np.arange(len(values))
-    kept: set[int] = set()
-    for start in range(0, len(values), size):
-        piece = values[start : start + size]
-        present = np.isfinite(piece)
-        kept.update((start, start + len(piece) - 1))
-        kept.add(start + int(np.where(present, piece, np.inf).argmin()))
-        kept.add(start + int(np.where(present, piece, -np.inf).argmax()))
-    return np.array(sorted(kept))
 
 
 def check_destination(path: str | os.PathLike[str]) -> Path:

@@ -5,7 +5,7 @@ import os
 
 from matplotlib.figure import Figure
 
-from ..pattern import Sketch
+from ..model.pattern import Sketch
 from .figures import PATTERN, finished, new_figure
 
 _COLUMNS = 7

@@ -4,9 +4,10 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 
-from ..series import Array, Series
-from ..tables import printable
-from .figures import tidy, visible_samples
+from ..model.series import Array, Series
+from ..output.tables import printable
+from ..output.thinning import visible_samples
+from .figures import tidy
 
 
 def places_of(series: Series, samples: Array, first_row: int = 0) -> Array:

@@ -10,13 +10,14 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
-from ..errors import whole_number
-from ..matches import Match, Matches
-from ..outcomes import Outcomes
-from ..outline import Outline
-from ..series import Array, Series
-from ..tables import format_length, format_score, printable, time_writer
-from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure, tidy, visible_samples
+from ..model.match import Match, MatchList
+from ..model.outline import Outline
+from ..model.series import Array, Series
+from ..output.tables import format_length, format_score, printable, time_writer
+from ..output.thinning import visible_samples
+from ..stats.outcomes import OutcomeStatistics
+from ..support.errors import whole_number
+from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure, tidy
 from .lines import draw_line, draw_series, places_of, show_dates
 from .outcomes import draw_fan
 
@@ -25,7 +26,10 @@ _MOST_MARKED = 500
 
 
 def plot_matches(
-    matches: Matches, path: str | os.PathLike[str] | None, panels: int, outcomes: Outcomes | None
+    matches: MatchList,
+    path: str | os.PathLike[str] | None,
+    panels: int,
+    outcomes: OutcomeStatistics | None,
 ) -> Figure:
     shown = matches[: whole_number("panels", panels, 0)]
     rows = math.ceil(len(shown) / 5)
@@ -71,7 +75,7 @@ def _short(key: str, most: int) -> str:
     return printable(key if len(key) <= most else f"…{key[1 - most :]}")
 
 
-def _title(matches: Matches, key: str | None) -> str:
+def _title(matches: MatchList, key: str | None) -> str:
     title = f"{len(matches):,} match{'' if len(matches) == 1 else 'es'}"
     if key is not None:
         title = f"{_short(key, 60)}: {sum(match.key == key for match in matches):,} of {title}"

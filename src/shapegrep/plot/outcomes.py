@@ -7,20 +7,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from ..durations import format_seconds
-from ..outcomes import Outcomes
+from ..model.durations import format_seconds
+from ..stats.outcomes import OutcomeStatistics
 from .figures import CHANNELS, MUTED, finished, new_figure, tidy
 
 _MOST_PATHS = 30
 
 
-def plot_outcomes(outcomes: Outcomes, path: str | os.PathLike[str] | None) -> Figure:
+def plot_outcomes(outcomes: OutcomeStatistics, path: str | os.PathLike[str] | None) -> Figure:
     figure = new_figure(9, 4.5, for_pyplot=path is None)
     draw_fan(figure.add_subplot(), outcomes)
     return finished(figure, path)
 
 
-def draw_fan(axes: Axes, outcomes: Outcomes) -> None:
+def draw_fan(axes: Axes, outcomes: OutcomeStatistics) -> None:
     title = f"The next {outcomes.span}: {outcomes.verdict}"
     axes.set_title(
         title if outcomes.counted else outcomes.verdict, loc="left", fontsize=11, fontweight="bold"

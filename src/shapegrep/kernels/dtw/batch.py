@@ -25,16 +25,7 @@ from ..lanes import (
     subtract,
 )
 from ..records import Array
-from ..recurrence import (
-    ABS,
-    SQUARED,
-    cell_cost,
-    channel_cost,
-    charged,
-    ones,
-    plain_cell,
-    sideways,
-)
+from ..recurrence import ABS, SQUARED, cell_cost, channel_cost, charged, ones, plain_cell, sideways
 from .layout import BATCH, Batch, Collection, Rules, cost_in, plain_cost
 from .region import window_of
 
@@ -46,7 +37,10 @@ _Column = tuple[Lanes, Lanes, Lanes, Lanes]  # The row above, and then the three
 
 
 class _Pairs(NamedTuple):
-    """Each `cost` that is `plain` compiles to its own loop."""
+    """The recurrence for a vector of pairs.
+
+    Each `cost` that is `plain` compiles to its own loop.
+    """
 
     batch: Batch
     rows: int

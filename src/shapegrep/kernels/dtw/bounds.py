@@ -16,7 +16,7 @@ _ROUNDING = 1 - 1e-9  # The bound's terms are summed in another order than the d
 
 @helper
 def fill_envelope(x: Array, length: int, channels: int, rules: Rules, batch: Batch) -> None:
-    """For each sample of a y of that length, the range of the samples of x that it may meet."""
+    """Fill the range of x's samples that each sample of a y of that length may meet."""
     samples, queue = len(x) // channels, batch.queue
     first, stop = batch.first[:length], batch.stop[:length]
     fill_region(rules, samples, first, stop)

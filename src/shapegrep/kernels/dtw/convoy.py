@@ -63,7 +63,10 @@ def _run(grid: Grid, start: int, end: int, cost: int) -> None:
 
 @helper
 def run_convoy(grid: Grid, top: int, start: int, stop: int, cost: int) -> None:
-    """For one channel and a plain cost. `grid.strip` holds the four strips' x."""
+    """Sweep four strips at once, each behind the last.
+
+    For one channel and a plain cost. `grid.strip` holds the four strips' x.
+    """
     for k in range(CONVOY_ROWS):
         grid.strip[k - k % LANES + LANE_OF[k % LANES]] = grid.x[top + k]
     if cost == ABS:

@@ -27,7 +27,7 @@ def _to_members(
     batch: Batch,
     gathered: bool,
 ) -> bool:
-    """From one x to up to BATCH ys of one length, left at the start of `batch.row`.
+    """Leave in `batch.row` the distances from one x to up to BATCH ys of one length.
 
     Returns whether the members now lie in `batch.woven`.
     """
@@ -56,7 +56,7 @@ def fill_distances(
     batch: Batch,
     distances: Array,
 ) -> None:
-    """Those xs against up to BATCH ys of one length, as (indices, members)."""
+    """Fill the distances of those xs to up to BATCH ys of one length, as (indices, members)."""
     gathered = False
     for place, index in enumerate(indices):
         gathered = _to_members(xs, index, ys, members, rules, bound, batch, gathered)

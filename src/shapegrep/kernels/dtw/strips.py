@@ -13,7 +13,7 @@ import numpy as np
 
 from ..jit import helper, inlined, kernel
 from ..lanes import (
-    HAS_ROOM,
+    HAS_AVX512,
     Lanes,
     add,
     align_spills,
@@ -75,7 +75,7 @@ def weave(y: Array, channels: int, woven: Array) -> None:
 
 @kernel
 def prepare(grid: Grid, y: Array, rules: Array) -> None:
-    """Its row becomes the one before the first, where paths start."""
+    """Set the grid's row to the one before the first, where paths start."""
     channels = grid.channels
     columns = len(y) // channels
     fill_region(rules[0], columns, grid.first, grid.stop)
@@ -99,7 +99,7 @@ def _load_rows(grid: Grid, top: int, height: int) -> None:
 
 @inlined
 def _costs(grid: Grid, at: int, cost: int) -> tuple[Lanes, Lanes]:
-    """And the first channel's difference."""
+    """The local costs of a step's cells, and the first channel's difference."""
     difference = subtract(load(grid.strip, _X), load(grid.woven, at))
     total = channel_cost(difference, cost)
     for channel in range(1, grid.channels):
@@ -242,7 +242,7 @@ def sweep(
         height = min(LANES, stop_row - top)
         start = max(grid.live[0], grid.first[top])
         stop = min(grid.stop[top + height - 1], stop_column)
-        if HAS_ROOM and extras is None and fits_convoy(grid, plain, top, stop_row, start, stop):
+        if HAS_AVX512 and extras is None and fits_convoy(grid, plain, top, stop_row, start, stop):
             run_convoy(grid, top, start, stop, plain)
             _trim(grid, start, stop, bound)
             top += CONVOY_ROWS

@@ -1,0 +1,184 @@
+"""What a search returns."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timezone
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..io.forks import uses_polars
+from ..model.durations import Duration
+from ..model.match import FIELDS, Match, MatchList
+from ..model.outline import Outline
+from ..model.series import Array, Moment, Series
+from ..output.tables import as_html, as_text
+from ..stats.chance import p_values, score_for_rate
+from ..stats.outcomes import outcomes_of
+from ..support.errors import ShapegrepError, number_within
+from ..support.progress import Report, reporting
+from .origin import Origin
+from .outcomes import Outcomes
+
+if TYPE_CHECKING:
+    import polars as pl
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Matches(MatchList):
+    """Matches, best first. Prints as a table, and can be plotted, exported and tested."""
+
+    origin: Origin | None = None
+
+    @classmethod
+    def of(cls, found: MatchList, origin: Origin | None) -> "Matches":
+        return cls(**vars(found), origin=origin)
+
+    def _series_in_memory(self) -> Mapping[Any, Series]:
+        return {**self.best_series, **(self.origin.in_memory if self.origin else {})}
+
+    def __repr__(self) -> str:
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
+
+    def to_polars(self) -> "pl.DataFrame":
+        """A Polars table with a row for each match, and every field of `Match` but `window`."""
+        import polars as pl
+
+        from ..io.formats.frames import as_column
+        from ..io.times.zones import zone_name
+
+        types: dict[str, Any] = {"start_row": pl.Int64, "end_row": pl.Int64}
+        types |= dict.fromkeys(("score", "distance", "rho"), pl.Float64)
+        types |= {"pip_rows": pl.List(pl.Int64), "key": pl.String}
+        columns = {
+            name: pl.Series(name, [getattr(m, name) for m in self], types[name]) for name in types
+        }
+        for name, times in self._times().items():
+            columns[name] = (
+                pl.Series(name, [None] * len(self)) if times is None else as_column(times, name)
+            )
+            if self.series.timezone and columns[name].dtype == pl.Datetime:
+                in_utc = columns[name].dt.replace_time_zone("UTC")
+                columns[name] = in_utc.dt.convert_time_zone(zone_name(self.series.timezone))
+        return pl.DataFrame([columns[name] for name in (*FIELDS, "known_at") if name in columns])
+
+    def to_pandas(self) -> Any:
+        """The same table as `to_polars`. Needs pandas."""
+        try:
+            import pandas as pd
+        except ImportError:
+            raise ShapegrepError("to_pandas needs pandas: install it, or use to_polars") from None
+        table = pd.DataFrame(_as_arrays(self.series.between(0, -1), self._matches, self.outline))
+        if zone := self.series.timezone:
+            from ..io.times.zones import zone_name
+
+            known = zone if isinstance(zone, timezone) else zone_name(zone)
+            for name in table.select_dtypes("datetime"):
+                table[name] = table[name].dt.tz_localize("UTC").dt.tz_convert(known)
+        return table
+
+    def _times(self) -> dict[str, Array | None]:
+        """The columns of times: in UTC if there is a zone, and as text if their kinds differ."""
+        windows = [match.window.times for match in self] or [self.series.times]
+        kinds = {None if times is None else times.dtype.kind.strip("iuf") for times in windows}
+        names = ["start", "end", *(["known_at"] if self and self[0].known_at is not None else [])]
+        if len(kinds) > 1:
+            return {
+                n: np.array([getattr(m, n) and str(getattr(m, n)) for m in self], object)
+                for n in names
+            }
+        columns: dict[str, Array | None] = dict.fromkeys(names)
+        if None not in kinds:
+            columns["start"] = np.concatenate([times[:1] for times in windows])[: len(self)]  # type: ignore[index]
+            columns["end"] = np.concatenate([times[-1:] for times in windows])[: len(self)]  # type: ignore[index]
+        if "known_at" in names:
+            moments = [_in_utc(match.known_at) for match in self]
+            columns["known_at"] = np.array(
+                moments, None if windows[0] is None else windows[0].dtype
+            )
+        return columns
+
+    def chance(
+        self, trials: int = 200, seed: int = 0, *, progress: bool | Report | None = None
+    ) -> Array:
+        """The p-value of each match: how often the same search finds one as good by chance.
+
+        Chance is `trials` random series with the data's own spectrum, jumps, times and gaps.
+        A match that is one of the pattern's own examples has NaN.
+        """
+        with reporting(progress) as report:
+            return p_values(self._origin().experiment(), self, trials, seed, report)
+
+    def suggest_min_score(
+        self,
+        false_alarms: float,
+        per: Duration | None = None,
+        *,
+        seed: int = 0,
+        progress: bool | Report | None = None,
+    ) -> float:
+        """The `min_score` that chance reaches so many times `per` length, or in all of the data."""
+        with reporting(progress) as report:
+            return score_for_rate(self._origin().experiment(), false_alarms, per, seed, report)
+
+    def outcomes(
+        self,
+        horizon: Duration,
+        *,
+        percent: bool = False,
+        channel: int | str = 0,
+        wait: float | None = None,
+    ) -> Outcomes:
+        """How the series changed after each match, beside how it changes after any moment.
+
+        Args:
+            horizon: How far ahead to look, like "30d" or "20rows".
+            percent: Measure changes in percent. The values must be above 0.
+            channel: Which of several to follow, by name or from 0.
+            wait: How long after a match the horizon starts, as a share of its length. By default,
+                until the search's own look ahead is over. With less, the interval is wider.
+        """
+        origin = self._origin()
+        wait = origin.wait if wait is None else number_within("wait", wait, 0, 100)
+        found = outcomes_of(self, origin.series(), horizon, wait, origin.wait, channel, percent)
+        return Outcomes(**vars(found))
+
+    def _origin(self) -> Origin:
+        if self.origin is None:
+            raise ShapegrepError(
+                "a watch keeps no data to compare with: `search` a recording of it"
+            )
+        return self.origin
+
+    def plot(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        panels: int = 12,
+        outcomes: Outcomes | None = None,
+    ) -> "Figure":
+        """The series with the matches marked, and a panel for each of the first `panels`.
+
+        With a `path` the picture is saved there; without, it is a pyplot figure to show.
+        Given `outcomes`, their fan is added below.
+        """
+        from ..plot.matches import plot_matches
+
+        return plot_matches(self, path, panels, outcomes)
+
+
+def _in_utc(moment: Moment | None) -> Moment | None:
+    if isinstance(moment, datetime) and moment.tzinfo:
+        return moment.astimezone(UTC).replace(tzinfo=None)
+    return moment
+
+
+@uses_polars
+def _as_arrays(head: Series, matches: tuple[Match, ...], outline: Outline) -> dict[str, Array]:
+    table = Matches(matches, head, outline, {}, ()).to_polars()
+    return {column.name: column.to_numpy() for column in table}

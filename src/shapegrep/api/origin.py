@@ -1,0 +1,68 @@
+"""What matches remember of their search, so that it can be asked further questions."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from ..io.options import Reading
+from ..model.query import Query
+from ..model.series import Series
+from ..stats.chance import Experiment
+from ..support.errors import ShapegrepError
+from ..support.memory import check_fits
+from ..support.pool import Pool
+
+if TYPE_CHECKING:
+    from ..engine.sliding import SlidingQuery
+
+# A match has beaten the windows that end somewhat later. On random walks, that no longer shows
+# after this share of its length.
+LOOK_AHEAD = 1 / 3
+_BYTES_PER_STORED_BYTE = 8  # With a surrogate and its spectrum.
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A search's query and data. Files that were let go are named, and read again on demand."""
+
+    query: "Query | SlidingQuery | None"  # None once it has been pickled without its functions.
+    in_memory: Mapping[str | None, Series]
+    files: Mapping[str | None, str] = field(default_factory=dict)  # Absolute paths, by key.
+    reading: Reading = field(default_factory=Reading)
+    threads: int = 1
+    wait: float = LOOK_AHEAD  # As a share of a match's length: how far past it the search looked.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A user's function may not pickle, and the matches must."""
+        query = None if self.query and self.query.has_functions else self.query
+        return Origin, (query, self.in_memory, self.files, self.reading, self.threads, self.wait)
+
+    def series(self) -> Mapping[str | None, Series]:
+        """Every series that was searched, by key."""
+        from ..sources.opening import open_data  # Loads Numba.
+
+        if "-" in self.files:
+            raise ShapegrepError(
+                "this reads the files again, which standard input cannot do: save it"
+            )
+        size = sum(os.path.getsize(path) for path in self.files.values() if os.path.isfile(path))
+        check_fits("holding all of the data", _BYTES_PER_STORED_BYTE * size, "search a part of it")
+        members = dict(self.in_memory)
+        for key, path in self.files.items():
+            opened = open_data(path, None, self.reading, Pool(1), None)
+            members |= {own: source.head for own, source in opened.within(key)}
+        return members
+
+    def experiment(self) -> Experiment:
+        """The same search, ready to run on surrogates."""
+        from ..engine.driver import Searcher  # Loads Numba.
+
+        if self.query is None:
+            raise ShapegrepError(
+                "these matches were pickled without their search's functions: ask before pickling"
+            )
+        if isinstance(self.query, Query):
+            searcher = Searcher(replace(self.query, top_per_series=None))
+            return Experiment(self.series(), searcher.best_scores, self.query.like, self.threads)
+        return Experiment(self.series(), self.query.best_scores, (), self.threads)

@@ -1,0 +1,130 @@
+"""Applies prefilters and rules to candidates, before any is selected."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..kernels.pips import PipTemplate
+from ..model.conditions import Tally, Tests, parse_rules, truth
+from ..model.methods import PIP
+from ..model.query import Query
+from ..model.series import Array
+from ..scoring.pips import line_of_block, pip_count, pip_template
+from ..scoring.shape import Shape
+from ..sources.blocks import Block
+from ..sources.source import MemorySource
+from ..support.errors import ShapegrepError, quoted
+from .quantities import WindowBatch
+
+
+@dataclass(frozen=True)
+class Filters:
+    """A query's tests. Expressions take a whole batch at once, and functions one window."""
+
+    prefilters: Tests = field(default_factory=Tests)
+    rules: Tests = field(default_factory=Tests)
+    template: PipTemplate | None = None  # Gives rules their PIPs. None if there are no tests.
+
+    @classmethod
+    def of(cls, query: Query, shape: Shape) -> "Filters":
+        method, prefilters = query.method, query.prefilters
+        rules = parse_rules(list(query.rules), pip_count(shape)) if query.rules else Tests()
+        by_pips = isinstance(method, PIP)
+        if len(shape.values) > 1 and (by_pips or prefilters.expressions or rules.expressions):
+            raise ShapegrepError(
+                "PIPs and expressions work on one channel, but the data has several: choose one"
+            )
+        if not (prefilters or rules):
+            return cls()
+        return cls(
+            prefilters, rules, pip_template(shape, method if isinstance(method, PIP) else PIP(1.0))
+        )
+
+    @property
+    def need_rows(self) -> bool:
+        """Whether a function or a message may ask for a window's times and rows."""
+        return bool(self.prefilters or self.rules.functions)
+
+    def passing(
+        self, source: MemorySource, block: Block, table: Array, tally: Tally, cancelled: Array
+    ) -> Array:
+        """The windows of a block's table that pass every test, cheapest test first."""
+        if not len(table) or self.template is None:
+            return table
+        table = table.take(np.lexsort((table["last"], table["first"])))
+        repeats = (np.diff(table["first"]) == 0) & (np.diff(table["last"]) == 0)
+        table = table[np.append(True, ~repeats)]
+        samples, line = block.rows(np.arange(len(block))), line_of_block(block, source.axis.step)
+        firsts, lasts = samples.searchsorted(table["first"]), samples.searchsorted(table["last"])
+        windows = WindowBatch(
+            source.head, samples, line, self.template, firsts, lasts, table["score"]
+        )
+
+        def keep(passing: Any) -> None:
+            nonlocal table, windows
+            kept = np.flatnonzero(passing)
+            table, windows = table[kept], windows.take(kept)
+
+        keep(self.pass_prefilters(windows, tally))
+        if self.prefilters.functions:
+            keep(
+                [
+                    not cancelled[0] and self.passes_prefilters(windows, i, tally)
+                    for i in range(len(windows))
+                ]
+            )
+        keep(self.pass_rules(windows))
+        if self.rules.functions:
+            keep([not cancelled[0] and self.passes_rules(windows, i) for i in range(len(windows))])
+        return np.asarray(table)
+
+    def pass_prefilters(self, windows: WindowBatch, tally: Tally) -> Array:
+        """Which windows pass the prefilter's expressions."""
+        passing = np.ones(len(windows), bool)
+        for expression in self.prefilters.expressions:
+            verdicts = expression(windows.column)
+            undefined = np.flatnonzero(passing & np.isnan(verdicts))
+            if len(undefined):
+                why = f"{quoted(expression.text)} is undefined on {windows.place(undefined[0])}"
+                tally.fail(len(undefined), why)
+            tally.rejected += int(np.count_nonzero(passing & (verdicts == 0)))
+            passing &= verdicts == 1
+        # The functions count those that reach them.
+        tally.tried += len(windows) - (int(passing.sum()) if self.prefilters.functions else 0)
+        return passing
+
+    def passes_prefilters(self, windows: WindowBatch, index: int, tally: Tally) -> bool:
+        """Whether one window passes the prefilter's functions."""
+        window = windows.window(index)
+        tally.tried += 1
+        for function in self.prefilters.functions:
+            try:
+                verdict, why = truth(function(window)), "it gave None or NaN"
+            except Exception as error:
+                verdict, why = math.nan, f"it raised {quoted(error)}"
+            if math.isnan(verdict):
+                tally.fail(1, f"{why} on {windows.place(index)}")
+            if verdict != 1:
+                tally.rejected += verdict == 0
+                return False
+        return True
+
+    def pass_rules(self, windows: WindowBatch) -> Array:
+        """Which windows pass the rules' expressions."""
+        passing = np.ones(len(windows), bool)
+        for expression in self.rules.expressions:
+            passing &= expression(windows.column) == 1
+        return passing
+
+    def passes_rules(self, windows: WindowBatch, index: int) -> bool:
+        """Whether one window passes the rules' functions."""
+        if not self.rules.functions:
+            return True
+        window, pips = windows.window(index), windows.pips(index)
+        try:
+            return all(truth(function(window, pips)) == 1 for function in self.rules.functions)
+        except Exception as error:
+            error.add_note(f"raised by a rule, on the window at {windows.place(index)}")
+            raise

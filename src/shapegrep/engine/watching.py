@@ -1,0 +1,100 @@
+"""Starts the scan of a stream once its first samples have shown its usual step."""
+
+import math
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from ..constants import STEP_SAMPLES
+from ..io.options import Reading
+from ..io.times.timing import held, hold_step
+from ..model.conditions import Tally
+from ..model.match import Match
+from ..model.query import Query
+from ..model.series import Array, Series, joined_series
+from ..scoring.lengths import goes_by_time
+from ..scoring.plan import Plan, outline_of
+from ..sources.axis import Axis
+from ..sources.clock import Accepted, Ruler
+from ..sources.live import LiveSource
+from .stream import Stream
+
+_ENDLESS = 1 << 26  # Samples: more than any window that a stream can hold.
+
+
+class Run:
+    """The search of samples whose times rise, from the start or since the clock was set back."""
+
+    def __init__(self, query: Query, reading: Reading) -> None:
+        self._query, self._reading = query, reading
+        self.outline = outline_of(query.like, query.method.normalize, by_time=False)
+        self._stream: Stream | None = None
+        self._first: Accepted | None = None  # The first few samples, until they show the step.
+        self._ruler: Ruler | None = None
+        self._held: Series | None = None  # With `hold`, the latest sample.
+        self._hold_step = math.inf
+        self._samples = 0
+
+    @property
+    def skipped(self) -> Counter[str]:
+        return self._stream.skipped if self._stream else Counter()
+
+    @property
+    def tally(self) -> Tally:
+        return self._stream.tally if self._stream else Tally()
+
+    def check(self, first: Series) -> None:
+        """Raise at once if the query's lengths do not fit such times."""
+        goes_by_time(self._query, first)
+
+    def add(self, block: Series, known: Array) -> list[Match]:
+        if self._stream:
+            return self._search(*self._filled(block, known))
+        if self._first:
+            block = joined_series(self._first.series, block)
+            known = np.append(self._first.known, known)
+        needed = 1 if block.times is None else STEP_SAMPLES
+        if len(block) < needed:
+            self._first = Accepted(block.take(np.arange(len(block))), known.copy())
+            return []
+        matches = self._start(block.between(0, needed - 1), known[needed - 1])
+        rest = block.between(needed, len(block) - 1)
+        return matches + (self.add(rest, known[needed:]) if len(rest) else [])
+
+    def close(self) -> list[Match]:
+        matches = []
+        if self._first and not self._stream:
+            matches = self._start(self._first.series, self._first.known[-1])
+        return matches + (self._stream.close() if self._stream else [])
+
+    def _start(self, first: Series, known: Any) -> list[Match]:
+        if self._reading.hold:
+            self._hold_step = hold_step(first, self._reading)
+        first, all_known = self._filled(first, np.full(len(first), known))
+        axis = Axis(_ENDLESS)
+        if first.times is not None and goes_by_time(self._query, first)[0]:
+            self._ruler = Ruler(first.times)
+            axis = Axis(_ENDLESS, True, self._ruler.step)
+        self._stream = Stream(Plan.of(self._query, first, axis), LiveSource(first, axis))
+        self.outline = outline_of(self._query.like, self._query.method.normalize, axis.is_clock)
+        return self._search(first, all_known)
+
+    def _filled(self, block: Series, known: Array) -> tuple[Series, Array]:
+        """The samples with any held copies, which are known once the next value has come."""
+        if not self._reading.hold:
+            return block, known
+        earlier, self._held = self._held, block.take(np.array([len(block) - 1]))
+        filled = held(joined_series(earlier, block) if earlier else block, self._hold_step)
+        filled = filled.between(bool(earlier), len(filled) - 1)
+        assert block.times is not None
+        assert filled.times is not None
+        return filled, known[block.times.searchsorted(filled.times)]
+
+    def _search(self, block: Series, known: Array) -> list[Match]:
+        assert self._stream
+        self._samples += len(block)
+        if self._ruler and block.times is not None:
+            return self._stream.add(block, self._ruler.positions(block.times), known)
+        positions = np.arange(self._samples - len(block), self._samples, dtype=float)
+        return self._stream.add(block, positions, known)

@@ -1,0 +1,1 @@
+"""Opens each file format, and each other library's table, as a `Table`."""

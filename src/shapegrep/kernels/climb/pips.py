@@ -1,0 +1,65 @@
+"""Candidates of the ranked search by PIPs."""
+
+import math
+
+from ...constants import MAX_ROUNDS, STARTS_PER_LENGTH
+from ..jit import kernel
+from ..line import position_of, sample_at_or_before
+from ..pips import Line, PipTemplate, PipWork, fit_window
+from ..records import Integers, Limits, Stretch
+from ..windows import NO_WINDOW
+from .moves import STAY, moved
+from .probes import Scored
+
+MOST_PER_START = MAX_ROUNDS + 1
+
+
+@kernel
+def climb_pips(
+    stretch: Stretch,
+    limits: Limits,
+    line: Line,
+    template: PipTemplate,
+    work: PipWork,
+    starts: Integers,
+    length: float,
+    cancelled: Integers,
+    out: Scored,
+) -> tuple[int, int]:
+    """Write the candidates of windows of `length` at `starts`, until `out` is nearly full.
+
+    One that passes rho moves one end at a time, or both together, while its cost falls, and halves
+    the step when it cannot. Each window that it moves to is a candidate too.
+    Returns how many starts are done, and how many candidates were written.
+    """
+    found = 0
+    for index in range(starts.size):
+        if cancelled[0]:
+            break
+        if found + MOST_PER_START > out.costs.size:
+            return index, found
+        first = starts[index]
+        start = position_of(stretch, first)
+        last = sample_at_or_before(stretch, start + length)
+        step, best = max(1, (last - first) // STARTS_PER_LENGTH), math.inf
+        for turn in range(MOST_PER_START):
+            from_first, from_last, before = first, last, best
+            for move in range(9) if turn else range(STAY, STAY + 1):
+                if turn and move // 3 + move % 3 == 2:  # It would stay, or only grow or shrink.
+                    continue
+                new_first, new_last = moved(
+                    stretch, limits, from_first, from_last, move, step, start, length
+                )
+                if new_last != NO_WINDOW:
+                    cost = fit_window(line, new_first, new_last, template, work)[1]
+                    cost *= max(1.0, limits.ample_samples / (new_last - new_first + 1))
+                    if cost < best:
+                        first, last, best = new_first, new_last, cost
+            if best < before:
+                out.firsts[found], out.lasts[found], out.costs[found] = first, last, best
+                found += 1
+            elif step == 1 or best == math.inf:
+                break
+            else:
+                step = (step + 1) // 2
+    return starts.size, found

@@ -1,0 +1,1 @@
+"""Where to look: each matcher turns a block of samples into candidate windows."""

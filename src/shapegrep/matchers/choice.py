@@ -1,0 +1,14 @@
+"""Which matcher serves which method."""
+
+from ..model.methods import PIP
+from ..scoring.plan import Plan
+from .default import DefaultMatcher
+from .exact import ExactMatcher
+from .matcher import Matcher
+from .pips import PipMatcher
+
+
+def matcher_for(plan: Plan) -> Matcher:
+    if isinstance(plan.method, PIP):
+        return PipMatcher(plan)
+    return ExactMatcher(plan) if plan.method.resolution is None else DefaultMatcher(plan)

@@ -1,0 +1,102 @@
+"""The default search: DTW between the PAA of a pattern and of windows at many lengths."""
+
+import copy
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..constants import BASE_RESOLUTION, MOST_BINS_PER_SAMPLE, REACH_SHARE
+from ..kernels.climb.probes import Scored
+from ..model.methods import DTW
+from ..model.series import Array
+from ..model.windows import NO_CANDIDATES, candidates
+from ..scoring.default import needs_rescoring
+from ..scoring.plan import Plan
+from ..sources.blocks import BLOCK_ROWS, Block
+from ..sources.chunks import Chunk, LengthGroup
+from ..sources.source import MemorySource
+from .finder import Finder, fineness
+from .grid import in_groups
+from .matcher import Matcher, Threshold, Trial, fits_a_pack
+from .rescoring import Rescorer
+
+GUESS_WINDOWS = 500  # For each match wanted.
+FEWEST_GUESS_WINDOWS = 10
+PROBES_PER_CHUNK = 2_000_000
+
+
+def _resolution(plan: Plan) -> int:
+    """The bins of the PAA: the pattern's own, unless those are far finer than any samples."""
+    assert isinstance(plan.method, DTW)
+    if plan.method.resolution != "auto":
+        return int(plan.method.resolution or 0)
+    samples = max(plan.limits.shortest + 1, plan.limits.min_samples)
+    own = max(fitted.shape.resolution for fitted in plan.like)
+    return int(min(own, max(BASE_RESOLUTION, MOST_BINS_PER_SAMPLE * samples)))
+
+
+class DefaultMatcher(Matcher):
+    """Probes and climbs for each pattern, and rescores what they find."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, points = plan, _resolution(plan)
+        self.finders = [Finder(plan, fitted, points) for fitted in plan.like]
+        self.reach = max(REACH_SHARE, self.finders[0].prober.suppression_reach)
+        self.can_pack = fits_a_pack(plan, min(points, BASE_RESOLUTION))
+        self.rescorer = None
+        if needs_rescoring(plan):
+            unlike = [Finder(plan, fitted, points) for fitted in plan.unlike]
+            self.rescorer = Rescorer(plan.limits, self.finders, unlike)
+            self.reach += self.rescorer.reach
+        lengths = np.unique(np.concatenate([finder.lengths for finder in self.finders]))
+        self.groups = [
+            LengthGroup(
+                part,
+                chunk_rows=PROBES_PER_CHUNK / fineness(points) / float(np.sum(points / part)),
+                uses_blocks=part[-1] / points > 4 * BLOCK_ROWS,
+            )
+            for part in in_groups(lengths)
+        ]
+
+    def guess(self, source: MemorySource, top: int, trial: Trial) -> float:
+        """The score that one length reaches in the first part of a long series.
+
+        Without it the first chunks, which have no threshold, cost much and cannot share the cores.
+        """
+        group, size = self.groups[0], source.axis.size
+        if len(self.groups) > 1 or len(group.lengths) < 4:
+            return -math.inf
+        middles = np.unique([f.lengths[len(f.lengths) // 2] for f in self.finders])
+        rows, one_length = int(GUESS_WINDOWS * top * max(middles[0], 1)), copy.copy(self)
+        if size < 2 * rows:
+            if not self.rescorer or size * GUESS_WINDOWS < FEWEST_GUESS_WINDOWS * rows:
+                return -math.inf
+            rows, one_length.finders = size, [copy.copy(f) for f in self.finders]
+            for finder in one_length.finders:
+                finder.climbs = False
+        one_length.groups = [replace(group, lengths=middles, chunk_rows=4 * rows)]
+        found = trial(
+            MemorySource(source.head, replace(source.axis, size=rows)), one_length, top, True
+        )
+        return float(found["score"][-1]) if len(found) == top else -math.inf
+
+    def candidates(self, chunk: Chunk, block: Block, threshold: Threshold) -> Array:
+        parts = []
+        for finder in self.finders:
+            own = chunk if len(self.finders) == 1 else _on_grid_of(finder, chunk)
+            if len(own.group.lengths) and (found := finder.find(own, block, threshold)):
+                again = self.rescorer
+                parts.append(
+                    again.rescored(finder, block, found, threshold) if again else found.windows
+                )
+        if not parts:
+            return NO_CANDIDATES
+        (firsts, lasts, costs), scorer = Scored.joined(parts), self.finders[0].scorer
+        rows = block.rows(firsts), block.rows(lasts)
+        return candidates(*rows, scorer.scores(costs), scorer.distances(costs))
+
+
+def _on_grid_of(finder: Finder, chunk: Chunk) -> Chunk:
+    lengths = np.intersect1d(chunk.group.lengths, finder.lengths)
+    return replace(chunk, group=replace(chunk.group, lengths=lengths))

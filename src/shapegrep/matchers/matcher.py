@@ -1,0 +1,56 @@
+"""The protocol of all matchers."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from ..model.series import Array
+from ..scoring.plan import Plan
+from ..sources.blocks import BLOCK_ROWS, Block
+from ..sources.chunks import Chunk, LengthGroup
+from ..sources.source import Excerpt, MemorySource
+
+
+@dataclass
+class Threshold:
+    """The lowest score that is still wanted. It rises while the workers read it."""
+
+    score: float
+    cancelled: Array = field(default_factory=lambda: np.zeros(1, np.int64))  # Kernels poll it.
+
+
+# Scans a source with a matcher for so many windows, with or without the query's filters.
+Trial: TypeAlias = Callable[[MemorySource, "Matcher", int, bool], Array]
+
+
+class Matcher(ABC):
+    """Finds a plan's candidate windows in one block at a time. Thread-safe.
+
+    Which windows are candidates must not depend on the threshold or on where chunks are cut.
+    """
+
+    plan: Plan
+    groups: list[LengthGroup]  # The lengths that it tries first, shortest first.
+    reach: float  # How far past a window the samples still matter, as a share of its length.
+    can_pack = False  # Whether a block may hold several series.
+
+    @abstractmethod
+    def candidates(self, chunk: Chunk, block: Block, threshold: Threshold) -> Array:
+        """A table of the chunk's candidates, with at least all that reach the threshold."""
+
+    def guess(self, source: MemorySource, top: int, trial: Trial) -> float:
+        """A threshold to prune with from the start. It changes only the speed."""
+        return -math.inf
+
+    def rho_and_pips(self, excerpt: Excerpt) -> tuple[float | None, list[int] | None]:
+        """Spearman's rho and the PIPs of a match, if they are what found it."""
+        return None, None
+
+
+def fits_a_pack(plan: Plan, points: int) -> bool:
+    """Whether no window is long enough to be summed in blocks, which packs do not have."""
+    return min(plan.limits.longest, plan.extent) <= 4 * BLOCK_ROWS * points

@@ -1,0 +1,101 @@
+"""Rescores the windows that a climb found, with the parts of the cost that it left out.
+
+Those are an example's slopes and length, the other examples and the counter-examples.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..constants import CLIPS, MOST_STRETCH
+from ..kernels.climb.probes import UNPLACED, Probes, Scored
+from ..kernels.cost.rescore import clip_windows
+from ..kernels.records import Limits
+from ..kernels.windows import NO_WINDOW
+from ..model.series import Array
+from ..scoring.default import clipped_costs, combined_costs, contrasted_costs
+from ..sources.blocks import Block
+from ..sources.chunks import reach_of
+from .finder import Climbs, Finder
+from .matcher import Threshold
+
+
+class Rescorer:
+    """Gives climbed windows their full default cost, and adds their clipped forms."""
+
+    def __init__(self, limits: Limits, like: list[Finder], unlike: list[Finder]) -> None:
+        self._limits, self._like, self._unlike = limits, [finder.full for finder in like], unlike
+        # As a share of a window's length: how far past it a counter-example is tried.
+        self.reach = 1.0 if unlike else 0.0
+
+    def rescored(
+        self, finder: Finder, block: Block, climbs: Climbs, threshold: Threshold
+    ) -> Scored:
+        """Those of a finder's windows that still reach the threshold, and their clipped forms."""
+        keys, probes = climbs.windows.firsts * len(block) + climbs.windows.lasts, climbs.probes
+        order = np.lexsort((climbs.min_costs, keys))
+        once = order[np.diff(keys[order], prepend=-1) > 0]
+        windows, min_costs, keys = climbs.windows.take(once), climbs.min_costs[once], keys[once]
+        costs, cancelled = windows.costs, threshold.cancelled
+        max_cost = self._like[0].dtw.max_cost(threshold.score)
+        for some in finder.full.batches(np.arange(len(costs)), cancelled):
+            costs[some] = combined_costs(
+                self._like, finder.full, block, windows.take(some), max_cost, cancelled
+            )
+        if self._unlike and (hopeful := (costs <= max_cost) & (costs < math.inf)).any():
+            costs[hopeful] = self._contrasted(block, windows.take(hopeful), cancelled)
+        kept = (min_costs <= costs) & (costs <= max_cost) & (costs < math.inf)
+        if not finder.full.is_example:
+            return windows.take(kept)
+        rests = probes.firsts * len(block) + probes.lasts
+        places = np.minimum(keys.searchsorted(rests), len(keys) - 1)
+        is_end = probes.climbs & (keys[places] == rests) & (costs[places] >= probes.min_costs)
+        ends = windows.take(np.unique(places[is_end & kept[places]]))
+        return Scored.joined([windows.take(kept), *self._clipped(block, ends)])
+
+    def _contrasted(self, block: Block, windows: Scored, cancelled: Array) -> Array:
+        same = [
+            one.full.costs(block, windows.firsts, windows.lasts, cancelled) for one in self._unlike
+        ]
+        nearby = [self._best_nearby(one, block, windows, cancelled) for one in self._unlike]
+        return contrasted_costs(windows.costs, same, nearby)
+
+    def _best_nearby(
+        self, finder: Finder, block: Block, windows: Scored, cancelled: Array
+    ) -> Array:
+        """A counter-example's cost where it fits best near each window, whatever the shift."""
+        probes, shared = _probes_over(block, windows, finder.full.pattern.own_length)
+        free = self._limits._replace(shortest=0.0, longest=math.inf)
+        finder.climb(block, free, probes, finder.scorer, lambda: -1.0, cancelled)
+        costs = finder.full.costs(block, probes.firsts, probes.lasts, cancelled)
+        starts, ends = block.positions(probes.firsts), block.positions(probes.lasts)
+        moves = np.abs([starts - probes.starts, ends - probes.starts - probes.lengths]).max(axis=0)
+        return np.where(moves <= reach_of(probes.lengths), costs, math.inf)[shared]
+
+    def _clipped(self, block: Block, windows: Scored) -> Iterator[Scored]:
+        """Each window with its margins clipped, since those of two occurrences may overlap."""
+        for head, tail in CLIPS if len(windows.costs) else ():
+            firsts, lasts = windows.firsts.copy(), windows.lasts.copy()
+            clip_windows(block.stretch, self._limits, head, tail, firsts, lasts)
+            costs = clipped_costs(windows.costs, head + tail, self._like[0].dtw.size)
+            yield Scored(firsts, lasts, costs).take(lasts != NO_WINDOW)
+
+
+def _probes_over(block: Block, windows: Scored, own_length: float | None) -> tuple[Probes, Array]:
+    """Probes of about `own_length` over the windows, and the probe that each window shares."""
+    starts, ends = block.positions(windows.firsts), block.positions(windows.lasts)
+    lengths = ends - starts
+    if own_length:
+        lengths = np.clip(own_length, lengths / MOST_STRETCH, lengths * MOST_STRETCH)
+    grains = 2 ** np.floor(np.log2(lengths / 8))
+    starts, lengths = (
+        np.round(x / grains) * grains for x in ((starts + ends - lengths) / 2, lengths)
+    )
+    places = np.column_stack([block.parts(windows.firsts), starts, lengths])
+    distinct, shared = np.unique(places, axis=0, return_inverse=True)
+    parts, starts, lengths = distinct.T.copy()
+    firsts, lasts = np.full((2, len(parts)), UNPLACED, np.int64)
+    min_costs, climbs = np.zeros(len(parts)), np.ones(len(parts), bool)
+    probes = Probes(starts, lengths, min_costs, climbs, firsts, lasts, parts.astype(np.int64))
+    return probes, shared.ravel()

@@ -1,0 +1,1 @@
+"""Plain immutable values: series, patterns, queries, windows and matches."""

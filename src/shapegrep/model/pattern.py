@@ -1,0 +1,136 @@
+"""Sketched patterns, and sets of examples."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..support.errors import ShapegrepError, quoted
+from .arrays import as_numbers
+from .durations import Duration, Length, parse_length
+from .series import Array, Series
+
+MAX_EXAMPLES = 100
+_NUMBER = r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*"
+_POINT = rf"{_NUMBER}(?:@{_NUMBER})?"
+SKETCH_TEXT = re.compile(rf"{_POINT}(?:,{_POINT})+")
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """Points joined by straight lines. Make one with `sketch`."""
+
+    values: Array
+    intervals: Array | None = None
+    spacing: Array | None = None  # Like intervals, but only proportions.
+    rules: tuple[str, ...] = ()
+    min_score: float | None = None  # Unless a search gives its own.
+    description: str = ""
+    is_in_seconds: bool = False  # Whether the intervals had units, rather than the time axis' own.
+
+    @property
+    def offsets(self) -> Array:
+        """Each point's distance from the first: in seconds, if there are intervals."""
+        steps = self.spacing if self.intervals is None else self.intervals
+        if steps is None:
+            return np.arange(len(self.values), dtype=float)
+        return np.concatenate([[0.0], np.cumsum(steps)])
+
+
+def sketch(values: Any, intervals: Iterable[Duration] | None = None) -> Sketch:
+    """Describe a shape by its corners: `sketch([0, 6, 2, 6, 0])` is a double top.
+
+    Args:
+        values: The height of each point, or one row of heights a point for several channels.
+        intervals: The time from each point to the next, as seconds or as lengths like "2h".
+            Without them the points are evenly spaced and the sketch has no length of its own.
+    """
+    heights = np.array(as_numbers("the sketch", values), dtype=float)
+    if len(heights) < 2:
+        raise ShapegrepError("a sketch needs at least 2 points, as in 0,1")
+    missing = np.argwhere(~np.isfinite(heights))
+    if len(missing):
+        raise ShapegrepError(f"point {missing[0, 0]} of the sketch is not a finite number")
+    heights.flags.writeable = False
+    if intervals is None:
+        return Sketch(heights)
+    lengths = _lengths(intervals, len(heights) - 1)
+    amounts = np.array([length.amount for length in lengths])
+    amounts.flags.writeable = False
+    return Sketch(heights, amounts, is_in_seconds=any(one.kind == "clock" for one in lengths))
+
+
+def sketch_from_text(text: str) -> Sketch:
+    """Heights like "0,6,2", or heights at places like "0@0,6@1,2@4"."""
+    heights, _, places = zip(*(point.partition("@") for point in text.split(",")), strict=True)
+    drawn = sketch([float(height) for height in heights])
+    if not any(places):
+        return drawn
+    spacing = np.diff([float(place or "nan") for place in places])
+    if not (np.isfinite(spacing) & (spacing > 0)).all():
+        raise ShapegrepError(
+            "each point of the sketch needs a place after the last one's, as in 0@0,6@1,2@4"
+        )
+    return replace(drawn, spacing=spacing)
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Several patterns that are sought as one. Make them with `examples`."""
+
+    like: tuple[Any, ...]
+    unlike: tuple[Any, ...] = ()
+
+
+def examples(like: Iterable[Any], unlike: Iterable[Any] | None = None) -> Examples:
+    """Seek what resembles any of several examples, and most of all what resembles them all.
+
+    Args:
+        like: Each is anything that `search` takes as a pattern, or a `Match` that it found.
+        unlike: Counter-examples, in the same forms. What resembles them sinks in the ranking.
+    """
+    both = Examples(_listed("like", like), () if unlike is None else _listed("unlike", unlike))
+    if not both.like:
+        raise ShapegrepError("`like` needs at least one example")
+    if len(both.like) + len(both.unlike) > MAX_EXAMPLES:
+        raise ShapegrepError(f"a search is limited to {MAX_EXAMPLES} examples: give fewer")
+    return both
+
+
+def _listed(name: str, given: Any) -> tuple[Any, ...]:
+    is_one = isinstance(given, str | os.PathLike | Series) or hasattr(given, "columns")
+    members = (given,) if is_one or not isinstance(given, Iterable) else tuple(given)
+    if any(isinstance(member, Real | Examples) for member in members):
+        raise ShapegrepError(f"`{name}` must be a list of patterns, as in [first, second]")
+    return members
+
+
+def _lengths(intervals: Iterable[Duration], count: int) -> list[Length]:
+    if isinstance(intervals, str) or not isinstance(intervals, Iterable):
+        raise ShapegrepError(
+            f"`intervals` must be a list of {count} lengths, not {quoted(intervals)}"
+        )
+    lengths = [parse_length("intervals", interval) for interval in intervals]
+    if len(lengths) != count:
+        raise ShapegrepError(
+            f"`intervals` has {len(lengths)} lengths, but a sketch of {count + 1} points "
+            f"needs {count}: one from each point to the next"
+        )
+    if any(length.kind == "rows" for length in lengths):
+        raise ShapegrepError(
+            "`intervals` are times: give plain numbers, and a `duration` in rows to the search"
+        )
+    return lengths
+
+
+def check_channels(pattern: Sketch | Series, data: Series) -> None:
+    channels = 1 if pattern.values.ndim == 1 else pattern.values.shape[1]
+    if channels != data.columns.shape[1]:
+        raise ShapegrepError(
+            f"the pattern has {channels} channel(s) and the data has {data.columns.shape[1]}: "
+            "give both the same, as (samples, channels)"
+        )

@@ -1,0 +1,215 @@
+"""A time series as an immutable value."""
+
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+from numpy.typing import DTypeLike, NDArray
+
+from ..support.errors import ShapegrepError
+
+Array: TypeAlias = NDArray[Any]
+Moment: TypeAlias = datetime | timedelta | np.datetime64 | np.timedelta64 | float
+
+
+def ticks_between(earlier: Array, later: Array) -> Array:
+    """Integers are subtracted before they can be rounded, and unsigned, so as not to overflow."""
+    if later.dtype.kind == "f":
+        return np.subtract(later, earlier, dtype=float)
+    return np.asarray(_unsigned(later) - _unsigned(earlier), dtype=float)
+
+
+def _unsigned(ticks: Array) -> Array:
+    return ticks.view(np.uint64) if ticks.itemsize == 8 else ticks.astype(np.uint64)
+
+
+def rises(times: Array) -> bool:
+    """Whether none is missing, and each is later than the last."""
+    ticks = times.view(np.int64) if times.dtype.kind in "Mm" else times  # Quicker to compare.
+    return bool(np.isfinite(times[[0, -1]]).all() and (ticks[1:] > ticks[:-1]).all())
+
+
+def deviation(values: Array) -> Array:
+    """The standard deviation down the first axis, in any unit without overflow."""
+    rises = values - values[:1]
+    heights = np.abs(rises).max(axis=0)
+    return np.asarray(heights * (rises / np.where(heights, heights, 1)).std(axis=0))
+
+
+def tick_size(times: Array) -> float:
+    """Seconds in a tick of a clock; 1 for plain numbers."""
+    if times.dtype.kind not in "Mm":
+        return 1.0
+    tick: Any = np.ones((), times.dtype.str.replace("M8", "m8"))
+    return float(tick / np.timedelta64(1, "s"))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Series(NDArrayOperatorsMixin):
+    """Samples in time order. NumPy functions, operators and indexing see its `values`.
+
+    Attributes:
+        values: One number a sample, or (samples, channels). NaN and inf are missing.
+        times: datetime64 (in UTC, if there is a `timezone`), timedelta64, numbers, or None.
+        rows: Each sample's position in the input; None if they are 0, 1, 2, ...
+        names: The columns that the channels came from.
+        time_unit: For times that are plain numbers, the seconds in each, if their name tells.
+        notes: What was assumed or changed in reading it.
+    """
+
+    values: Array
+    times: Array | None = None
+    rows: Array | None = field(default=None, kw_only=True)
+    names: tuple[str, ...] = field(default=(), kw_only=True)
+    time_name: str | None = field(default=None, kw_only=True)
+    timezone: tzinfo | None = field(default=None, kw_only=True)
+    time_unit: float | None = field(default=None, kw_only=True)
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.values[index]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(self.values, dtype=dtype, copy=copy)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        arrays = (given.values if isinstance(given, Series) else given for given in inputs)
+        return getattr(ufunc, method)(*arrays, **options)
+
+    def __repr__(self) -> str:
+        what = f" of {', '.join(map(repr, self.names))}" if self.names else ""
+        when = ""
+        if self.times is not None and len(self):
+            when = f", {self.times[0]} to {self.times[-1]}"
+        return f"<Series: {len(self):,} samples{what}{when}>"
+
+    @property
+    def columns(self) -> Array:
+        """The values as (samples, channels), also when there is one channel."""
+        return self.values if self.values.ndim == 2 else self.values[:, None]
+
+    @property
+    def has_clock(self) -> bool:
+        return self.times is not None and self.times.dtype.kind in "Mm"
+
+    @property
+    def is_dated(self) -> bool:
+        return self.times is not None and self.times.dtype.kind == "M"
+
+    @property
+    def ticks(self) -> tuple[Array, float]:
+        """The elapsed times as exact counts of the clock's own tick, and that tick's size."""
+        if self.times is None:
+            return np.arange(len(self), dtype=float), 1.0
+        return ticks_between(self.times[:1], self.times), tick_size(self.times)
+
+    @property
+    def elapsed(self) -> Array:
+        """The time from the first sample to each: in seconds, the times' own units, or rows."""
+        ticks, size = self.ticks
+        return ticks * size
+
+    def row_at(self, sample: int) -> int:
+        return sample if self.rows is None else int(self.rows[sample])
+
+    def sample_of(self, window: "Series", start_row: int) -> int:
+        """Where one of its own windows starts. Raises if it no longer holds that window."""
+        first = start_row if self.rows is None else int(self.rows.searchsorted(start_row))
+        if self.times is not None and window.times is not None:
+            first = int(self.times.searchsorted(window.times[0]))
+        if not np.array_equal(self[first : first + len(window)], window.values, equal_nan=True):
+            raise ShapegrepError("the data has changed since the search: search it again")
+        return first
+
+    def time_at(self, sample: int) -> Moment | None:
+        """A Python value, unless only NumPy's can hold it, as with nanoseconds."""
+        if self.times is None:
+            return None
+        time: Any = self.times[sample]
+        if not self.has_clock:
+            return time.item()  # type: ignore[no-any-return]
+        rounded = time.astype(f"{time.dtype.kind}8[us]")
+        moment = rounded.item()
+        if rounded != time or isinstance(moment, int):
+            moment = time
+        elif self.timezone:
+            moment = moment.replace(tzinfo=UTC).astimezone(self.timezone)
+        return moment  # type: ignore[no-any-return]
+
+    def between(self, first: int, last: int, copy: bool = False) -> "Series":
+        """The samples from `first` to `last`, inclusive."""
+        span = slice(first, last + 1)
+        values, times = self.values[span], None if self.times is None else self.times[span]
+        if copy:
+            values, times = values.astype(float), None if times is None else times.copy()
+        return self._with(values, times, None if self.rows is None else self.rows[span])
+
+    def numbered(self, first: int, last: int, rows_before: int = 0) -> "Series":
+        """The samples from `first` to `last`, inclusive, which remember their rows."""
+        part = self.between(first, last)
+        if part.rows is None:
+            return replace(part, rows=np.arange(len(part)) + (rows_before + first))
+        return part
+
+    def take(self, samples: Array) -> "Series":
+        """A copy of those samples, which remember their rows."""
+        values = self.values[samples].astype(float, copy=False)
+        times = None if self.times is None else self.times[samples]
+        return self._with(
+            values, times, samples.copy() if self.rows is None else self.rows[samples]
+        )
+
+    def _with(self, values: Array, times: Array | None, rows: Array | None) -> "Series":
+        return Series(
+            values,
+            times,
+            rows=rows,
+            names=self.names,
+            time_name=self.time_name,
+            timezone=self.timezone,
+            time_unit=self.time_unit,
+        )
+
+
+def joined_series(first: Series, second: Series) -> Series:
+    """A copy of both, which know their rows."""
+    assert first.rows is not None
+    assert second.rows is not None
+    times = (
+        None
+        if first.times is None or second.times is None
+        else np.concatenate([first.times, second.times])
+    )
+    values = np.concatenate([first.values, second.values], dtype=float)
+    return first._with(values, times, np.concatenate([first.rows, second.rows]))
+
+
+class Groups(NamedTuple):
+    """The series of one table, each after its key."""
+
+    members: list[tuple[str, Series]]
+    notes: tuple[str, ...]
+
+
+class Stored(Protocol):
+    """A series in time order that stays on disk."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether other processes can read it too."""
+
+    def between(self, first: int, last: int) -> Series:
+        """The samples from `first` to `last`, inclusive, which know their rows."""
+
+    def times(self, first: int, stop: int) -> Array:
+        """The times of those samples, for a series that has any."""
+
+    def values(self, first: int, stop: int) -> Array: ...

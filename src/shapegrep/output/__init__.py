@@ -1,0 +1,1 @@
+"""MatchList as text, HTML and records."""

@@ -1,0 +1,49 @@
+"""MatchList as rows for programs: CSV and JSON."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+
+from ..model.match import MatchList
+from .tables import TimeWriter, printable, time_writer
+
+_TIMES = ("start", "end", "known_at")
+
+
+def records_of(matches: MatchList, names: Sequence[str]) -> list[list[Any]]:
+    write_time = time_writer([match.window for match in matches])
+    return [
+        [
+            plain_time(getattr(m, name), write_time) if name in _TIMES else getattr(m, name)
+            for name in names
+        ]
+        for m in matches
+    ]
+
+
+def plain_time(moment: Any, write_time: TimeWriter) -> Any:
+    """A time as JSON can hold it: ISO 8601, or a number."""
+    if isinstance(moment, timedelta | np.timedelta64):
+        return np.timedelta64(moment) / np.timedelta64(1, "s")
+    if moment is None or isinstance(moment, int | float):
+        return moment
+    return write_time(moment).replace(" ", "T")
+
+
+def as_csv(rows: Iterable[Sequence[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(cell: Any) -> Any:
+    if isinstance(cell, tuple):
+        return " ".join(map(str, cell))
+    if isinstance(cell, str):  # A spreadsheet would run text that starts like a formula.
+        return re.sub(r"^(?=\s*[-+=@])", "'", printable(cell))
+    return cell

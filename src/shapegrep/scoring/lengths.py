@@ -1,0 +1,122 @@
+"""Settles the axis on which a search measures its windows, and which windows count."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..constants import GAP_FLOOR, GAP_SHARE, NEAR_OWN_LENGTH, TOLERANCE
+from ..model.durations import Length, parse_length
+from ..model.pattern import Sketch
+from ..model.query import Query
+from ..model.series import Series
+from ..sources.axis import Axis
+from ..support.errors import ShapegrepError, quoted
+from .shape import Shape
+
+MAX_STEPS = 1e13
+
+
+def goes_by_time(query: Query, series: Series) -> tuple[bool, tuple[str, ...]]:
+    """Whether lengths are measured in time or in rows, with a note if that may surprise."""
+    if query.lengths:
+        return query.lengths[0].is_time("duration", series), ()
+    patterns = query.like + query.unlike
+    by_time = all(_shares_clock(pattern, series) for pattern in patterns)
+    if by_time and query.max_gap is None and any(map(_is_gappy, patterns)):
+        return False, ("the example has long gaps, so lengths are counted in rows",)
+    return by_time, ()
+
+
+def check_extent(axis: Axis) -> None:
+    if axis.extent > MAX_STEPS:
+        raise ShapegrepError(
+            f"the times span over {MAX_STEPS:g} usual steps, too many to measure windows in: "
+            "check for a stray time, or give `duration` in rows"
+        )
+
+
+def own_length_of(
+    pattern: Sketch | Series, shape: Shape, series: Series, axis: Axis
+) -> float | None:
+    """A pattern's length in steps of the axis. A sketch without intervals has none."""
+    if isinstance(pattern, Sketch):
+        unit = series.time_unit if pattern.is_in_seconds and axis.is_clock else None
+        return None if pattern.intervals is None else shape.length / (unit or 1) / axis.step
+    if axis.is_clock and _shares_clock(pattern, series):
+        has_units = pattern.time_unit and series.time_unit
+        scale = (pattern.time_unit or 1) / (series.time_unit or 1) if has_units else 1
+        return shape.length * scale / axis.step
+    return Shape.of(pattern, by_time=False).length
+
+
+def usual_lengths(
+    own_lengths: list[float], axis: Axis, fewest_samples: int, exact: bool
+) -> tuple[float, float]:
+    """The shortest and longest window, in steps, when no duration is given."""
+    if not own_lengths:
+        return fewest_samples - 1, max(axis.extent, fewest_samples - 1)
+    own_length = min(own_lengths)
+    if exact or own_length > axis.extent + TOLERANCE:
+        length = own_length if axis.is_clock else max(round(own_length), 1)
+        return length, length
+    shortest, longest = own_length * NEAR_OWN_LENGTH[0], max(own_lengths) * NEAR_OWN_LENGTH[1]
+    if axis.is_clock:
+        return shortest, longest
+    return math.ceil(shortest), max(math.floor(longest), math.ceil(shortest))
+
+
+def allowed_gap(
+    max_gap: object, series: Series, axis: Axis, examples: Iterable[tuple[Shape, float]]
+) -> tuple[float, float]:
+    """The longest gap in a window: a share of its length, and a number of steps to add.
+
+    By default a match may hold a gap as long as an example's own, so that a span finds itself.
+    Each example comes with its length in steps.
+    """
+    if max_gap is not None:
+        return 0.0, _gap_in_steps(max_gap, series, axis)
+    own = (np.diff(s.positions).max() / s.length - GAP_FLOOR / length for s, length in examples)
+    return float(max([GAP_SHARE, *own])), GAP_FLOOR
+
+
+def _shares_clock(pattern: Sketch | Series, series: Series) -> bool:
+    """Whether the pattern's own times can be compared with the series'."""
+    if series.times is None or isinstance(pattern, Sketch):
+        return series.times is not None
+    return pattern.times is not None and pattern.has_clock == series.has_clock
+
+
+def _is_gappy(pattern: Sketch | Series) -> bool:
+    """Whether the example itself would be skipped, as minute bars over two days would."""
+    if isinstance(pattern, Sketch) or pattern.times is None or len(pattern) < 2:
+        return False
+    positions = Axis.of_times(pattern.times).positions(slice(None))
+    return bool(np.diff(positions).max() > GAP_SHARE * positions[-1] + GAP_FLOOR + TOLERANCE)
+
+
+def in_steps(low: Length, high: Length, *, axis: Axis) -> tuple[float, float]:
+    if axis.is_clock:
+        return (low.amount - low.slack) / axis.step, (high.amount + high.slack) / axis.step
+    fewest, most = math.ceil(low.amount), math.floor(high.amount)
+    if fewest < 2 or fewest > most:
+        raise ShapegrepError(
+            f"`duration` counts rows here, so it must be a whole number, 2 or more, "
+            f"not {low.amount:g}"
+        )
+    return fewest - 1, most - 1
+
+
+def _gap_in_steps(max_gap: object, series: Series, axis: Axis) -> float:
+    gap = parse_length("max_gap", max_gap).in_units_of(series.time_unit)
+    if math.isinf(gap.amount):
+        return math.inf
+    if gap.is_time("max_gap", series) != axis.is_clock:
+        unit = "time" if axis.is_clock else "rows"
+        raise ShapegrepError(f"lengths are measured in {unit} here: give `max_gap` in {unit} too")
+    steps = (gap.amount + gap.slack) / axis.step
+    if steps < 1 - TOLERANCE:
+        raise ShapegrepError(
+            f"`max_gap` {quoted(max_gap)} is less than the usual step between samples: raise it"
+        )
+    return steps

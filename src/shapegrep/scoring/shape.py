@@ -1,0 +1,124 @@
+"""A pattern as a line, which can be looked at in any resolution."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..constants import BASE_RESOLUTION, DETAIL_LOST, SAMPLES_PER_LEG
+from ..kernels.line import average_line
+from ..kernels.records import Stretch
+from ..model.methods import MAX_RESOLUTION
+from ..model.pattern import Sketch
+from ..model.series import Array, Series
+from ..sources.axis import Axis
+from ..sources.blocks import as_stretch
+from ..support.errors import ShapegrepError
+
+_RESOLUTIONS = [
+    size << power for power in range(8) for size in (32, 48) if size << power <= MAX_RESOLUTION
+]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A pattern's points, joined by straight lines."""
+
+    positions: Array  # From 0.
+    values: Array  # (channels, points)
+    is_sketch: bool
+
+    @classmethod
+    def of(cls, pattern: Sketch | Series, by_time: bool) -> "Shape":
+        """An example lies along its own times if `by_time`, and otherwise along its rows."""
+        if isinstance(pattern, Sketch):
+            return cls(pattern.offsets, np.atleast_2d(pattern.values.T), is_sketch=True)
+        values = pattern.columns.astype(float)
+        present = np.flatnonzero(np.isfinite(values).all(axis=1))
+        if len(present) < 2:
+            raise ShapegrepError("the pattern needs at least 2 samples that are not missing")
+        positions = present.astype(float)
+        if by_time and pattern.times is not None:
+            axis = Axis.of_times(pattern.times)
+            positions = axis.positions(present) * axis.step
+        return cls(positions - positions[0], values[present].T, is_sketch=False)
+
+    @property
+    def length(self) -> float:
+        return float(self.positions[-1])
+
+    @property
+    def is_flat(self) -> bool:
+        rounding = 4 * np.finfo(float).eps * np.abs(self.values[:, 0])
+        return bool((np.ptp(self.values, axis=1) <= rounding).all())
+
+    @cached_property
+    def _steps(self) -> Array:
+        # Evenly spaced points get whole positions, and so average exactly as a window does.
+        steps = self.positions / self.positions[1]
+        whole = np.arange(len(steps), dtype=float)
+        return whole if np.allclose(steps, whole, rtol=0, atol=1e-6) else steps
+
+    def sampled(self, points: int) -> Array:
+        places = np.arange(points) * (self._steps[-1] / (points - 1))
+        return np.array([np.interp(places, self._steps, channel) for channel in self.values])
+
+    @cached_property
+    def _extended(self) -> Stretch:
+        positions = np.concatenate([[-self._steps[-1]], self._steps, [2 * self._steps[-1]]])
+        return as_stretch(np.pad(self.values, ((0, 0), (1, 1)), mode="edge"), positions)
+
+    def averaged(self, bins: int, start: float = 0.0, stop: float = 1.0) -> Array:
+        """The PAA between two shares of its length. Beyond its ends, the line stays level."""
+        length = self._steps[-1]
+        means = np.empty((len(self.values), bins))
+        width = (stop - start) * length / bins
+        for channel, out in enumerate(means):
+            average_line(self._extended, channel, start * length, width, 0, bins, out, 1)
+        return means
+
+    @cached_property
+    def _standard(self) -> "Shape":
+        """The channels that vary, each brought to a range of 1."""
+        ranges = np.ptp(self.values, axis=1, keepdims=True)
+        varying = ranges[:, 0] > 0
+        values = (self.values - self.values[:, :1])[varying] / ranges[varying]
+        return Shape(self.positions, values, self.is_sketch)
+
+    @cached_property
+    def resolution(self) -> int:
+        """The fewest bins that lose little of the pattern besides its noise."""
+        if self.is_flat:
+            return BASE_RESOLUTION
+        shape, points = self._standard, len(self.positions)
+        variance = shape.averaged(max(1024, min(4 * points, 1 << 20))).var(axis=1)
+        noise = 0.0
+        if not self.is_sketch and points >= BASE_RESOLUTION:
+            # White noise has a level spectrum; a shape, however detailed, has peaks.
+            power = np.abs(np.fft.rfft(shape.sampled(points))[:, 1:]) ** 2 / points
+            noise = np.median(power, axis=1) / np.log(2)
+        for bins in _RESOLUTIONS:
+            lost = variance - shape.averaged(bins).var(axis=1) - noise
+            if np.mean(lost / variance) <= DETAIL_LOST:
+                break
+        return bins
+
+    @cached_property
+    def legs(self) -> int:
+        """How many rises and falls it is made of."""
+        shape = self._standard
+        fine = self.is_sketch or len(self.positions) <= self.resolution
+        slopes = np.sign(np.diff(shape.values if fine else shape.averaged(self.resolution)))
+        return 1 + max((int(np.count_nonzero(np.diff(s[s != 0]))) for s in slopes), default=0)
+
+    @property
+    def min_samples(self) -> int:
+        """The fewest samples that can show it: one for each turn and end that is not noise."""
+        corners = self.legs + 1
+        return max(3, corners if self.is_sketch else min(corners, len(self.positions) // 4))
+
+    @property
+    def ample_samples(self) -> int:
+        """The samples below which noise matches it by chance more often than at other lengths."""
+        ample = min(SAMPLES_PER_LEG * self.legs + 1, BASE_RESOLUTION)
+        return ample if self.is_sketch else min(ample, len(self.positions) // 2)

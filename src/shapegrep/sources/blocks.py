@@ -1,0 +1,125 @@
+"""The samples of one chunk, with the overlap that its windows need, in the kernels' form."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernels.cost.rescore import average_windows
+from ..kernels.line import sum_blocks
+from ..kernels.records import Limits, Stretch
+from ..model.arrays import read_only
+from ..model.series import Array
+from .axis import Axis, PackAxis
+from .chunks import Chunk, reach_of, rows_of
+
+# Chunks start small, so that a good threshold is known before most of the data is seen.
+BLOCK_ROWS = 128
+
+
+class Paa(NamedTuple):
+    """Windows, each averaged into the same number of bins."""
+
+    bins: Array  # Each channel's, window after window.
+    lengths: Array
+    factors: Array  # What each is charged for its noise and for having few samples.
+
+
+@dataclass(frozen=True)
+class Block:
+    """A chunk's present samples, and the way back from them to the series' rows."""
+
+    stretch: Stretch
+    first_row: int
+    present_rows: Array | None
+    extents: Array  # Of each part's whole series.
+
+    def __len__(self) -> int:
+        return int(self.stretch.values.shape[1])
+
+    def rows(self, samples: Array) -> Array:
+        return self.first_row + (
+            samples if self.present_rows is None else self.present_rows[samples]
+        )
+
+    def positions(self, samples: Array) -> Array:
+        if self.stretch.positions.size:
+            return np.asarray(self.stretch.positions[samples])
+        starts = 0 if len(self.extents) == 1 else self.stretch.bounds[self.parts(samples)]
+        return np.asarray(self.stretch.origin + (samples - starts))
+
+    def parts(self, samples: Array) -> Array:
+        return self.stretch.bounds.searchsorted(samples, "right") - 1
+
+    def samples_before(self, positions: Array) -> Array:
+        if self.stretch.positions.size:
+            return np.searchsorted(self.stretch.positions, positions)
+        return np.clip(np.ceil(positions - self.stretch.origin), 0, len(self)).astype(np.int64)
+
+    def paa(self, firsts: Array, lasts: Array, points: int, ample_samples: int) -> Paa:
+        """The piecewise aggregate approximation of each window, in so many bins."""
+        bins, factors = (
+            np.empty((len(self.stretch.values), len(firsts) * points)),
+            np.empty(len(firsts)),
+        )
+        average_windows(
+            self.stretch, ample_samples, firsts, lasts, points, bins.reshape(-1), factors
+        )
+        return Paa(read_only(bins), self.positions(lasts) - self.positions(firsts), factors)
+
+
+def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk) -> Block:
+    """A chunk's block. Only here is data copied, so memory does not grow with the series."""
+    first, stop = rows_of(axis, chunk)
+    rows = slice(first, stop)
+    values = np.ascontiguousarray(columns[rows].T, dtype=float)
+    positions, present = np.empty(0), None
+    with np.errstate(invalid="ignore", over="ignore"):
+        may_lack_values = not np.isfinite(values.sum())
+    if may_lack_values:
+        present = np.flatnonzero(np.isfinite(values).all(axis=0))
+        values, positions = values.take(present, axis=1), axis.positions(first + present)
+    elif axis.uneven_times is not None:
+        positions = axis.positions(rows)
+
+    shortest = max(chunk.group.lengths[0] - 2 * reach_of(chunk.group.lengths[0]), 0)
+    gaps = (
+        np.flatnonzero(np.diff(positions) > limits.longest_gap(shortest))
+        if len(positions)
+        else None
+    )
+
+    block_starts = np.empty(0, np.int64)
+    if chunk.group.uses_blocks:  # Aligned to the series' rows, so that every chunk sums alike.
+        block_starts = np.arange(-(axis.first + first) % BLOCK_ROWS, stop - first, BLOCK_ROWS)
+        if present is not None:
+            block_starts = np.unique(np.searchsorted(present, block_starts))
+            block_starts = block_starts[block_starts < len(present)]
+    stretch = as_stretch(values, positions, axis.first + first, gaps, block_starts)
+    extents = np.array([axis.extent if axis.whole_extent is None else axis.whole_extent])
+    if chunk.rows and isinstance(axis, PackAxis):
+        low, high = axis.starts.searchsorted(chunk.rows)
+        bounds = axis.starts[low : high + 1] - chunk.rows[0]
+        bounds = bounds if present is None else present.searchsorted(bounds)
+        extents = axis.extents[low:high][np.diff(bounds) > 0]
+        stretch = stretch._replace(origin=0.0, bounds=np.unique(bounds))
+    if len(block_starts):
+        sum_blocks(stretch)
+    return Block(stretch, first, present, extents)
+
+
+def as_stretch(
+    values: Array,
+    positions: Array,
+    origin: float = 0.0,
+    gaps: Array | None = None,
+    block_starts: Array | None = None,
+) -> Stretch:
+    none = np.empty(0, np.int64)
+    starts = none if block_starts is None else block_starts
+    areas = np.empty((len(values), len(starts)))
+    gaps, size = none if gaps is None else gaps, values.shape[1]
+    bounds = np.array([0, size], np.int64)
+    return Stretch(
+        read_only(values), positions, float(origin), gaps, starts, areas, bounds, 0, size
+    )

@@ -1,0 +1,137 @@
+"""The protocol of all sources, and the one that holds a series in memory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..io.times.spans import span_of
+from ..kernels.records import Limits
+from ..model.series import Array, Series
+from ..model.windows import shifted
+from .axis import Axis
+from .blocks import Block, load
+from .chunks import Chunk, rows_of
+
+
+class Excerpt(NamedTuple):
+    """A found window, in a source that holds its samples with their times and rows."""
+
+    source: "MemorySource"
+    first: int
+    last: int
+    member: int = 0  # Which series it lies in, if several were packed together.
+
+
+class Source(ABC):
+    """Samples along an axis, wherever they are kept. It knows nothing of any pattern.
+
+    A new kind needs `load` and `values`. The other methods have defaults that go through those.
+    """
+
+    axis: Axis
+    head: Series  # At least the first sample. It shows the channels, the times and the notes.
+
+    @abstractmethod
+    def load(self, first: int, stop: int, in_full: bool) -> "MemorySource":
+        """Those samples in memory, at the same positions. `in_full` adds their times and rows."""
+
+    @abstractmethod
+    def values(self, first: int, stop: int) -> Array:
+        """Just the values of those samples."""
+
+    @property
+    def whole(self) -> Series | None:
+        """The whole series, if it is in memory."""
+        return None
+
+    def along(self, by_time: bool, earlier: "Source | None" = None) -> "Source":
+        """The same data, measured in time or in rows. It may share an `earlier` source's axis."""
+        return self
+
+    def for_windows_up_to(self, longest: float) -> "Source":
+        """The same data, in a source that can serve windows of so many steps."""
+        return self
+
+    def span(self, text: str) -> Series:
+        """The samples that a text like 2008..2009 names."""
+        return span_of(text, self.load(0, self.axis.size, in_full=True).head)
+
+    def portions(self, chunks: list[Chunk], is_remote: bool, in_full: bool) -> Iterator["Portion"]:
+        """The chunks in order, each with a call that gives a worker the samples for it."""
+        for chunk in chunks:
+            yield [chunk], self.load(*rows_of(self.axis, chunk), in_full).itself
+
+    def excerpts(self, table: Array) -> Iterable[Excerpt]:
+        """Each window of a table, in its order. Windows that lie near each other load together."""
+        excerpts, order = {}, np.argsort(table["first"])
+        neighbourhoods = table["first"][order] // _NEAR_ROWS
+        for ranks in filter(len, np.split(order, 1 + np.flatnonzero(np.diff(neighbourhoods)))):
+            first, last = int(table["first"][ranks[0]]), int(table["last"][ranks[-1]])
+            piece = self.load(first, last + 1, in_full=True)
+            for rank, window in zip(ranks, shifted(table[ranks], -first).tolist(), strict=True):
+                excerpts[rank] = Excerpt(piece, *window[:2])
+        return [excerpts[rank] for rank in range(len(table))]
+
+
+Portion: TypeAlias = tuple[list[Chunk], Callable[[], "MemorySource"]]
+_NEAR_ROWS = 1 << 20
+
+
+@dataclass
+class MemorySource(Source):
+    """A series in memory, or a piece of any other source."""
+
+    head: Series
+    axis: Axis
+
+    @classmethod
+    def of(cls, series: Series) -> "MemorySource":
+        return cls(series, Axis(len(series)))
+
+    @property
+    def whole(self) -> Series:
+        return self.head
+
+    def itself(self) -> "MemorySource":
+        return self
+
+    def block(self, chunk: Chunk, limits: Limits) -> Block:
+        """The samples of a chunk, with the gaps marked that are too long for some window."""
+        return load(self.head.columns, self.axis, limits, chunk)
+
+    def load(self, first: int, stop: int, in_full: bool) -> "MemorySource":
+        series = (
+            self.head.numbered(first, stop - 1) if in_full else Series(self.values(first, stop))
+        )
+        return MemorySource(series, self.axis.piece(first, stop))
+
+    def values(self, first: int, stop: int) -> Array:
+        return self.head.values[first:stop]
+
+    def along(self, by_time: bool, earlier: Source | None = None) -> Source:
+        times = self.head.times
+        if not by_time or times is None:
+            return self
+        # The series of one table often have the same times.
+        if earlier and earlier.axis.is_clock and _same_times(times, earlier.head.times):
+            return MemorySource(self.head, earlier.axis)
+        return MemorySource(self.head, Axis.of_times(times))
+
+    def span(self, text: str) -> Series:
+        return span_of(text, self.head)
+
+    def portions(self, chunks: list[Chunk], is_remote: bool, in_full: bool) -> Iterator[Portion]:
+        if is_remote:
+            return super().portions(chunks, is_remote, in_full)
+        return (([chunk], self.itself) for chunk in chunks)
+
+    def excerpts(self, table: Array) -> Iterable[Excerpt]:
+        return (Excerpt(self, first, last) for first, last, *_ in table.tolist())
+
+
+def _same_times(times: Array, other: Array | None) -> bool:
+    is_alike = other is not None and (times.shape, times.dtype) == (other.shape, other.dtype)
+    return is_alike and (times is other or bool((times == other).all()))

@@ -1,0 +1,237 @@
+"""What followed the matches, beside what follows any moment of the same series."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..model.durations import Duration, Length, format_seconds, parse_length
+from ..model.match import Match, MatchList
+from ..model.series import Array, Series, deviation
+from ..support.errors import ShapegrepError, count, listed, quoted
+
+QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
+_STEPS = 60
+_BASELINE_MOMENTS = 20_000
+_SHIFTS = 400
+_DEVIATIONS = 1.96  # For a 95% interval.
+
+
+class Summary(NamedTuple):
+    """The middle of the changes over a whole horizon, and the share that are rises."""
+
+    mean: float
+    median: float
+    share_up: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OutcomeStatistics:
+    """The changes after some matches and after any moment, in the series' units or in percent.
+
+    Attributes:
+        changes: For each match, in order. NaN for one that is too near the end of the data.
+        matched, baseline: Their summary, and that of all moments of the same series.
+        edge: The difference of the two means.
+        interval: A 95% interval for the edge. If it holds 0, the data shows no edge. It allows
+            that any change within the search's look ahead is of the search's own making.
+        steps: Places along the horizon, from 0 to 1.
+        paths: Each match's change at those, as (matches, steps).
+        matched_fan, baseline_fan: The 10, 25, 50, 75 and 90% quantiles at those.
+    """
+
+    horizon: Length
+    wait: float
+    look_ahead: float
+    percent: bool
+    changes: Array
+    matched: Summary
+    baseline: Summary
+    edge: float
+    interval: tuple[float, float]
+    steps: Array
+    paths: Array
+    matched_fan: Array
+    baseline_fan: Array
+
+    @property
+    def counted(self) -> int:
+        return int(np.isfinite(self.changes).sum())
+
+    @property
+    def left_out(self) -> int:
+        return len(self.changes) - self.counted
+
+    @property
+    def span(self) -> str:
+        amount, kind = self.horizon.amount, self.horizon.kind
+        return (
+            format_seconds(amount)
+            if kind == "clock"
+            else f"{amount:g}" + " rows" * (kind == "rows")
+        )
+
+    @property
+    def verdict(self) -> str:
+        if not self.counted:
+            return f"no match is followed by {self.span} of data"
+        low, high = self.interval
+        clear = "no clear edge" if low <= 0 <= high else "an edge"
+        return (
+            f"{clear}: {self.written(self.edge)} (95%: {self.written(low)} to {self.written(high)})"
+        )
+
+    def written(self, change: float) -> str:
+        digits = np.format_float_positional(change, 3, fractional=False, trim="-", sign=True)
+        return (digits if len(digits) < 12 else f"{change:+.3g}") + "%" * self.percent
+
+    @property
+    def table(self) -> list[list[str]]:
+        names = (f"{self.counted:,} match" + "es" * (self.counted != 1), "any moment")
+        rows = [
+            [name, self.written(one.mean), self.written(one.median), f"{one.share_up:.0%}"]
+            for name, one in zip(names, (self.matched, self.baseline), strict=True)
+        ]
+        return [[f"next {self.span}", "mean", "median", "up"], *rows] if self.counted else []
+
+    @property
+    def remarks(self) -> list[str]:
+        waited = f"counted from {self.wait:.0%} of a match's length after its end"
+        remarks = [f"{waited}, since the search saw that far"] * bool(self.wait)
+        if self.wait < self.look_ahead:
+            remarks = [
+                f"the search chose each match knowing the next {self.look_ahead:.0%} of its "
+                "length, so a change within that is no evidence of an edge"
+            ]
+        return remarks + [f"left out: {self.left_out:,} with too little data after"] * bool(
+            self.left_out
+        )
+
+
+class _Course:
+    """One channel's present samples, along the axis of a horizon."""
+
+    def __init__(self, series: Series, channel: int, horizon: Length, percent: bool) -> None:
+        self.series, self.percent = series, percent
+        self.samples = np.flatnonzero(np.isfinite(series.columns[:, channel]))
+        self.values = series.columns[self.samples, channel].astype(float)
+        if percent and not (self.values > 0).all():
+            raise ShapegrepError("the data has values of 0 or less, so leave out `percent`")
+        by_time = horizon.is_time("horizon", series)
+        (self.ticks, tick), self.rows = series.ticks, np.arange(len(series))
+        self.places = self.ticks[self.samples] if by_time else self.samples.astype(float)
+        self.reach = horizon.in_units_of(series.time_unit).amount / (tick if by_time else 1)
+        self.starts = int(
+            self.places.searchsorted(self.places[-1] - self.reach * (1 - 1e-9), "right")
+        )
+
+    def after(self, match: Match, wait: float, by_time: bool) -> int:
+        """The first present sample that the search which found it had no part in choosing."""
+        first = self.series.sample_of(match.window, match.start_row)
+        along, last = self.ticks if by_time else self.rows, first + len(match.window) - 1
+        waited = along.searchsorted(along[last] + wait * (along[last] - along[first]))
+        return int(self.samples.searchsorted(waited))
+
+    def excess_until(self, starts: Array, stops: Array, usual: Array) -> Array:
+        """The change from each start to its stop, or its horizon, less its share of the usual."""
+        last = np.minimum(stops, len(self.places) - 1)
+        shares = np.minimum((self.places[last] - self.places[starts]) / self.reach, 1)
+        return np.asarray(np.nan_to_num(self.paths(starts, shares[:, None])[:, 0]) - shares * usual)
+
+    def paths(self, starts: Array, steps: Array) -> Array:
+        """The change from each start to each step. NaN where a gap fills the whole horizon."""
+        targets = self.places[starts, None] + steps * self.reach * (1 + 1e-9)
+        ends = self.places.searchsorted(targets, "right") - 1
+        changes = self.values[ends] - self.values[starts, None]
+        if self.percent:
+            changes *= 100 / self.values[starts, None]
+        changes[ends[:, -1] == starts] = np.nan
+        return np.asarray(changes)
+
+
+def outcomes_of(
+    matches: MatchList,
+    members: Mapping[str | None, Series],
+    horizon: Duration,
+    wait: float,
+    look_ahead: float,
+    channel: int | str,
+    percent: bool,
+) -> OutcomeStatistics:
+    length, steps = parse_length("horizon", horizon), np.linspace(0, 1, _STEPS + 1)
+    paths, by_key = np.full((len(matches), len(steps)), np.nan), dict[str | None, list[int]]()
+    for index, match in enumerate(matches):
+        by_key.setdefault(match.key, []).append(index)
+    by_time = matches.outline.by_time
+    usual, shifted, baselines = np.full(len(matches), np.nan), [], []
+    seen = np.zeros(len(matches))  # The part of each excess over the usual that the search saw.
+    for key, series in members.items():
+        if not (own := by_key.get(key)):
+            continue
+        course = _Course(series, _channel_in(series, channel), length, percent)
+        starts = np.array([course.after(matches[index], wait, by_time) for index in own])
+        places, starts = np.array(own)[starts < course.starts], starts[starts < course.starts]
+        paths[places] = course.paths(starts, steps)
+        if not (has_path := np.isfinite(paths[places, -1])).any():
+            continue
+        # Each series weighs in the baseline as it does among the matches.
+        moments = max(_BASELINE_MOMENTS * len(places) // len(matches), _SHIFTS)
+        baseline = course.paths(np.arange(moments) * course.starts // moments, steps)
+        baselines.append(baseline[np.isfinite(baseline[:, -1])])
+        usual[places] = baselines[-1][:, -1].mean() if len(baselines[-1]) else 0.0
+        if wait < look_ahead:
+            unseen = np.array([course.after(matches[i], look_ahead, by_time) for i in places])
+            seen[places] = course.excess_until(starts, unseen, usual[places])
+        moved = starts[has_path, None] + np.arange(_SHIFTS) * course.starts // _SHIFTS
+        ends = course.paths(moved.ravel() % course.starts, np.ones(1)).reshape(moved.shape)
+        shifted.append(np.nan_to_num(ends - usual[places[0]]))
+
+    counted = np.isfinite(changes := paths[:, -1].copy())
+    baseline, edge, margin, bias = np.vstack([paths[:0], *baselines]), np.nan, np.nan, 0.0
+    if counted.any():
+        excess = (changes - usual)[counted]
+        # Moving all matches together keeps the overlap of their horizons. Their own scatter
+        # guards against matches that lie in the liveliest stretches.
+        sliding = deviation(np.vstack(shifted).mean(axis=0))
+        error = np.maximum(sliding, deviation(excess) / np.sqrt(len(excess)))
+        edge, margin = float(excess.mean()), _DEVIATIONS * float(error)
+        bias = float(seen[counted].mean())
+    matched = _summary(changes[counted])
+    usually = _summary(baseline[:, -1])._replace(mean=matched.mean - edge)
+    interval = (edge - max(bias, 0) - margin, edge - min(bias, 0) + margin)
+    fans = _fan(paths[counted]), _fan(baseline)
+    return OutcomeStatistics(
+        length,
+        wait,
+        look_ahead,
+        percent,
+        changes,
+        matched,
+        usually,
+        edge,
+        interval,
+        steps,
+        paths,
+        *fans,
+    )
+
+
+def _fan(paths: Array) -> Array:
+    return np.quantile(paths if len(paths) else np.full((1, _STEPS + 1), np.nan), QUANTILES, axis=0)
+
+
+def _summary(changes: Array) -> Summary:
+    if not len(changes):
+        return Summary(np.nan, np.nan, np.nan)
+    return Summary(float(changes.mean()), float(np.median(changes)), float((changes > 0).mean()))
+
+
+def _channel_in(series: Series, channel: int | str) -> int:
+    channels = series.columns.shape[1]
+    if channel in series.names:
+        return series.names.index(str(channel))
+    if not isinstance(channel, int) or not 0 <= channel < channels:
+        known = listed(series.names) if series.names else count(channels, "channel")
+        raise ShapegrepError(f"there is no `channel` {quoted(channel)}: the data has {known}")
+    return channel

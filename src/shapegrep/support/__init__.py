@@ -1,0 +1,1 @@
+"""Errors, threads, memory and temporary files: what every layer may need."""

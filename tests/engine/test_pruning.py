@@ -1,0 +1,251 @@
+"""Bounds, guesses, chunks and threads never change the answer of brute force."""
+
+import math
+
+import naive
+import numpy as np
+import pytest
+from cases import (
+    EXACT,
+    HEAD_AND_SHOULDERS,
+    TEXTURES,
+    assert_same,
+    drawn,
+    planned,
+    spans,
+    textured,
+    uneven_times,
+    use_chunks_of,
+    walk,
+)
+
+import shapegrep as sg
+from shapegrep.engine.scan import Scanner
+from shapegrep.matchers import default as reduced
+from shapegrep.matchers.choice import matcher_for
+from shapegrep.matchers.default import DefaultMatcher
+from shapegrep.matchers.exact import ExactMatcher
+from shapegrep.matchers.matcher import Threshold
+from shapegrep.sources.chunks import Chunk
+from shapegrep.support.pool import Pool
+
+
+def first_guess(plan, source):
+    return Scanner.of(plan)._guess(source, plan.query.top, -math.inf, Pool(1))
+
+
+def check_against(windows, rng, monkeypatch, *args, **options):
+    """Searches for the best few, for all, and for all down to a score that some window has."""
+    everything = naive.select(windows)
+    cut = everything[min(4, len(everything) - 1)][2] - 1e-10 if everything else 0.5
+    results = []
+    for top, min_score in ((1, None), (3, None), (None, cut), (None, None)):
+        expected = [w for w in everything if min_score is None or w[2] >= min_score][:top]
+        use_chunks_of(monkeypatch, rng.choice([31, 32, 33, 100, 257, 1 << 19]))
+        workers = rng.integers(1, 4)
+        results.append(sg.search(*args, top=top, min_score=min_score, workers=workers, **options))
+        assert_same(results[-1], expected)
+    assert all(result.skipped == results[0].skipped for result in results)
+    return results[0]
+
+
+@pytest.mark.parametrize("texture", TEXTURES)
+@pytest.mark.parametrize("rows", [3, 8, 15, 16, 17, 31, 32, 33, 65])
+def test_exact_mode(rows, texture, monkeypatch):
+    rng = np.random.default_rng([rows, TEXTURES.index(texture)])
+    channels, how = rng.choice([1, 1, 2]), str(rng.choice(["z", "z", "center", "none"]))
+    values = textured(rng, texture, rng.integers(rows, 1300), channels)
+    pattern, warp = rng.normal(size=(rows, channels)).cumsum(axis=0), rng.choice([0, 0.1, 0.25])
+    windows = list(naive.exact_windows(values, pattern, [rows], warp, how))
+    method = sg.DTW(warp, None, how)
+    check_against(windows, rng, monkeypatch, values, pattern, duration=rows, method=method)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_exact_mode_over_a_range_of_lengths(seed, monkeypatch):
+    values, pattern = walk(400, seed), walk(20, seed + 50)
+    windows = list(naive.exact_windows(values, pattern, range(14, 23), 0.1))
+    rng = np.random.default_rng(seed)
+    check_against(windows, rng, monkeypatch, values, pattern, duration=(14, 22), method=EXACT)
+
+
+@pytest.mark.parametrize("texture", ["walk", "spiky", "plateaus"])
+def test_exact_mode_with_a_pattern_long_enough_for_a_first_guess(texture, monkeypatch):
+    rng = np.random.default_rng(7)
+    values, pattern = textured(rng, texture, 4000), walk(200, seed=8)
+    plan, source = planned(values, pattern, method=EXACT, top=3)
+    assert first_guess(plan, source) > -math.inf
+    windows = list(naive.exact_windows(values, pattern, [200], 0.1))
+    check_against(windows, rng, monkeypatch, values, pattern, method=EXACT)
+
+
+@pytest.mark.parametrize("guess", [0.5, 0.9, 0.97, 1.0])
+def test_a_guess_that_is_too_hopeful_costs_only_time(guess):
+    plan, source = planned(walk(3000), walk(40, seed=1), method=EXACT, top=20)
+    found = [
+        Scanner.of(plan).scan(source, 20, -math.inf, Pool(1), guess=threshold).table
+        for threshold in (-math.inf, guess)
+    ]
+    assert len(found[0]) == 20
+    assert np.array_equal(*found)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_exact_mode_on_uneven_and_missing_samples(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    values, pattern = textured(rng, "plateaus", 700), walk((24, 1), seed)
+    times = (None, uneven_times(rng, 700), np.cumsum(rng.choice([1] * 30 + [3, 8], 700)))[seed % 3]
+    for first in rng.integers(1, 680, size=8):
+        values[first : first + rng.integers(1, 9)] = rng.choice([np.nan, np.inf])
+    options = {"time": times, "duration": 24, "method": EXACT, "max_gap": [None, 3][seed % 2]}
+    plan, source = planned(values, pattern, **options)
+    length = float(ExactMatcher(plan).groups[0].lengths[0])
+    limits = plan.limits._replace(shortest=length, longest=length)
+    rows = np.flatnonzero(np.isfinite(values[:, 0]))
+    positions, points = source.axis.positions(rows), int(length) + 1
+    shape = naive.sampled(np.arange(24), pattern, np.linspace(0, 23, points))
+    windows = []
+    for first in range(len(rows)):
+        if (last := naive.window_end(positions, limits, first, first)) is not None:
+            places = np.linspace(positions[first], positions[last], points)
+            total = naive.cost(naive.sampled(positions, values[rows], places), shape, points // 10)
+            if total < math.inf:
+                windows.append((rows[first], rows[last], naive.score(total, shape)))
+    matches = check_against(windows, rng, monkeypatch, values, pattern, **options)
+    assert matches.skipped == naive.skipped(positions, values[rows], limits, length)
+
+
+def all_candidates(plan, source):
+    """With no threshold nothing is screened or abandoned, and one chunk has no boundary."""
+    matcher = matcher_for(plan)
+    for group in matcher.groups:
+        chunk = Chunk(group, -source.axis.extent, 2 * source.axis.extent, 1.0)
+        block = source.block(chunk, plan.limits)
+        table = matcher.candidates(chunk, block, Threshold(-math.inf))
+        yield from {found[:3] for found in table.tolist()}
+
+
+@pytest.mark.parametrize("seed", range(48))
+def test_default_search(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    size, channels = rng.integers(200, 900), rng.choice([1, 1, 2])
+    values = textured(rng, TEXTURES[seed % 6], size, channels)
+    pattern = rng.normal(size=(rng.integers(3, 60), channels)).cumsum(axis=0)
+    if seed % 4 == 0:
+        pattern = sg.sketch(pattern[:6])
+    elif seed % 4 == 1:
+        pattern = values[100 : 100 + len(pattern)] + pattern / 20
+    if rng.random() < 0.4:
+        values[rng.integers(size, size=size // 30)] = np.nan
+    options = {
+        "time": uneven_times(rng, size) if rng.random() < 0.4 else None,
+        "duration": [None, 33, (8, 30), (20, 90), (5, 180)][rng.integers(5)],
+        "method": sg.DTW(
+            rng.choice([0, 0.1, 0.1]), normalize=["z", "z", "center", "none"][rng.integers(4)]
+        ),
+        "max_gap": [None, None, 4, math.inf][rng.integers(4)],
+    }
+    windows = list(all_candidates(*planned(values, pattern, **options)))
+    assert windows
+    check_against(windows, rng, monkeypatch, values, pattern, **options)
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_several_examples(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    size, channels = rng.integers(500, 1100), rng.choice([1, 1, 2])
+    values = textured(rng, TEXTURES[seed % 6], size, channels)
+    members = [values[at : at + rng.integers(20, 50)] for at in rng.integers(400, size=5)]
+    members = [member + walk(member.shape, seed) / 10 for member in members]
+    if seed % 5 == 0:
+        members[0] = sg.sketch(members[0][::6])
+    pattern = sg.examples(members[: rng.integers(1, 4)], members[3 : rng.integers(3, 6)])
+    values[rng.integers(size, size=seed % 3 * 8)] = np.nan
+    options = {
+        "time": uneven_times(rng, size) if seed % 4 == 3 else None,
+        "duration": [None, 33, (8, 150)][rng.integers(3)],
+        "method": sg.DTW(normalize=["z", "z", "z", "center"][rng.integers(4)]),
+    }
+    windows = list(all_candidates(*planned(values, pattern, **options)))
+    assert windows
+    check_against(windows, rng, monkeypatch, values, pattern, **options)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_default_search_from_a_guessed_threshold(seed, monkeypatch):
+    monkeypatch.setattr(reduced, "GUESS_WINDOWS", 5)
+    rng, pattern = np.random.default_rng(seed), sg.sketch(HEAD_AND_SHOULDERS)
+    options = {"time": uneven_times(rng, 2000) if seed % 2 else None, "duration": (20, 60)}
+    plan, source = planned(walk(2000, seed), pattern, top=3, **options)
+    assert first_guess(plan, source) > -math.inf
+    check_against(
+        list(all_candidates(plan, source)), rng, monkeypatch, walk(2000, seed), pattern, **options
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_windows_long_enough_to_be_summed_in_blocks(seed, monkeypatch):
+    values, pattern = walk(150_000, seed), sg.sketch(HEAD_AND_SHOULDERS)
+    values[np.random.default_rng(seed).integers(len(values), size=seed * 5)] = np.nan
+    plan, source = planned(values, pattern, duration=(17_000, 22_000))
+    assert DefaultMatcher(plan).groups[0].uses_blocks
+    windows, rng = list(all_candidates(plan, source)), np.random.default_rng(seed)
+    check_against(windows, rng, monkeypatch, values, pattern, duration=(17_000, 22_000))
+
+
+def test_one_long_match_that_swallows_the_best_short_ones(monkeypatch):
+    values = np.concatenate([np.linspace(0, 100, 1500), 100 + 3 * walk(700)])
+    pattern = sg.sketch([0, 1])
+    plan, source = planned(values, pattern, duration=(12, 2000))
+    passes, one_pass = [], Scanner._one_pass
+    monkeypatch.setattr(Scanner, "_one_pass", lambda *args: passes.append(1) or one_pass(*args))
+    found = Scanner.of(plan).scan(source, 5, -math.inf, Pool(1)).table
+    assert len(passes) > 1
+    assert [match[:3] for match in found.tolist()] == naive.select(all_candidates(plan, source), 5)
+
+
+@pytest.mark.parametrize("method", [sg.DTW(), EXACT])
+def test_equal_matches_come_in_order_of_start(method, monkeypatch):
+    shape = drawn(HEAD_AND_SHOULDERS, 43)
+    values = np.tile(np.concatenate([shape, [9, -3, 5, 1]]), 12)
+    use_chunks_of(monkeypatch, 64)
+    matches = sg.search(values, shape, top=7, method=method)
+    assert spans(matches) == [(47 * i, 47 * i + 42) for i in range(7)]
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_search_by_pips(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    values, pattern = textured(rng, TEXTURES[seed % 6], 700), sg.sketch([0, 6, 2, 5, 1])
+    values[rng.integers(700, size=seed % 4 * 5)] = np.nan
+    options = {
+        "time": uneven_times(rng, 700) if rng.random() < 0.4 else None,
+        "duration": [None, 33, (20, 90)][rng.integers(3)],
+        "method": sg.PIP(0.5, ("perpendicular", "vertical", "euclidean")[seed % 3]),
+    }
+    windows = list(all_candidates(*planned(values, pattern, **options)))
+    assert windows
+    check_against(windows, rng, monkeypatch, values, pattern, **options)
+
+
+@pytest.mark.parametrize("method", [sg.DTW(), EXACT, sg.PIP()])
+@pytest.mark.parametrize("as_functions", [False, True])
+def test_top_k_stays_exact_when_rules_reject_the_best(method, as_functions, monkeypatch):
+    values, pattern = walk(900, seed=2), sg.sketch([0, 6, 2, 6, 0])
+    if method == EXACT:
+        windows = list(naive.exact_windows(values, pattern.values, [40], 0.1))
+    else:
+        windows = list(all_candidates(*planned(values, pattern, duration=40, method=method)))
+
+    def passes(first, last, _):
+        window = values[first : last + 1]
+        heights = window[naive.pips(np.arange(40.0), window, 5, "vertical")]
+        return np.ptp(window) > 7 and heights[3] > heights[1]
+
+    passing = [window for window in windows if passes(*window)]
+    assert naive.select(passing, 3) != naive.select(windows, 3)
+    tests = {"prefilter": "height > 7", "rules": "p3 > p1"}
+    if as_functions:
+        tests = {"prefilter": lambda w: np.ptp(w) > 7, "rules": lambda w, p: p[3] > p[1]}
+    rng = np.random.default_rng(0)
+    check_against(passing, rng, monkeypatch, values, pattern, duration=40, method=method, **tests)

@@ -1,0 +1,59 @@
+"""How near the default search comes to scoring every window, by a scorer that shares no code."""
+
+import naive
+import numpy as np
+import pytest
+from cases import HEAD_AND_SHOULDERS, walk
+
+import shapegrep as sg
+
+ROWS, LENGTHS, SEEDS = 220, range(30, 51), range(10)
+EXAMPLE = walk(40, seed=99)
+
+
+def best_of_every_window(values, cost_of, top):
+    positions, columns = np.arange(ROWS, dtype=float), naive.columns(values)
+    windows = [
+        (
+            first,
+            first + rows - 1,
+            cost_of(positions[first : first + rows], columns[first : first + rows]),
+        )
+        for rows in LENGTHS
+        for first in range(ROWS - rows + 1)
+    ]
+    return naive.select(windows, top)
+
+
+def binned(points):
+    return naive.averaged(
+        np.arange(len(points), dtype=float), naive.columns(points), 0, len(points) - 1, 32
+    )
+
+
+SKETCH_BINS, EXAMPLE_BINS = binned(HEAD_AND_SHOULDERS), binned(EXAMPLE)
+
+
+def sketch_score(positions, values):
+    return 1 - naive.reduced_cost(positions, values, SKETCH_BINS, 3, "z", 19) / 64
+
+
+def example_score(positions, values):
+    return 1 / (1 + naive.example_cost(positions, values, EXAMPLE_BINS, 3, 20) / 64)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "score", "most"),
+    [(sg.sketch(HEAD_AND_SHOULDERS), sketch_score, 0.01), (EXAMPLE, example_score, 0.025)],
+)
+def test_the_best_match_is_nearly_the_best_of_every_window(pattern, score, most):
+    gaps = []
+    for seed in SEEDS:
+        values = walk(ROWS, seed)
+        (best,) = best_of_every_window(values, score, 1)
+        ours = sg.search(values, pattern, duration=(30, 50), method=sg.DTW(resolution=32), top=1)
+        gaps.append(best[2] - ours[0].score)
+    print("shortfalls:", np.round(gaps, 4))
+    assert min(gaps) > -1e-9  # Nothing can beat every window.
+    assert np.mean(np.array(gaps) < 1e-9) >= 0.5
+    assert max(gaps) < most
