@@ -277,3 +277,13 @@ def test_series_whose_times_never_coincide_are_a_long_table(table):
 )
 def test_labels_of_one_series_are_no_keys(table):
     assert sg.read(table).values.tolist() == table["value"].tolist()
+
+
+@pytest.mark.parametrize("stray", [0, 170_000, 9_999_999_999])
+@pytest.mark.parametrize("row", [0, 7])
+def test_a_stray_stamp_among_times_since_1970_is_no_time(row, stray):
+    times = 1_700_000_000 + np.arange(20)
+    times[row] = stray
+    series = sg.read({"time": times, "v": np.arange(20)})
+    assert (series.is_dated, series.notes) == (True, ("left out 1 row with no time",))
+    assert not sg.read({"time": np.arange(20) * 10**8, "v": np.arange(20)}).is_dated

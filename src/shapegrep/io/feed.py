@@ -25,7 +25,8 @@ from .tables.columns import Choice
 from .tables.names import unit_in
 from .tables.numbers import as_floats
 from .tables.table import HEAD_ROWS, Column, Table
-from .times.parsing import TimeAxis, axis_from
+from .times.numerals import TimeAxis
+from .times.parsing import axis_from
 
 _BLOCK_BYTES = 1 << 20
 _ROWS_TO_SETTLE = 5

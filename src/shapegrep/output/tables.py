@@ -111,7 +111,8 @@ def format_length(match: Match) -> str:
     if match.window.times is None:
         return str(len(match.window))
     length = float(match.window.elapsed[-1])
-    return format_seconds(length) if match.window.has_clock else f"{length:.6g}"
+    unit = 1.0 if match.window.has_clock else match.window.time_unit
+    return format_seconds(length * unit) if unit else f"{length:.6g}"
 
 
 def time_writer(parts: list[Series]) -> TimeWriter:

@@ -69,13 +69,13 @@ class Clock:
             self._counts["no time"] += len(block) - int(timed.sum())
             block = block.take(np.flatnonzero(timed))
         block = block if self._usual is None else self._unwrapped(block)
-        series = self._waiting = joined_series(self._waiting or block.between(0, -1), block)
-        sure_from = 0
+        series, sure_from = joined_series(self._waiting, block) if self._waiting else block, 0
         if self._usual is None:
             if (sure_from := _enough_to_start(series, is_last) - 1) < 0:
+                self._waiting = series.take(np.arange(len(series)))
                 return
-            series = self._start(series, sure_from + 1)
-            sure_from -= len(self._waiting) - len(series)
+            size, series = len(series), self._start(series, sure_from + 1)
+            sure_from -= size - len(series)
         for accepted in self._judged(series, sure_from, is_last):
             self._memory.add(accepted.series)
             yield from self._spreader.add(accepted) if self._spreader else [accepted]
@@ -114,6 +114,11 @@ class Clock:
         times, size, leap = series.times, len(series), LEAP_STEPS * self._usual
         ticks = times.view(np.int64) if series.has_clock else times
         steps, may_repeat = steps_of(times), self._spreader is not None
+        goes_on = size and not self._late and 0 < ticks.item(0) - self._latest <= leap
+        if goes_on and (size == 1 or (steps.min() > 0 and steps.max() <= leap)):  # The usual case.
+            self._latest, self._waiting, self._is_replay = ticks.item(-1), None, False
+            yield Accepted(series, times)
+            return
         stops = np.flatnonzero((steps < 0 if may_repeat else steps <= 0) | (steps > leap)) + 1
         stops = np.append(stops, size)
         kept, sure = np.zeros(size, bool), np.maximum(np.arange(size), sure_from)
@@ -179,16 +184,17 @@ class _Memory:
 
     def __init__(self, dtype: np.dtype[np.generic]) -> None:
         self._times, self._values = np.zeros(_REMEMBERED, dtype), np.zeros(_REMEMBERED)
-        self._count = 0
+        self._count = self._next = 0
 
     def add(self, series: Series) -> None:
         assert series.times is not None
-        numbers, ring = self._count + np.arange(len(series)), _REMEMBERED - SET_BACK_SAMPLES
-        needed = np.flatnonzero((numbers < SET_BACK_SAMPLES) | (numbers > numbers[-1] - ring))
-        slots = np.minimum(
-            numbers[needed], SET_BACK_SAMPLES + (numbers[needed] - SET_BACK_SAMPLES) % ring
-        )
-        self._times[slots], self._values[slots] = series.times[needed], series.columns[needed, 0]
+        done = 0
+        while done < len(series):  # The latest take turns in the slots after the first.
+            self._next = self._next if self._next < _REMEMBERED else SET_BACK_SAMPLES
+            size = min(len(series) - done, _REMEMBERED - self._next)
+            slots, rows = slice(self._next, self._next + size), slice(done, done + size)
+            self._times[slots], self._values[slots] = series.times[rows], series.columns[rows, 0]
+            self._next, done = self._next + size, done + size
         self._count += len(series)
 
     def holds(self, run: Series) -> bool:

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from ...support.errors import ShapegrepError, listed, quoted
-from ..times.parsing import are_calendar_digits, is_clock, stand_for_dates
+from ..times.numerals import are_calendar_digits, stand_for_dates
+from ..times.parsing import is_clock
 from ..times.zones import is_zone_column
 from .cells import MEASURE, NUMBER, TIME
 from .names import VALUE_NAMES, is_hour_name, is_time_name, time_rank, words_of
@@ -166,7 +167,11 @@ def choose_value(table: Table, free: list[Column]) -> tuple[Column, list[str]]:
         )
     _name_price_bars(numeric)
     for name in VALUE_NAMES:
-        found = [c for c in numeric if name in ("".join(words_of(alias)) for alias in c.aliases)]
+        found = [
+            c
+            for c in numeric
+            if name in ("".join(words_of(alias)).lstrip("0123456789") for alias in c.aliases)
+        ]
         if len(found) == 1:
             return found[0], [f"searching column {quoted(found[0].name)}; `value` chooses another"]
         if found:

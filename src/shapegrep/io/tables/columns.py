@@ -10,7 +10,8 @@ from ...model.arrays import as_numbers
 from ...model.series import Groups, Series, rises
 from ...support.errors import ShapegrepError, count, quoted
 from ..options import Reading, names_in
-from ..times.parsing import TimeAxis, axis_from, likely_type
+from ..times.numerals import TimeAxis
+from ..times.parsing import axis_from, likely_type
 from ..times.timing import timed
 from .across import groups_across, runs_across, series_across, unpivoted
 from .cells import EMPTY

@@ -2,8 +2,7 @@
 
 import re
 from datetime import tzinfo
-from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,29 +11,16 @@ from ...model.series import Array
 from ...support.errors import ShapegrepError, quoted
 from ..forks import uses_polars
 from ..formats.frames import as_column
-from ..options import TIME_UNITS, Reading
+from ..options import Reading
 from ..tables.cells import Hint
 from ..tables.names import is_hour_name, stamp_format, unit_in, words_of
 from ..tables.numbers import numbers_from_text
 from ..tables.table import as_array, with_whole_numbers
 from .dates import parse_clocks, parse_dates, unreadable
+from .numerals import TimeAxis, from_numbers
 from .zones import as_zone, from_local, is_zone_column, zone_of_offsets
 
 _ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}"
-_EPOCH_SECONDS = (1e8, 4.2e9)  # From 1973 to 2103.
-_EXCEL_DAYS = (10_000, 80_000)  # From 1927 to 2119.
-_EXCEL_1970 = 25_569.0
-_CALENDAR_DIGITS = (
-    r"^(1[6-9]|2[01])\d\d(0[1-9]|1[0-2])((0[1-9]|[12]\d|3[01])(([01]\d|2[0-4])([0-5]\d){0,2})?)"
-)
-_HOUR_STAMPS = (1_890_000_000, 10**10)  # Smaller ones are more likely seconds since 1970.
-
-
-class TimeAxis(NamedTuple):
-    times: Array
-    zone: tzinfo | None
-    notes: list[str]
-    unit: float | None = None  # The seconds in each, if they are numbers and their name tells.
 
 
 @uses_polars
@@ -82,26 +68,6 @@ def _mostly(texts: pl.Series, pattern: str) -> bool:
     return texts.str.contains(pattern).sum() > len(texts) / 2
 
 
-def stand_for_dates(numbers: pl.Series) -> bool:
-    """Whether they count from 1970, are digits like 20240307, or are a spreadsheet's days."""
-    values = numbers.drop_nulls().to_numpy()
-    return bool(len(values)) and (
-        are_calendar_digits(numbers)
-        or stamp_format(numbers.name) is not None
-        or _epoch_powers(values) is not None
-        or (_is_named_date(numbers) and _fit_a_spreadsheet(values))
-    )
-
-
-def _is_named_date(numbers: pl.Series) -> bool:
-    return not {"date", "datetime", "month"}.isdisjoint(words_of(numbers.name))
-
-
-def _fit_a_spreadsheet(values: Array) -> bool:
-    low, high = _EXCEL_DAYS
-    return bool(low < values[0] < high and low < values.min() <= values.max() < high)
-
-
 def axis_from(
     columns: list[pl.Series], reading: Reading, keys: pl.Series | None = None
 ) -> TimeAxis:
@@ -115,9 +81,7 @@ def axis_from(
     ):
         axis = _from_text(with_whole_numbers(cells).cast(pl.String).str.strip_chars(), reading)
     elif cells.dtype.is_numeric():
-        axis = _from_numbers(
-            cells.cast(pl.Float64) if cells.dtype == pl.Decimal else cells, reading
-        )
+        axis = from_numbers(cells.cast(pl.Float64) if cells.dtype == pl.Decimal else cells, reading)
     elif cells.dtype == pl.Time:
         axis = _from_text(_as_text(cells), reading)
     elif cells.dtype.is_temporal():
@@ -176,7 +140,7 @@ def _joined(columns: list[pl.Series]) -> pl.Series:
         days = _as_text(pl.Series(axis_from(columns[:1], Reading()).times))
     if days.str.contains(r"^\d{5}$").all():
         days = _as_text(
-            pl.Series(_from_numbers(days.cast(pl.Int64), Reading(time_format="excel")).times)
+            pl.Series(from_numbers(days.cast(pl.Int64), Reading(time_format="excel")).times)
         )
     if clocks.str.contains(r"^\d{1,6}$").all():  # 93000, or 930.
         clocks = clocks.str.zfill(6 if clocks.str.len_bytes().gt(4).any() else 4)
@@ -242,7 +206,7 @@ def _from_numerals(texts: pl.Series, reading: Reading) -> TimeAxis:
         ):
             parts = texts.str.split_exact(".", 1).struct  # A float cannot hold their nanoseconds.
             fraction = parts[1].fill_null("").str.pad_end(9, "0").str.head(9)
-            return _from_numbers(
+            return from_numbers(
                 (parts[0] + fraction).cast(pl.Int64, strict=False).alias(texts.name), Reading()
             )
         commas = texts.str.contains(",").any()
@@ -251,83 +215,4 @@ def _from_numerals(texts: pl.Series, reading: Reading) -> TimeAxis:
         )
     if len(unread := (numbers.is_null() & texts.is_not_null()).arg_true()):
         raise unreadable(texts, unread[0])
-    return _from_numbers(numbers, reading)
-
-
-def are_calendar_digits(numbers: pl.Series) -> bool:
-    """Whether they are like 20240307, with or without the hour, the minute and the second."""
-    form, (low, high) = _CALENDAR_DIGITS + ("?$" if _is_named_date(numbers) else "$"), _HOUR_STAMPS
-    return all(
-        some.dtype.is_integer()
-        and some.cast(pl.String).str.contains(form).all()
-        and not some.is_between(high // 10, low).any()
-        for some in map(with_whole_numbers, (numbers.drop_nulls().head(1000), numbers))
-    )
-
-
-def _epoch_powers(values: Array) -> Array | None:
-    """0 for seconds, 1 for milliseconds and so on: one for all the values, or one for each."""
-    low, high = _EPOCH_SECONDS
-    ends = np.array([values.min(), values.max()], float)
-    for some in (ends, values):
-        powers = np.searchsorted(high * 1000.0 ** np.arange(3), some)
-        if not ((low <= some / 1000.0**powers) & (some <= high * 1e9)).all():
-            return None
-        if powers.min() == powers.max():
-            return powers[:1]
-    return powers
-
-
-def _from_numbers(numbers: pl.Series, reading: Reading) -> TimeAxis:
-    form = reading.time_format
-    numbers = numbers.fill_nan(None) if numbers.dtype.is_float() else numbers
-    if form == "number" or not numbers.count():
-        return TimeAxis(as_array(numbers), None, [])
-    if form is None and are_calendar_digits(numbers):
-        return TimeAxis(parse_dates(_as_text(numbers), reading).times, None, [])
-    values = as_array(numbers.drop_nulls())
-    zone: tzinfo | None = None
-    notes = []
-    powers = (
-        np.array([TIME_UNITS.index(form)])
-        if form in TIME_UNITS
-        else None
-        if form
-        else _epoch_powers(values)
-    )
-    if powers is not None:
-        times, zone = _since_1970(values, powers, numbers.name), ZoneInfo("UTC")
-    elif form == "excel" or (not form and _is_named_date(numbers) and _fit_a_spreadsheet(values)):
-        milliseconds = np.round((values - _EXCEL_1970) * 864e5)
-        times = _since_1970(milliseconds, np.array([1]), numbers.name)
-        notes = [] if form else [f"read {quoted(numbers.name)} as a spreadsheet's day numbers"]
-    else:
-        if _fit_a_spreadsheet(values):
-            notes = [
-                f"{quoted(numbers.name)} stays numbers; if they are dates, give `time_format` excel"
-            ]
-        return TimeAxis(as_array(numbers) if numbers.has_nulls() else values, None, notes)
-    if numbers.has_nulls():
-        every = np.full(len(numbers), np.datetime64("NaT"), times.dtype)
-        every[numbers.is_not_null().to_numpy()] = times
-        times = every
-    return TimeAxis(times, zone, notes)
-
-
-def _since_1970(values: Array, powers: Array, name: str) -> Array:
-    finest = int(powers.max()) if values.dtype.kind != "f" else max(int(powers.max()), 2)
-    scale = 1000 ** (finest - powers)
-    if values.dtype == np.int64 and (scale == 1).all():
-        ticks = values
-    else:
-        with np.errstate(invalid="ignore"):
-            ticks = (
-                np.round(values.astype(float) * scale)
-                if values.dtype.kind == "f"
-                else values.astype(np.int64) * scale
-            ).astype(np.int64)
-    if max(-float(values.min()), float(values.max())) > min(
-        2e11 * 1000.0 ** int(powers.max()), 9e18
-    ):
-        raise ShapegrepError(f"column {quoted(name)} is too large for that `time_format`")
-    return ticks.view(f"M8[{TIME_UNITS[finest]}]")
+    return from_numbers(numbers, reading)

@@ -25,6 +25,8 @@ _CROWD = 5  # unless so many rows share one stamp.
 def steps_of(times: Array) -> Array:
     """The ticks from each time to the next, which are negative where the clock goes back."""
     earlier, later = times[:-1], times[1:]
+    if times.dtype.kind == "f":
+        return np.subtract(later, earlier, dtype=float)
     sizes = ticks_between(np.minimum(earlier, later), np.maximum(earlier, later))
     return np.where(later < earlier, -sizes, sizes)
 
