@@ -84,3 +84,8 @@ def test_channels_first_arrays_are_refused():
         with pytest.raises(sg.ShapegrepError, match="3 samples of 100 channels"):
             call(wide, wide + 1)
     assert sg.dtw.distance(sg.Series(wide), sg.Series(wide)) == 0
+
+
+def test_a_list_of_times_with_a_missing_one():
+    series = sg.read({"t": [pd.Timestamp("2024"), pd.NaT, pd.Timestamp("2025")], "v": [1, 2, 3]})
+    assert series.values.tolist() == [1, 3]

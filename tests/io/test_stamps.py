@@ -145,6 +145,7 @@ def test_rate_and_step_give_times(tmp_path, capsys):
     for data in (path, values, {"v": values}):
         best = sg.search(data, "0,1,0", rate=360, duration="0.5s")[0]
         assert (best.start, best.end) == (timedelta(seconds=2), timedelta(seconds=2.5))
+    assert sg.query(path, "0,1,0", window="0.5s", rate=360)[0].end_row > 720
     assert sg.read(path, step="5min").time_at(12) == timedelta(hours=1)
     assert sg.read(path, rate=44_100).elapsed[441] == pytest.approx(0.01)
     groups = sg.read_groups({"id": [1, 2] * 3, "v": values[:6]}, by="id", rate=2)
@@ -287,3 +288,9 @@ def test_a_stray_stamp_among_times_since_1970_is_no_time(row, stray):
     series = sg.read({"time": times, "v": np.arange(20)})
     assert (series.is_dated, series.notes) == (True, ("left out 1 row with no time",))
     assert not sg.read({"time": np.arange(20) * 10**8, "v": np.arange(20)}).is_dated
+
+
+def test_a_second_series_that_starts_far_down():
+    keys = np.array(["a"] * 150_000 + ["b", "a"] * 500)
+    with pytest.raises(sg.ShapegrepError, match=r"'what'.*`by`"):
+        sg.read(two_sensors(keys, np.cumsum(np.where(keys == "a", 1, 0.3))))

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from ..constants import RHO_ROUNDING, WINDOW_OVER_TEMPLATE
 from ..io.inputs import as_series
-from ..io.options import Columns
+from ..io.options import Columns, FileOptions
 from ..model.arrays import as_numbers
 from ..model.conditions import Prefilters, Rules, one_at_a_time, parse_prefilters, parse_rules
 from ..model.durations import Duration, Length, parse_length, unit_seconds
@@ -40,11 +40,12 @@ def query(
     prefilter: Prefilters = None,
     rules: Rules = None,
     progress: bool | Callable[[float], None] | None = None,
+    **reading: Unpack[FileOptions],
 ) -> Matches:
     """Slide a window over `data`, and return in time order those whose PIPs rank like `shape`.
 
     Args:
-        data, time, value, progress: As for `search`. The data has one channel.
+        data, time, value, progress, reading: As for `search`. The data has one channel.
         shape: The template: a `sketch`, a catalogue name, or a short series.
         window: Its length. A bare number is in `time_unit` on dated data. By default, 1.2 times the
             template's duration.
@@ -63,8 +64,8 @@ def query(
     from ..scoring.shape import Shape
 
     method = PIP(rho, distance)
-    series = one_channel(as_series(data, time, value))
-    pattern = _as_sketch(as_pattern(shape, series))
+    series = one_channel(as_series(data, time, value, **reading))
+    pattern = _as_sketch(as_pattern(shape, series, **reading))
     _refuse_flat(pattern.values)
     unit = _unit_of(time_unit, series)
     length, by_time = _window_length(window, pattern, series, unit)
@@ -102,9 +103,10 @@ def pips(
     value: Columns = None,
     distance: Distance = "perpendicular",
     time_unit: Duration = "s",
+    **reading: Unpack[FileOptions],
 ) -> Array:
     """The rows of the `k` perceptually important points of `data`, ascending. See `query`."""
-    series = one_channel(as_series(data, time, value))
+    series = one_channel(as_series(data, time, value, **reading))
     samples = pip_samples(series, k, distance, time_unit)
     return samples if series.rows is None else np.sort(series.rows[samples])
 
@@ -118,11 +120,12 @@ def plot_pips(
     value: Columns = None,
     distance: Distance = "perpendicular",
     time_unit: Duration = "s",
+    **reading: Unpack[FileOptions],
 ) -> "Figure":
     """The PIPs over the raw series. Saved, if there is a `path`."""
     from ..plot.tspatternquery import draw_pips
 
-    series = one_channel(as_series(data, time, value))
+    series = one_channel(as_series(data, time, value, **reading))
     return draw_pips(series, pip_samples(series, k, distance, time_unit), path)
 
 

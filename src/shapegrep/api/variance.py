@@ -2,12 +2,12 @@
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from ..io.inputs import as_series
-from ..io.options import Columns
+from ..io.options import Columns, FileOptions
 from ..model.series import Series
 from ..stats.variance import KernelDensity, silverman_bandwidth, window_variances
 from ..support.errors import ShapegrepError, whole_number
@@ -39,10 +39,15 @@ class VarianceDensity(KernelDensity):
 
 
 def variance_density(
-    data: Any, window: int, *, time: Any = None, value: Columns = None
+    data: Any,
+    window: int,
+    *,
+    time: Any = None,
+    value: Columns = None,
+    **reading: Unpack[FileOptions],
 ) -> VarianceDensity:
     """The density of the sample variances of every run of `window` samples."""
-    series = one_channel(as_series(data, time, value))
+    series = one_channel(as_series(data, time, value, **reading))
     values = series.values[np.isfinite(series.values)]
     if whole_number("window", window, 2) >= len(values):
         raise ShapegrepError(

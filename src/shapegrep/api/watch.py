@@ -137,11 +137,10 @@ class Watcher:
         if self._head is None:
             self._run.check(block)
             self._clock = None if block.times is None else Clock(block.times)
-            self._head = block.between(0, 0, copy=True)
-        if self._clock and block.times is not None:
+        if self._clock and block.times is not None:  # The first push settles the unit and the zone.
             times = self._clock.in_its_unit(block.times)
-            block = replace(self._head, values=block.values, times=times)
-            self._head = block.between(0, 0, copy=True)
+            block = replace(self._head or block, values=block.values, times=times)
+        self._head = self._head or block.between(0, 0, copy=True)
         self._rows += len(block)
         return block.numbered(0, len(block) - 1, self._rows - len(block))
 

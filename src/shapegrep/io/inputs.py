@@ -72,7 +72,7 @@ def _groups_from_array(data: Any, reading: Reading, is_file: bool = False) -> Gr
     if reading.by:
         raise ShapegrepError("`by` names a column, but the data is not a table: leave it out")
     if reading.across:
-        rows = data if np.ndim(next(iter(data), 0)) else [data]
+        rows = data if np.iterable(data) and np.ndim(next(iter(data), 0)) else [data]
         parts = [(str(i), _from_array(row, reading, f"row {i}")) for i, row in enumerate(rows)]
     else:
         whole = _from_array(data, reading, "the data")

@@ -11,6 +11,7 @@ from .names import is_calendar_name, is_key_name, may_be_key_name
 from .table import Column
 
 _MOST_SUSPECTS = 12
+_ROWS_FOR_TURNS = 100_000
 _BRIEF_RUN = 2.5  # Rows. A series that takes turns with others seldom has more in a row.
 _SMOOTHER = 3  # Apart, the series of a long table move so many times less than together.
 
@@ -68,12 +69,17 @@ def refuse_mixed_series(
         rows = np.ones(len(values), bool) if times is None else np.isfinite(times)
         if keys is not None:  # One group speaks for all.
             rows &= keys.eq_missing(keys[0]).to_numpy()
-        own = np.arange(rows.sum()) if times is None else times[rows]
-        telling = [
-            column
-            for column, cells in few.items()
-            if len(own) > 3 and _parts_runs(column, _codes(cells)[rows], own, values[rows])
-        ][:1]
+        for column, cells in few.items():
+            own = np.flatnonzero(rows)
+            if (
+                is_ordered and len(own) > _ROWS_FOR_TURNS
+            ):  # The rows around its first change are enough to show turns.
+                first = own.searchsorted(cells.ne_missing(cells[int(own[0])]).arg_max() or 0)
+                own = own[max(first - _ROWS_FOR_TURNS // 100, 0) :][:_ROWS_FOR_TURNS]
+            moments = np.arange(len(own)) if times is None else times[own]
+            if len(own) > 3 and _parts_runs(column, _codes(cells[own]), moments, values[own]):
+                telling = [column]
+                break
     if telling:
         names = " and ".join(quoted(column.name) for column in telling)
         raise ShapegrepError(

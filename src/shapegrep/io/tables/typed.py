@@ -18,6 +18,11 @@ def typed_column(name: str, cells: Sequence[Any]) -> pl.Series:
     kinds = set(map(type, cells)) - {type(None)}
     if all(issubclass(kind, Real | Decimal) for kind in kinds) or kinds == {str}:
         return pl.Series(name, cells, strict=False)
+    if any(
+        issubclass(kind, date | timedelta) for kind in kinds
+    ):  # NaT and NaN differ from themselves.
+        cells = [cell if cell == cell else None for cell in cells]
+        kinds = set(map(type, cells)) - {type(None)}
     if kinds == {time, timedelta}:  # A spreadsheet shows the first day of a timer as a clock.
         cells = [
             datetime.combine(_DAY_ZERO, c) - _DAY_ZERO if type(c) is time else c for c in cells

@@ -27,6 +27,8 @@ def steps_of(times: Array) -> Array:
     earlier, later = times[:-1], times[1:]
     if times.dtype.kind == "f":
         return np.subtract(later, earlier, dtype=float)
+    if times.dtype.kind != "u" and times.itemsize == 8 and times.view(np.int64).min(initial=0) >= 0:
+        return np.diff(times.view(np.int64)).astype(float)  # No difference can overflow.
     sizes = ticks_between(np.minimum(earlier, later), np.maximum(earlier, later))
     return np.where(later < earlier, -sizes, sizes)
 
