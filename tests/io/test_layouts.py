@@ -1,5 +1,6 @@
 """Layouts that people bring: made-up files with their right readings, and others of each kind."""
 
+import codecs
 import json
 from datetime import date, datetime, time, timedelta
 
@@ -10,6 +11,7 @@ from cases import ROOT, read_text, stamps, walk
 
 import shapegrep as sg
 from shapegrep.cli import run
+from shapegrep.io.formats.dialects import guess_encoding
 
 FOLDER = ROOT / "tests" / "io" / "layouts"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
@@ -249,6 +251,13 @@ def test_a_point_that_could_be_either_is_refused(tmp_path, text):
     with pytest.raises(sg.ShapegrepError, match="`decimal`"):
         read_text(tmp_path, text)
     assert read_text(tmp_path, text, decimal=".")[0] < 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("place", [(1 << 17) - 1, 1 << 17, (1 << 24) - 1, 1 << 24, (1 << 25) + 7])
+def test_an_encoding_is_found_at_the_edge_of_any_block(tmp_path, encoding, place):
+    (path := tmp_path / "a.csv").write_bytes(b"1" * place + "ürich,2\nZärich,3\n".encode(encoding))
+    assert codecs.lookup(guess_encoding(path)).name == encoding
 
 
 def test_an_encoding_that_shows_only_far_down(tmp_path):

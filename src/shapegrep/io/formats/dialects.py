@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from ...support.errors import ShapegrepError
+from ...support.pool import Pool
 from ..tables.cells import EMPTY, TIME, WORD, kinds_of
 
 SPACES = " "
@@ -17,6 +18,7 @@ ONE_COLUMN = "\t"
 # A few words of header are too little to tell other code pages from these. Digits read the same.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _BLOCK_BYTES = 1 << 17
+_BYTES_PER_THREAD = 1 << 24
 _SEPARATORS = "\t;|,"  # A comma comes last, as it may be a decimal mark.
 
 
@@ -24,11 +26,23 @@ def guess_encoding(file: Path) -> str:
     """The file's encoding, judged by its first block that is not plain ASCII."""
     with file.open("rb") as stream:
         block = stream.read(_BLOCK_BYTES)
-        while block.isascii() and b"\0" not in block[:100] and (later := stream.read(_BLOCK_BYTES)):
-            block = later
+        if block.isascii() and b"\0" not in block[:100] and (places := _beyond_ascii(file)):
+            stream.seek(places[0] - places[0] % _BLOCK_BYTES)
+            block = stream.read(_BLOCK_BYTES)
         block += stream.read(4)  # The rest of its last character.
     encoding = chardet.detect(block, include_encodings=_ENCODINGS, max_bytes=len(block))["encoding"]
     return "utf-8" if encoding in (None, "ascii") else str(encoding)
+
+
+def _beyond_ascii(file: Path) -> list[int]:
+    """Where the first byte that is not ASCII lies, in each part of the file that has one."""
+
+    def in_part(start: int) -> int | None:
+        part = np.memmap(file, mode="r")[start : start + _BYTES_PER_THREAD]
+        return start + int(np.argmax(part > 127)) if part.max() > 127 else None
+
+    places = Pool.of(None).each(in_part, range(0, file.stat().st_size, _BYTES_PER_THREAD))
+    return [place for place in places if place is not None]
 
 
 def requoted(line: str) -> str:
