@@ -29,7 +29,7 @@ def summaries(line: Line, firsts: Array, lasts: Array, kind: int) -> Array:
 
 @dataclass(frozen=True)
 class WindowBatch:
-    """WindowBatch of `line` in order of start. Its sample i is `series`' sample `samples[i]`."""
+    """Windows of `line` in order of start. Its sample i is `series`' sample `samples[i]`."""
 
     series: Series
     samples: Array

@@ -1,1 +1,1 @@
-"""MatchList as text, HTML and records."""
+"""Matches as text, HTML and records."""

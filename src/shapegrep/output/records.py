@@ -1,4 +1,4 @@
-"""MatchList as rows for programs: CSV and JSON."""
+"""Matches as rows for programs: CSV and JSON."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""MatchList as tables for people: plain text and HTML."""
+"""Matches as tables for people: plain text and HTML."""
 
 from collections.abc import Callable
 from datetime import datetime, time, timedelta

@@ -13,8 +13,7 @@ from ..model.series import Array
 from .axis import Axis, PackAxis
 from .chunks import Chunk, reach_of, rows_of
 
-# Chunks start small, so that a good threshold is known before most of the data is seen.
-BLOCK_ROWS = 128
+BLOCK_ROWS = 128  # The bins of long windows are added up from sums over so many rows.
 
 
 class Paa(NamedTuple):

@@ -40,7 +40,7 @@ class Clock:
         else:
             self._dtype = np.dtype(np.int64 if kind != "f" and int(first.max()) > 2**53 else float)
         self._counts: Counter[str] = Counter()
-        self._waiting: Series | None = None  # A run of late samples, and any that is not pip_fit.
+        self._waiting: Series | None = None  # A run of late samples, and any not yet judged.
         self._late = 0  # How long that run is.
         self._usual: float | None = None
         self._latest = -np.inf

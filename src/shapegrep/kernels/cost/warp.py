@@ -32,7 +32,7 @@ def warp_lanes(template: Template, work: Workspace, max_cost: float, start: Lane
     One row of the band is kept, with D[i, j] in place j - i + band. The cells diagonally and
     directly above are then that place and the next, so the row is updated where it lies and
     stays in the first-level cache. Lanes never exchange values. The work is abandoned once, in
-    every lane, the row's cheapest cell plus LB_Keogh of the later rows is over the max_cost.
+    every lane, the row's cheapest cell plus LB_Keogh of the later rows is over `max_cost`.
     """
     align_spills()
     windows, remaining, row = work.windows, work.remaining, work.row

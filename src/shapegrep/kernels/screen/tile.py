@@ -43,7 +43,7 @@ def fill_tile(
     lost too much, as after a spike, are marked in `handicaps` and left to float64.
 
     A window's charges for height and level multiply its cost. Of the `room` between the exempt
-    cost and the max_cost they leave it only a share, and the rest is its handicap.
+    cost and the highest wanted, they leave it only a share, and the rest is its handicap.
     """
     sums, squares, handicaps = tile.sums, tile.squares, tile.handicaps
     heights, levels = tile.spare[0], tile.spare[1]
