@@ -214,9 +214,9 @@ def _window_length(
         if pattern.intervals is None and (series.has_clock or pattern.spacing is not None):
             raise ShapegrepError("the template has no duration: give `window`, or its `intervals`")
         amount = WINDOW_OVER_TEMPLATE * float(pattern.offsets[-1])
-        return amount / (
-            series.time_unit or unit
-        ) if pattern.is_in_seconds else amount, series.times is not None
+        if pattern.is_in_seconds:
+            amount /= series.time_unit or unit
+        return amount, series.times is not None
     length = parse_length("window", window)
     if length.kind == "rows":
         return length.amount - 1, False

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..model.series import Array, Series
+from ..model.series import Array, Series, are_same_kind
 from ..support.errors import ShapegrepError
 from .formats.dialects import SPACES, requoted, split
 from .formats.text import Dialect, plain_line
@@ -167,15 +167,7 @@ class Feed:
     def _times(self, frame: pl.DataFrame) -> Array:
         axis = self._axis(frame, self._choice.reading)
         assert self.head.times is not None
-        if (
-            len(
-                {
-                    kind if kind in "Mm" else "f"
-                    for kind in (axis.times.dtype.kind, self.head.times.dtype.kind)
-                }
-            )
-            > 1
-        ):
+        if not are_same_kind(axis.times.dtype, self.head.times.dtype):
             raise ShapegrepError("it is another kind of time")
         return axis.times
 

@@ -31,6 +31,11 @@ def rises(times: Array) -> bool:
     return bool(np.isfinite(times[[0, -1]]).all() and (ticks[1:] > ticks[:-1]).all())
 
 
+def are_same_kind(times: np.dtype[Any], others: np.dtype[Any]) -> bool:
+    """Whether both types of time are dates, both are elapsed times, or both are plain numbers."""
+    return times.kind == others.kind or (times.kind not in "Mm" and others.kind not in "Mm")
+
+
 def deviation(values: Array) -> Array:
     """The standard deviation down the first axis, in any unit without overflow."""
     rises = values - values[:1]

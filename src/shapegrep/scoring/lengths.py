@@ -44,8 +44,8 @@ def own_length_of(
         unit = series.time_unit if pattern.is_in_seconds and axis.is_clock else None
         return None if pattern.intervals is None else shape.length / (unit or 1) / axis.step
     if axis.is_clock and _shares_clock(pattern, series):
-        has_units = pattern.time_unit and series.time_unit
-        scale = (pattern.time_unit or 1) / (series.time_unit or 1) if has_units else 1
+        own_unit, unit = pattern.time_unit, series.time_unit
+        scale = own_unit / unit if own_unit and unit else 1
         return shape.length * scale / axis.step
     return Shape.of(pattern, by_time=False).length
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..constants import JITTER, LEAP_STEPS, SET_BACK_SAMPLES, STEP_SAMPLES, STRAY_STEPS
 from ..io.times.stamps import Stamps, advanced, steps_of, usual_step, wraps_of
-from ..model.series import Array, Series, joined_series, ticks_between
+from ..model.series import Array, Series, are_same_kind, joined_series, ticks_between
 from ..support.errors import ShapegrepError
 from .axis import Axis
 
@@ -55,7 +55,7 @@ class Clock:
         return self._counts + Counter(late=self._late)
 
     def in_its_unit(self, times: Array) -> Array:
-        if len({k if k in "Mm" else "f" for k in (times.dtype.kind, self._dtype.kind)}) > 1:
+        if not are_same_kind(times.dtype, self._dtype):
             raise ShapegrepError("`time` is not of the same kind as in the first push")
         if self._dtype == "M8[ns]" != times.dtype:
             low, high = _NANOSECOND_YEARS
@@ -147,10 +147,11 @@ class Clock:
                 follows = sample and (
                     steps[sample - 1] > 0 or (may_repeat and not steps[sample - 1])
                 )
-                self._count_late(keep=bool(follows))
+                if not follows:
+                    self._end_late_run()
                 self._late, sample = self._late + 1, sample + 1
                 continue
-            self._count_late(keep=False)
+            self._end_late_run()
             if leap < step < np.inf:
                 if sample + 1 == size and not is_last:
                     break
@@ -165,10 +166,9 @@ class Clock:
         self._waiting = series.take(np.arange(sample - self._late, size))
         yield from so_far()
 
-    def _count_late(self, keep: bool) -> None:
-        if not keep:
-            self._counts["late"] += self._late
-            self._late = 0
+    def _end_late_run(self) -> None:
+        self._counts["late"] += self._late
+        self._late = 0
 
 
 def _enough_to_start(series: Series, is_last: bool) -> int:

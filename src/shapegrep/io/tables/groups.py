@@ -9,7 +9,7 @@ import polars as pl
 from ...model.series import Series
 from ...support.errors import ShapegrepError
 from ...support.pool import Pool
-from .table import as_array, with_whole_numbers
+from .table import as_array, as_written
 
 
 class Grouping:
@@ -65,7 +65,7 @@ class Grouping:
 
 def _as_text(columns: list[pl.Series]) -> pl.Series:
     try:
-        texts = [with_whole_numbers(column).cast(pl.String).str.strip_chars() for column in columns]
+        texts = [as_written(column) for column in columns]
     except pl.exceptions.PolarsError:
         raise ShapegrepError("`by` must name columns of words, numbers or dates") from None
     if any(text.str.contains("\ufffd", literal=True).any() for text in texts):

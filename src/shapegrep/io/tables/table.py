@@ -184,6 +184,11 @@ def with_whole_numbers(cells: pl.Series) -> pl.Series:
     return numbers.cast(pl.Int64) if is_whole else cells
 
 
+def as_written(cells: pl.Series) -> pl.Series:
+    """The cells as text without padding, and whole numbers without a decimal point."""
+    return with_whole_numbers(cells).cast(pl.String).str.strip_chars()
+
+
 def plain_name(name: str) -> str:
     return " ".join(normalize("NFKC", name).strip().strip("<>").casefold().split())
 

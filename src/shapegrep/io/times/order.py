@@ -49,12 +49,13 @@ def _reordered(series: Series, times: Array, merge: bool) -> Series:
     timed, notes = np.flatnonzero(np.isfinite(times)), series.notes
     if not len(timed):
         raise ShapegrepError("no row has a time: choose another column with `time`")
-    # Two rows across a wrap look like a file with its newest row first.
-    if is_newest_first(steps_of(unwrapped(times[timed]))):
+    stamps = unwrapped(readings := times[timed])
+    # Unwrapped first, since two rows across a wrap look like a file with its newest row first.
+    if is_newest_first(steps_of(stamps)):
         timed = timed[::-1]
+        stamps = unwrapped(readings := times[timed])
     written = series.take(timed)
-    assert written.times is not None
-    if (stamps := unwrapped(written.times)) is not written.times:
+    if stamps is not readings:
         notes += ("the clock wraps around, so each turn was counted on from the last",)
     if not merge and (restart := restart_in(stamps, written.values)) is not None:
         raise _restart_error(written, restart)

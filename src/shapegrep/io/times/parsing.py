@@ -15,7 +15,7 @@ from ..options import Reading
 from ..tables.cells import Hint
 from ..tables.names import is_hour_name, stamp_format, unit_in, words_of
 from ..tables.numbers import numbers_from_text
-from ..tables.table import as_array, with_whole_numbers
+from ..tables.table import as_array, as_written
 from .dates import parse_clocks, parse_dates, unreadable
 from .numerals import TimeAxis, from_numbers
 from .zones import as_zone, from_local, is_zone_column, zone_of_offsets
@@ -79,7 +79,7 @@ def axis_from(
     elif isinstance(cells.dtype, pl.String | pl.Categorical | pl.Enum) or (
         "%" in (reading.time_format or "") and cells.dtype.is_numeric()
     ):
-        axis = _from_text(with_whole_numbers(cells).cast(pl.String).str.strip_chars(), reading)
+        axis = _from_text(as_written(cells), reading)
     elif cells.dtype.is_numeric():
         axis = from_numbers(cells.cast(pl.Float64) if cells.dtype == pl.Decimal else cells, reading)
     elif cells.dtype == pl.Time:
@@ -117,8 +117,7 @@ def _as_text(cells: pl.Series) -> pl.Series:
         cells = cells.dt.total_nanoseconds().cast(pl.Time, strict=False)
     if cells.dtype.is_temporal():
         return cells.dt.to_string("%H:%M:%S%.f" if cells.dtype == pl.Time else "%Y-%m-%d")
-    texts = with_whole_numbers(cells).cast(pl.String).str.strip_chars().str.strip_suffix(".0")
-    return texts.replace("", None)
+    return as_written(cells).str.strip_suffix(".0").replace("", None)
 
 
 def _joined(columns: list[pl.Series]) -> pl.Series:
