@@ -72,11 +72,82 @@ def noise_share(positions, values, bins):
 
 
 def reduced_cost(positions, values, pattern, band, how, ample):
-    """The default search's cost of one window. `pattern` is already averaged."""
+    """The default cost of one window, without a background. `pattern` is already averaged."""
     bins = averaged(positions, values, positions[0], positions[-1], len(pattern))
     noise = np.mean([noise_share(positions, *pair) for pair in zip(values.T, bins.T, strict=True)])
     total = cost(bins, pattern, band, how, penalty=pattern.shape[1] / 8)
     return total * (1 + noise / 2) * max(1, ample / len(values))
+
+
+def usual_move(values, length):
+    """Of one channel, for windows of that length in steps."""
+
+    def at_lag(lag):
+        moves, span = [], len(values) - 1
+        for pair in range(256):
+            apart = math.ceil(min(lag, span / 2) * (0.5 + pair * math.sqrt(2) % 1))
+            site, place = divmod((pair + pair * math.sqrt(5) / 2 % 1) / 8, 1)
+            spacing = (len(values) - apart) / 32
+            first = math.floor(site * spacing + place * min(spacing, 65_536))
+            moves.append(abs(values[first + apart] - values[first]))
+        moves = sorted((move for move in moves if 0 < move < math.inf), reverse=True)
+        return moves[int(len(moves) * (1 - 0.9))] if moves else 0.0
+
+    lags = 128 * 2 ** np.arange(2 + int(math.log2(1 + length / 128)))
+    return np.interp(length + 128, lags, np.maximum.accumulate([at_lag(lag) for lag in lags]))
+
+
+def prominence_charge(points, samples, moves):
+    """For a window's bins or samples, given each channel's usual move."""
+    squared = np.mean(points.var(axis=0) / np.square(moves))
+    doubt = 0.05**2 / squared + (6 / samples) ** 2 / (1 + squared / 0.18**2)
+    return 0.1 * doubt / (1 + doubt)
+
+
+def sketch_cost(positions, values, pattern, band, moves):
+    """The default search's cost of one window for a sketch, which is already averaged."""
+    bins = averaged(positions, values, positions[0], positions[-1], len(pattern))
+    total = cost(bins, pattern, band, penalty=pattern.shape[1] / 8)
+    return total + 2 * pattern.size * prominence_charge(bins, len(values), moves)
+
+
+def corners(positions, values, shares, heights, band):
+    """The samples of one window that line up with a sketch's points."""
+    ours = averaged(shares, columns(heights), 0, 1, 32)[:, 0]
+    theirs = averaged(positions, columns(values), positions[0], positions[-1], 32)[:, 0]
+    heights, values = (heights - ours.mean()) / ours.std(), (values - theirs.mean()) / theirs.std()
+    ours, theirs = normalized(ours, "z"), normalized(theirs, "z")
+    paths = {(-1, -1): (0.0, [])}
+    for i in range(32):
+        for j in range(max(i - band, 0), min(i + band + 1, 32)):
+            steps = {(i - 1, j - 1): 0, (i - 1, j): 1 / 8, (i, j - 1): 1 / 8}
+            total, path = min(
+                (paths[at][0] + p, paths[at][1]) for at, p in steps.items() if at in paths
+            )
+            paths[i, j] = total + (theirs[i] - ours[j]) ** 2, [*path, (i, j)]
+    places = [np.mean([i + 0.5 for i, own in paths[31, 31][1] if own == j]) for j in range(32)]
+    times = (positions - positions[0]) / (positions[-1] - positions[0]) * 32
+    near = np.interp(32 * shares, [0, *np.arange(32) + 0.5, 32], [0, *places, 32])
+    slopes, count = np.diff(heights) / np.maximum(np.diff(near), 0.5), len(heights)
+    bends = -np.diff(np.degrees(np.arctan(np.diff(heights) / np.ptp(heights) / np.diff(shares))))
+    is_turn = [False, *(slopes[1:] * slopes[:-1] < 0), False]
+
+    def best(k, low, high):
+        end = near[k + 1] + min(1, (near[min(k + 2, count - 1)] - near[k + 1]) / 2)
+        slope = 0 if is_turn[k] else (slopes[k - 1] + slopes[k]) / 2
+        allowed = [i for i in range(low, high + 1) if times[i] <= end + 1e-8] or [low]
+        if not is_turn[k] and abs(bends[k - 1]) <= 40:
+            return min(allowed, key=lambda i: abs(times[i] - near[k]))
+        return max(allowed, key=lambda i: bends[k - 1] * (values[i] - slope * times[i]))
+
+    found = [0]
+    for k in range(1, count - 1):
+        low, high = found[-1] + 1, len(values) - count + k
+        if is_turn[k + 1] and not is_turn[k]:
+            start = np.clip(np.flatnonzero(times <= near[k])[-1], low + 1, high + 1)
+            high = best(k + 1, start, high + 1) - 1
+        found.append(best(k, low, high))
+    return [*found, len(values) - 1]
 
 
 def example_cost(positions, values, example, band, ample, own_length=None):
@@ -232,7 +303,9 @@ def pips(times, values, count, distance):
             [Fraction(float(v[p])) - Fraction(float(v[a])) for p in (i, b)] for v in (times, values)
         )
         area = t[1] * y[0] - y[1] * t[0]
-        return area**2 / (t[1] ** 2 + (y[1] ** 2 if distance == "perpendicular" else 0))
+        if distance == "perpendicular":  # The longer segment wins a tie.
+            return area**2 / (t[1] ** 2 + y[1] ** 2), t[1]
+        return area**2 / t[1] ** 2
 
     while len(chosen) < count:
         chosen.append(max((i for i in range(len(values)) if i not in chosen), key=how_far))

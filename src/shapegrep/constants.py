@@ -7,8 +7,9 @@ Those that change only the speed, such as the sizes of chunks, stay beside the c
 # Which windows count
 
 NEAR_OWN_LENGTH = (3 / 4, 4 / 3)  # Without a duration, an example is sought at these ratios.
-GAP_SHARE = 0.2  # By default a gap may take this share of a window, beyond which it hides a leg,
-GAP_FLOOR = 1.0  # plus this many usual steps, so that an ordinary step is never a gap.
+GAP_SHARE = 0.2  # A step is a gap if it takes over this share of a window,
+GAP_FLOOR = 1.0  # plus this many usual steps. Exact mode skips every such window by default.
+BRIDGED_GAP = (0.25, 4.0)  # The other searches bridge a long weekend, or a gap that spares a leg.
 TOLERANCE = 1e-7  # In usual steps: the rounding error of a position.
 JITTER = 1e-3  # In usual steps. Times this near to even were even before they were rounded.
 SCORE_DECIMALS = 12  # Digits beyond these are rounding error, which must not break ties.
@@ -22,6 +23,20 @@ MOST_BINS_PER_SAMPLE = 8  # Finer bins would only redraw the line between two sa
 # The default cost of any pattern
 
 STEP_PENALTY = 0.125  # For each step off the diagonal, since free warping lets noise fit a shape.
+
+# A sketch's charge for not standing out. Prominence is a window's deviation over the usual move.
+
+MOST_FOR_PROMINENCE = 0.1  # So a clean shape, however small, still passes the catalogue's 0.85.
+FAINT_PROMINENCE = 0.05  # A window this faint loses half of that,
+FEW_SAMPLES = 6.0  # and so does one of so few samples, since a few match anything by chance,
+LEAP_PROMINENCE = 0.18  # unless they leap. At this prominence their fewness counts half.
+MOVE_SAMPLES = 128  # A move is taken over so many more than a window has, so short is faint.
+MOVE_QUANTILE = 0.9  # High enough to see the working hours of a sensor that mostly idles.
+MOVE_PAIRS = 256  # So many pairs of samples measure a move to about 5%.
+MOVE_SITES, SITE_ROWS = 32, 1 << 16  # Pairs lie in so many stretches, to spare a large file.
+
+# The charges of any other pattern
+
 NOISE_WEIGHT = 0.5  # Pure noise costs this share more, since the PAA hides it.
 NOISE_SAMPLES = 64  # About so many samples of a window measure its noise.
 SAMPLES_PER_LEG = 3  # With fewer for each rise or fall, a window matches by chance and is charged.
@@ -54,6 +69,15 @@ SUPPRESSION_SHARE_OF_BAND = 0.4  # With warping they compete further apart, as i
 REACH_SHARE = 0.25  # A climb moves each end by at most this share of the length, plus one step.
 MAX_ROUNDS = 40  # Of a climb. It bounds the work on a plateau of nearly equal costs.
 
+# Corners, and a match's main feature
+
+MOST_CORNER_BINS = 256  # Alignment only says roughly where a corner is, so it needs no more.
+KNEE_DEGREES = 40  # A gentler bend, drawn in a square, is part of a curve and has no knee.
+TIE_ROUNDING = 2e-15  # Numbers this near, for their size, are equal: a change of units rounds them.
+TIE_SHARE = 1e-9  # The same for sums of normalised values, whose rounding errors add up.
+FEATURE_SHARE = 0.2  # An extreme is the main feature if it is so much of the height past the ends,
+PLATEAU_DEPTH = 0.05  # unless the pattern is this near it for most of the time past halfway.
+
 # The search by perceptually important points (PIPs)
 
 ALL_POINTS_UP_TO = 12  # A longer example is reduced to its own PIPs,
@@ -68,6 +92,7 @@ WINDOW_OVER_TEMPLATE = 1.2  # The default window of `query`, as TSPatternQuery h
 # A watch
 
 STEP_SAMPLES = 17  # The first so many times give the usual step.
+FIT_SAMPLES = 1 << 16  # The background is fitted again after so many, and at each double before.
 LEAP_STEPS = 4  # A time further ahead than this is believed only if the next is no earlier.
 STRAY_STEPS = 1000  # A first time so far before the second is not believed.
 SET_BACK_SAMPLES = 100  # So many late samples, in order, show that the clock was set back.

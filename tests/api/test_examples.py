@@ -9,6 +9,7 @@ from cases import HEAD_AND_SHOULDERS, SUNSPOTS, drawn, planned, shared, spans, u
 
 import shapegrep as sg
 from shapegrep.cli import run
+from shapegrep.scoring.overlay import overlay_of
 
 PEAK, LEANING, VALLEY = [0, 0, 6, 0, 0], [0, 0, 6, 3, 0], [3, 3, -3, -3, 3, 3]
 
@@ -93,7 +94,7 @@ def test_several_examples_find_each_kind_and_in_any_order():
     assert sorted(slots(matches)) == [0, 2, 3, 5, 6, 8]
     assert matches == sg.search(values, sg.examples(members[::-1]), top=6)
     for match in matches:
-        shares, overlay = matches.outline.over(match.window)
+        shares, overlay, _ = overlay_of(match)
         middle = np.interp(0.5, shares, overlay[:, 0])
         assert middle > 4 if slots([match])[0] % 3 == 0 else middle < -2
 
@@ -178,7 +179,7 @@ def test_errors(call, message):
 def test_a_sketch_s_places_are_proportions():
     values = np.concatenate([walk(300), np.interp(np.arange(81), [0, 16, 80], [0, 30, 0])])
     best = sg.search(values, "0@10,1@11,0@15", duration=(50, 100))[0]
-    assert best.score == pytest.approx(1)
+    assert best.score > 0.998
     assert best.end_row - 316 == 4 * (316 - best.start_row)
 
 

@@ -9,7 +9,7 @@ import pytest
 from cases import SUNSPOTS, Q, T, walk
 
 import shapegrep as sg
-from shapegrep.model.match import FIELDS
+from shapegrep.model.match import FIELDS, LATER_FIELDS
 from shapegrep.output.tables import format_score
 from shapegrep.output.thinning import visible_samples
 
@@ -36,8 +36,10 @@ def test_a_window_outlives_the_callers_buffer():
 def test_frames_hold_every_field(cycles, count):
     matches = cycles[:count]
     table, frame = matches.to_polars(), matches.to_pandas()
-    assert table.columns == list(frame.columns) == list(FIELDS)
-    assert table.rows() == [tuple(getattr(match, name) for name in FIELDS) for match in matches]
+    assert table.columns == list(frame.columns) == [*FIELDS, *LATER_FIELDS]
+    assert table.rows() == [
+        tuple(getattr(match, name) for name in table.columns) for match in matches
+    ]
     assert frame["start"].tolist() == [match.start for match in matches]
     assert table.schema["start"] == pl.Datetime
 
@@ -49,7 +51,8 @@ def test_frames_without_times():
 
 def test_the_text_table():
     assert str(sg.search([0, 7, 14, 7, 0], [0, 1, 2, 1, 0])) == (
-        "#  length  rows   score  shape\n1       5  0..4  1.0000  ▁▂▂▃▄▄▅▅▆▇▇██▇▇▆▅▅▄▄▃▂▂▁"
+        "#  length  rows   score  height  min   max  mean  at  shape\n"
+        "1       5  0..4  1.0000    14.0  0.0  14.0   5.6  2   ▁▂▂▃▄▄▅▅▆▇▇██▇▇▆▅▅▄▄▃▂▂▁"
     )
 
 
@@ -71,7 +74,9 @@ def test_the_picture_marks_each_match_and_lays_the_pattern_over_it():
     figure = sg.search(values, Q, top=3).plot()
     overview, best, *others = figure.axes
     assert (len(overview.patches), len(others)) == (3, 2)
-    match, pattern = best.lines
+    context, match, pattern, corners = best.lines
+    assert context.get_xdata().tolist() == list(range(99, 106))
+    assert corners.get_xydata() == pytest.approx(match.get_xydata())
     assert match.get_xydata() == pytest.approx(np.column_stack([range(100, 105), values[100:105]]))
     assert pattern.get_xydata() == pytest.approx(match.get_xydata())
     plt.close(figure)

@@ -85,8 +85,10 @@ def test_a_dense_burst_weighs_no_more_than_a_sparse_stretch(method):
     values = np.interp(
         times, np.arange(400), np.r_[walk(100), drawn(HEAD_AND_SHOULDERS, 61), walk(239)]
     )
-    best = sg.search(values, SHOULDERS, time=times, duration=60, method=method)[0]
-    assert (best.start, best.end, best.score) == (100, 160, 1)
+    for pattern in (SHOULDERS, drawn(HEAD_AND_SHOULDERS, 61)):
+        best = sg.search(values, pattern, time=times, duration=60, method=method)[0]
+        assert (best.start, best.end) == (100, 160)
+    assert best.score == 1
 
 
 @both_modes

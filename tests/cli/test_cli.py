@@ -16,7 +16,7 @@ from cases import SUNSPOTS, Q, T, spans
 
 import shapegrep as sg
 from shapegrep.cli import run
-from shapegrep.model.match import FIELDS
+from shapegrep.model.match import FIELDS, LATER_FIELDS
 
 CYCLE = "0,3,10,8,5,3,1,0"
 DEMO = ["search", CYCLE, str(SUNSPOTS), "--duration", "9y..14y"]
@@ -35,7 +35,7 @@ def test_every_format_gives_the_librarys_matches(shapegrep):
 
     records = [json.loads(line) for line in shapegrep(*DEMO, "--format", "json")[1].splitlines()]
     assert [(r["start"], r["start_row"], r["score"]) for r in records] == expected
-    assert tuple(records[0]) == FIELDS
+    assert tuple(records[0]) == (*FIELDS, *LATER_FIELDS)
     rows = csv.DictReader(io.StringIO(shapegrep(*DEMO, "--format", "csv")[1]))
     assert [(r["start"], int(r["start_row"]), float(r["score"])) for r in rows] == expected
 
@@ -109,7 +109,7 @@ def test_standard_input_and_an_output_that_is_not_unicode():
         text=True,
         check=True,
     )
-    assert "3..7  1.0000" in done.stdout
+    assert "1       5  3..7  0.9" in done.stdout
 
 
 def test_a_closed_pipe_is_no_error():
@@ -157,9 +157,16 @@ def records(output):
 
 def test_search_by_name_with_pips_and_rules(shapegrep):
     options = ["--method", "pip", "--rho", "0.8", "--prefilter", "max > 100", "--rule", "p1 > p3"]
-    code, out, _ = shapegrep("search", "double-top", SUNSPOTS, *options, "--format", "json")
+    code, out, _ = shapegrep(
+        "search", "double-top", SUNSPOTS, *options, "--min-score=0.7", "--format", "json"
+    )
     matches = sg.search(
-        SUNSPOTS, "double-top", method=sg.PIP(0.8), prefilter="max > 100", rules="p1 > p3"
+        SUNSPOTS,
+        "double-top",
+        min_score=0.7,
+        method=sg.PIP(0.8),
+        prefilter="max > 100",
+        rules="p1 > p3",
     )
     assert code == 0
     assert [tuple(r["pip_rows"]) for r in records(out)] == [m.pip_rows for m in matches]

@@ -216,7 +216,7 @@ def test_keys_stay_text(tmp_path, capsys):
     assert run([*command, "--plot", str(tmp_path / "a.svg")]) == 0
     assert "\x1b" not in capsys.readouterr().out + (tmp_path / "a.svg").read_text()
     run([*command, "--format", "csv"])
-    assert [line.split(",")[-1] for line in capsys.readouterr().out.splitlines()[1:3]] == [
+    assert [line.split(",")[8] for line in capsys.readouterr().out.splitlines()[1:3]] == [
         "'=1+1",
         r"\x1b[31m<b>",
     ]

@@ -31,7 +31,7 @@ from shapegrep.support.pool import Pool
 
 
 def first_guess(plan, source):
-    return Scanner.of(plan)._guess(source, plan.query.top, -math.inf, Pool(1))
+    return Scanner.of(plan).fitted(source)._guess(source, plan.query.top, -math.inf, Pool(1))
 
 
 def check_against(windows, rng, monkeypatch, *args, **options):
@@ -117,10 +117,10 @@ def test_exact_mode_on_uneven_and_missing_samples(seed, monkeypatch):
 
 def all_candidates(plan, source):
     """With no threshold nothing is screened or abandoned, and one chunk has no boundary."""
-    matcher = matcher_for(plan)
+    matcher, moves = matcher_for(plan), Scanner.of(plan).fitted(source).moves
     for group in matcher.groups:
         chunk = Chunk(group, -source.axis.extent, 2 * source.axis.extent, 1.0)
-        block = source.block(chunk, plan.limits)
+        block = source.block(chunk, plan.limits, moves)
         table = matcher.candidates(chunk, block, Threshold(-math.inf))
         yield from {found[:3] for found in table.tolist()}
 
@@ -147,6 +147,21 @@ def test_default_search(seed, monkeypatch):
     }
     windows = list(all_candidates(*planned(values, pattern, **options)))
     assert windows
+    check_against(windows, rng, monkeypatch, values, pattern, **options)
+
+
+@pytest.mark.parametrize("seed", range(18))
+def test_sketches_at_any_length_with_gaps_and_faint_stretches(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    channels = 1 + seed % 5 // 4
+    values = textured(rng, TEXTURES[seed % 6], 700, channels)
+    values[200:400] /= 30
+    pattern = sg.sketch(rng.normal(size=(rng.integers(2, 6), channels)))
+    options = {
+        "time": uneven_times(rng, 700) if seed % 2 else None,
+        "duration": [None, (3, 12), (5, 90)][seed // 6],
+    }
+    windows = list(all_candidates(*planned(values, pattern, **options)))
     check_against(windows, rng, monkeypatch, values, pattern, **options)
 
 
@@ -199,7 +214,7 @@ def test_one_long_match_that_swallows_the_best_short_ones(monkeypatch):
     plan, source = planned(values, pattern, duration=(12, 2000))
     passes, one_pass = [], Scanner._one_pass
     monkeypatch.setattr(Scanner, "_one_pass", lambda *args: passes.append(1) or one_pass(*args))
-    found = Scanner.of(plan).scan(source, 5, -math.inf, Pool(1)).table
+    found = Scanner.of(plan).fitted(source).scan(source, 5, -math.inf, Pool(1)).table
     assert len(passes) > 1
     assert [match[:3] for match in found.tolist()] == naive.select(all_candidates(plan, source), 5)
 
@@ -240,6 +255,10 @@ def test_top_k_stays_exact_when_rules_reject_the_best(method, as_functions, monk
     def passes(first, last, _):
         window = values[first : last + 1]
         heights = window[naive.pips(np.arange(40.0), window, 5, "vertical")]
+        if method == sg.DTW():
+            heights = window[
+                naive.corners(np.arange(40.0), window, np.arange(5) / 4, pattern.values, 3)
+            ]
         return np.ptp(window) > 7 and heights[3] > heights[1]
 
     passing = [window for window in windows if passes(*window)]

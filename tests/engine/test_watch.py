@@ -13,15 +13,19 @@ from cases import EXACT, HEAD_AND_SHOULDERS, Q, T, drawn, walk
 
 import shapegrep as sg
 from shapegrep.cli import run
-from shapegrep.engine import stream
+from shapegrep.engine import scan, stream
 from shapegrep.engine.selector import verdicts_on
 from shapegrep.kernels.settle import KEPT, settling_points
 from shapegrep.model.windows import candidates
+from shapegrep.sources import live
+from shapegrep.sources.background import usual_moves
+from shapegrep.sources.source import MemorySource
 
 SKETCH = sg.sketch(HEAD_AND_SHOULDERS)
 WATCHES = {
     "default": {"duration": (20, 50), "min_score": 0.6},
     "wide": {"duration": (8, 150), "min_score": 0.75, "rules": "p3 > p1"},
+    "before": {"duration": (20, 50), "min_score": 0.6, "rules": "before.count > 0.8 * count"},
     "exact": {"duration": 30, "min_score": 0.3, "method": EXACT},
     "pip": {"duration": (20, 50), "min_score": 0.5, "method": sg.PIP()},
 }
@@ -48,6 +52,11 @@ def watched(values, times, cuts, pattern=SKETCH, close=True, **options):
 
 def windows(matches):
     return sorted((m.start_row, m.end_row, m.score) for m in matches)
+
+
+def assert_nearly_same(found, searched):
+    """The same windows. The scores differ a little, as a watch knows only the past background."""
+    assert np.array(windows(found)) == pytest.approx(np.array(windows(searched)), abs=0.005)
 
 
 @pytest.mark.parametrize("options", WATCHES.values(), ids=WATCHES)
@@ -80,6 +89,8 @@ def test_blocks_change_nothing_and_nothing_is_known_early(options, seed):
 def test_without_its_deadline_a_watch_is_the_search(monkeypatch, options, seed):
     monkeypatch.setattr(stream, "PATIENCE", 1000)
     values, times = recording(seed)
+    whole = MemorySource.of(sg.Series(values))  # Both get the background of the whole recording.
+    monkeypatch.setattr(scan, "usual_moves", lambda _, longest: usual_moves(whole, longest))
     found = watched(values, times, range(100, len(values), 100), **options)
     assert windows(m for m, _ in found) == windows(
         sg.search(values, SKETCH, time=times, top=None, **options)
@@ -93,8 +104,19 @@ def test_shapes_that_stand_apart_are_those_of_the_search():
     times = np.datetime64("2024-01-01T00:00") + np.arange(3000)
     options = {"duration": "20min..50min", "min_score": 0.95}
     found = [match for match, _ in watched(values, times, [1000], **options)]
-    assert windows(found) == windows(sg.search(values, SKETCH, time=times, top=None, **options))
+    assert_nearly_same(found, sg.search(values, SKETCH, time=times, top=None, **options))
     assert [m.known_at - m.end < timedelta(minutes=140) for m in found] == [True] * 4
+
+
+def test_a_watch_learns_the_background_and_keeps_it_up_to_date(monkeypatch):
+    monkeypatch.setattr(live, "FIT_SAMPLES", 1024)
+    quiet = np.r_[np.zeros(200), drawn(HEAD_AND_SHOULDERS, 43), np.zeros(200)]
+    values = np.r_[quiet, 100 * walk(3000), quiet, walk(3000) / 100, quiet]
+    options = {"duration": 43, "min_score": 0.85}
+    found = [match for match, _ in watched(values, None, [], **options)]
+    assert found == [m for m, _ in watched(values, None, range(77, len(values), 77), **options)]
+    scores = {match.start_row: match.score for match in found}
+    assert [scores[row] for row in (200, 3643, 7086)] == pytest.approx([1, 0.9, 1], abs=0.01)
 
 
 def test_a_chain_of_ever_better_windows_cannot_hold_up_the_watch():
@@ -198,7 +220,7 @@ def test_bad_calls(call, message):
 
 
 LEVELS = [0.5, -0.25] * 12 + Q + [0.5, -0.25] * 12
-WATCH = ["watch", "1,4,2,6,3", "--duration", "5rows", "--min-score", "0.99"]
+WATCH = ["watch", "1,4,2,6,3", "--duration", "5rows", "--min-score", "0.95"]
 
 
 @pytest.fixture
@@ -322,7 +344,7 @@ def test_a_watch_keeps_every_row_of_a_coarse_stamp(skipped):
     options = {"duration": "0.6s..1s", "min_score": 0.95}
     found, watcher = starts_found(planted(), times, [], **options)
     assert (len(found), watcher.skipped) == (3, {})
-    assert windows(found) == windows(sg.search(planted(), SKETCH, time=times, top=None, **options))
+    assert_nearly_same(found, sg.search(planted(), SKETCH, time=times, top=None, **options))
     assert all(match.known_at.microsecond == 0 for match in found[:2])
     assert starts_found(planted(), times, range(1, 700), **options)[0] == found
 

@@ -129,14 +129,14 @@ def test_draw_edit_and_save_a_sketch(page):
 
 
 def test_the_catalogue_controls_errors_and_meaning(page):
-    page.click("[aria-label=double-top]")
-    page.fill("#shortest", "18y")
-    page.fill("#longest", "26y")
+    page.click("[aria-label=rectangle]")
+    page.fill("#shortest", "22y")
+    page.fill("#longest", "30y")
     page.fill("#rules", "p3 > p7")
     expect(page.locator("#rules-error")).to_contain_text("p7")
     expect(page.locator("#download")).to_be_disabled()
     page.fill("#rules", "p3 > p1")
-    expected = sg.search(SUNSPOTS, "double-top", duration="18y..26y", rules="p3 > p1", top=12)
+    expected = sg.search(SUNSPOTS, "rectangle", duration="22y..30y", rules="p3 > p1", top=12)
     assert cards(page, "when") == [str(match.start.date()) for match in expected]
     expect(page.locator("#rules-error")).to_be_empty()
 
@@ -179,6 +179,7 @@ def test_the_keyboard_alone_and_the_dark_theme(page):
 def test_columns_and_groups_whose_names_look_like_markup(browser, tmp_path):
     keys, column = ["<b>bold</b>", "=1+1"], "<img src=x onerror=alert(1)>"
     values = walk(1000)
+    values[:700] += np.arange(-699, 1).clip(-80)  # A trend to reverse.
     values[700:760] += 30 * drawn([0, 6, 2.5, 6, 0], 60)
     table = {"<i>who</i>": np.repeat(keys, 500), "close": walk(1000, 1), column: values}
     pl.DataFrame(table).write_csv(tmp_path / "long.csv")

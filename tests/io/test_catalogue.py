@@ -1,5 +1,7 @@
 """Named patterns."""
 
+import itertools
+
 import numpy as np
 import pytest
 from cases import ROOT, shared, spans, walk
@@ -7,6 +9,7 @@ from cases import ROOT, shared, spans, walk
 import shapegrep as sg
 
 NAMES = list(sg.catalogue())
+REVERSALS = [name for name in NAMES if name.endswith(("shoulders", "-top", "-bottom"))]
 
 
 def drawing(name, size=241):
@@ -14,16 +17,65 @@ def drawing(name, size=241):
     return np.interp(np.linspace(0, pattern.offsets[-1], size), pattern.offsets, pattern.values)
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_each_is_found_at_any_level_with_no_other_option(name):
-    shape = drawing(name)
-    shape = 40 * (shape - shape[0]) / np.ptp(shape) + np.random.default_rng(0).normal(
-        0, 0.3, len(shape)
+def planted(name, sizes, heights, trend=1.0):
+    """The shape in noise, each time after a stretch that moves as its first leg does."""
+    rng, pieces, places, level = np.random.default_rng(NAMES.index(name)), [], [], 0.0
+    for size, height in itertools.product(sizes, heights):
+        shape = drawing(name, size)
+        shape = height * (shape - shape[0]) / np.ptp(shape)
+        lead = np.linspace(0, trend * height * np.sign(shape[1]) * (name in REVERSALS), size)
+        pieces += [np.full(200, level), level + lead, level + lead[-1] + shape]
+        level, stop = pieces[-1][-1], sum(map(len, pieces))
+        places.append((stop - size, stop - 1))
+    values = np.concatenate([*pieces, np.full(200, level)])
+    return values + rng.normal(0, 0.15, len(values)), places
+
+
+def found(matches, places):
+    """How many of the places have a match that covers most of them."""
+    return sum(
+        any(
+            2 * (min(last, b) - max(first, a)) >= max(last, b) - min(first, a)
+            for a, b in spans(matches)
+        )
+        for first, last in places
     )
-    values = np.r_[walk(200)[::-1], shape, shape[-1] + walk(200, seed=1)]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_is_found_at_any_height_length_and_level_with_no_other_option(name):
+    values, places = planted(name, (40, 90, 240), (10, 25, 60))
     for scale, level in ((1, 0), (1e-3, -500)):
-        first, last = spans(sg.search(values * scale + level, name, top=1))[0]
-        assert min(last, 440) - max(first, 200) > 0.5 * (max(last, 440) - min(first, 200))
+        matches = sg.search(values * scale + level, name, top=None)
+        assert found(matches, places) == len(places)
+
+
+@pytest.mark.parametrize("name", REVERSALS)
+def test_a_reversal_needs_a_trend_to_reverse(name):
+    for trend in (0, -1):
+        values, places = planted(name, (60,), (25,), trend)
+        matches = sg.search(values, name, duration=(50, 70))
+        assert not found(matches, places)
+    assert "the nearest fails 'before.count" in matches.notes[-1]
+
+
+@pytest.mark.parametrize(("width", "rest"), [(60, 140), (50, 50), (60, 40), (5, 30), (8, 8)])
+def test_every_square_pulse_is_found(width, rest):
+    values = np.r_[np.tile(np.repeat([0.0, 1], [rest, width]), 20), np.zeros(rest)]
+    values += np.random.default_rng(0).normal(0, 0.01, len(values))
+    edges = sorted(match.at_row for match in sg.search(values, "pulse", top=None))
+    assert edges == list(range(rest, len(values) - rest, width + rest))
+
+
+def test_an_entry_has_its_usual_lengths_unless_the_search_gives_others():
+    values = np.r_[drawing("bull-flag", 600), np.full(50, 13.0)]
+    assert not any(len(match.window) > 251 for match in sg.search(values, "bull-flag"))
+    assert spans(sg.search(values, "bull-flag", duration="500rows.."))[0][1] > 550
+    days = np.datetime64("2000-01-03") + np.arange(9000)
+    days = days[np.is_busday(days)]
+    flags = sg.search(walk(len(days)), "bull-flag", time=days, max_gap="4d", top=None)
+    assert len(flags) > 5
+    assert all(20 <= (match.end - match.start).days <= 250 for match in flags)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -36,7 +88,7 @@ def test_each_passes_its_own_rules_but_not_upside_down(name):
 
 def test_head_and_shoulders_in_oil_prices_keep_to_the_textbook():
     oil = sg.read(shared("data/markets/wti_oil_daily.csv"))
-    matches = sg.search(oil, "head-and-shoulders", method=sg.PIP())
+    matches = sg.search(oil, "head-and-shoulders", method=sg.PIP(), min_score=0.7)
     assert len(matches) == 10
     for match in matches:
         start, left, dip, head, other_dip, right, end = oil.values[list(match.pip_rows)]
@@ -79,6 +131,7 @@ def test_version_1_opens_whole(tmp_path):
         ("version = 1\n[patterns.a]\npoints = [0, 1]\nmin_score = 90", "min_score"),
         ("version = 1\n[patterns.a]\npoints = [0, 1]\nrules = ['p2 > 0']", "unknown name 'p2'"),
         ("version = 1\n[patterns.'1,2']\npoints = [0, 1]", "starts with a letter"),
+        ("version = 1\n[patterns.a]\npoints = [0, 1]\nduration = 'long'", "duration 'long' is not"),
         ("version = ", "TOML"),
         ("#" * 2**21, "over 1 MB"),
     ],

@@ -205,7 +205,9 @@ def test_lengths_of_time_on_an_axis_that_names_its_unit(name, per_second):
     ):
         matches = sg.search(table, pattern, **options)
         assert [m.start_row for m in matches[:3]] == [m.start_row for m in in_rows[:3]]
-    assert matches.outcomes("9s").changes[0] == matches.outcomes("9rows").changes[0]
+    changes = [matches.outcomes(horizon).changes for horizon in ("9s", "9rows")]
+    assert np.isfinite(changes).sum() > 10
+    assert np.array_equal(*changes, equal_nan=True)
     timed = sg.sketch([0, 1, 0], ["20s", "20s"])
     assert all(30 <= len(match.window) <= 55 for match in sg.search(table, timed))
     assert len(sg.query(table, timed)[0].window) == 49

@@ -13,11 +13,12 @@ EXAMPLE = walk(40, seed=99)
 
 def best_of_every_window(values, cost_of, top):
     positions, columns = np.arange(ROWS, dtype=float), naive.columns(values)
+    moves = {rows: naive.usual_move(values, rows - 1) for rows in LENGTHS}
     windows = [
         (
             first,
             first + rows - 1,
-            cost_of(positions[first : first + rows], columns[first : first + rows]),
+            cost_of(positions[first : first + rows], columns[first : first + rows], moves[rows]),
         )
         for rows in LENGTHS
         for first in range(ROWS - rows + 1)
@@ -34,11 +35,11 @@ def binned(points):
 SKETCH_BINS, EXAMPLE_BINS = binned(HEAD_AND_SHOULDERS), binned(EXAMPLE)
 
 
-def sketch_score(positions, values):
-    return 1 - naive.reduced_cost(positions, values, SKETCH_BINS, 3, "z", 19) / 64
+def sketch_score(positions, values, move):
+    return 1 - naive.sketch_cost(positions, values, SKETCH_BINS, 3, move) / 64
 
 
-def example_score(positions, values):
+def example_score(positions, values, _):
     return 1 / (1 + naive.example_cost(positions, values, EXAMPLE_BINS, 3, 20) / 64)
 
 

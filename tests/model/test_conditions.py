@@ -23,7 +23,9 @@ def test_every_quantity(texture, sliding):
     values, times = textured(rng, texture, 300)[:, 0], uneven_times(rng, 300)
     firsts = np.arange(260) if sliding else np.sort(rng.integers(260, size=200))
     lasts = firsts + (17 if sliding else rng.choice([1, 2, 3, 39], 200))
-    windows = WindowBatch(None, None, as_line(times / 8, values, 8), None, firsts, lasts)
+    windows = WindowBatch(
+        None, None, as_line(times / 8, values, 8), np.array([0, 100]), None, firsts, lasts
+    )
     expected = [
         naive.quantities(times[a : b + 1], values[a : b + 1])
         for a, b in zip(firsts, lasts, strict=True)
@@ -32,6 +34,17 @@ def test_every_quantity(texture, sliding):
         assert windows.column(name) == pytest.approx(
             [float(e[name]) for e in expected], rel=1e-7, abs=1e-9
         )
+
+    for index, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
+        own = np.arange(0 if first < 100 else 100, first)
+        own = own[times[own] >= 2 * times[first] - times[last] - 1e-9]
+        assert windows.column("before.count")[index] == len(own)
+        if len(own) > 1:
+            for name, value in naive.quantities(times[own], values[own]).items():
+                found = windows.column(f"before.{name}")[index]
+                assert found == pytest.approx(float(value), rel=1e-7, abs=1e-9)
+        elif not len(own):
+            assert np.isnan(windows.column("before.mean")[index])
 
 
 def random_condition(rng, depth=3):
@@ -120,6 +133,10 @@ def test_any_text_is_either_refused_clearly_or_evaluates():
         ("(var > 1) + 1 > 1", "where a number belongs"),
         ("var > 1 & var < 2", "and, or, not"),
         ("var.real > 1", "may hold only"),
+        ("before.p1 > 1", "unknown name 'before.p1'"),
+        ("before.slop > 1", "did you mean 'before.slope'"),
+        ("before.mean.real > 1", "may hold only"),
+        ("before.rising > 1", "where a number belongs"),
         ("var == 'a'", "may hold only"),
         ("[1][0] > 1", "may hold only"),
         ("print(1) > 1", "may call only"),

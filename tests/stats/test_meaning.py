@@ -11,6 +11,7 @@ from cases import HEAD_AND_SHOULDERS, SUNSPOTS, drawn, uneven_times, walk
 import shapegrep as sg
 from shapegrep.cli import run
 from shapegrep.kernels.surrogates import accumulate
+from shapegrep.scoring.overlay import overlay_of
 from shapegrep.stats.surrogates import Surrogates
 
 SKETCH = sg.sketch(HEAD_AND_SHOULDERS)
@@ -183,7 +184,7 @@ def test_extreme_units_scale_the_answers(unit):
     plain, scaled = (sg.search(walk(2000) * size, SKETCH, duration=61) for size in (1, unit))
     assert np.array(scaled.outcomes(9).interval) / unit == pytest.approx(plain.outcomes(9).interval)
     assert np.array_equal(scaled.chance(9), plain.chance(9))
-    overlays = [one.outline.over(one[0].window)[1] for one in (plain, scaled)]
+    overlays = [overlay_of(one[0]).values for one in (plain, scaled)]
     assert overlays[1] / unit == pytest.approx(overlays[0])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..io.forks import uses_polars
 from ..model.durations import Duration
-from ..model.match import FIELDS, Match, MatchList
+from ..model.match import FIELDS, LATER_FIELDS, MEASURES, Match, MatchList
 from ..model.outline import Outline
 from ..model.series import Array, Moment, Series
 from ..output.tables import as_html, as_text
@@ -52,9 +52,11 @@ class Matches(MatchList):
         from ..io.formats.frames import as_column
         from ..io.times.zones import zone_name
 
-        types: dict[str, Any] = {"start_row": pl.Int64, "end_row": pl.Int64}
+        types: dict[str, Any] = {"start_row": pl.Int64, "end_row": pl.Int64, "at_row": pl.Int64}
         types |= dict.fromkeys(("score", "distance", "rho"), pl.Float64)
         types |= {"pip_rows": pl.List(pl.Int64), "key": pl.String}
+        channels = (self[0].window if self else self.series).columns.shape[1]
+        types |= dict.fromkeys(MEASURES, pl.Float64 if channels == 1 else pl.List(pl.Float64))
         columns = {
             name: pl.Series(name, [getattr(m, name) for m in self], types[name]) for name in types
         }
@@ -65,7 +67,8 @@ class Matches(MatchList):
             if self.series.timezone and columns[name].dtype == pl.Datetime:
                 in_utc = columns[name].dt.replace_time_zone("UTC")
                 columns[name] = in_utc.dt.convert_time_zone(zone_name(self.series.timezone))
-        return pl.DataFrame([columns[name] for name in (*FIELDS, "known_at") if name in columns])
+        names = (*FIELDS, "known_at", *LATER_FIELDS)
+        return pl.DataFrame([columns[name] for name in names if name in columns])
 
     def to_pandas(self) -> Any:
         """The same table as `to_polars`. Needs pandas."""
@@ -86,7 +89,12 @@ class Matches(MatchList):
         """The columns of times: in UTC if there is a zone, and as text if their kinds differ."""
         windows = [match.window.times for match in self] or [self.series.times]
         kinds = {None if times is None else times.dtype.kind.strip("iuf") for times in windows}
-        names = ["start", "end", *(["known_at"] if self and self[0].known_at is not None else [])]
+        names = [
+            "start",
+            "end",
+            "at",
+            *(["known_at"] if self and self[0].known_at is not None else []),
+        ]
         if len(kinds) > 1:
             return {
                 n: np.array([getattr(m, n) and str(getattr(m, n)) for m in self], object)
@@ -96,6 +104,8 @@ class Matches(MatchList):
         if None not in kinds:
             columns["start"] = np.concatenate([times[:1] for times in windows])[: len(self)]  # type: ignore[index]
             columns["end"] = np.concatenate([times[-1:] for times in windows])[: len(self)]  # type: ignore[index]
+            features = [times[m.at_sample :][:1] for m, times in zip(self, windows, strict=False)]  # type: ignore[index]
+            columns["at"] = np.concatenate(features) if self else columns["start"]
         if "known_at" in names:
             moments = [_in_utc(match.known_at) for match in self]
             columns["known_at"] = np.array(

@@ -4,7 +4,7 @@ import math
 
 from ..model.conditions import one_at_a_time, parse_prefilters
 from ..model.durations import Duration, parse_durations
-from ..model.methods import DTW, PIP
+from ..model.methods import DTW, PIP, is_exact
 from ..model.pattern import Examples, Sketch
 from ..model.query import Query
 from ..support.errors import ShapegrepError, number_within, quoted, whole_number
@@ -31,13 +31,14 @@ def checked_query(
             f"`method` must be shapegrep.DTW() or shapegrep.PIP(), not {quoted(method)}"
         )
     (pattern, *others), (prefilters, all_rules) = examples.like, one_at_a_time(prefilter, rules)
-    if (examples.unlike or others) and (isinstance(method, PIP) or method.resolution is None):
+    if (examples.unlike or others) and (isinstance(method, PIP) or is_exact(method)):
         raise ShapegrepError(
             "several examples need the default `method`: PIPs and exact mode take one pattern"
         )
     if isinstance(pattern, Sketch):
         all_rules = [*pattern.rules, *all_rules]
         min_score = pattern.min_score if min_score is None else min_score
+        duration = pattern.duration if duration is None and not others else duration
     query = Query(
         examples.like,
         examples.unlike,

@@ -72,16 +72,16 @@ def search(
         only: The key, or keys, of the series to search. A span may still come from another.
         duration: One length or (shortest, longest), each like "90d" or "60rows", a timedelta, or
             a number in the time axis' units. By default an example is sought near its own
-            length, and a plain sketch at every length.
+            length, a name at its usual lengths, and a plain sketch at every length.
         method: How windows are compared with the pattern.
         top: How many matches to keep. None keeps all that reach `min_score`.
         top_per_series: How many to keep of each series. `top` then applies only if it is given.
         min_score: The lowest score to keep; 1 is a perfect match.
         prefilter: What a window must pass: an expression like "var > 2", a function of the
             window, or a list of them.
-        rules: The same, but they also see its score and PIPs: `function(window, pips)`.
-        max_gap: The longest gap between samples that a window may hold. By default, a fifth of
-            the window.
+        rules: The same, but they also see its score and corners: `function(window, corners)`.
+        max_gap: The longest gap between samples that a window may hold. By default, a quarter
+            of the window and four usual steps.
         workers: How many threads to use. By default, one for each core.
         executor: A Dask client or a `concurrent.futures` executor, to use in their place.
         progress: Whether a long search shows a bar (by default, on a terminal), or a function

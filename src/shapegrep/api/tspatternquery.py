@@ -75,8 +75,9 @@ def query(
         parse_rules([*pattern.rules, *own_rules], len(pattern.values)),
     )
     template = pip_template(Shape.of(pattern, by_time=True), method)
+    outline = outline_of([pattern], method, by_time)
     sliding = Sliding(
-        SlidingQuery(length, by_time, unit, template, Filters(*tests, template)), series
+        SlidingQuery(length, by_time, unit, template, Filters(*tests, template), outline), series
     )
     with reporting(progress) as report:
         found = tuple(sliding.matches(report))
@@ -90,9 +91,7 @@ def query(
         notes += ("no window passed every test: try another `window`, or a lower `rho`",)
     # The scan takes the first window that passes, and so never looks past it.
     origin = Origin(sliding.query, {None: series}, threads=thread_count(None), wait=0.0)
-    return Matches(
-        found, series, outline_of([pattern], "z", by_time), skipped, notes, origin=origin
-    )
+    return Matches(found, series, outline, skipped, notes, origin=origin)
 
 
 def pips(

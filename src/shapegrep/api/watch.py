@@ -66,9 +66,9 @@ class Watcher:
             raise ShapegrepError(
                 "a watch has no best match, so it needs a `min_score`, such as 0.9"
             )
-        if duration is None and all(
-            isinstance(p, Sketch) and p.intervals is None for p in shape.like
-        ):
+        is_free = all(isinstance(one, Sketch) and one.intervals is None for one in shape.like)
+        lengths = self._query.lengths
+        if (is_free and duration is None) or (lengths and lengths[1].amount == math.inf):
             raise ShapegrepError("a watch needs a `duration`, such as 30d..180d or 40..160rows")
         self._reading = Reading(rate=rate, step=step, hold=hold)
         self._clock: Clock | None = None

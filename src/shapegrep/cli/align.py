@@ -11,10 +11,10 @@ from typer import Argument, Exit, Option
 
 from ..api.reading import read
 from ..io.options import FileOptions
+from ..model.moments import time_writer
 from ..model.pattern import SKETCH_TEXT
 from ..model.series import Array, Series
 from ..output.records import plain_time
-from ..output.tables import time_writer
 from ..support.errors import ShapegrepError, quoted
 from . import options
 from .output import NOTHING_FOUND, Format, save_picture, tell, write_records

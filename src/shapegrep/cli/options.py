@@ -47,7 +47,7 @@ Prefilter = Annotated[
     list[str] | None, Option(metavar="EXPR", help="What a window must pass: 'var > 2'. Repeatable.")
 ]
 Rule = Annotated[
-    list[str] | None, Option(metavar="EXPR", help="The same, with PIPs too: 'p3 > p1'. Repeatable.")
+    list[str] | None, Option(metavar="EXPR", help="The same, with corners: 'p3 > p1'. Repeatable.")
 ]
 Like = Annotated[
     list[str] | None,

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from functools import partial
+from operator import add
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -16,7 +17,7 @@ from typer import Exit
 
 from ..api.matches import Matches
 from ..api.outcomes import Outcomes
-from ..model.match import FIELDS
+from ..model.match import FIELDS, LATER_FIELDS
 from ..model.series import Array
 from ..output.records import as_csv, records_of
 from ..output.tables import aligned, cells_of, printable, remarks
@@ -64,7 +65,8 @@ def report(
         for column in columns:
             for row, number in zip(rows, column.numbers.tolist(), strict=True):
                 row.append(None if np.isnan(number) else number)
-        write_records([*FIELDS, *(column.name for column in columns)], rows, form)
+        rows = list(map(add, rows, records_of(matches, LATER_FIELDS)))
+        write_records([*FIELDS, *(column.name for column in columns), *LATER_FIELDS], rows, form)
     elif matches:
         rows = cells_of(matches)
         for name, numbers, write in columns:
@@ -88,7 +90,7 @@ def report(
 
 def report_live(settled: Iterable[Matches], form: Format) -> int:
     """Writes each match at once, until there are no more or the reader leaves. Returns how many."""
-    names, count, widths = (*FIELDS, "known_at"), 0, list[int]()
+    names, count, widths = (*FIELDS, "known_at", *LATER_FIELDS), 0, list[int]()
     with _until_the_reader_leaves():
         if form is Format.CSV:
             _write_rows(names, [names], form)

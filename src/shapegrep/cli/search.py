@@ -84,7 +84,7 @@ def search(
     rule: options.Rule = None,
     max_gap: Annotated[
         str | None,
-        Option(metavar="LENGTH", help="The longest gap in a match. By default, a fifth of it."),
+        Option(metavar="LENGTH", help="The longest gap in a match. By default, a quarter."),
     ] = None,
     own_catalogue: options.Catalogue = None,
     form: options.Form = Format.TABLE,

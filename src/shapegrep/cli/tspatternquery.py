@@ -12,9 +12,9 @@ from ..api.patterns import as_pattern
 from ..api.reading import read
 from ..api.variance import variance_density
 from ..io.options import FileOptions
+from ..model.moments import time_writer
 from ..model.pattern import Sketch, sketch
 from ..output.records import plain_time
-from ..output.tables import time_writer
 from ..support.errors import ShapegrepError
 from . import options
 from .options import DistanceChoice, check_plot, resolved

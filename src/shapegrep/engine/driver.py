@@ -28,7 +28,7 @@ from ..support.errors import ShapegrepError, quoted
 from ..support.pool import Pool
 from ..support.progress import Report, quietly
 from .ranking import Ranking
-from .results import matches_in, why_nothing
+from .results import left_out_in, matches_in, why_nothing
 from .scan import Scanner
 
 Work: TypeAlias = Callable[[Report], Ranking]
@@ -98,7 +98,7 @@ class Searcher:
                 ways[kind] = goes_by_time(self.query, head)
             source = source.along(ways[kind][0], earlier)
             job = self._job(kind, source, len(members) > 1)
-            if (other := source.for_windows_up_to(job.longest)) is not source:
+            if (other := source.for_windows_up_to(job.plan.longest)) is not source:
                 source, job = other, self._job(kind, other, len(members) > 1)
             jobs[job].append(_Entry(place, key, source, head.notes + ways[kind][1]))
             earlier = source
@@ -130,7 +130,7 @@ class _Job:
     """A plan, with the scanner that carries it out on one source or on a pack of them."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, self.longest = plan, min(plan.limits.longest, plan.extent)
+        self.plan = plan
 
     @cached_property
     def scanner(self) -> Scanner | None:
@@ -153,15 +153,18 @@ class _Job:
         if self.scanner:
             if entries[1:]:
                 source = PackedSource([cast(MemorySource, entry.source) for entry in entries])
-            table, ranking.skipped, ranking.tally = self.scanner.scan(
+            table, ranking.skipped, ranking.tally, left_out = self.scanner.fitted(source).scan(
                 source, top, min_score, pool, report
             )
             keys = [entry.key for entry in entries]
             for member, match in matches_in(source, table, self.scanner.matcher, keys):
                 ranking.add(entries[member].place, match, entries[member].source.whole)
+            for member, note in left_out_in(source, left_out if len(table) else table):
+                ranking.note(keys[member], (note,))
         if not ranking.ranked:
-            skipped = {**ranking.skipped, "prefilter failed": ranking.tally.failed}
-            ranking.why_nothing = why_nothing(self.plan, entries[0].source, min_score, skipped)
+            ranking.why_nothing = why_nothing(
+                self.plan, entries[0].source, min_score, ranking.skipped, ranking.tally
+            )
         return ranking
 
 

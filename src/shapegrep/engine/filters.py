@@ -2,16 +2,19 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ..kernels.corners import CornerTemplate
 from ..kernels.pips import PipTemplate
 from ..model.conditions import Tally, Tests, parse_rules, truth
-from ..model.methods import PIP
+from ..model.methods import PIP, is_exact
 from ..model.query import Query
 from ..model.series import Array
-from ..scoring.pips import line_of_block, pip_count, pip_template
+from ..scoring.corners import corner_template, fit_corners
+from ..scoring.pips import fit_pips, line_of_block, pip_count, pip_template
 from ..scoring.shape import Shape
 from ..sources.blocks import Block
 from ..sources.source import MemorySource
@@ -25,7 +28,7 @@ class Filters:
 
     prefilters: Tests = field(default_factory=Tests)
     rules: Tests = field(default_factory=Tests)
-    template: PipTemplate | None = None  # Gives rules their PIPs. None if there are no tests.
+    template: PipTemplate | CornerTemplate | None = None  # None if there are no tests.
 
     @classmethod
     def of(cls, query: Query, shape: Shape) -> "Filters":
@@ -38,9 +41,15 @@ class Filters:
             )
         if not (prefilters or rules):
             return cls()
-        return cls(
-            prefilters, rules, pip_template(shape, method if isinstance(method, PIP) else PIP(1.0))
-        )
+        if isinstance(method, PIP) or is_exact(method):
+            pips = method if isinstance(method, PIP) else PIP(1.0)
+            return cls(prefilters, rules, pip_template(shape, pips))
+        return cls(prefilters, rules, corner_template(shape, method.warp))
+
+    @property
+    def look_back(self) -> bool:
+        """Whether an expression asks for the stretch before a window."""
+        return any(one.looks_back for one in self.prefilters.expressions + self.rules.expressions)
 
     @property
     def need_rows(self) -> bool:
@@ -58,8 +67,13 @@ class Filters:
         table = table[np.append(True, ~repeats)]
         samples, line = block.rows(np.arange(len(block))), line_of_block(block, source.axis.step)
         firsts, lasts = samples.searchsorted(table["first"]), samples.searchsorted(table["last"])
+        if isinstance(self.template, CornerTemplate):
+            fit = partial(fit_corners, block.stretch, self.template)
+        else:
+            fit = partial(fit_pips, line, self.template)
+        bounds = block.stretch.bounds
         windows = WindowBatch(
-            source.head, samples, line, self.template, firsts, lasts, table["score"]
+            source.head, samples, line, bounds, fit, firsts, lasts, table["score"]
         )
 
         def keep(passing: Any) -> None:
@@ -75,7 +89,7 @@ class Filters:
                     for i in range(len(windows))
                 ]
             )
-        keep(self.pass_rules(windows))
+        keep(self.pass_rules(windows, tally))
         if self.rules.functions:
             keep([not cancelled[0] and self.passes_rules(windows, i) for i in range(len(windows))])
         return np.asarray(table)
@@ -85,6 +99,9 @@ class Filters:
         passing = np.ones(len(windows), bool)
         for expression in self.prefilters.expressions:
             verdicts = expression(windows.column)
+            if expression.looks_back:  # It is no failure that a series has to start somewhere.
+                is_first = np.isnan(verdicts) & (windows.column("before.count") < 2)
+                verdicts = np.where(is_first, 0.0, verdicts)
             undefined = np.flatnonzero(passing & np.isnan(verdicts))
             if len(undefined):
                 why = f"{quoted(expression.text)} is undefined on {windows.place(undefined[0])}"
@@ -111,11 +128,14 @@ class Filters:
                 return False
         return True
 
-    def pass_rules(self, windows: WindowBatch) -> Array:
+    def pass_rules(self, windows: WindowBatch, tally: Tally) -> Array:
         """Which windows pass the rules' expressions."""
         passing = np.ones(len(windows), bool)
-        for expression in self.rules.expressions:
-            passing &= expression(windows.column) == 1
+        for passed, expression in enumerate((*self.rules.expressions, None)):
+            if not passing.any():
+                break
+            tally.rules_passed = max(tally.rules_passed, passed)
+            passing &= expression(windows.column) == 1 if expression else True
         return passing
 
     def passes_rules(self, windows: WindowBatch, index: int) -> bool:

@@ -1,14 +1,16 @@
 """The quantities that expressions name, such as `var` and `p3`, for a batch of windows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from ..kernels.pips import Line, PipTemplate
-from ..kernels.summaries import EXTREMES, MOMENTS, TREND, TURNS, summarize
+from ..kernels.pips import Line
+from ..kernels.summaries import EXTREMES, MOMENTS, TREND, TURNS, starts_before, summarize
+from ..model.expressions import BEFORE
 from ..model.series import Array, Series
-from ..scoring.pips import PipFit, fit_pips
+from ..scoring.pips import PipFit
 
 _SUMMARIES = {
     "mean": (MOMENTS, 0),
@@ -34,7 +36,8 @@ class WindowBatch:
     series: Series
     samples: Array
     line: Line
-    template: PipTemplate
+    bounds: Array  # The first sample of each series in the line.
+    fit: Callable[[Array, Array], PipFit]  # Finds the PIPs, or the corners, of windows.
     firsts: Array
     lasts: Array
     scores: Array | None = None  # By default, those of their PIPs.
@@ -49,10 +52,24 @@ class WindowBatch:
 
     @cached_property
     def pip_fit(self) -> PipFit:
-        return fit_pips(self.line, self.firsts, self.lasts, self.template)
+        return self.fit(self.firsts, self.lasts)
+
+    @cached_property
+    def _before(self) -> tuple["WindowBatch", Array]:
+        """The stretches before the windows, as far as there are any, and whose they are."""
+        starts = np.empty_like(self.firsts)
+        starts_before(self.line, self.bounds, self.firsts, self.lasts, starts)
+        whose = np.flatnonzero(starts < self.firsts)
+        whose = whose[np.argsort(starts[whose], kind="stable")]
+        return replace(self, firsts=starts[whose], lasts=self.firsts[whose] - 1, scores=None), whose
 
     def column(self, name: str) -> Array:
         times, values, unit = self.line
+        if name.startswith(BEFORE):
+            (before, whose), name = self._before, name.removeprefix(BEFORE)
+            column = np.full(len(self), 0.0 if name == "count" else np.nan)
+            column[whose] = before.column(name)
+            return column
         if name in _SUMMARIES:
             kind, row = _SUMMARIES[name]
             if kind not in self._known:

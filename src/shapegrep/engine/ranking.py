@@ -7,7 +7,6 @@ from ..model.conditions import Tally
 from ..model.match import SERIES_TO_DRAW, Match, MatchList
 from ..model.query import Query
 from ..model.series import Series
-from ..scoring.lengths import goes_by_time
 from ..scoring.plan import outline_of
 from ..support.errors import ShapegrepError, count, quoted
 
@@ -81,12 +80,11 @@ class Ranking:
         matches, skipped = self.matches, {**self.skipped, **self.tally.conclude(stacklevel=3)}
         skipped.pop("prefilter", None)  # How many windows it saw depends on the pruning.
         notes = (*notes, *self._notes(), *([] if matches else [self.why_nothing]))
-        by_time = bool(matches) and goes_by_time(query, matches[0].window)[0]
         if matches:
             fallback = first if matches[0].key is None else matches[0].window.between(0, -1)
             first = self.series.get(matches[0].key, fallback)
         best = {key: series for key, series in self.series.items() if key is not None}
-        outline = outline_of(query.like, query.method.normalize, by_time)
+        outline = matches[0].outline if matches else outline_of(query.like, query.method, False)
         return MatchList(matches, first, outline, skipped, notes, best, tuple(self.errors.values()))
 
     def _notes(self) -> list[str]:

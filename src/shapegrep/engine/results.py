@@ -6,18 +6,24 @@ import numpy as np
 
 from ..constants import TOLERANCE
 from ..matchers.matcher import Matcher
+from ..model.conditions import Tally
 from ..model.durations import format_seconds
-from ..model.match import Match
+from ..model.match import Context, Match, context_rows
 from ..model.methods import PIP
+from ..model.moments import time_writer
+from ..model.outline import Outline
 from ..model.series import Array, Series
 from ..scoring.plan import Plan
-from ..sources.source import Source
+from ..sources.source import Excerpt, Source
+from ..support.errors import count, quoted
 
 _MAX_COPIED_SAMPLES = 100_000
+_MOST_PLACES = 3
 
 
 def make_match(
     series: Series,
+    outline: Outline,
     first: int,
     last: int,
     score: float,
@@ -27,7 +33,9 @@ def make_match(
     key: str | None = None,
 ) -> Match:
     """A match. Unless it is huge, its window is a copy, and so outlives the caller's buffer."""
-    window = series.between(first, last, copy=last - first < _MAX_COPIED_SAMPLES)
+    margin = context_rows(first, last)
+    lead = min(margin, first)
+    wider = series.between(first - lead, last + margin, copy=last - first < _MAX_COPIED_SAMPLES)
     return Match(
         start=series.time_at(first),
         end=series.time_at(last),
@@ -40,7 +48,8 @@ def make_match(
         if pips is None
         else tuple(pips if series.rows is None else series.rows[np.array(pips)].tolist()),
         key=key,
-        window=window,
+        context=Context(wider, lead, last - first + 1),
+        outline=outline,
     )
 
 
@@ -50,10 +59,51 @@ def matches_in(
     """The match for each window of a table, after the number of the member that it lies in."""
     for excerpt, (*_, score, distance) in zip(source.excerpts(table), table.tolist(), strict=True):
         (own, first, last, member), (rho, pips) = excerpt, matcher.rho_and_pips(excerpt)
-        yield member, make_match(own.head, first, last, score, rho, pips, distance, keys[member])
+        yield (
+            member,
+            make_match(
+                own.head,
+                matcher.plan.outline,
+                first,
+                last,
+                score,
+                rho,
+                pips,
+                distance,
+                keys[member],
+            ),
+        )
 
 
-def why_nothing(plan: Plan, source: Source, min_score: float, skipped: Mapping[str, int]) -> str:
+def left_out_in(source: Source, table: Array) -> Iterator[tuple[int, str]]:
+    """A note on the stretches that no window can reach, after the number of their member."""
+    members = source.bounds.searchsorted(table["first"], "right") - 1
+    for member in np.unique(members).tolist():
+        own = table[members == member]
+        rows = own["last"] - own["first"] + 1
+        places = [_place(excerpt) for excerpt in source.excerpts(own[_longest(rows)])]
+        more = f", and {len(own) - len(places):,} more" * (len(own) > len(places))
+        note = (
+            f"left out {count(int(rows.sum()), 'row')} that long gaps cut too short for any window "
+            f"(raise `max_gap`, or shorten `duration`): {', '.join(places)}{more}"
+        )
+        yield member, note
+
+
+def _longest(rows: Array) -> Array:
+    return np.sort(np.argsort(-rows, kind="stable")[:_MOST_PLACES])
+
+
+def _place(excerpt: Excerpt) -> str:
+    ends = excerpt.source.head.take(np.array([excerpt.first, excerpt.last]))
+    if ends.times is None:
+        return f"rows {ends.row_at(0)} to {ends.row_at(1)}"
+    return " to ".join(map(time_writer([ends]), (ends.time_at(0), ends.time_at(1))))
+
+
+def why_nothing(
+    plan: Plan, source: Source, min_score: float, skipped: Mapping[str, int], tally: Tally
+) -> str:
     """The note of a search that found no match."""
     limits, query = plan.limits, plan.query
 
@@ -82,7 +132,8 @@ def why_nothing(plan: Plan, source: Source, min_score: float, skipped: Mapping[s
         "flat": "are flat",
         "prefilter failed": "made the prefilter fail",
     }
-    reasons = [f"{count:,} windows {causes[why]}" for why, count in skipped.items() if count]
+    skipped = {**skipped, "prefilter failed": tally.failed}
+    reasons = [f"{number:,} windows {causes[why]}" for why, number in skipped.items() if number]
     tests = {
         "`prefilter`": query.prefilters,
         "`rho`": isinstance(plan.method, PIP),
@@ -90,6 +141,9 @@ def why_nothing(plan: Plan, source: Source, min_score: float, skipped: Mapping[s
     }
     if named := " and ".join(name for name, test in tests.items() if test):
         reached = f" with a score of {min_score:g} or more" if min_score > -np.inf else ""
+        texts = [rule for rule in query.rules if isinstance(rule, str)]
+        if len(query.rules) > 1 and 0 <= tally.rules_passed < len(texts):
+            named += f": the nearest fails {quoted(texts[tally.rules_passed])}"
         reasons.insert(0, f"no window{reached} passes {named}")
     elif min_score > -np.inf:
         reasons.insert(0, f"no window scores {min_score:g} or more (lower `min_score`)")

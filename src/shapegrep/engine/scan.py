@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -18,10 +18,13 @@ from ..model.series import Array
 from ..model.windows import END, NO_CANDIDATES, clear_of, joined, shifted
 from ..scoring.plan import Plan
 from ..sources.axis import Axis
+from ..sources.background import usual_moves
+from ..sources.blocks import NO_MOVES
 from ..sources.chunks import Chunk, cut, earliest_sample, reach_of
 from ..sources.source import MemorySource, Source
 from ..support.pool import Pool
 from ..support.progress import Report, quietly
+from .coverage import Coverage
 from .filters import Filters
 from .places import rejected_places
 from .selector import Selector
@@ -33,6 +36,7 @@ class Candidates(NamedTuple):
     tables: list[Array]  # The candidates of each chunk.
     skipped: Counter[str]
     tally: Tally
+    coverage: Coverage
 
 
 class Selected(NamedTuple):
@@ -41,6 +45,7 @@ class Selected(NamedTuple):
     table: Array  # Disjoint windows, best first.
     skipped: Counter[str]
     tally: Tally
+    left_out: Array  # A table of the stretches that no window can reach.
 
 
 @dataclass(frozen=True)
@@ -49,11 +54,19 @@ class Scanner:
 
     matcher: Matcher
     filters: Filters
+    moves: Array = field(default_factory=lambda: NO_MOVES)  # The background, once it is fitted.
 
     @classmethod
     def of(cls, plan: Plan) -> "Scanner":
         filters = Filters.of(plan.query, plan.shape)
         return cls(matcher_for(plan), filters)
+
+    def fitted(self, source: Source) -> "Scanner":
+        """The scanner with the source's background, if the score needs one."""
+        plan = self.matcher.plan
+        if not plan.charges_prominence:
+            return self
+        return replace(self, moves=usual_moves(source, plan.longest))
 
     def scan(
         self,
@@ -75,12 +88,12 @@ class Scanner:
         enough_for_a_threshold = 2 * top if top and guess == -math.inf else math.inf
         chunks = cut(source.axis, self.matcher.groups, enough_for_a_threshold)
         rejected = rejected_places(query.like, query.unlike, source)
-        found, skipped, tally = NO_CANDIDATES, None, Tally()
+        found, skipped, tally, coverage = NO_CANDIDATES, None, Tally(), Coverage()
         while True:
             selector = Selector(top and top - len(found), min_score)
             taken = joined([rejected, found])
             guess, counts = self._one_pass(
-                source, chunks, selector, taken, guess, tally, pool, report
+                source, chunks, selector, taken, guess, tally, coverage, pool, report
             )
             more, skipped = selector.finish(), counts if skipped is None else skipped
             found = joined([found, more[more["score"] >= guess]])
@@ -89,6 +102,7 @@ class Scanner:
                     found,
                     Counter({why: skipped[why] for why in SKIP_REASONS if skipped[why]}),
                     tally,
+                    coverage.left_out(source.bounds, self.matcher.plan.limits.min_samples),
                 )
             chunks = [chunk for chunk in chunks if not _is_covered(source.axis, chunk, found)]
             guess = -math.inf
@@ -99,7 +113,8 @@ class Scanner:
 
         def trial(part: MemorySource, matcher: Matcher, top: int, is_filtered: bool) -> Array:
             filters, least = (self.filters, min_score) if is_filtered else (Filters(), -math.inf)
-            return Scanner(matcher, filters).scan(part, top, least, pool, guess=-math.inf).table
+            scanner = Scanner(matcher, filters, self.moves)
+            return scanner.scan(part, top, least, pool, guess=-math.inf).table
 
         return self.matcher.guess(source, top, trial)
 
@@ -111,6 +126,7 @@ class Scanner:
         taken: Array,
         guess: float,
         tally: Tally,
+        coverage: Coverage,
         pool: Pool,
         report: Report,
     ) -> tuple[float, Counter[str]]:
@@ -134,6 +150,7 @@ class Scanner:
             for result in results:
                 skipped.update(result.skipped)
                 tally.add(result.tally)
+                coverage.add(result.coverage)
                 for table, (chunk, frontier) in zip(result.tables, upcoming, strict=False):
                     selector.add(table, frontier)
                     if short_ones and chunk.group is groups[0]:
@@ -153,15 +170,19 @@ class Scanner:
         read: Callable[[], MemorySource],
         threshold: Threshold,
         taken: Array,
+        surveys: bool = True,
     ) -> Candidates:
-        """A worker's task: the candidates that pass the filters and overlap none `taken`."""
-        source, plan, tally = read(), self.matcher.plan, Tally()
+        """A worker's task: the candidates that pass the filters and overlap none `taken`.
+
+        If it `surveys`, it also looks for data that no window can reach.
+        """
+        source, plan, tally, coverage = read(), self.matcher.plan, Tally(), Coverage()
         if not source.axis.size:
-            return Candidates([NO_CANDIDATES] * len(chunks), Counter(), tally)
+            return Candidates([NO_CANDIDATES] * len(chunks), Counter(), tally, coverage)
         tables, skipped = [], np.zeros(len(SKIP_REASONS), np.int64)
         taken, skips_flat = shifted(taken, -source.axis.first), plan.method.normalize != "none"
         for chunk in chunks:
-            block, table = source.block(chunk, plan.limits), NO_CANDIDATES
+            block, table = source.block(chunk, plan.limits, self.moves), NO_CANDIDATES
             if len(block) > 1:
                 table = self.matcher.candidates(chunk, block, threshold)
             table = clear_of(table[table["score"] >= threshold.score], taken)
@@ -172,8 +193,11 @@ class Scanner:
                 count_skipped(
                     block.stretch, plan.limits, chunk.group.lengths, *span, skips_flat, skipped
                 )
+            if len(block) and surveys:
+                is_shortest = chunk.group.lengths[0] == self.matcher.groups[0].lengths[0]
+                coverage.survey(chunk, block, plan.limits, is_shortest, source.axis.first)
         counts = zip(SKIP_REASONS, skipped.tolist(), strict=True)
-        return Candidates(tables, Counter({why: n for why, n in counts if n}), tally)
+        return Candidates(tables, Counter({why: n for why, n in counts if n}), tally, coverage)
 
 
 def _next_in_group(axis: Axis, chunk: Chunk) -> int:

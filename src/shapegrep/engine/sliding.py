@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..constants import SCORE_DECIMALS
 from ..kernels.pips import PipTemplate
 from ..model.conditions import Tally
 from ..model.match import Match
+from ..model.outline import Outline
 from ..model.series import Array, Series, tick_size, ticks_between
 from ..scoring.pips import fit_pips, line_of_ticks
 from ..support.progress import Report, quietly
@@ -31,6 +33,7 @@ class SlidingQuery:
     unit: float  # What counts as 1 along them: so many seconds, if they are a clock's.
     template: PipTemplate
     filters: Filters
+    outline: Outline
 
     @property
     def has_functions(self) -> bool:
@@ -68,19 +71,26 @@ class Sliding:
 
     def _chunk(self) -> tuple[WindowBatch, int]:
         """The next windows, and the sample after the last start."""
-        first, size = self._next, len(self.series)
+        start, size = self._next, len(self.series)
         times = self.series.times if self.query.by_time else None
         unit = 1.0 if times is None else tick_size(times) / self.query.unit
         reach = self.query.length / unit * (1 + 1e-12)
         if times is not None and times.dtype.kind == "f":  # Each time is itself rounded.
             reach += 2 * float(np.spacing(np.abs(times[[0, -1]]).max()))
 
+        first, back = start, 256
+        while self.query.filters.look_back and first:  # Far enough for the stretch before.
+            first, back = max(start - back, 0), 4 * back
+            ends = None if times is None else times[[first, start]]
+            if (start - first if ends is None else ticks_between(ends[:1], ends[1:])[0]) > reach:
+                break
+
         def ticks(stop: int) -> Array:
             if times is None:
                 return np.arange(min(stop, size) - first, dtype=float)
             return ticks_between(times[first : first + 1], times[first:stop])
 
-        stop, overlap = min(first + max(STARTS_PER_CHUNK, self._overlap), size), 256
+        stop, overlap = min(start + max(STARTS_PER_CHUNK, self._overlap), size), 256
         while (
             stop + overlap < size
             and (ahead := ticks(stop + overlap))[-1] <= ahead[stop - first - 1] + reach
@@ -93,9 +103,9 @@ class Sliding:
         firsts = np.arange(present.searchsorted(stop - first))
         lasts = _last_within(elapsed[present], len(firsts), reach)
         self._overlap = int((lasts - firsts).max(initial=0))
-        return WindowBatch(
-            self.series, first + present, line, self.query.template, firsts, lasts
-        ), int(stop)
+        fit, bounds = partial(fit_pips, line, self.query.template), np.zeros(1, np.int64)
+        windows = WindowBatch(self.series, first + present, line, bounds, fit, firsts, lasts)
+        return windows.take(slice(present.searchsorted(start - first), None)), int(stop)
 
     def _long_enough(self, windows: WindowBatch) -> Array:
         return np.asarray(windows.lasts - windows.firsts + 1 >= len(self.query.template.ranks))
@@ -120,16 +130,15 @@ class Sliding:
             allowed = enough.copy()
             allowed[enough] = self.query.filters.pass_prefilters(windows.take(enough), self.tally)
         for index in np.flatnonzero(allowed).tolist():
-            if windows.samples[index] >= self._next and self.query.filters.passes_prefilters(
-                windows, index, self.tally
-            ):
+            is_free = windows.samples[windows.firsts[index]] >= self._next
+            if is_free and self.query.filters.passes_prefilters(windows, index, self.tally):
                 self.too_short += not enough[index]
                 yield from self._ruled(windows.take(slice(index, index + 1)))
 
     def _ruled(self, windows: WindowBatch) -> Iterator[Match]:
         filters = self.query.filters
         costs = fit_pips(
-            windows.line, windows.firsts, windows.lasts, self.query.template, jump=not filters.rules
+            windows.line, self.query.template, windows.firsts, windows.lasts, jump=not filters.rules
         ).costs
         passed = np.flatnonzero(costs < np.inf)
         if not len(passed):
@@ -137,12 +146,18 @@ class Sliding:
         scores = np.round(1 - costs[passed], SCORE_DECIMALS)
         windows = replace(windows.take(passed), scores=scores)
         pips, rhos = windows.samples[windows.pip_fit.pips].tolist(), windows.pip_fit.rhos.tolist()
-        for index in np.flatnonzero(filters.pass_rules(windows)).tolist():
+        for index in np.flatnonzero(filters.pass_rules(windows, self.tally)).tolist():
             first, last = pips[index][0], pips[index][-1]
             if first >= self._next and filters.passes_rules(windows, index):
                 self._next = last + 1
                 yield make_match(
-                    self.series, first, last, float(scores[index]), rhos[index], pips[index]
+                    self.series,
+                    self.query.outline,
+                    first,
+                    last,
+                    float(scores[index]),
+                    rhos[index],
+                    pips[index],
                 )
 
 

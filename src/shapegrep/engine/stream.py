@@ -17,8 +17,8 @@ from ..model.match import Match
 from ..model.series import Array, Series
 from ..model.windows import END, NO_CANDIDATES, clear_of, joined, ranked, shifted
 from ..scoring.plan import Plan
-from ..sources.chunks import Chunk, reach_of
-from ..sources.live import LiveSource
+from ..sources.chunks import Chunk, look_back, reach_of
+from ..sources.live import History, LiveSource
 from .results import matches_in
 from .scan import Scanner
 from .selector import verdicts_on
@@ -31,11 +31,10 @@ class Stream:
 
     def __init__(self, plan: Plan, source: LiveSource) -> None:
         self.skipped, self.tally = Counter[str](), Tally()
-        self._scanner, self._source, self._min_score = (
-            Scanner.of(plan),
-            source,
-            plan.query.min_score,
-        )
+        self._scanner = Scanner.of(plan)
+        self._source = source
+        self._min_score = plan.query.min_score
+        self._history = History() if plan.charges_prominence else None
         groups, reach = self._scanner.matcher.groups, self._scanner.matcher.reach
         self.longest = float(groups[-1].lengths[-1])
         # A window that is first tried this far back can no longer change.
@@ -46,19 +45,19 @@ class Stream:
 
     def add(self, more: Series, positions: Array, known: Array) -> list[Match]:
         """Take more samples. `known` is when each was sure: a time, or a row if there are none."""
-        matches = []
-        for first in range(0, len(more), _MOST_ROWS_AT_ONCE):
-            part, rows = (
-                more.between(first, first + _MOST_ROWS_AT_ONCE - 1),
-                slice(first, first + _MOST_ROWS_AT_ONCE),
-            )
-            self._source.append(part, positions[rows], known[rows])
+        matches, stop = [], 0
+        while (first := stop) < len(more):
+            stop += self._history.room if self._history else _MOST_ROWS_AT_ONCE
+            part = more.between(first, stop - 1)
+            self._source.append(part, positions[first:stop], known[first:stop])
             if (last := _last_present(part.columns)) is not None:
                 latest = float(positions[first + last])
                 self._search([latest - horizon for horizon in self._horizons], math.inf)
                 matches += self._settle(latest - self._lag)
-                oldest = min(self._done) - reach_of(self.longest) - self.longest - 2
+                oldest = min(self._done) - look_back(self.longest)
                 self._source.forget(oldest, int(self._pending["first"].min(initial=END)))
+            if self._history and (seen := self._history.add(part.columns)):
+                self._scanner = self._scanner.fitted(seen)
         return matches
 
     def close(self) -> list[Match]:
@@ -73,7 +72,7 @@ class Stream:
         chunks = [Chunk(group, start, stop, 0.0) for group, start, stop in spans if stop > start]
         self._done, held = list(map(max, self._done, stops)), self._source.held(whole_extent)
         found = self._scanner.candidates(
-            chunks, held.itself, Threshold(self._min_score), NO_CANDIDATES
+            chunks, held.itself, Threshold(self._min_score), NO_CANDIDATES, surveys=False
         )
         self.skipped.update(found.skipped)
         self.tally.add(found.tally)
@@ -120,9 +119,9 @@ class Stream:
         present = np.flatnonzero(np.isfinite(source.head.columns).all(axis=1))
         passing = (source.positions[present] - self._lag).searchsorted(points[order], "right")
         samples = np.append(present, len(source.head) - 1)[passing].tolist()
-        known, found = (
-            replace(source.head, times=source.known),
-            matches_in(source, table[order], self._scanner.matcher),
+        known = replace(source.head, times=source.known)
+        found = matches_in(
+            source.held(), shifted(table[order], -source.first), self._scanner.matcher
         )
         pairs = zip(samples, found, strict=True)
         return [replace(match, known_at=known.time_at(sample)) for sample, (_, match) in pairs]

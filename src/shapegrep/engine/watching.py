@@ -28,7 +28,7 @@ class Run:
 
     def __init__(self, query: Query, reading: Reading) -> None:
         self._query, self._reading = query, reading
-        self.outline = outline_of(query.like, query.method.normalize, by_time=False)
+        self.outline = outline_of(query.like, query.method, by_time=False)
         self._stream: Stream | None = None
         self._first: Accepted | None = None  # The first few samples, until they show the step.
         self._ruler: Ruler | None = None
@@ -76,8 +76,8 @@ class Run:
         if first.times is not None and goes_by_time(self._query, first)[0]:
             self._ruler = Ruler(first.times)
             axis = Axis(_ENDLESS, True, self._ruler.step)
-        self._stream = Stream(Plan.of(self._query, first, axis), LiveSource(first, axis))
-        self.outline = outline_of(self._query.like, self._query.method.normalize, axis.is_clock)
+        plan = Plan.of(self._query, first, axis)
+        self._stream, self.outline = Stream(plan, LiveSource(first, axis)), plan.outline
         return self._search(first, all_known)
 
     def _filled(self, block: Series, known: Array) -> tuple[Series, Array]:

@@ -12,12 +12,14 @@ import numpy as np
 
 from ..api.matches import Matches
 from ..io.catalogues import as_toml
-from ..model.match import FIELDS, Match
+from ..model.match import FIELDS, LATER_FIELDS, Match
+from ..model.moments import time_writer
 from ..model.pattern import Sketch
 from ..model.series import Array
 from ..output.records import as_csv, records_of
-from ..output.tables import format_length, format_score, remarks, time_writer
+from ..output.tables import format_length, format_score, remarks
 from ..output.thinning import visible_samples
+from ..scoring.overlay import overlay_of
 from ..support.errors import ShapegrepError
 from ..support.progress import Report
 from .dataset import Dataset
@@ -74,7 +76,7 @@ class Session:
         write_time = time_writer([match.window for match in matches])
         return {
             "id": number,
-            "matches": [self._card(question, matches, match, write_time) for match in matches],
+            "matches": [self._card(question, match, write_time) for match in matches],
             "notes": [note for note in remarks(matches) if note not in self.data.notes],
             "like": [member.text for member in question.like],
             "unlike": [member.text for member in question.unlike],
@@ -82,17 +84,17 @@ class Session:
             "code": question.code(),
         }
 
-    def _card(self, question: Question, matches: Matches, match: Match, write_time: Any) -> Fields:
+    def _card(self, question: Question, match: Match, write_time: Any) -> Fields:
         key = match.key if self.data.by else ""
         view, window = self.data.view(question.column, key), match.window
-        shares, pattern = matches.outline.over(window)
+        shares, pattern, _ = overlay_of(match)
         return {
             "key": key,
             **dict(zip(("start", "stop"), view.ends_of(window, match.start_row), strict=True)),
             "when": f"row {match.start_row:,}" if match.start is None else write_time(match.start),
             "length": format_length(match) + " rows" * (match.start is None),
             "score": format_score(match.score),
-            "line": _thinned(matches.outline.shares_of(window), window.values),
+            "line": _thinned(match.outline.shares_of(window), window.values),
             "pattern": _thinned(shares, pattern[:, 0]),
         }
 
@@ -117,7 +119,8 @@ class Session:
         }
 
     def csv(self, fields: Fields) -> Fields:
-        return {"text": as_csv([FIELDS, *records_of(self._answer(fields), FIELDS)])}
+        names = (*FIELDS, *LATER_FIELDS)
+        return {"text": as_csv([names, *records_of(self._answer(fields), names)])}
 
     def entry(self, fields: Fields) -> Fields:
         question = Question(fields, self.data, self.catalogue)

@@ -9,8 +9,8 @@ import numpy as np
 from ..io.times.spans import span_of
 from ..io.times.zones import zone_name
 from ..model.durations import format_seconds
+from ..model.moments import time_writer
 from ..model.series import Array, Series
-from ..output.tables import time_writer
 from ..support.errors import ShapegrepError
 
 _BLOCK = 64

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model.conditions import as_list, parse_rules
+from ..model.durations import parse_durations
 from ..model.pattern import Sketch, sketch
 from ..support.errors import ShapegrepError, listed, number_within, quoted, suggestion
 
@@ -17,7 +18,7 @@ FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 20
 NAME = re.compile(r"[^\W\d_][\w-]*")
 _BUILT_IN = Path(__file__).with_name("catalogue.toml")
-_KEYS = ("description", "points", "spacing", "min_score", "rules")
+_KEYS = ("description", "points", "spacing", "duration", "min_score", "rules")
 
 
 def catalogue(path: str | os.PathLike[str] | None = None) -> dict[str, Sketch]:
@@ -65,6 +66,7 @@ def as_toml(name: str, pattern: Sketch) -> str:
         "spacing": None
         if pattern.spacing is None
         else [float(f"{s:.12g}") for s in pattern.spacing],
+        "duration": pattern.duration,
         "min_score": pattern.min_score,
         "rules": list(pattern.rules) or None,
     }
@@ -87,12 +89,16 @@ def _pattern(name: str, entry: Any) -> Sketch:
         raise ShapegrepError("it needs a line like 'points = [0, 1, 0]'")
     drawn, rules = sketch(entry["points"], entry.get("spacing")), as_list(entry.get("rules"))
     parse_rules(rules, len(drawn.values))
-    least = entry.get("min_score")
+    least, duration = entry.get("min_score"), entry.get("duration")
+    if duration is not None:
+        duration = str(duration)
+        parse_durations(duration)
     return replace(
         drawn,
         intervals=None,
         spacing=drawn.intervals,
         rules=tuple(rules),
+        duration=duration,
         min_score=least if least is None else number_within("min_score", least, -math.inf, 1),
         description=str(entry.get("description", "")),
     )

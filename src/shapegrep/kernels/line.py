@@ -40,10 +40,12 @@ def count_below(ascending: Integers, value: int) -> int:
 
 @inlined
 def part_of(stretch: Stretch, part: int) -> Stretch:
-    values, positions, origin, gaps, block_starts, block_areas, bounds, start, _ = stretch
+    values, positions, origin, gaps, block_starts, block_areas, bounds, moves, start, _ = stretch
     first, stop = bounds[part], bounds[part + 1]
     origin += start - first
-    return Stretch(values, positions, origin, gaps, block_starts, block_areas, bounds, first, stop)
+    return Stretch(
+        values, positions, origin, gaps, block_starts, block_areas, bounds, moves, first, stop
+    )
 
 
 @inlined

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import MISFIT_WEIGHT, RHO_ROUNDING, TIME_WEIGHT
+from ..constants import MISFIT_WEIGHT, RHO_ROUNDING, TIE_ROUNDING, TIE_SHARE, TIME_WEIGHT
 from .jit import helper, inlined, kernel
 from .records import Floats, Integers
 
@@ -26,6 +26,7 @@ class PipTemplate(NamedTuple):
     shares: Floats  # Of the template's length.
     distance: int
     threshold: float
+    misfit: float  # An example's own, which its matches are not charged.
 
 
 class PipWork(NamedTuple):
@@ -34,36 +35,58 @@ class PipWork(NamedTuple):
     pips: Integers
     farthest: Integers
     distances: Floats
+    bars: Floats  # What another segment's distance must exceed, so as not to tie.
     heights: Floats
 
 
 @inlined
-def _farthest(line: Line, left: int, right: int, distance: int) -> tuple[int, float]:
-    """The earliest of the samples between two that are farthest from their line."""
+def _farthest(line: Line, left: int, right: int, distance: int) -> tuple[int, float, float]:
+    """The earliest of the samples between two that are farthest from their line.
+
+    Also returns its distance, and the most that rounding could have made of that.
+    """
     times, values = line.times, line.values
     start, level = times[left], values[left]
     run, rise = times[right] - start, values[right] - level
-    found, most = np.uintp(left + 1), -1.0
+    found, most, bar = np.uintp(left + 1), -1.0, -1.0
+    rounding = TIE_ROUNDING * max(abs(level), abs(values[right]))
     if distance == EUCLIDEAN:
         for sample in range(np.uintp(left + 1), np.uintp(right)):
-            before = math.hypot((times[sample] - start) * line.unit, values[sample] - level)
-            after = math.hypot(
+            both = math.hypot((times[sample] - start) * line.unit, values[sample] - level)
+            both += math.hypot(
                 (times[right] - times[sample]) * line.unit, values[right] - values[sample]
             )
-            if before + after > most:
-                found, most = sample, before + after  # type: ignore[assignment]
-        return np.intp(found), most  # type: ignore[return-value]
+            if both > bar:
+                found, most = sample, both  # type: ignore[assignment]
+                bar = both * (1 + TIE_ROUNDING) + rounding
+        return np.intp(found), most, bar  # type: ignore[return-value]
     # Within a segment both other distances are this area over a constant.
+    earlier = -1.0
     for sample in range(np.uintp(left + 1), np.uintp(right)):
         area = abs(run * (values[sample] - level) - rise * (times[sample] - start))
         found = sample if area > most else found  # type: ignore[assignment]
+        earlier = most if area > most else earlier
         most = area if area > most else most
-    if most > 0.0 and distance == VERTICAL:
-        most /= run
-    elif most > 0.0:  # Squared, since without a root equal distances stay exactly equal.
-        most *= most
-        most /= run * run + (rise / line.unit) ** 2
-    return np.intp(found), most  # type: ignore[return-value]
+    if most < 0.0:
+        return np.intp(found), most, bar  # type: ignore[return-value]
+    rounding = rounding * run + TIE_ROUNDING * most
+    if earlier >= most - rounding:  # Rare, so the loop above need not wait on a tolerance.
+        for sample in range(np.uintp(left + 1), found):
+            area = abs(run * (values[sample] - level) - rise * (times[sample] - start))
+            if area >= most - rounding:
+                found = sample  # type: ignore[assignment]
+                break
+    bar, gain = most + rounding, 1 / run
+    if distance == PERPENDICULAR:  # Squared, which spares a root.
+        most, bar, gain = most * most, bar * bar, 1 / (run * run + (rise / line.unit) ** 2)
+    return np.intp(found), most * gain, bar * gain  # type: ignore[return-value]
+
+
+@inlined
+def _is_longer(line: Line, pips: Integers, segment: int, other: int) -> bool:
+    own = line.times[pips[segment + 1]] - line.times[pips[segment]]
+    others = line.times[pips[other + 1]] - line.times[pips[other]]
+    return bool(own > others * (1 + TIE_SHARE))
 
 
 @helper
@@ -71,22 +94,29 @@ def find_pips(line: Line, first: int, last: int, count: int, distance: int, work
     """Leave `count` ascending samples in `work.pips`. The window must have that many.
 
     Each segment remembers its farthest sample, so a new PIP rescans only the segment it splits.
+    The earlier of two segments wins a tie, but by perpendicular distance the longer does: that is
+    the choice in TSPatternQuery's vignette, where rounding makes it.
     """
-    pips, farthest, distances = work.pips, work.farthest, work.distances
+    pips, farthest, distances, bars = work.pips, work.farthest, work.distances, work.bars
     pips[0], pips[1] = first, last
     changed, split = 1, 0
     for segments in range(1, count - 1):
         for segment in range(split, split + changed):
-            farthest[segment], distances[segment] = _farthest(
+            farthest[segment], distances[segment], bars[segment] = _farthest(
                 line, pips[segment], pips[segment + 1], distance
             )
         changed, split = 2, 0
         for segment in range(1, segments):
-            if distances[segment] > distances[split]:
+            if distances[segment] > bars[split] or (
+                distance == PERPENDICULAR
+                and bars[segment] >= distances[split]
+                and _is_longer(line, pips, segment, split)
+            ):
                 split = segment
         for later in range(segments, split, -1):
             pips[later + 1] = pips[later]
             farthest[later], distances[later] = farthest[later - 1], distances[later - 1]
+            bars[later] = bars[later - 1]
         pips[split + 1] = farthest[split]
 
 
@@ -110,7 +140,8 @@ def fit_window(
     """The window's rho and, if that passes the threshold, its cost. Otherwise the cost is infinite.
 
     The cost is 1 less the correlation of the PIPs' heights with the template's, plus their mean
-    squared error in time, plus how far the samples lie from the line through the PIPs.
+    squared error in time, plus how much further the samples lie from the line through the PIPs
+    than an example's own do.
     """
     count, pips, heights = template.ranks.size, work.pips, work.heights
     find_pips(line, first, last, count, template.distance, work)
@@ -139,7 +170,9 @@ def fit_window(
             misfit += (error / spread) ** 2
     misfit *= count / (squares * (last - first + 1))
     unlike = max(1 - product / math.sqrt(squares), 0.0)
-    return rho, unlike + TIME_WEIGHT * lateness / count + MISFIT_WEIGHT * misfit
+    return rho, unlike + TIME_WEIGHT * lateness / count + max(
+        MISFIT_WEIGHT * misfit - template.misfit, 0.0
+    )
 
 
 @kernel

@@ -64,8 +64,26 @@ class Stretch(NamedTuple):
     block_starts: Integers  # Long windows add up whole blocks instead of their samples.
     block_areas: Floats  # (channels, blocks): twice the area above each block's first value
     bounds: Integers  # Each part's first sample, and then the number of samples.
+    moves: Floats  # (parts, channels, lags): the background. Empty unless prominence is charged.
     start: int
     stop: int
+
+
+class Lattice(NamedTuple):
+    """Runs of bins end to end, as the screen needs them to charge probes for prominence."""
+
+    stops: Integers  # Where each run ends. Empty if nothing is charged.
+    parts: Integers
+    lengths: Floats
+    moves: Floats  # As in a `Stretch`.
+    density: float  # No probe has more samples than this in a step.
+    weight: float  # Turns a charge into a cost.
+    tolerance: float  # Of the probes' gate.
+
+
+NO_LATTICE = Lattice(
+    np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty((0, 0, 0)), 1.0, 0.0, 0.0
+)
 
 
 class Limits(NamedTuple):

@@ -5,7 +5,9 @@ outwards from a pivot inside the window, so they hold only its own samples, meas
 them. Windows in order of start share a pivot until they have slid past it.
 """
 
+from ..constants import TOLERANCE
 from .jit import kernel
+from .line import count_below
 from .pips import Line
 from .records import Floats, Integers
 
@@ -60,3 +62,22 @@ def summarize(
             runs, squares = totals[first, 2] + totals[last, 2], totals[first, 3] + totals[last, 3]
             a = (count * b - runs * a) / (count * squares - runs * runs) / line.unit
         out[0, index], out[1, index] = a, b
+
+
+@kernel
+def starts_before(
+    line: Line, bounds: Integers, firsts: Integers, lasts: Integers, starts: Integers
+) -> None:
+    """Fill `starts` with the first sample of the equally long stretch before each window."""
+    for index in range(firsts.size):
+        high = firsts[index]
+        low = bounds[count_below(bounds, high + 1) - 1]
+        start = line.times[high]
+        reach = (line.times[lasts[index]] - start) * (1 + TOLERANCE)
+        while low < high:
+            middle = (low + high) >> 1
+            if start - line.times[middle] <= reach:
+                high = middle
+            else:
+                low = middle + 1
+        starts[index] = low

@@ -32,7 +32,7 @@ class ExactMatcher(Matcher):
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.reach, self.can_pack = plan, 0.0, fits_a_pack(plan, BASE_RESOLUTION)
-        longest = min(plan.limits.longest, plan.extent)
+        longest = plan.longest
         whole = range(
             math.ceil(plan.limits.shortest - TOLERANCE), math.floor(longest + TOLERANCE) + 1
         )

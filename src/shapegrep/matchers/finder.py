@@ -123,7 +123,10 @@ class Finder:
         memo, batch, out = self._scratch.kept(
             "buffers", lambda: [Scored.empty(size) for size in sizes]
         )
-        cost_of = ClimbCost(scorer.template, scorer.scaling, trim, not self.needs_rescoring, memo)
+        addends = self._scratch.array("addends", DOUBLE_LANES)
+        cost_of = ClimbCost(
+            scorer.template, scorer.scaling, trim, not self.needs_rescoring, memo, addends
+        )
         cost_of.memo.firsts[:] = UNPLACED
         work, resume = scorer.workspace(cancelled), 0
         parts, min_costs, spare = [], [np.empty(0)], self._scratch.array("min_costs", _BUFFER_SIZE)

@@ -20,7 +20,7 @@ def in_groups(lengths: Array) -> list[Array]:
 def length_grid(plan: Plan, ratio: float, own_length: float | None) -> Array:
     """Lengths about `ratio` apart, in whole steps, with the pattern's own among them."""
     finest = max(1e-5, 1e-13 * plan.extent)  # Bins of less would be lost in rounding.
-    longest = max(min(plan.limits.longest, plan.extent), finest)
+    longest = max(plan.longest, finest)
     shortest = min(max(plan.limits.shortest, finest), longest)
     stops = [shortest, longest]
     if own_length and shortest < own_length < longest:

@@ -53,4 +53,4 @@ class Matcher(ABC):
 
 def fits_a_pack(plan: Plan, points: int) -> bool:
     """Whether no window is long enough to be summed in blocks, which packs do not have."""
-    return min(plan.limits.longest, plan.extent) <= 4 * BLOCK_ROWS * points
+    return plan.longest <= 4 * BLOCK_ROWS * points

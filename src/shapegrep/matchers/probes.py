@@ -25,12 +25,12 @@ from ..constants import (
     ORDINARY_TOLERANCE,
     SUPPRESSION_BINS,
     SUPPRESSION_SHARE_OF_BAND,
-    TOLERANCE,
 )
 from ..kernels.climb.probes import UNPLACED, Probes
 from ..kernels.climb.suppression import suppress_non_maxima
+from ..kernels.cost.prominence import charge_probes
 from ..kernels.line import average_pieces
-from ..kernels.records import Limits, Scaling
+from ..kernels.records import NO_LATTICE, Lattice, Limits, Scaling
 from ..model.arrays import read_only
 from ..model.series import Array
 from ..scoring.dtw import DtwScorer
@@ -176,7 +176,7 @@ class Prober:
         """The probes that cost at most `max_cost`. That of cell c is bins c + 1 to c + m - 2."""
         inner = self.warped.points
         margin = 2 * self.suppression_bins + self.points / 4  # In cells, to show the neighbours.
-        lengths, firsts, lasts = self._unbroken_pieces(block, grid)
+        lengths, firsts, lasts = block.unbroken_pieces(self.limits, grid)
         widths = lengths / self.points
         starts, ends = block.positions(firsts) / widths, block.positions(lasts) / widths
         first_bins = np.ceil(np.maximum(starts, chunk.start / widths - margin))
@@ -189,7 +189,8 @@ class Prober:
         average_pieces(block.stretch, parts, widths[usable], first_bins, sizes, bins)
         bins = read_only(bins)
 
-        offsets = self.warped.screen(bins, max_cost, cancelled)
+        lattice = self._lattice(block, piece_stops, parts, lengths[usable])
+        offsets = self.warped.screen(bins, max_cost, cancelled, lattice)
         costs = self.warped.costs(bins, offsets, max_cost, cancelled)
         if self.slopes:
             charged = np.flatnonzero((costs > self.tolerance) & (costs < math.inf))
@@ -200,20 +201,27 @@ class Prober:
         good = (offsets + inner <= piece_stops[pieces]) & (costs < math.inf)
         offsets, pieces = offsets[good], pieces[good]
         cells = offsets + (first_bins + sizes - piece_stops - 1)[pieces]
+        lengths, parts, costs = lengths[usable[pieces]], parts[pieces], costs[good]
+        if len(lattice.stops):
+            starts, charges = cells * (lengths / self.points), np.empty(len(cells))
+            charge_probes(
+                block.stretch, parts, starts, lengths, bins.ravel(), offsets, inner, charges
+            )
+            costs = self._with_charges(costs, lattice.weight * charges)
+            good = costs <= max_cost
+            lengths, parts, cells, costs, offsets = (
+                column[good] for column in (lengths, parts, cells, costs, offsets)
+            )
         rigid_costs = self.rigid.costs(bins, offsets, math.inf, cancelled)
-        return _Screened(lengths[usable[pieces]], parts[pieces], cells, costs[good], rigid_costs)
+        return _Screened(lengths, parts, cells, costs, rigid_costs)
 
-    def _unbroken_pieces(self, block: Block, grid: Array) -> tuple[Array, Array, Array]:
-        """The runs of samples with no gap too long for a length: its length, first and last."""
-        allowed = np.array([self.limits.longest_gap(one) for one in grid.tolist()]) + TOLERANCE
-        cuts = block.stretch.bounds[1:] - 1
-        if len(gaps := block.stretch.gaps):
-            walls, cuts = cuts, np.union1d(cuts, gaps)
-            steps = block.stretch.positions.take(cuts + 1, mode="clip") - block.positions(cuts)
-            steps[cuts.searchsorted(walls)] = math.inf
-            scales, places = np.nonzero(np.isinf(steps) | (steps > allowed[:, None]))
-        else:  # Even samples list no gaps, but every step is one.
-            possible = (allowed >= 1) | bool(block.stretch.positions.size)
-            scales, places = np.nonzero(np.repeat(possible[:, None], len(cuts), axis=1))
-        lasts = cuts[places]
-        return grid[scales], np.append(0, lasts + 1)[:-1] % len(block), lasts
+    def _lattice(self, block: Block, stops: Array, parts: Array, lengths: Array) -> Lattice:
+        if not block.stretch.moves.size:
+            return NO_LATTICE
+        weight, tolerance = 2 * self.warped.size, float(self.tolerance)
+        return Lattice(stops, parts, lengths, block.stretch.moves, block.density, weight, tolerance)
+
+    def _with_charges(self, costs: Array, charges: Array) -> Array:
+        """Nearly their sum, but such that the gate of a copy sees only its charge."""
+        excess = np.maximum(costs - self.tolerance, 0)
+        return np.asarray(np.sqrt(costs**2 + charges * (charges + 2 * excess)))

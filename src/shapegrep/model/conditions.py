@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..support.errors import ShapegrepError, quoted
-from .expressions import TRUTHS, Expression, parse
+from .expressions import BEFORE, TRUTHS, Expression, parse
 from .series import Series
 
 Prefilter: TypeAlias = str | Callable[[Series], Any]
@@ -23,6 +23,8 @@ QUANTITIES = (
     *("var", "std", "mean", "min", "max", "height", "first", "last", "slope", "duration", "count"),
     *TRUTHS,
 )
+_NAMES = (*QUANTITIES, *(BEFORE + name for name in QUANTITIES))
+_LISTED = f"{', '.join(QUANTITIES)}, and those of the stretch before, like {BEFORE}slope"
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,13 @@ class Tests:
 
 
 def parse_prefilters(given: object) -> Tests:
-    hint = f"a prefilter knows {', '.join(QUANTITIES)}; PIPs and scores are for `rules`"
-    return _parse("prefilter", as_list(given), QUANTITIES, hint)
+    hint = f"a prefilter knows {_LISTED}; PIPs and scores are for `rules`"
+    return _parse("prefilter", as_list(given), _NAMES, hint)
 
 
 def parse_rules(given: object, pips: int) -> Tests:
-    names = [*QUANTITIES, "score", "rho", *(f"{kind}{i}" for kind in "pt" for i in range(pips))]
-    hint = f"a rule knows p0 to p{pips - 1}, t0 to t{pips - 1}, score, rho, {', '.join(QUANTITIES)}"
+    names = [*_NAMES, "score", "rho", *(f"{kind}{i}" for kind in "pt" for i in range(pips))]
+    hint = f"a rule knows p0 to p{pips - 1}, t0 to t{pips - 1}, score, rho, {_LISTED}"
     return _parse("rules", as_list(given), names, hint)
 
 
@@ -96,16 +98,18 @@ def truth(verdict: Any) -> float:
 
 @dataclass
 class Tally:
-    """How the prefilters fared. One that fails on a window means no match there, as published."""
+    """How the tests fared. A prefilter that fails on a window means no match, as published."""
 
     tried: int = 0
     rejected: int = 0
     failed: int = 0
     first_failure: str = ""
+    rules_passed: int = -1  # The most expressions, in order, that any window has passed.
 
     def add(self, other: "Tally") -> None:
         self.tried += other.tried
         self.rejected += other.rejected
+        self.rules_passed = max(self.rules_passed, other.rules_passed)
         self.fail(other.failed, other.first_failure)
 
     def fail(self, count: int, why: str) -> None:

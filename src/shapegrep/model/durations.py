@@ -38,10 +38,10 @@ _AMOUNT_AND_UNIT = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s
 
 @dataclass(frozen=True)
 class Length:
-    """A length of time, in rows, or bare. `amount` is in seconds if its kind is "clock"."""
+    """A length of time, in rows, in usual steps, or bare. A "clock" `amount` is in seconds."""
 
     amount: float
-    kind: Literal["clock", "rows", "bare"]
+    kind: Literal["clock", "rows", "steps", "bare"]
     slack: float = 0.0
 
     def is_time(self, name: str, series: Series) -> bool:
@@ -102,6 +102,8 @@ def _parse_text(name: str, text: object) -> Length:
             f"write {found[1]}min or {found[1]}mo"
         )
     unit = found[2].lower() if found else "?"
+    if found and unit in ("step", "steps") and name == "duration":
+        return Length(float(found[1]), "steps")
     if not found or unit not in (*_SECONDS, "", "row", "rows"):
         raise ShapegrepError(
             f"`{name}` {quoted(text)} is not a length: write a number and one of the units "
@@ -115,7 +117,10 @@ def _parse_text(name: str, text: object) -> Length:
 
 
 def parse_durations(value: object) -> tuple[Length, Length]:
-    """The shortest and longest of one length, a pair, or text like "30d..180d" or "9..14y"."""
+    """The shortest and longest of one length, a pair, or text like "9..14y" or "30d.."."""
+    if isinstance(value, str) and value.endswith(".."):
+        shortest = parse_length("duration", value.removesuffix(".."))
+        return shortest, Length(math.inf, shortest.kind)
     if isinstance(value, str) and ".." in value:
         start, _, stop = value.partition("..")
         parts = _AMOUNT_AND_UNIT.fullmatch(start), _AMOUNT_AND_UNIT.fullmatch(stop)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..constants import TIE_ROUNDING
 from ..support.errors import ShapegrepError, quoted, suggestion
 from .series import Array
 
@@ -37,6 +38,7 @@ _COMPARISONS: dict[type, Any] = {
 _OF_ONE: dict[str, Any] = {"abs": np.abs, "sqrt": np.sqrt, "log": np.log}
 _OF_SEVERAL: dict[str, Any] = {"min": np.minimum, "max": np.maximum}
 TRUTHS = ("rising", "falling")
+BEFORE = "before."  # Starts the name of a quantity of the stretch before the window.
 
 Columns = Callable[[str], Array]
 
@@ -49,6 +51,10 @@ class _Refused(Exception):
 class Expression:
     text: str
     tree: ast.expr
+
+    @property
+    def looks_back(self) -> bool:
+        return any(isinstance(node, ast.Attribute) for node in ast.walk(self.tree))
 
     def __call__(self, columns: Columns) -> Array:
         with np.errstate(all="ignore"):
@@ -95,11 +101,11 @@ class _Checker:
                 return True
             case ast.Constant(value=int() | float() as number) if abs(number) < 1e308:
                 return False
-            case ast.Name(id=name):
-                if name not in self.names:
+            case ast.Name() | ast.Attribute(value=ast.Name(id="before")):
+                if (name := _name_of(node)) not in self.names:
                     close = suggestion(name, self.names)
                     raise _Refused(f"uses the unknown name {quoted(name)}{close}: {self.hint}")
-                return name in TRUTHS
+                return name.removeprefix(BEFORE) in TRUTHS
             case ast.BoolOp(values=parts):
                 takes = gives = True
             case ast.UnaryOp(op=ast.Not() | ast.USub() | ast.UAdd() as sign, operand=operand):
@@ -133,6 +139,17 @@ def _is_small_number(node: ast.expr) -> bool:
     return isinstance(value, int | float) and value <= MAX_POWER
 
 
+def _name_of(node: ast.Name | ast.Attribute) -> str:
+    return node.id if isinstance(node, ast.Name) else ast.unparse(node)
+
+
+def _compared(operator: ast.cmpop, left: Any, right: Any) -> Any:
+    """Numbers that differ by rounding alone are equal, so that units cannot decide a tie."""
+    is_tie = np.abs(left - right) < TIE_ROUNDING * np.abs(right)
+    verdicts = _COMPARISONS[type(operator)](np.where(is_tie, right, left), right)
+    return np.where(np.isnan(left) | np.isnan(right), np.nan, verdicts)
+
+
 def _and(left: Any, right: Any) -> Any:
     """Logical and. As in Python, the right side matters only where the left is true."""
     return np.where(left == 1, right, left)
@@ -149,8 +166,8 @@ def _evaluate(node: ast.expr, columns: Columns) -> Any:
     match node:
         case ast.Constant(value=int() | float() as number):
             return np.float64(number)
-        case ast.Name():
-            return columns(node.id)
+        case ast.Name() | ast.Attribute():
+            return columns(_name_of(node))
         case ast.BoolOp():
             return reduce(_and if isinstance(node.op, ast.And) else _or, each(node.values))
         case ast.UnaryOp():
@@ -160,11 +177,7 @@ def _evaluate(node: ast.expr, columns: Columns) -> Any:
             return _ARITHMETIC[type(node.op)](*each([node.left, node.right]))
         case ast.Compare():
             sides = each([node.left, *node.comparators])
-            truths = (
-                np.where(np.isnan(a) | np.isnan(b), np.nan, _COMPARISONS[type(operator)](a, b))
-                for operator, a, b in zip(node.ops, sides, sides[1:], strict=False)
-            )
-            return reduce(_and, truths)
+            return reduce(_and, map(_compared, node.ops, sides, sides[1:]))
         case ast.Call(func=ast.Name(id=name)):
             values = each(node.args)
             return _OF_ONE[name](*values) if name in _OF_ONE else reduce(_OF_SEVERAL[name], values)

@@ -1,16 +1,37 @@
 """What a search finds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, overload
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeAlias, overload
+
+import numpy as np
 
 from .outline import Outline
-from .series import Moment, Series
+from .series import Array, Moment, Series
 
 SERIES_TO_DRAW = 3
 
 
 FIELDS = ("start", "end", "start_row", "end_row", "score", "distance", "rho", "pip_rows", "key")
+MEASURES = ("height", "min", "max", "mean")
+# These come after all other columns of an export, so that no column ever changes its place.
+LATER_FIELDS = (*MEASURES, "at", "at_row")
+
+Measure: TypeAlias = float | tuple[float, ...]
+
+
+class Context(NamedTuple):
+    """A match's samples with some on each side, for pictures."""
+
+    series: Series
+    lead: int  # How many come before the match,
+    size: int  # and how many are its own.
+
+
+def context_rows(first: Any, last: Any) -> Any:
+    """How many samples a window's context has on each side, where the series has them."""
+    return (last - first) // 4 + 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +46,8 @@ class Match:
         key: Its group, column or file, in a search of several series.
         known_at: When a `Watcher` could first be sure of it.
         window: Its samples.
+        at, at_row: The time and the row of its main feature, such as a peak or an edge.
+        height, min, max, mean: Of its samples. With several channels, one for each.
     """
 
     start: Moment | None
@@ -37,7 +60,53 @@ class Match:
     pip_rows: tuple[int, ...] | None = None
     key: str | None = None
     known_at: Moment | None = None
-    window: Series = field(compare=False, repr=False)
+    context: Context = field(compare=False, repr=False)
+    outline: Outline = field(compare=False, repr=False)
+
+    @cached_property
+    def window(self) -> Series:
+        series, lead, size = self.context
+        return series.between(lead, lead + size - 1)
+
+    @property
+    def rows(self) -> Array:
+        """The row of each sample of its window."""
+        own = self.window.rows
+        return self.start_row + np.arange(len(self.window)) if own is None else own
+
+    @property
+    def at(self) -> Moment | None:
+        return self.window.time_at(self.at_sample)
+
+    @property
+    def at_row(self) -> int:
+        return int(self.rows[self.at_sample])
+
+    @cached_property
+    def at_sample(self) -> int:
+        """Which sample of its window is at the main feature."""
+        return self.outline.feature_of(self.window)
+
+    @property
+    def height(self) -> Measure:
+        return self._measured(np.ptp)
+
+    @property
+    def min(self) -> Measure:
+        return self._measured(np.min)
+
+    @property
+    def max(self) -> Measure:
+        return self._measured(np.max)
+
+    @property
+    def mean(self) -> Measure:
+        return self._measured(np.mean)
+
+    def _measured(self, statistic: Callable[..., Any]) -> Measure:
+        columns = self.window.columns.astype(float, copy=False)
+        found = statistic(columns[np.isfinite(columns).all(axis=1)], axis=0).tolist()
+        return float(found[0]) if len(found) == 1 else tuple(found)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

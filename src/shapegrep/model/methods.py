@@ -19,7 +19,7 @@ class DTW:
         resolution: How many points each window is averaged into. "auto" follows the pattern's
             detail. None is exact mode: every offset, at full resolution.
         normalize: "z" ignores level and height, "center" ignores level, "none" ignores neither.
-        shape_only: Judge an example as a sketch is judged. By default, with "z", the windows that
+        shape_only: Judge an example by its shape alone. By default, with "z", the windows that
             also have its height, level, slopes and length come first.
     """
 
@@ -62,3 +62,8 @@ class PIP:
     def __post_init__(self) -> None:
         number_within("rho", self.rho, 0, 1)
         one_of("distance", self.distance, DISTANCES)
+
+
+def is_exact(method: DTW | PIP) -> bool:
+    """Whether the method is exact mode: DTW at every offset, at full resolution."""
+    return isinstance(method, DTW) and method.resolution is None

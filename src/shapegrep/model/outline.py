@@ -1,38 +1,102 @@
-"""The pattern as a picture lays it over a match."""
+"""What a match remembers of its pattern: enough to draw it, and to find its main feature."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from ..constants import FEATURE_SHARE, PLATEAU_DEPTH
 from .series import Array, Series, deviation
 
 _EVEN = np.linspace(0, 1, 2048)
 
 
-class Outline(NamedTuple):
-    lines: tuple[tuple[Array, Array], ...]  # Each example's shares, 0 to 1, and (points, channels).
+class PatternLine(NamedTuple):
+    """The points of one sketch or example."""
+
+    shares: Array  # Of its length, from 0 to 1.
+    values: Array  # (points, channels)
+    is_sketch: bool
+
+
+class _Feature(NamedTuple):
+    channel: int
+    sign: int  # 1 for a peak or a rising edge, and -1 for a trough or a falling one.
+    is_edge: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """A search's patterns, and how it laid them over windows."""
+
+    lines: tuple[PatternLine, ...]
     normalize: str
     by_time: bool
+    warp: float
 
     def shares_of(self, window: Series) -> Array:
         along = window.elapsed if self.by_time else np.arange(len(window), dtype=float)
         return np.asarray(along / along[-1])
 
-    def over(self, window: Series) -> tuple[Array, Array]:
-        """The nearest line, at the window's level and height as far as the search ignored those."""
-        present = np.isfinite(window.columns).all(axis=1)
-        theirs = _resampled(self.shares_of(window)[present], window.columns[present])
-        fits = [(shares, self._fitted(shares, values, theirs)) for shares, values in self.lines]
+    def nearest(self, window: Series) -> PatternLine:
+        """The line that is most like the window, without warping."""
+        if len(self.lines) == 1:
+            return self.lines[0]
+        theirs = self._resampled(window)
         units = np.where(spans := np.ptp(theirs, axis=0), spans, 1)
-        return min(fits, key=lambda fit: float(np.abs((_resampled(*fit) - theirs) / units).sum()))
 
-    def _fitted(self, shares: Array, values: Array, theirs: Array) -> Array:
+        def misfit(line: PatternLine) -> float:
+            ours = _resampled(line.shares, self._fitted(line, theirs))
+            return float(np.abs((ours - theirs) / units).sum())
+
+        return min(self.lines, key=misfit)
+
+    def fitted(self, line: PatternLine, window: Series) -> Array:
+        """The line's values at the window's level and height, where the search ignored those."""
+        return self._fitted(line, self._resampled(window))
+
+    def feature_of(self, window: Series) -> int:
+        """The window's sample at the pattern's main feature."""
+        agree = len(set(self._features)) == 1
+        channel, sign, is_edge = self._features[0] if agree else _feature(self.nearest(window))
+        present = np.flatnonzero(np.isfinite(window.columns).all(axis=1))
+        values = sign * window.columns[present, channel].astype(float)
+        if not is_edge:
+            return int(present[values.argmax()])
+        # The running total of the excess over the mean is least just before the main rise.
+        rises = values - values[0]
+        return int(present[1 + np.cumsum(rises - rises.mean())[:-1].argmin()])
+
+    @cached_property
+    def _features(self) -> list[_Feature]:
+        return [_feature(line) for line in self.lines]
+
+    def _resampled(self, window: Series) -> Array:
+        present = np.isfinite(window.columns).all(axis=1)
+        return _resampled(self.shares_of(window)[present], window.columns[present])
+
+    def _fitted(self, line: PatternLine, theirs: Array) -> Array:
         if self.normalize == "none":
-            return values
-        ours, gains = _resampled(shares, values), np.ones(values.shape[1])
+            return line.values
+        ours, gains = _resampled(line.shares, line.values), np.ones(line.values.shape[1])
         if self.normalize == "z":
             np.divide(deviation(theirs), spreads := deviation(ours), gains, where=spreads > 0)
-        return np.asarray((values - ours.mean(axis=0)) * gains + theirs.mean(axis=0))
+        return np.asarray((line.values - ours.mean(axis=0)) * gains + theirs.mean(axis=0))
+
+
+def _feature(line: PatternLine) -> _Feature:
+    """The extreme that stands furthest beyond both ends or, for a plateau or none, the edge."""
+    channel = int(np.argmax(np.ptp(line.values, axis=0) > 0))
+    values = line.values[:, channel]
+    height, ends = np.ptp(values), values[[0, -1]]
+    above, below = values.max() - ends.max(), ends.min() - values.min()
+    if max(above, below) <= FEATURE_SHARE * height:
+        return _Feature(channel, 1 if ends[1] >= ends[0] else -1, is_edge=True)
+    sign = 1 if above >= below else -1
+    depths = (sign * values).max() - np.interp(_EVEN, line.shares, sign * values)
+    near, past_halfway = (np.count_nonzero(depths <= s * height) for s in (PLATEAU_DEPTH, 0.5))
+    return _Feature(channel, sign, is_edge=bool(2 * near > past_halfway))
 
 
 def _resampled(shares: Array, columns: Array) -> Array:

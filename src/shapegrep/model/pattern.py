@@ -29,6 +29,7 @@ class Sketch:
     spacing: Array | None = None  # Like intervals, but only proportions.
     rules: tuple[str, ...] = ()
     min_score: float | None = None  # Unless a search gives its own.
+    duration: str | None = None  # Its usual lengths, unless a search gives its own.
     description: str = ""
     is_in_seconds: bool = False  # Whether the intervals had units, rather than the time axis' own.
 

@@ -22,11 +22,11 @@ class Query:
     min_score: float
     max_gap: Duration | None
     prefilters: Tests
-    rules: tuple[Rule, ...]  # They are parsed once the pattern's number of PIPs is known.
+    rules: tuple[Rule, ...]  # They are parsed once the pattern's number of corners is known.
 
     @property
     def pattern(self) -> Sketch | Series:
-        """The first pattern, which gives rules their PIPs."""
+        """The first pattern, which gives rules their corners."""
         return self.like[0]
 
     @property

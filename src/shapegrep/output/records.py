@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..model.match import MatchList
-from .tables import TimeWriter, printable, time_writer
+from ..model.moments import TimeWriter, time_writer
+from .tables import printable
 
-_TIMES = ("start", "end", "known_at")
+_TIMES = ("start", "end", "known_at", "at")
 
 
 def records_of(matches: MatchList, names: Sequence[str]) -> list[list[Any]]:

@@ -1,25 +1,23 @@
 """Matches as tables for people: plain text and HTML."""
 
+import math
 from collections.abc import Callable
-from datetime import datetime, time, timedelta
 from decimal import ROUND_FLOOR, Decimal
+from functools import partial
 from html import escape
 
 import numpy as np
 
 from ..model.durations import format_seconds
-from ..model.match import Match, MatchList
-from ..model.series import Array, Moment, Series
+from ..model.match import MEASURES, Match, MatchList
+from ..model.moments import time_writer
+from ..model.series import Array
 
-TimeWriter = Callable[[Moment | None], str]
-
-_WORDS = ("start", "end", "time", "name", "shape", "description", "method", "key", "known_at")
+_WORDS = ("start", "end", "time", "name", "shape", "description", "method", "key", "known_at", "at")
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _SPARKLINE_WIDTH = 24
 _MAX_SPARKLINES = 3
 _SKIPPED = {
-    "gap": "with a long gap",
-    "too few samples": "with too few samples",
     "prefilter": "ruled out by the prefilter",
     "prefilter failed": "on which the prefilter failed",
 }
@@ -63,10 +61,10 @@ def _html_row(tag: str, cells: list[str]) -> str:
 
 
 def remarks(matches: MatchList) -> list[str]:
-    """The notes and, unless they already explain an empty result, what was skipped."""
+    """The notes and, unless they already explain an empty result, what a prefilter skipped."""
     lines = [*matches.errors, *matches.notes]
-    if matches and matches.skipped:
-        counts = (f"{n:,} {_SKIPPED.get(why, why)}" for why, n in matches.skipped.items())
+    counts = [f"{n:,} {_SKIPPED[why]}" for why, n in matches.skipped.items() if why in _SKIPPED]
+    if matches and counts:
         lines.append(f"skipped windows: {', '.join(counts)}")
     return lines
 
@@ -88,6 +86,8 @@ def cells_of(matches: MatchList) -> list[list[str]]:
         "rows": lambda m: f"{m.start_row}..{m.end_row}",
         "score": lambda m: format_score(m.score),
         "rho": lambda m: f"{m.rho:.3f}",
+        **{name: partial(_measure, name) for name in MEASURES},
+        "at": lambda m: str(m.at_row) if m.at is None else write_time(m.at),
         "known_at": lambda m: write_time(m.known_at),
         "shape": lambda m: sparklines(
             m.window.elapsed if by_time else np.arange(len(m.window)), m.window.values
@@ -102,6 +102,21 @@ def cells_of(matches: MatchList) -> list[list[str]]:
     return [["#", *columns], *body]
 
 
+def _measure(name: str, match: Match) -> str:
+    """To three digits of the match's height, for each of the first few channels."""
+    numbers, heights = (np.atleast_1d(getattr(match, one)) for one in (name, "height"))
+    return " ".join(map(_to_digits_of, numbers[:_MAX_SPARKLINES].tolist(), heights.tolist()))
+
+
+def _to_digits_of(number: float, height: float) -> str:
+    if not 0 < height < math.inf:
+        return f"{number:g}"
+    decimals = 2 - math.floor(math.log10(height))
+    if abs(decimals) > 8:
+        return f"{round(number, decimals):.15g}"
+    return f"{number:z.{max(decimals, 0)}f}"
+
+
 def format_score(score: float) -> str:
     """Rounded down, so that what is shown finds the match again as `min_score`."""
     return str(Decimal(repr(score)).quantize(Decimal("0.0001"), ROUND_FLOOR))
@@ -113,33 +128,6 @@ def format_length(match: Match) -> str:
     length = float(match.window.elapsed[-1])
     unit = 1.0 if match.window.has_clock else match.window.time_unit
     return format_seconds(length * unit) if unit else f"{length:.6g}"
-
-
-def time_writer(parts: list[Series]) -> TimeWriter:
-    """Writes dates alone if these parts of a series hold no other time of day than midnight."""
-    zoned = any(part.timezone for part in parts)
-    whole_days = not zoned and all(
-        times is None or times.dtype.kind != "M" or (times == times.astype("M8[D]")).all()
-        for times in (part.times for part in parts)
-    )
-
-    def write(moment: Moment | None) -> str:
-        if isinstance(moment, datetime):
-            return (
-                moment.date().isoformat()
-                if whole_days and moment.time() == time()
-                else moment.isoformat(" ")
-            )
-        if isinstance(moment, np.datetime64):
-            return str(moment).replace("T", " ") + ("Z" if zoned else "")
-        if isinstance(moment, np.timedelta64):  # It has nanoseconds, which Python's lacks.
-            seconds, fraction = divmod(int(moment / np.timedelta64(1, "ns")), 10**9)
-            return f"{timedelta(seconds=seconds)}.{fraction:09}"
-        if isinstance(moment, float):
-            return f"{moment:.14g}"
-        return str(moment if isinstance(moment, timedelta | int) else "")
-
-    return write
 
 
 def sparklines(places: Array, samples: Array) -> str:

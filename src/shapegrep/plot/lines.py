@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 
+from ..model.match import Match
 from ..model.series import Array, Series
 from ..output.tables import printable
 from ..output.thinning import visible_samples
@@ -17,6 +18,10 @@ def places_of(series: Series, samples: Array, first_row: int = 0) -> Array:
     if times.dtype.kind == "M":
         return np.asarray(dates.date2num(times))  # type: ignore[no-untyped-call]
     return times / np.timedelta64(1, "s") if series.has_clock else times
+
+
+def span_of(match: Match) -> Array:
+    return places_of(match.window, np.array([0, len(match.window) - 1]), match.start_row)
 
 
 def draw_line(

@@ -3,23 +3,21 @@
 import math
 import os
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from ..model.match import Match, MatchList
-from ..model.outline import Outline
-from ..model.series import Array, Series
-from ..output.tables import format_length, format_score, printable, time_writer
-from ..output.thinning import visible_samples
+from ..model.moments import time_writer
+from ..model.series import Series
+from ..output.tables import format_length, format_score, printable
 from ..stats.outcomes import OutcomeStatistics
 from ..support.errors import whole_number
-from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure, tidy
-from .lines import draw_line, draw_series, places_of, show_dates
+from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure
+from .lines import draw_line, draw_series, span_of
 from .outcomes import draw_fan
+from .panels import draw_panel
 
 _WIDTH = 13.0
 _MOST_MARKED = 500
@@ -60,7 +58,7 @@ def plot_matches(
     write_time = time_writer([match.window for match in shown])
     for index, match in enumerate(shown):
         axes = figure.add_subplot(grid[len(overviews) + index // columns, index % columns])
-        _draw_panel(axes, match, matches.outline, channels)
+        draw_panel(axes, match, channels)
         start = f"row {match.start_row}" if match.start is None else write_time(match.start)
         length = format_length(match) + (" rows" if match.start is None else "")
         key = f"{_short(match.key, 20)}  " if match.key else ""
@@ -82,17 +80,13 @@ def _title(matches: MatchList, key: str | None) -> str:
     return title + f"; the first {_MOST_MARKED} are marked" * (len(matches) > _MOST_MARKED)
 
 
-def _span(match: Match) -> Array:
-    return places_of(match.window, np.array([0, len(match.window) - 1]), match.start_row)
-
-
 def _draw_overview(axes: Axes, series: Series, matches: list[Match], channel: int) -> None:
     colour = CHANNELS[channel]
     draw_series(axes, series, channel, MUTED, 0.6)
     for match in matches:
         # The edge keeps a match visible when it is narrower than a pixel.
         axes.axvspan(
-            *_span(match), facecolor=(colour, 0.12), edgecolor=(colour, 0.35), linewidth=0.6
+            *span_of(match), facecolor=(colour, 0.12), edgecolor=(colour, 0.35), linewidth=0.6
         )
         draw_line(axes, match.window, channel, match.start_row, colour, 0.9)
 
@@ -101,7 +95,7 @@ def _label_overview(axes: Axes, title: str, shown: dict[int, Match], with_legend
     """Ranks above their matches, on a higher line where they would collide."""
     left, right = axes.get_xlim()
     line_ends: list[float] = []
-    for middle, rank in sorted((_span(m).mean(), rank) for rank, m in shown.items()):
+    for middle, rank in sorted((span_of(m).mean(), rank) for rank, m in shown.items()):
         free = (i for i, end in enumerate(line_ends) if middle - end > 0.016 * (right - left))
         line = next(free, len(line_ends))
         line_ends[line : line + 1] = [middle]
@@ -138,46 +132,3 @@ def _label_overview(axes: Axes, title: str, shown: dict[int, Match], with_legend
 
 def _points_up(axes: Axes, points: float) -> ScaledTranslation:
     return ScaledTranslation(0, points / 72, axes.figure.dpi_scale_trans)
-
-
-def _draw_panel(axes: Axes, match: Match, outline: Outline, channels: int) -> None:
-    """Several channels are stacked, each in its own scale."""
-    window = match.window
-    shares, (pattern_shares, patterns) = outline.shares_of(window), outline.over(window)
-    start, end = _span(match)
-    for channel in range(channels):
-        values = window.columns[:, channel].astype(float)
-        pattern = patterns[:, channel]
-        if channels > 1:
-            both = np.concatenate([values[np.isfinite(values)], pattern])
-            low, height = both.min(), np.ptp(both) or 1.0
-            values, pattern = ((v - low) / height - 1.1 * channel for v in (values, pattern))
-        samples, points = visible_samples(values), visible_samples(pattern)
-        axes.plot(
-            start + (end - start) * shares[samples],
-            values[samples],
-            color=CHANNELS[channel],
-            linewidth=1,
-            marker="." if len(window) <= 40 else "",
-            markersize=4,
-        )
-        places = start + (end - start) * pattern_shares[points]
-        axes.plot(places, pattern[points], color=PATTERN, linestyle="--", linewidth=1.3)
-    if match.pip_rows:
-        rows = match.start_row + np.arange(len(window)) if window.rows is None else window.rows
-        pips = np.flatnonzero(np.isin(rows, match.pip_rows))
-        axes.plot(
-            start + (end - start) * shares[pips], window[pips], "o", color=CHANNELS[0], markersize=5
-        )
-    if channels > 1:
-        axes.set_yticks([])
-    else:
-        axes.yaxis.set_major_locator(MaxNLocator(4))
-    if window.times is not None and not outline.by_time:
-        axes.set_xticks([start, end], [f"row {match.start_row}", str(match.end_row)])
-    elif window.times is not None and window.times.dtype.kind == "M":
-        show_dates(axes, window, small=True)
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator(3, integer=window.times is None))
-        axes.ticklabel_format(axis="x", style="plain", useOffset=False)
-    tidy(axes)

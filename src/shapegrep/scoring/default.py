@@ -4,12 +4,13 @@ A window and a pattern are each reduced to `m` bins by piecewise aggregate appro
 normalised. Against one pattern, the window then costs
 
     DTW in a Sakoe-Chiba band, plus STEP_PENALTY for each step off the diagonal    kernels/cost/warp
-    x the charges for noise and for few samples                                   kernels/cost/noise
+    + for a sketch, the charge for prominence                                kernels/cost/prominence
+    x otherwise, the charges for noise and for few samples                        kernels/cost/noise
     x, for an example, the charges for height and level,                           kernels/cost/size
       for slopes, and for length                                            slopes.py, and this file
 
 Against several, it costs the power mean of those, times a charge for fitting counter-examples.
-Every charge is a factor of at least 1, so a window that plain DTW rules out stays ruled out. The
+No charge lowers the cost, so a window that plain DTW rules out stays ruled out. The
 weights are in `constants.py`, and `DtwScorer.scores` turns a cost into a score.
 """
 
@@ -84,7 +85,8 @@ class PatternScorer:
     def costs_of(self, paa: Paa, which: Array, cancelled: Array) -> Array:
         """The full cost of some of the windows whose PAA is at hand."""
         costs = self.dtw.costs(paa.bins, which * self.dtw.points, math.inf, cancelled)
-        return np.asarray(costs * paa.factors[which] * self.late_charges(paa, which, cancelled))
+        costs = costs * paa.factors[which] + paa.addends[which]
+        return np.asarray(costs * self.late_charges(paa, which, cancelled))
 
     def late_charges(self, paa: Paa, which: Array, cancelled: Array) -> Array:
         """The factors for slopes and for length, which are too slow to compute while climbing."""

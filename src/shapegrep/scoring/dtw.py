@@ -10,7 +10,7 @@ import numpy as np
 from ..constants import SCORE_DECIMALS
 from ..kernels.cost.score import normalize_lanes, score_offsets
 from ..kernels.lanes import DOUBLE_LANES, SINGLE_LANES, VECTOR_BYTES
-from ..kernels.records import Z_NORMALIZE, Scaling, Template, Workspace
+from ..kernels.records import NO_LATTICE, Z_NORMALIZE, Lattice, Scaling, Template, Workspace
 from ..kernels.screen.bounds import Groups
 from ..kernels.screen.cascade import screen_offsets
 from ..kernels.screen.tile import MAX_SHIFT, MAX_SPREAD_ERROR, SINGLE_EPSILON, Tile
@@ -91,7 +91,9 @@ class DtwScorer:
             score_offsets(values, offsets, self.template, self.scaling, work, max_cost, costs)
         return costs
 
-    def screen(self, values: Array, max_cost: float, cancelled: Array) -> Array:
+    def screen(
+        self, values: Array, max_cost: float, cancelled: Array, lattice: Lattice = NO_LATTICE
+    ) -> Array:
         """Ascending offsets into `values`, among them all that cost `max_cost` or less."""
         offsets = values.shape[1] - self.points + 1
         if offsets <= 0 or max_cost > _MAX_SCREENED_COST:
@@ -102,6 +104,7 @@ class DtwScorer:
             offsets,
             *self._in_single_precision,
             self.scaling,
+            lattice,
             self._scratch.kept("tile", self._tile),
             self.workspace(cancelled, np.float32),
             self._widen(max_cost),

@@ -67,17 +67,22 @@ def usual_lengths(
 
 
 def allowed_gap(
-    max_gap: object, series: Series, axis: Axis, examples: Iterable[tuple[Shape, float]]
+    max_gap: object,
+    series: Series,
+    axis: Axis,
+    examples: Iterable[tuple[Shape, float]],
+    usual: tuple[float, float],
 ) -> tuple[float, float]:
     """The longest gap in a window: a share of its length, and a number of steps to add.
 
-    By default a match may hold a gap as long as an example's own, so that a span finds itself.
-    Each example comes with its length in steps.
+    By default they are `usual`, but a match may hold a gap as long as an example's own, so that a
+    span finds itself. Each example comes with its length in steps.
     """
     if max_gap is not None:
         return 0.0, _gap_in_steps(max_gap, series, axis)
-    own = (np.diff(s.positions).max() / s.length - GAP_FLOOR / length for s, length in examples)
-    return float(max([GAP_SHARE, *own])), GAP_FLOOR
+    share, floor = usual
+    own = (np.diff(s.positions).max() / s.length - floor / length for s, length in examples)
+    return float(max([share, *own])), floor
 
 
 def _shares_clock(pattern: Sketch | Series, series: Series) -> bool:
@@ -96,9 +101,11 @@ def _is_gappy(pattern: Sketch | Series) -> bool:
 
 
 def in_steps(low: Length, high: Length, *, axis: Axis) -> tuple[float, float]:
+    if low.kind == "steps":
+        return low.amount, high.amount
     if axis.is_clock:
         return (low.amount - low.slack) / axis.step, (high.amount + high.slack) / axis.step
-    fewest, most = math.ceil(low.amount), math.floor(high.amount)
+    fewest, most = math.ceil(low.amount), float(np.floor(high.amount))
     if fewest < 2 or fewest > most:
         raise ShapegrepError(
             f"`duration` counts rows here, so it must be a whole number, 2 or more, "

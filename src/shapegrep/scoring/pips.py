@@ -23,6 +23,11 @@ class PipFit(NamedTuple):
     rhos: Array
     costs: Array  # Infinite where rho does not pass.
 
+    @classmethod
+    def empty(cls, windows: int, count: int) -> "PipFit":
+        pips = np.full((windows, count), -1, np.int64)
+        return cls(pips, np.full(windows, np.nan), np.full(windows, np.inf))
+
 
 def line_of_ticks(times: Array, values: Array, unit: float) -> Line:
     if unit < 1:  # Whole seconds give the same PIPs, to the last tie, whatever the clock's tick.
@@ -42,7 +47,7 @@ def line_of_block(block: Block, step: float) -> Line:
 
 def pip_work(count: int) -> PipWork:
     pips, farthest = np.empty((2, count), np.int64)
-    return PipWork(pips, farthest, np.empty(count), np.empty(count))
+    return PipWork(pips, farthest, *np.empty((3, count)))
 
 
 def pips_of(line: Line, count: int, distance: str) -> Array:
@@ -69,29 +74,33 @@ def _standard(values: Array) -> Array:
     return np.asarray(centred / (np.linalg.norm(centred) or 1.0))
 
 
-def pip_template(shape: Shape, method: PIP) -> PipTemplate:
+def pip_samples(shape: Shape, distance: str = "vertical") -> Array:
+    """The pattern's points that windows are compared with."""
     count = pip_count(shape)
-    if count > MAX_PIPS:
+    if count == len(shape.positions):
+        return np.arange(count)
+    return pips_of(as_line(shape.positions, shape.values[0], 1.0), count, distance)
+
+
+def pip_template(shape: Shape, method: PIP) -> PipTemplate:
+    """The template against which the pattern itself costs nothing."""
+    if pip_count(shape) > MAX_PIPS:
         raise ShapegrepError(f"a pattern that is matched by PIPs is limited to {MAX_PIPS:,} points")
-    points = pips_of(as_line(shape.positions, shape.values[0], 1.0), count, "vertical")
+    points = pip_samples(shape, method.distance)
     heights, shares = shape.values[0, points], shape.positions[points] / shape.length
-    return PipTemplate(
-        _standard(heights),
-        centred_ranks(heights),
-        shares,
-        DISTANCES.index(method.distance),
-        float(method.rho),
-    )
+    distance = DISTANCES.index(method.distance)
+    template = PipTemplate(_standard(heights), centred_ranks(heights), shares, distance, -1.0, 0.0)
+    misfit = 0.0
+    if len(points) < len(shape.positions):
+        line, last = as_line(shape.positions, shape.values[0], 1.0), len(shape.positions) - 1
+        misfit = float(fit_pips(line, template, np.array([0]), np.array([last])).costs[0])
+    return template._replace(threshold=float(method.rho), misfit=misfit)
 
 
 def fit_pips(
-    line: Line, firsts: Array, lasts: Array, template: PipTemplate, jump: bool = False
+    line: Line, template: PipTemplate, firsts: Array, lasts: Array, jump: bool = False
 ) -> PipFit:
     count = len(template.ranks)
-    pip_fit = PipFit(
-        np.full((len(firsts), count), -1, np.int64),
-        np.full(len(firsts), np.nan),
-        np.full(len(firsts), np.inf),
-    )
+    pip_fit = PipFit.empty(len(firsts), count)
     fit_windows(line, firsts, lasts, template, jump, pip_work(count), *pip_fit)
     return pip_fit

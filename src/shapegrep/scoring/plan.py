@@ -1,13 +1,15 @@
 """Fits a query to an axis: each pattern's shape and length on it, and which windows count."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from ..constants import TOLERANCE
+from ..constants import BRIDGED_GAP, GAP_FLOOR, GAP_SHARE, TOLERANCE
 from ..kernels.records import Limits
-from ..model.methods import DTW, PIP
-from ..model.outline import Outline
+from ..model.methods import DTW, PIP, is_exact
+from ..model.outline import Outline, PatternLine
 from ..model.pattern import Sketch
 from ..model.query import Query
 from ..model.series import Series
@@ -34,6 +36,7 @@ class Plan:
     limits: Limits
     step: float  # The usual one, in seconds or the units of numeric times.
     extent: float  # Of the series, in steps.
+    by_time: bool = False  # Whether lengths are measured along the times, rather than in rows.
 
     @classmethod
     def of(cls, query: Query, head: Series, axis: Axis) -> "Plan":
@@ -45,7 +48,8 @@ class Plan:
             return FittedPattern(shape, own_length_of(pattern, shape, head, axis))
 
         like, unlike = (tuple(map(fitted, side)) for side in (query.like, query.unlike))
-        return cls(query, like, unlike, _limits(query, like, head, axis), axis.step, axis.extent)
+        limits = _limits(query, like, head, axis)
+        return cls(query, like, unlike, limits, axis.step, axis.extent, axis.is_clock)
 
     @property
     def shape(self) -> Shape:
@@ -55,6 +59,21 @@ class Plan:
     def method(self) -> DTW | PIP:
         return self.query.method
 
+    @cached_property
+    def outline(self) -> Outline:
+        return outline_of(self.query.like, self.method, self.by_time)
+
+    @property
+    def longest(self) -> float:
+        """The longest window that the series can hold, in steps."""
+        return min(self.limits.longest, self.extent)
+
+    @property
+    def charges_prominence(self) -> bool:
+        """Whether nothing but the series itself says how tall a match should be."""
+        is_free = self.method.normalize == "z" and not is_exact(self.method)
+        return is_free and all(one.shape.is_sketch for one in self.like)
+
     @property
     def is_too_short(self) -> bool:
         """Whether the series is shorter than the shortest window."""
@@ -63,26 +82,27 @@ class Plan:
 
 def _limits(query: Query, like: tuple[FittedPattern, ...], head: Series, axis: Axis) -> Limits:
     method, shapes = query.method, [one.shape for one in like]
-    exact = isinstance(method, DTW) and method.resolution is None
+    exact = is_exact(method)
     fewest = pip_count(shapes[0]) if isinstance(method, PIP) else min(s.min_samples for s in shapes)
     own_lengths = [own for _, own in like if own is not None]
     if query.lengths:
         shortest, longest = in_steps(
             *(one.in_units_of(head.time_unit) for one in query.lengths), axis=axis
         )
+        longest = max(axis.extent, shortest) if longest == math.inf else longest
     else:
         shortest, longest = usual_lengths(own_lengths, axis, fewest, exact)
     if exact or (isinstance(method, DTW) and not axis.is_clock and longest == 1):
         fewest = min(fewest, max(round(shortest), 1) + 1)  # Windows this short were asked for.
     examples = [(shape, own) for shape, own in like if own and not shape.is_sketch]
-    gap, ample = (
-        allowed_gap(query.max_gap, head, axis, examples),
-        max(s.ample_samples for s in shapes),
+    gap = allowed_gap(
+        query.max_gap, head, axis, examples, (GAP_SHARE, GAP_FLOOR) if exact else BRIDGED_GAP
     )
+    ample = max(shape.ample_samples for shape in shapes)
     return Limits(float(shortest), float(longest), axis.is_clock, *gap, fewest, ample)
 
 
-def outline_of(patterns: Iterable[Sketch | Series], normalize: str, by_time: bool) -> Outline:
+def outline_of(patterns: Iterable[Sketch | Series], method: DTW | PIP, by_time: bool) -> Outline:
     shapes = [Shape.of(pattern, by_time) for pattern in patterns]
-    lines = tuple((shape.positions / shape.length, shape.values.T) for shape in shapes)
-    return Outline(lines, normalize, by_time)
+    lines = tuple(PatternLine(s.positions / s.length, s.values.T, s.is_sketch) for s in shapes)
+    return Outline(lines, method.normalize, by_time, method.warp if isinstance(method, DTW) else 0)

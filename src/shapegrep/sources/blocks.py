@@ -1,10 +1,13 @@
 """The samples of one chunk, with the overlap that its windows need, in the kernels' form."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from ..constants import TOLERANCE
 from ..kernels.cost.rescore import average_windows
 from ..kernels.line import sum_blocks
 from ..kernels.records import Limits, Stretch
@@ -13,6 +16,7 @@ from ..model.series import Array
 from .axis import Axis, PackAxis
 from .chunks import Chunk, reach_of, rows_of
 
+NO_MOVES = np.empty((0, 0, 0))
 BLOCK_ROWS = 128  # The bins of long windows are added up from sums over so many rows.
 
 
@@ -21,7 +25,8 @@ class Paa(NamedTuple):
 
     bins: Array  # Each channel's, window after window.
     lengths: Array
-    factors: Array  # What each is charged for its noise and for having few samples.
+    factors: Array  # On each one's cost, for its noise and for having few samples.
+    addends: Array  # To each one's cost, for its prominence.
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,13 @@ class Block:
 
     def __len__(self) -> int:
         return int(self.stretch.values.shape[1])
+
+    @cached_property
+    def density(self) -> float:
+        """The most samples that any stretch has in a usual step."""
+        steps = np.diff(self.stretch.positions)
+        steps[self.stretch.bounds[1:-1][: len(steps)] - 1] = 1.0
+        return 1 / max(float(steps.min(initial=1.0)), 1e-30)
 
     def rows(self, samples: Array) -> Array:
         return self.first_row + (
@@ -55,19 +67,34 @@ class Block:
             return np.searchsorted(self.stretch.positions, positions)
         return np.clip(np.ceil(positions - self.stretch.origin), 0, len(self)).astype(np.int64)
 
+    def unbroken_pieces(self, limits: Limits, grid: Array) -> tuple[Array, Array, Array]:
+        """The runs of samples with no gap too long for a length: its length, first and last."""
+        allowed = np.array([limits.longest_gap(one) for one in grid.tolist()]) + TOLERANCE
+        cuts = self.stretch.bounds[1:] - 1
+        if len(gaps := self.stretch.gaps):
+            walls, cuts = cuts, np.union1d(cuts, gaps)
+            steps = self.stretch.positions.take(cuts + 1, mode="clip") - self.positions(cuts)
+            steps[cuts.searchsorted(walls)] = math.inf
+            scales, places = np.nonzero(np.isinf(steps) | (steps > allowed[:, None]))
+        else:  # Even samples list no gaps, but every step is one.
+            possible = (allowed >= 1) | bool(self.stretch.positions.size)
+            scales, places = np.nonzero(np.repeat(possible[:, None], len(cuts), axis=1))
+        lasts = cuts[places]
+        return grid[scales], np.append(0, lasts + 1)[:-1] % len(self), lasts
+
     def paa(self, firsts: Array, lasts: Array, points: int, ample_samples: int) -> Paa:
         """The piecewise aggregate approximation of each window, in so many bins."""
-        bins, factors = (
-            np.empty((len(self.stretch.values), len(firsts) * points)),
-            np.empty(len(firsts)),
-        )
+        bins = np.empty((len(self.stretch.values), len(firsts) * points))
+        factors, addends = np.empty((2, len(firsts)))
         average_windows(
-            self.stretch, ample_samples, firsts, lasts, points, bins.reshape(-1), factors
+            self.stretch, ample_samples, firsts, lasts, points, bins.reshape(-1), factors, addends
         )
-        return Paa(read_only(bins), self.positions(lasts) - self.positions(firsts), factors)
+        return Paa(
+            read_only(bins), self.positions(lasts) - self.positions(firsts), factors, addends
+        )
 
 
-def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk) -> Block:
+def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk, moves: Array) -> Block:
     """A chunk's block. Only here is data copied, so memory does not grow with the series."""
     first, stop = rows_of(axis, chunk)
     rows = slice(first, stop)
@@ -102,6 +129,8 @@ def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk) -> Block:
         bounds = bounds if present is None else present.searchsorted(bounds)
         extents = axis.extents[low:high][np.diff(bounds) > 0]
         stretch = stretch._replace(origin=0.0, bounds=np.unique(bounds))
+        moves = moves[low:high][np.diff(bounds) > 0] if moves.size else moves
+    stretch = stretch._replace(moves=moves)
     if len(block_starts):
         sum_blocks(stretch)
     return Block(stretch, first, present, extents)
@@ -120,5 +149,5 @@ def as_stretch(
     gaps, size = none if gaps is None else gaps, values.shape[1]
     bounds = np.array([0, size], np.int64)
     return Stretch(
-        read_only(values), positions, float(origin), gaps, starts, areas, bounds, 0, size
+        read_only(values), positions, float(origin), gaps, starts, areas, bounds, NO_MOVES, 0, size
     )

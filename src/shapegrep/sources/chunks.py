@@ -52,7 +52,15 @@ def rows_of(axis: Axis, chunk: Chunk) -> tuple[int, int]:
         return chunk.rows[0] - axis.first, chunk.rows[1] - axis.first
     margin = chunk.group.lengths[-1] + 2  # Shows whether a gap or the series' end comes next.
     stop = min(axis.samples_before(chunk.extent[1] + margin) + axis.slack, axis.size)
-    return axis.samples_before(chunk.extent[0] - margin), stop
+    return axis.samples_before(chunk.start - look_back(chunk.group.lengths[-1])), stop
+
+
+def look_back(length: float) -> float:
+    """How far before its start a window that is first tried at that length may need samples.
+
+    Its start may move, it may grow at both ends, and rules see as long a stretch before it.
+    """
+    return float(length + 3 * reach_of(length) + 1)
 
 
 def earliest_sample(axis: Axis, chunk: Chunk) -> int:

@@ -1,16 +1,16 @@
 """The latest samples of a stream: as many as windows that are still undecided need."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
+from ..constants import FIT_SAMPLES
 from ..model.series import Array, Series, joined_series
 from .axis import Axis
-from .source import MemorySource, Source
+from .source import MemorySource
 
 
-class LiveSource(Source):
+class LiveSource:
     """A series that grows at its end and is forgotten at its start."""
 
     def __init__(self, head: Series, usual: Axis) -> None:
@@ -46,19 +46,27 @@ class LiveSource(Source):
             axis = Axis(size, is_clock, step, first=int(positions[0]), whole_extent=whole_extent)
         return MemorySource(self.head, axis)
 
-    def load(self, first: int, stop: int, in_full: bool) -> MemorySource:
-        series, held = (
-            self.head.between(first - self.first, stop - self.first - 1),
-            self.held().axis,
-        )
-        if held.uneven_times is None:
-            return MemorySource(
-                series, replace(held, size=len(series), first=held.first + first - self.first)
-            )
-        positions = self.positions[first - self.first : stop - self.first]
-        return MemorySource(
-            series, replace(held, size=len(series), uneven_times=positions, first=first)
-        )
 
-    def values(self, first: int, stop: int) -> Array:
-        return self.head.values[first - self.first : stop - self.first]
+class History:
+    """The latest values of a stream, on which its background is fitted.
+
+    Fits fall due at fixed numbers of samples, so how they were cut into blocks changes nothing.
+    """
+
+    def __init__(self) -> None:
+        self.room = 1  # The samples until the next fit.
+        self._values = np.empty((0, 0))
+        self._count = 0
+
+    def add(self, columns: Array) -> MemorySource | None:
+        """Take up to `room` samples. If a fit is then due, returns what to fit it on."""
+        if not self._count:
+            self._values = np.empty((FIT_SAMPLES, columns.shape[1]))
+        first = self._count % FIT_SAMPLES
+        self._values[first : first + len(columns)] = columns
+        self._count += len(columns)
+        self.room -= len(columns)
+        if self.room:
+            return None
+        self.room = min(self._count, FIT_SAMPLES)
+        return MemorySource.of(Series(self._values[: self.room]))

@@ -28,6 +28,10 @@ class PackedSource(MemorySource):
         super().__init__(Series(np.concatenate([member.head.values for member in members])), axis)
         self._members, self._starts = members, starts
 
+    @property
+    def bounds(self) -> Array:
+        return self._starts
+
     def excerpts(self, table: Array) -> Iterable[Excerpt]:
         places = (self._starts.searchsorted(table["first"], "right") - 1).tolist()
         for place, (first, last, *_) in zip(places, table.tolist(), strict=True):

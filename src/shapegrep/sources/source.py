@@ -9,10 +9,11 @@ import numpy as np
 
 from ..io.times.spans import span_of
 from ..kernels.records import Limits
+from ..model.match import context_rows
 from ..model.series import Array, Series
 from ..model.windows import shifted
 from .axis import Axis
-from .blocks import Block, load
+from .blocks import NO_MOVES, Block, load
 from .chunks import Chunk, rows_of
 
 
@@ -42,6 +43,19 @@ class Source(ABC):
     def values(self, first: int, stop: int) -> Array:
         """Just the values of those samples."""
 
+    def values_at(self, samples: Array) -> Array:
+        """The values of scattered samples, as floats in (samples, channels)."""
+        found = np.empty((len(samples), self.head.columns.shape[1]))
+        for some in _neighbourhoods(samples):
+            first, last = int(samples[some[0]]), int(samples[some[-1]])
+            found[some] = self.values(first, last + 1)[samples[some] - first].reshape(len(some), -1)
+        return found
+
+    @property
+    def bounds(self) -> Array:
+        """The first sample of each series that it holds, and then the number of samples."""
+        return np.array([0, self.axis.size])
+
     @property
     def whole(self) -> Series | None:
         """The whole series, if it is in memory."""
@@ -66,11 +80,12 @@ class Source(ABC):
 
     def excerpts(self, table: Array) -> Iterable[Excerpt]:
         """Each window of a table, in its order. Windows that lie near each other load together."""
-        excerpts, order = {}, np.argsort(table["first"])
-        neighbourhoods = table["first"][order] // _NEAR_ROWS
-        for ranks in filter(len, np.split(order, 1 + np.flatnonzero(np.diff(neighbourhoods)))):
-            first, last = int(table["first"][ranks[0]]), int(table["last"][ranks[-1]])
-            piece = self.load(first, last + 1, in_full=True)
+        excerpts = {}
+        for ranks in _neighbourhoods(table["first"]):
+            firsts, lasts = table["first"][ranks], table["last"][ranks]
+            margins = context_rows(firsts, lasts)
+            first, last = max(int((firsts - margins).min()), 0), int((lasts + margins).max())
+            piece = self.load(first, min(last + 1, self.axis.size), in_full=True)
             for rank, window in zip(ranks, shifted(table[ranks], -first).tolist(), strict=True):
                 excerpts[rank] = Excerpt(piece, *window[:2])
         return [excerpts[rank] for rank in range(len(table))]
@@ -78,6 +93,12 @@ class Source(ABC):
 
 Portion: TypeAlias = tuple[list[Chunk], Callable[[], "MemorySource"]]
 _NEAR_ROWS = 1 << 20
+
+
+def _neighbourhoods(samples: Array) -> Iterable[Array]:
+    """The indices of the samples, in groups that are near enough to be read together."""
+    order = np.argsort(samples)
+    return filter(len, np.split(order, 1 + np.flatnonzero(np.diff(samples[order] // _NEAR_ROWS))))
 
 
 @dataclass
@@ -98,9 +119,9 @@ class MemorySource(Source):
     def itself(self) -> "MemorySource":
         return self
 
-    def block(self, chunk: Chunk, limits: Limits) -> Block:
+    def block(self, chunk: Chunk, limits: Limits, moves: Array = NO_MOVES) -> Block:
         """The samples of a chunk, with the gaps marked that are too long for some window."""
-        return load(self.head.columns, self.axis, limits, chunk)
+        return load(self.head.columns, self.axis, limits, chunk, moves)
 
     def load(self, first: int, stop: int, in_full: bool) -> "MemorySource":
         series = (
@@ -110,6 +131,9 @@ class MemorySource(Source):
 
     def values(self, first: int, stop: int) -> Array:
         return self.head.values[first:stop]
+
+    def values_at(self, samples: Array) -> Array:
+        return np.asarray(self.head.columns[samples], float)
 
     def along(self, by_time: bool, earlier: Source | None = None) -> Source:
         times = self.head.times

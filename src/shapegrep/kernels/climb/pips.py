@@ -3,7 +3,8 @@
 import math
 
 from ...constants import MAX_ROUNDS, STARTS_PER_LENGTH
-from ..jit import kernel
+from ..cost.prominence import window_charge
+from ..jit import inlined, kernel
 from ..line import position_of, sample_at_or_before
 from ..pips import Line, PipTemplate, PipWork, fit_window
 from ..records import Integers, Limits, Stretch
@@ -12,6 +13,16 @@ from .moves import STAY, moved
 from .probes import Scored
 
 MOST_PER_START = MAX_ROUNDS + 1
+
+
+@inlined
+def _charged(stretch: Stretch, limits: Limits, first: int, last: int, cost: float) -> float:
+    """The cost with the charge for prominence or, without a background, for few samples."""
+    count = last - first + 1
+    if not stretch.moves.size:
+        return cost * max(1.0, limits.ample_samples / count)
+    length = position_of(stretch, last) - position_of(stretch, first)
+    return cost + window_charge(stretch, count, length, stretch.values[0][first:], count, 0, 1)
 
 
 @kernel
@@ -52,7 +63,8 @@ def climb_pips(
                 )
                 if new_last != NO_WINDOW:
                     cost = fit_window(line, new_first, new_last, template, work)[1]
-                    cost *= max(1.0, limits.ample_samples / (new_last - new_first + 1))
+                    if cost < best:
+                        cost = _charged(stretch, limits, new_first, new_last, cost)
                     if cost < best:
                         first, last, best = new_first, new_last, cost
             if best < before:

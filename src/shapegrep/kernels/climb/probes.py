@@ -60,6 +60,7 @@ class ClimbCost(NamedTuple):
     trim: int
     applies_gate: bool  # False if the caller will raise the costs, and then apply the gate itself.
     memo: Scored  # Climbs from nearby probes meet, so recent costs are remembered.
+    addends: Floats  # Scratch space, one for each lane.
 
 
 @inlined
@@ -85,7 +86,7 @@ def _score_batch(
             batch.costs[index] = memo.costs[slot]
             continue
         lanes, stride = work.windows[used:], channels * DOUBLE_LANES
-        factor = average_window(
+        factor, cost_of.addends[used] = average_window(
             stretch,
             limits.ample_samples,
             first,
@@ -105,7 +106,7 @@ def _score_batch(
     for index in range(size):
         if not batch.costs[index] >= 0.0:
             first, last = batch.firsts[index], batch.lasts[index]
-            cost = work.row[used] * -batch.costs[index]
+            cost = work.row[used] * -batch.costs[index] + cost_of.addends[used]
             used += 1
             slot = (first * 67 + last) & (MEMO_SIZE - 1)
             memo.firsts[slot], memo.lasts[slot] = first, last

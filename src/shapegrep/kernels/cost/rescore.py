@@ -17,11 +17,12 @@ def average_windows(
     count: int,
     bins: Floats,
     factors: Floats,
+    addends: Floats,
 ) -> None:
-    """Fill `bins` [channel, window, bin], flat, and the `factors` for noise and few samples."""
+    """Fill `bins` [channel, window, bin], flat, and what `average_window` charges each."""
     for index in range(firsts.size):
         out, first, last = bins[index * count :], firsts[index], lasts[index]
-        factors[index] = average_window(
+        factors[index], addends[index] = average_window(
             stretch, ample, first, last, 0, count, out, firsts.size * count, 1
         )
 
@@ -37,5 +38,7 @@ def clip_windows(
         first = sample_at_or_before(part, start + head * (end - start) + TOLERANCE)
         last = sample_at_or_before(part, end - tail * (end - start) + TOLERANCE)
         length = position_of(part, last) - position_of(part, first)
-        fits = length >= limits.shortest and window_end(part, limits, first, last) == last
+        fits = (
+            length >= limits.shortest - TOLERANCE and window_end(part, limits, first, last) == last
+        )
         firsts[index], lasts[index] = first, last if fits else NO_WINDOW

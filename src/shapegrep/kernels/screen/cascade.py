@@ -5,9 +5,9 @@ import numpy as np
 from ..cost.warp import warp_lanes
 from ..jit import helper, inlined, kernel
 from ..lanes import SINGLE_LANES, at_most, load, lowest_lane, splat
-from ..records import AS_IS, Floats, Integers, Scaling, Template, Workspace
+from ..records import AS_IS, Floats, Integers, Lattice, Scaling, Template, Workspace
 from .bounds import Groups, end_points, within_envelope
-from .tile import Tile, add_up_groups, fill_envelope, fill_tile
+from .tile import Tile, add_prominence, add_up_groups, fill_envelope, fill_tile
 
 
 @inlined
@@ -37,6 +37,7 @@ def screen_offsets(
     template: Template,
     groups: Groups,
     scaling: Scaling,
+    lattice: Lattice,
     tile: Tile,
     work: Workspace,
     max_cost: float,
@@ -57,6 +58,8 @@ def screen_offsets(
     for start in range(0, offsets, tile_size):
         size = min(tile_size, offsets - start)
         fill_tile(values, start, size, count, scaling, room, tile)
+        if lattice.stops.size:
+            add_prominence(lattice, start, size, room, tile)
         length, has_envelope = size + count - 1, False
         for channel in range(values.shape[0]):
             add_up_groups(tile.samples[channel], tile.totals[channel], length, groups.size)

@@ -1,0 +1,96 @@
+"""What a sketch's window is charged for not standing out from its series.
+
+Its *prominence* is its standard deviation over the series' usual move (`sources/background.py`).
+The charge is in units of the score:
+
+    doubt = (FAINT_PROMINENCE / prominence)^2
+            + (FEW_SAMPLES / samples)^2 / (1 + (prominence / LEAP_PROMINENCE)^2)
+    charge = MOST_FOR_PROMINENCE * doubt / (1 + doubt)
+
+It is added to the cost of the shape, since a flicker or three samples can fit a sketch perfectly.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ...constants import (
+    FAINT_PROMINENCE,
+    FEW_SAMPLES,
+    LEAP_PROMINENCE,
+    MOST_FOR_PROMINENCE,
+    MOVE_SAMPLES,
+)
+from ..jit import helper, inlined, kernel
+from ..line import count_below, part_of, position_of, sample_at_or_before
+from ..records import Floats, Integers, Stretch
+
+_FAINT, _LEAP = FAINT_PROMINENCE**2, LEAP_PROMINENCE**2
+_HUGE = 1e15  # Its square still fits in float32.
+
+
+@inlined
+def prominence_charge(squared: Any, samples: Any, real: Any) -> Any:
+    """The charge for a window, given the square of its prominence, in the precision `real`."""
+    squared = min(squared, real(_HUGE))
+    few = (real(FEW_SAMPLES) / samples) ** 2 * real(_LEAP)
+    leap = real(_LEAP) + squared
+    doubt = real(_FAINT) * leap + few * squared  # Times `leap * squared`, to divide once.
+    return real(MOST_FOR_PROMINENCE) * doubt / (doubt + leap * squared)
+
+
+@inlined
+def usual_move(moves: Floats, part: int, channel: int, length: float) -> float:
+    """The usual move for windows of that length, between the two nearest that were fitted."""
+    lag, column = float(MOVE_SAMPLES), 0
+    while column + 2 < moves.shape[2] and 2 * lag < length + MOVE_SAMPLES:
+        lag *= 2
+        column += 1
+    low, high = moves[part, channel, column], moves[part, channel, column + 1]
+    return float(low + (high - low) * min((length + MOVE_SAMPLES) / lag - 1, 1.0))
+
+
+@helper
+def window_charge(
+    stretch: Stretch,
+    samples: int,
+    length: float,
+    points: Floats,
+    count: int,
+    channel_stride: int,
+    stride: int,
+) -> float:
+    """The charge for a window of one part. `points` has `count` bins or samples a channel."""
+    part, channels = count_below(stretch.bounds, stretch.start + 1) - 1, stretch.values.shape[0]
+    squared = 0.0
+    for channel in range(channels):
+        own, mean = points[channel * channel_stride :], 0.0
+        gain = 1 / usual_move(stretch.moves, part, channel, length)
+        for i in range(count):
+            mean += own[i * stride] - own[0]
+        mean /= count
+        for i in range(count):
+            squared += ((own[i * stride] - own[0] - mean) * gain) ** 2
+    return float(prominence_charge(squared / (count * channels), float(samples), np.float64))
+
+
+@kernel
+def charge_probes(
+    stretch: Stretch,
+    parts: Integers,
+    starts: Floats,
+    lengths: Floats,
+    bins: Floats,
+    offsets: Integers,
+    count: int,
+    charges: Floats,
+) -> None:
+    """Fill the `charges` of probes, each `count` of the `bins` [channel, bin], flat."""
+    channel_stride = bins.size // stretch.values.shape[0]
+    for probe in range(offsets.size):
+        part, length = part_of(stretch, parts[probe]), lengths[probe]
+        first = sample_at_or_before(part, starts[probe])
+        first -= position_of(part, first) > starts[probe]  # Whether or not the block holds one.
+        samples = sample_at_or_before(part, starts[probe] + length) - first + 1
+        own = bins[offsets[probe] :]
+        charges[probe] = window_charge(part, samples, length, own, count, channel_stride, 1)

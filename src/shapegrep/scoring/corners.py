@@ -1,0 +1,50 @@
+"""Lines up windows with a pattern's corners: a sketch's points, or an example's own PIPs."""
+
+import math
+
+import numpy as np
+
+from ..constants import KNEE_DEGREES, MOST_CORNER_BINS, STEP_PENALTY
+from ..kernels.corners import CornerTemplate, CornerWork, find_corners
+from ..kernels.records import Stretch
+from ..model.series import Array, deviation
+from .pips import PipFit, centred_ranks, pip_samples
+from .shape import Shape
+
+
+def corner_template(shape: Shape, warp: float) -> CornerTemplate:
+    """The template for the pattern's first channel."""
+    bins, points = shape.averaged(min(shape.resolution, MOST_CORNER_BINS))[0], pip_samples(shape)
+    level, unit = bins[0] + (bins - bins[0]).mean(), float(deviation(bins)) or 1.0
+    shares, heights = (
+        shape.positions[points] / shape.length,
+        (shape.values[0, points] - level) / unit,
+    )
+    angles = np.degrees(np.arctan2(np.diff(heights) / (np.ptp(heights) or 1.0), np.diff(shares)))
+    is_corner = (angles[1:] * angles[:-1] < 0) | (np.abs(np.diff(angles)) > KNEE_DEGREES)
+    bends = np.pad(-np.sign(np.diff(angles)) * is_corner, 1)
+    band, ranks = math.floor(warp * len(bins) + 1e-9), centred_ranks(shape.values[0, points])
+    return CornerTemplate((bins - level) / unit, band, STEP_PENALTY, shares, heights, bends, ranks)
+
+
+def fit_corners(stretch: Stretch, template: CornerTemplate, firsts: Array, lasts: Array) -> PipFit:
+    """Each window's corners, in the place of its PIPs. They have no cost of their own."""
+    return _fit(stretch, template, firsts, lasts)[0]
+
+
+def alignment(stretch: Stretch, template: CornerTemplate) -> tuple[Array, Array]:
+    """A whole stretch's corners, and the share of it that each of the pattern's bins falls on."""
+    fit, work = _fit(stretch, template, np.array([0]), np.array([stretch.stop - 1]))
+    return fit.pips[0], work.places
+
+
+def _fit(
+    stretch: Stretch, template: CornerTemplate, firsts: Array, lasts: Array
+) -> tuple[PipFit, CornerWork]:
+    bins, corners = len(template.bins), len(template.heights)
+    table = np.full((bins + 1, bins + 1), np.inf)
+    table[0, 0] = 0.0
+    work = CornerWork(np.empty(bins), table, np.empty(bins), np.empty(corners), np.empty(corners))
+    fit = PipFit.empty(len(firsts), corners)
+    find_corners(stretch, firsts, lasts, template, work, fit.pips, fit.rhos)
+    return fit, work

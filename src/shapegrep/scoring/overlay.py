@@ -1,0 +1,41 @@
+"""The pattern as it was warped onto a match, for pictures."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..model.match import Match
+from ..model.series import Array
+from ..sources.blocks import as_stretch
+from .corners import alignment, corner_template
+from .shape import Shape
+
+
+class Overlay(NamedTuple):
+    """A line to draw over a match."""
+
+    shares: Array  # Of the match's length.
+    values: Array  # (points, channels)
+    corners: Array  # The window's samples that line up with the pattern's corners.
+
+
+def overlay_of(match: Match) -> Overlay:
+    """The nearest pattern, moved corner to corner. An example of DTW follows the whole path."""
+    window, outline = match.window, match.outline
+    line, shares = outline.nearest(window), outline.shares_of(window)
+    template = corner_template(Shape(line.shares, line.values.T, line.is_sketch), outline.warp)
+    if match.pip_rows:
+        corners = np.flatnonzero(np.isin(match.rows, match.pip_rows))
+    else:
+        present = np.flatnonzero(np.isfinite(window.columns).all(axis=1))
+        stretch = as_stretch(window.columns[present, :1].T.astype(float), shares[present])
+        found, places = alignment(stretch, template)
+        corners = present[found[found >= 0]]
+    if len(corners) != len(template.shares):  # The window has too few samples for them.
+        warped = line.shares
+    elif line.is_sketch or match.pip_rows:
+        warped = np.interp(line.shares, template.shares, shares[corners])
+    else:
+        middles = (np.arange(len(places)) + 0.5) / len(places)
+        warped = np.interp(line.shares, np.r_[0, middles, 1], np.r_[0, places, 1])
+    return Overlay(warped, outline.fitted(line._replace(shares=warped), window), corners)
