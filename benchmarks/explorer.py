@@ -52,7 +52,7 @@ def compare(name, page, edit, values, pattern, before=()):
         for step in before:
             page.evaluate(TIMED, step)
         times.append(page.evaluate(TIMED, edit))
-    bare, _ = best_time(sg.search, values, pattern, duration=(30, 240), top=12)
+    bare, _ = best_time(sg.search, values, pattern, top=12)
     seconds = np.median(times[1:])
     print(f"{name}: {seconds * 1000:.0f} ms; the bare call {bare * 1000:.0f} ms")
     judge(f"{name}, share of the time allowed", seconds / max(3 * bare, 0.3), at_most=1)
@@ -66,7 +66,7 @@ with sync_playwright() as driver:
         named = "[aria-label=double-top]"
         compare("a name", page, named, values, "double-top")
         compare("an edited sketch", page, "#flip", values, sg.sketch([6, 0, 3.5, 0, 6]), [named])
-        best = sg.search(values, "double-top", duration=(30, 240))[0]
+        best = sg.search(values, "double-top")[0]
         refined = sg.examples(["double-top", best])
         compare("more like this", page, "#cards .quiet", values, refined, [named])
     with page_on(browser, random_walk(10**7, seed=11)) as page:

@@ -123,8 +123,7 @@ def test_draw_edit_and_save_a_sketch(page):
     page.fill("#name", "late-peak")
     saved = sg.catalogue(downloaded(page, "#save .primary"))["late-peak"]
     assert saved.spacing[0] > saved.spacing[1]
-    duration = [page.get_attribute(f"#{end}", "placeholder") for end in ("shortest", "longest")]
-    found = sg.search(SUNSPOTS, saved, duration=duration, top=12)
+    found = sg.search(SUNSPOTS, saved, top=12)
     assert [str(match.start.date()) for match in found] == cards(page, "when")
 
 

@@ -7,6 +7,7 @@ import pytest
 from cases import ROOT, shared, spans, walk
 
 import shapegrep as sg
+from shapegrep.io.catalogues import as_toml
 
 NAMES = list(sg.catalogue())
 REVERSALS = [name for name in NAMES if name.endswith(("shoulders", "-top", "-bottom"))]
@@ -116,6 +117,16 @@ def test_version_1_opens_whole(tmp_path):
         None,
     )
     assert spans(sg.search([0, 1, 2, 3, 4, 0, 0, 2, 4, 6, 8, 0], saw)) == [(6, 11)]
+
+
+@pytest.mark.parametrize("duration", ['"6..7rows"', '["6rows", "7rows"]', "[6, 7]", "6"])
+def test_an_entry_of_ones_own_has_lengths(tmp_path, duration):
+    path = tmp_path / "mine.toml"
+    path.write_text(f"version = 1\n[patterns.a]\npoints = [0, 1]\nduration = {duration}")
+    pattern = sg.catalogue(path)["a"]
+    assert {len(match.window) for match in sg.search(walk(300), pattern)} <= {6, 7}
+    path.write_text(as_toml("a", pattern))
+    assert sg.catalogue(path)["a"].duration == pattern.duration
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ from ..model.windows import NO_CANDIDATES, candidates
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
 
+_FEWEST_ROWS = 10  # Fewer are stray samples, and not worth a note.
+
 
 @dataclass
 class Coverage:
@@ -38,7 +40,7 @@ class Coverage:
         self.islands += other.islands
         self.pieces += other.pieces
 
-    def left_out(self, bounds: Array, fewest_rows: int) -> Array:
+    def left_out(self, bounds: Array) -> Array:
         """A table of the stretches that no window can reach. None crosses one of the `bounds`."""
         if not any(map(len, self.islands)):
             return NO_CANDIDATES
@@ -47,7 +49,7 @@ class Coverage:
         firsts, lasts = _joined(
             firsts, lasts, (firsts[1:] > lasts[:-1] + 1) | np.isin(firsts[1:], bounds)
         ).T
-        real = lasts - firsts + 1 >= fewest_rows
+        real = lasts - firsts + 1 >= _FEWEST_ROWS
         return candidates(firsts[real], lasts[real], *np.zeros((2, np.count_nonzero(real))))
 
 

@@ -159,7 +159,7 @@ class _Job:
             keys = [entry.key for entry in entries]
             for member, match in matches_in(source, table, self.scanner.matcher, keys):
                 ranking.add(entries[member].place, match, entries[member].source.whole)
-            for member, note in left_out_in(source, left_out if len(table) else table):
+            for member, note in left_out_in(source, left_out):
                 ranking.note(keys[member], (note,))
         if not ranking.ranked:
             ranking.why_nothing = why_nothing(

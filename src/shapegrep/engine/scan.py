@@ -102,7 +102,7 @@ class Scanner:
                     found,
                     Counter({why: skipped[why] for why in SKIP_REASONS if skipped[why]}),
                     tally,
-                    coverage.left_out(source.bounds, self.matcher.plan.limits.min_samples),
+                    coverage.left_out(source.bounds),
                 )
             chunks = [chunk for chunk in chunks if not _is_covered(source.axis, chunk, found)]
             guess = -math.inf

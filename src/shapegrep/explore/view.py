@@ -15,7 +15,7 @@ from ..support.errors import ShapegrepError
 
 _BLOCK = 64
 _FINEST_DATED_STEP = 1e-4  # Seconds. The page's dates count milliseconds.
-_USUAL_STEPS = (30, 240)
+_HORIZON_STEPS = 30
 
 
 class View:
@@ -55,17 +55,16 @@ class View:
             "dated": self.is_dated,
             "zone": None if is_fixed or not zone else zone_name(zone),
             "offset": zone.utcoffset(None).total_seconds() if is_fixed else 0,
-            "usual": self._usual_durations(),
+            "horizon": self._horizon(),
         }
 
-    def _usual_durations(self) -> list[str]:
-        """The lengths to seek a sketch at, since at every length the best matches are specks."""
-        most = max(min(_USUAL_STEPS[1], len(self.series) // 3), 4)
-        steps = (max(min(_USUAL_STEPS[0], most // 4), 3), most)
+    def _horizon(self) -> str:
+        """How far to look after the matches, until the user says."""
+        steps = max(min(_HORIZON_STEPS, len(self.series) // 12), 3)
         if self.series.times is None:
-            return [f"{count}rows" for count in steps]
-        write: Any = format_seconds if self.series.has_clock else "{:.3g}".format
-        return [write(count * self.step) for count in steps]
+            return f"{steps}rows"
+        length = steps * self.step
+        return format_seconds(length) if self.series.has_clock else f"{length:.3g}"
 
     def line(self, start: float, stop: float, pixels: int) -> tuple[Array, Array]:
         """The samples, or each pixel's least and greatest. NaN breaks the line."""

@@ -91,7 +91,7 @@ def _pattern(name: str, entry: Any) -> Sketch:
     parse_rules(rules, len(drawn.values))
     least, duration = entry.get("min_score"), entry.get("duration")
     if duration is not None:
-        duration = str(duration)
+        duration = "..".join(map(str, as_list(duration)))
         parse_durations(duration)
     return replace(
         drawn,

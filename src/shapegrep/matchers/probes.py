@@ -185,7 +185,8 @@ class Prober:
         sizes, first_bins = sizes[usable].astype(np.int64), first_bins[usable].astype(np.int64)
         parts, piece_stops = block.parts(firsts[usable]), sizes.cumsum()
         channels, size = self.warped.channels, int(sizes.sum())
-        bins = self._scratch.array("bins", channels * size).reshape(channels, size)
+        flat = self._scratch.array("bins", channels * size)
+        bins = flat.reshape(channels, size)
         average_pieces(block.stretch, parts, widths[usable], first_bins, sizes, bins)
         bins = read_only(bins)
 
@@ -204,9 +205,7 @@ class Prober:
         lengths, parts, costs = lengths[usable[pieces]], parts[pieces], costs[good]
         if len(lattice.stops):
             starts, charges = cells * (lengths / self.points), np.empty(len(cells))
-            charge_probes(
-                block.stretch, parts, starts, lengths, bins.ravel(), offsets, inner, charges
-            )
+            charge_probes(block.stretch, parts, starts, lengths, flat, offsets, inner, charges)
             costs = self._with_charges(costs, lattice.weight * charges)
             good = costs <= max_cost
             lengths, parts, cells, costs, offsets = (

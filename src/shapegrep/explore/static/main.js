@@ -63,17 +63,17 @@ async function openColumn() {
 async function openSeries() {
   if (!(await chart.open(source()))) return false;
   byId("file").textContent = `${about.file} · ${chart.about.samples.toLocaleString("en")} samples`;
-  byId("horizon").placeholder = chart.about.usual[0];
+  byId("horizon").placeholder = chart.about.horizon;
   return true;
 }
 
 function question() {
   const fields = Object.fromEntries(FIELDS.map((name) => [name, byId(name).value]));
-  const hasOwnLength = pattern.like.slice(0, 1).some(isStretch);
+  const hasOwnLength = pattern.like.some(isStretch);
+  const free = pattern.like.length === 1 && pattern.like[0].name ? "its usual" : "any";
   ["shortest", "longest"].forEach((end, index) => {
-    const own = fields.shortest || fields.longest ? "the same" : `${["¾", "⁴⁄₃"][index]} of its own`;
-    byId(end).placeholder = hasOwnLength ? own : chart.about.usual[index];
-    if (!hasOwnLength) fields[end] ||= chart.about.usual[index];
+    const unset = hasOwnLength ? `${["¾", "⁴⁄₃"][index]} of its own` : free;
+    byId(end).placeholder = fields.shortest || fields.longest ? "the same" : unset;
   });
   return { ...fields, ...source(), everywhere: byId("everywhere").checked, like: pattern.like, unlike: pattern.unlike };
 }
