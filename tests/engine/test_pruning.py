@@ -187,6 +187,14 @@ def test_several_examples(seed, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(4))
+def test_a_rule_that_always_holds_changes_nothing_for_an_example(seed):
+    values, example = walk(3000, seed), walk(19, seed + 50)
+    assert sg.search(values, example, top=None, rules="count > 0") == sg.search(
+        values, example, top=None
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_default_search_from_a_guessed_threshold(seed, monkeypatch):
     monkeypatch.setattr(reduced, "GUESS_WINDOWS", 5)
     rng, pattern = np.random.default_rng(seed), sg.sketch(HEAD_AND_SHOULDERS)

@@ -62,7 +62,8 @@ class Filters:
         """The windows of a block's table that pass every test, cheapest test first."""
         if not len(table) or self.template is None:
             return table
-        table = table.take(np.lexsort((table["last"], table["first"])))
+        # A window can be listed twice, clipped from a better one and in its own right.
+        table = table.take(np.lexsort((-table["score"], table["last"], table["first"])))
         repeats = (np.diff(table["first"]) == 0) & (np.diff(table["last"]) == 0)
         table = table[np.append(True, ~repeats)]
         samples, line = block.rows(np.arange(len(block))), line_of_block(block, source.axis.step)
