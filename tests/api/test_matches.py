@@ -44,6 +44,51 @@ def test_frames_hold_every_field(cycles, count):
     assert table.schema["start"] == pl.Datetime
 
 
+def test_a_mask_or_a_list_chooses_matches(cycles):
+    tall = [match for match in cycles if match.height > 180]
+    table, frame = cycles.to_polars(), cycles.to_pandas().set_index("start_row")
+    assert 0 < len(tall) < len(cycles)
+    for mask in (table["height"] > 180, frame["height"] > 180, [m in tall for m in cycles]):
+        assert cycles[mask] == tall
+    assert cycles[[2, -1, 0]] == [cycles[2], cycles[len(cycles) - 1], cycles[np.int64(0)]]
+    assert cycles[[]] == []
+    assert cycles[[1, 3]].chance(trials=5).tolist() == cycles.chance(trials=5)[[1, 3]].tolist()
+    for index, error in (
+        ([True], IndexError),
+        ([99], IndexError),
+        ([0.5], TypeError),
+        ([[0]], TypeError),
+        ("a", TypeError),
+    ):
+        with pytest.raises(error):
+            cycles[index]
+
+
+def test_to_numpy_stretches_each_match_along_its_times():
+    values, times = [0, 1, np.nan, 4, 0], [0, 1, 2, 4, 8]
+    matches = sg.search(values, "0,1,0", time=times, duration=8)
+    assert matches.to_numpy(length=9).tolist() == [[0, 1, 2, 3, 4, 3, 2, 1, 0]]
+    assert (matches.to_numpy().shape, matches[:0].to_numpy(7).shape) == ((1, 5), (0, 7))
+    several = sg.search(walk((300, 2)), walk((20, 2), seed=1), top=3)
+    assert several.to_numpy(6).shape == (3, 6, 2)
+    assert np.array_equal(several.to_numpy(6)[1, [0, -1]], several[1].window[[0, -1]])
+    for length in (1, 2.5, 10**13):
+        with pytest.raises(sg.ShapegrepError, match="`length`"):
+            matches.to_numpy(length)
+
+
+def test_matches_can_be_aligned_and_averaged():
+    values = walk(600)
+    values[::7] = np.nan
+    matches = sg.search(values, "0,1,0", duration=(20, 50), top=4)
+    arrays = [match.window[np.isfinite(match.window)] for match in matches]
+    assert np.array_equal(sg.dtw.pairwise(matches), sg.dtw.pairwise(arrays))
+    assert np.array_equal(sg.dtw.average(matches), sg.dtw.average(arrays))
+    assert sg.dtw.align(*matches[:2]).distance == sg.dtw.distance(*arrays[:2])
+    assert sg.dtw.distance(*matches[:2]) == sg.dtw.distance(*arrays[:2])
+    assert np.array_equal(sg.dtw.nearest(matches[2], matches), sg.dtw.nearest(arrays[2], arrays))
+
+
 def test_frames_without_times():
     assert sg.search(T, Q, top=1).to_polars().row(0)[:5] == (None, None, 3, 7, 1.0)
     assert sg.search(T, Q, top=1).to_pandas()["end_row"].tolist() == [7]

@@ -1,5 +1,6 @@
 """What a search returns."""
 
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +17,8 @@ from ..model.series import Array, Moment, Series
 from ..output.tables import as_html, as_text
 from ..stats.chance import p_values, score_for_rate
 from ..stats.outcomes import outcomes_of
-from ..support.errors import ShapegrepError, number_within
+from ..support.errors import ShapegrepError, number_within, whole_number
+from ..support.memory import check_fits
 from ..support.progress import Report, reporting
 from .origin import Origin
 from .outcomes import Outcomes
@@ -83,6 +85,21 @@ class Matches(MatchList):
             known = zone if isinstance(zone, timezone) else zone_name(zone)
             for name in table.select_dtypes("datetime"):
                 table[name] = table[name].dt.tz_localize("UTC").dt.tz_convert(known)
+        return table
+
+    def to_numpy(self, length: int | None = None) -> Array:
+        """The matches' values, stretched to one `length`: by default, their median one.
+
+        The shape is (matches, length), as scikit-learn takes it, or (matches, length, channels).
+        """
+        if length is None:
+            length = int(np.median([len(match.window) for match in self] or [2]))
+        channels = (self[0].window if self else self.series).values.shape[1:]
+        shape = (len(self), whole_number("length", length, 2), *channels)
+        check_fits("an array of the matches", 8 * max(math.prod(shape), length), "lower `length`")
+        table, places = np.empty(shape), np.linspace(0, 1, length)
+        for row, match in zip(table, self, strict=True):
+            row[:] = match.outline.resampled(match.window, places).reshape(row.shape)
         return table
 
     def _times(self) -> dict[str, Array | None]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..kernels.dtw.layout import LANES, Collection
 from ..model.arrays import MAX_CHANNELS, as_numbers
+from ..model.match import Match
 from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, count, quoted
 from ..support.memory import check_fits
@@ -15,9 +16,14 @@ MAX_TABLE_BYTES = 8e9
 _FEW_CHANNELS = 6
 
 
+def _unwrapped(data: Any) -> Any:
+    """A match stands for its samples that are not missing."""
+    return data.window.take(data.present) if isinstance(data, Match) else data
+
+
 def as_samples(name: str, data: Any) -> Array:
     """A copy, as (samples, channels)."""
-    values = np.array(as_numbers(name, data), float, order="C")
+    values = np.array(as_numbers(name, _unwrapped(data)), float, order="C")
     if not len(values):
         raise ShapegrepError(f"{name} is empty: it needs at least one sample")
     if not np.isfinite(values).all():
@@ -32,7 +38,7 @@ def as_samples(name: str, data: Any) -> Array:
 def as_pair(x: Any, y: Any) -> tuple[Array, Array]:
     first, second = as_samples("x", x), as_samples("y", y)
     check_channels("x", first.shape[1], "y", second.shape[1])
-    if not isinstance(x, Series):
+    if not isinstance(x, Series | Match):
         _check_orientation("x", max(len(first), len(second)), first.shape[1])
     return first, second
 
@@ -56,6 +62,7 @@ def check_channels(name: str, channels: int, other: str, other_channels: int) ->
 
 def as_collection(name: str, data: Any, one_will_do: bool = False) -> Collection:
     """A list of series, or an array with one in each row."""
+    data = _unwrapped(data)
     if not isinstance(data, np.ndarray) and hasattr(data, "__array__"):
         data = np.asarray(data)  # Looping over a table would give its columns.
     scalar = isinstance(data, np.ndarray) and not data.ndim
@@ -65,7 +72,7 @@ def as_collection(name: str, data: Any, one_will_do: bool = False) -> Collection
         assert isinstance(data, np.ndarray)
         _check_orientation(f"{name}[0]", data.shape[1], data[0, 0].size)
         return _end_to_end([data], [data.shape[1]] * len(data), data[0, 0].size)
-    given = data if isinstance(data, np.ndarray) else list(data)
+    given = data if isinstance(data, np.ndarray) else list(map(_unwrapped, data))
     if not len(given):
         raise ShapegrepError(f"{name} is empty: it needs at least one series")
     if not hasattr(given[0], "__len__"):

@@ -1,5 +1,6 @@
 """What a search finds."""
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -75,6 +76,11 @@ class Match:
         return self.start_row + np.arange(len(self.window)) if own is None else own
 
     @property
+    def present(self) -> Array:
+        """The samples of its window that are not missing."""
+        return np.flatnonzero(np.isfinite(self.window.columns).all(axis=1))
+
+    @property
     def at(self) -> Moment | None:
         return self.window.time_at(self.at_sample)
 
@@ -104,8 +110,7 @@ class Match:
         return self._measured(np.mean)
 
     def _measured(self, statistic: Callable[..., Any]) -> Measure:
-        columns = self.window.columns.astype(float, copy=False)
-        found = statistic(columns[np.isfinite(columns).all(axis=1)], axis=0).tolist()
+        found = statistic(self.window.columns[self.present].astype(float), axis=0).tolist()
         return float(found[0]) if len(found) == 1 else tuple(found)
 
 
@@ -135,11 +140,16 @@ class MatchList(Sequence[Match]):
     @overload
     def __getitem__(self, index: int) -> Match: ...
     @overload
-    def __getitem__(self, index: slice) -> Self: ...
-    def __getitem__(self, index: int | slice) -> Match | Self:
+    def __getitem__(self, index: slice | Sequence[int] | Array) -> Self: ...
+    def __getitem__(self, index: Any) -> Match | Self:
         if isinstance(index, slice):
             return self._with_only(self._matches[index])
-        return self._matches[index]
+        if not np.ndim(index):
+            return self._matches[operator.index(index)]
+        chosen = np.asarray(index, None if len(index) else int)
+        if chosen.ndim > 1 or chosen.dtype.kind not in "biu":
+            raise TypeError("choose matches by a slice, a list of positions or a mask of booleans")
+        return self._with_only(tuple(self._matches[i] for i in np.arange(len(self))[chosen]))
 
     def _with_only(self, matches: tuple[Match, ...]) -> Self:
         if not matches or matches[0].key is None:

@@ -39,11 +39,16 @@ class Outline:
         along = window.elapsed if self.by_time else np.arange(len(window), dtype=float)
         return np.asarray(along / along[-1])
 
+    def resampled(self, window: Series, places: Array = _EVEN) -> Array:
+        """The line through the window's samples at those shares of it, as (places, channels)."""
+        present = np.isfinite(window.columns).all(axis=1)
+        return _resampled(self.shares_of(window)[present], window.columns[present], places)
+
     def nearest(self, window: Series) -> PatternLine:
         """The line that is most like the window, without warping."""
         if len(self.lines) == 1:
             return self.lines[0]
-        theirs = self._resampled(window)
+        theirs = self.resampled(window)
         units = np.where(spans := np.ptp(theirs, axis=0), spans, 1)
 
         def misfit(line: PatternLine) -> float:
@@ -54,7 +59,7 @@ class Outline:
 
     def fitted(self, line: PatternLine, window: Series) -> Array:
         """The line's values at the window's level and height, where the search ignored those."""
-        return self._fitted(line, self._resampled(window))
+        return self._fitted(line, self.resampled(window))
 
     def feature_of(self, window: Series) -> int:
         """The window's sample at the pattern's main feature."""
@@ -71,10 +76,6 @@ class Outline:
     @cached_property
     def _features(self) -> list[_Feature]:
         return [_feature(line) for line in self.lines]
-
-    def _resampled(self, window: Series) -> Array:
-        present = np.isfinite(window.columns).all(axis=1)
-        return _resampled(self.shares_of(window)[present], window.columns[present])
 
     def _fitted(self, line: PatternLine, theirs: Array) -> Array:
         if self.normalize == "none":
@@ -99,5 +100,5 @@ def _feature(line: PatternLine) -> _Feature:
     return _Feature(channel, sign, is_edge=bool(2 * near > past_halfway))
 
 
-def _resampled(shares: Array, columns: Array) -> Array:
-    return np.column_stack([np.interp(_EVEN, shares, channel) for channel in columns.T])
+def _resampled(shares: Array, columns: Array, places: Array = _EVEN) -> Array:
+    return np.column_stack([np.interp(places, shares, channel) for channel in columns.T])

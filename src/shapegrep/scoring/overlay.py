@@ -27,7 +27,7 @@ def overlay_of(match: Match) -> Overlay:
     if match.pip_rows:
         corners = np.flatnonzero(np.isin(match.rows, match.pip_rows))
     else:
-        present = np.flatnonzero(np.isfinite(window.columns).all(axis=1))
+        present = match.present
         stretch = as_stretch(window.columns[present, :1].T.astype(float), shares[present])
         found, places = alignment(stretch, template)
         corners = present[found[found >= 0]]
