@@ -100,8 +100,8 @@ def usual_move(values, length):
 def prominence_charge(points, samples, moves):
     """For a window's bins or samples, given each channel's usual move."""
     squared = np.mean(points.var(axis=0) / np.square(moves))
-    doubt = 0.05**2 / squared + (6 / samples) ** 2 / (1 + squared / 0.18**2)
-    return 0.1 * doubt / (1 + doubt)
+    evidence = (samples / 9) ** 2 * (1 + squared / 0.18**2)
+    return 0.09 / (1 + squared / 0.05**2) + 0.04 / (1 + evidence)
 
 
 def sketch_cost(positions, values, pattern, band, moves):

@@ -26,9 +26,10 @@ STEP_PENALTY = 0.125  # For each step off the diagonal, since free warping lets 
 
 # A sketch's charge for not standing out. Prominence is a window's deviation over the usual move.
 
-MOST_FOR_PROMINENCE = 0.1  # So a clean shape, however small, still passes the catalogue's 0.85.
-FAINT_PROMINENCE = 0.05  # A window this faint loses half of that,
-FEW_SAMPLES = 6.0  # and so does one of so few samples, since a few match anything by chance,
+# Its two parts are capped apart, so that the length still counts where every window is faint.
+# A clean shape, however small, can lose both and pass the catalogue's 0.85.
+MOST_FOR_FAINT, FAINT_PROMINENCE = 0.09, 0.05  # A window this faint loses half of the most.
+MOST_FOR_FEW, FEW_SAMPLES = 0.04, 9.0  # So do so few samples, which match anything by chance,
 LEAP_PROMINENCE = 0.18  # unless they leap. At this prominence their fewness counts half.
 MOVE_SAMPLES = 128  # A move is taken over so many more than a window has, so short is faint.
 MOVE_QUANTILE = 0.9  # High enough to see the working hours of a sensor that mostly idles.

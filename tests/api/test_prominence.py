@@ -75,6 +75,11 @@ def test_the_great_peak_is_first_and_small_ones_are_found_when_asked_for(method)
     assert (2500, 2502) in spans(short)
 
 
+def test_a_few_samples_do_not_lead_where_every_window_is_faint():
+    values = great_and_small() + 1e4 * (np.arange(3000) // 900)
+    assert {match.at_row // 10 for match in sg.search(values, "0,1,0", top=2)} <= {59, 60, 153}
+
+
 @pytest.mark.parametrize("points", [PEAK, [1, 0, 2], [0, 0, 1, 1], HEAD_AND_SHOULDERS])
 def test_no_match_of_a_few_samples_leads_in_a_random_walk(points):
     assert min(len(m.window) for m in sg.search(walk(20_000), sg.sketch(points))) > 10

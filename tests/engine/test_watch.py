@@ -116,7 +116,7 @@ def test_a_watch_learns_the_background_and_keeps_it_up_to_date(monkeypatch):
     found = [match for match, _ in watched(values, None, [], **options)]
     assert found == [m for m, _ in watched(values, None, range(77, len(values), 77), **options)]
     scores = {match.start_row: match.score for match in found}
-    assert [scores[row] for row in (200, 3643, 7086)] == pytest.approx([1, 0.9, 1], abs=0.01)
+    assert [scores[row] for row in (200, 3643, 7086)] == pytest.approx([1, 0.91, 1], abs=0.01)
 
 
 def test_a_chain_of_ever_better_windows_cannot_hold_up_the_watch():

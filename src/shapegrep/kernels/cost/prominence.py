@@ -3,9 +3,8 @@
 Its *prominence* is its standard deviation over the series' usual move (`sources/background.py`).
 The charge is in units of the score:
 
-    doubt = (FAINT_PROMINENCE / prominence)^2
-            + (FEW_SAMPLES / samples)^2 / (1 + (prominence / LEAP_PROMINENCE)^2)
-    charge = MOST_FOR_PROMINENCE * doubt / (1 + doubt)
+    MOST_FOR_FAINT / (1 + (prominence / FAINT_PROMINENCE)^2)
+    + MOST_FOR_FEW / (1 + (samples / FEW_SAMPLES)^2 * (1 + (prominence / LEAP_PROMINENCE)^2))
 
 It is added to the cost of the shape, since a flicker or three samples can fit a sketch perfectly.
 """
@@ -18,7 +17,8 @@ from ...constants import (
     FAINT_PROMINENCE,
     FEW_SAMPLES,
     LEAP_PROMINENCE,
-    MOST_FOR_PROMINENCE,
+    MOST_FOR_FAINT,
+    MOST_FOR_FEW,
     MOVE_SAMPLES,
 )
 from ..jit import helper, inlined, kernel
@@ -26,17 +26,14 @@ from ..line import count_below, part_of, position_of, sample_at_or_before
 from ..records import Floats, Integers, Stretch
 
 _FAINT, _LEAP = FAINT_PROMINENCE**2, LEAP_PROMINENCE**2
-_HUGE = 1e15  # Its square still fits in float32.
 
 
 @inlined
 def prominence_charge(squared: Any, samples: Any, real: Any) -> Any:
     """The charge for a window, given the square of its prominence, in the precision `real`."""
-    squared = min(squared, real(_HUGE))
     few = (real(FEW_SAMPLES) / samples) ** 2 * real(_LEAP)
-    leap = real(_LEAP) + squared
-    doubt = real(_FAINT) * leap + few * squared  # Times `leap * squared`, to divide once.
-    return real(MOST_FOR_PROMINENCE) * doubt / (doubt + leap * squared)
+    for_faint = real(MOST_FOR_FAINT * _FAINT) / (real(_FAINT) + squared)
+    return for_faint + real(MOST_FOR_FEW) * few / (few + real(_LEAP) + squared)
 
 
 @inlined
