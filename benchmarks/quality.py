@@ -15,7 +15,7 @@ PEER_LENGTHS = ([80], np.geomspace(40, 160, 13))
 
 
 SIMPLE_SHAPES = {"peak": [0, 1, 0], "dip-rise": [1, 0, 2], "step": [0, 0, 1, 1]}
-OTHER_SHAPES = {  # Nor were these.
+OTHER_SHAPES = {  # Like the usual ones, but not used in choosing the defaults.
     "failed rally": [0, 6, 3, 4.5, -1],
     "two dips": [5, 1, 4, 0, 6],
     "swell": [2, 3, 1, 4.5, 0, 6],
