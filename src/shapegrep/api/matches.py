@@ -12,7 +12,6 @@ import numpy as np
 from ..io.forks import uses_polars
 from ..model.durations import Duration
 from ..model.match import FIELDS, LATER_FIELDS, MEASURES, Match, MatchList
-from ..model.outline import Outline
 from ..model.series import Array, Moment, Series
 from ..output.tables import as_html, as_text
 from ..stats.chance import p_values, score_for_rate
@@ -78,7 +77,7 @@ class Matches(MatchList):
             import pandas as pd
         except ImportError:
             raise ShapegrepError("to_pandas needs pandas: install it, or use to_polars") from None
-        table = pd.DataFrame(_as_arrays(self.series.between(0, -1), self._matches, self.outline))
+        table = pd.DataFrame(_as_arrays(self.series.between(0, -1), self._matches))
         if zone := self.series.timezone:
             from ..io.times.zones import zone_name
 
@@ -206,6 +205,6 @@ def _in_utc(moment: Moment | None) -> Moment | None:
 
 
 @uses_polars
-def _as_arrays(head: Series, matches: tuple[Match, ...], outline: Outline) -> dict[str, Array]:
-    table = Matches(matches, head, outline, {}, ()).to_polars()
+def _as_arrays(head: Series, matches: tuple[Match, ...]) -> dict[str, Array]:
+    table = Matches(matches, head, {}, ()).to_polars()
     return {column.name: column.to_numpy() for column in table}

@@ -147,7 +147,7 @@ def search(
     origin = Origin(
         query, held, files, options, thread_count(None) if pool.is_remote else pool.size
     )
-    return Matches.of(ranking.as_list(query, notes, first), origin)
+    return Matches.of(ranking.as_list(notes, first), origin)
 
 
 def _chosen(members: "list[Member]", only: Columns) -> "list[Member]":

@@ -91,7 +91,7 @@ def query(
         notes += ("no window passed every test: try another `window`, or a lower `rho`",)
     # The scan takes the first window that passes, and so never looks past it.
     origin = Origin(sliding.query, {None: series}, threads=thread_count(None), wait=0.0)
-    return Matches(found, series, outline, skipped, notes, origin=origin)
+    return Matches(found, series, skipped, notes, origin=origin)
 
 
 def pips(

@@ -161,4 +161,4 @@ class Watcher:
 
     def _as_matches(self, matches: list[Match]) -> Matches:
         head = matches[0].window if matches else self._head or Series(np.empty(0))
-        return Matches(tuple(matches), head.between(0, -1), self._run.outline, {}, ())
+        return Matches(tuple(matches), head.between(0, -1), {}, ())

@@ -147,7 +147,7 @@ def _series(
             raise ShapegrepError(f"in {role}, {error}") from None
     for note in series.notes:
         tell(f"{role}: {note}")
-    present = np.isfinite(series.columns).all(axis=1)
+    present = series.is_present
     if present.all():
         return series
     if not drop or not present.any():

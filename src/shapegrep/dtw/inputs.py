@@ -18,7 +18,11 @@ _FEW_CHANNELS = 6
 
 def _unwrapped(data: Any) -> Any:
     """A match stands for its samples that are not missing."""
-    return data.window.take(data.present) if isinstance(data, Match) else data
+    return (
+        data.window.take(np.flatnonzero(data.window.is_present))
+        if isinstance(data, Match)
+        else data
+    )
 
 
 def as_samples(name: str, data: Any) -> Array:

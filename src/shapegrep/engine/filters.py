@@ -132,11 +132,15 @@ class Filters:
     def pass_rules(self, windows: WindowBatch, tally: Tally) -> Array:
         """Which windows pass the rules' expressions."""
         passing = np.ones(len(windows), bool)
-        for passed, expression in enumerate((*self.rules.expressions, None)):
+        if not len(windows):
+            return passing
+        passed = 0
+        for expression in self.rules.expressions:
+            passing &= expression(windows.column) == 1
             if not passing.any():
                 break
-            tally.rules_passed = max(tally.rules_passed, passed)
-            passing &= expression(windows.column) == 1 if expression else True
+            passed += 1
+        tally.rules_passed = max(tally.rules_passed, passed)
         return passing
 
     def passes_rules(self, windows: WindowBatch, index: int) -> bool:

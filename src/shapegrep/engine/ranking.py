@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 
 from ..model.conditions import Tally
 from ..model.match import SERIES_TO_DRAW, Match, MatchList
-from ..model.query import Query
 from ..model.series import Series
-from ..scoring.plan import outline_of
 from ..support.errors import ShapegrepError, count, quoted
 
 _MOST_NOTES = 8
@@ -70,7 +68,7 @@ class Ranking:
         keys = list(dict.fromkeys(match.key for _, match in self.ranked))[:SERIES_TO_DRAW]
         self.series = {key: self.series[key] for key in keys if key in self.series}
 
-    def as_list(self, query: Query, notes: tuple[str, ...], first: Series) -> MatchList:
+    def as_list(self, notes: tuple[str, ...], first: Series) -> MatchList:
         """The result. `notes` concern all series, and `first` stands in if none is at hand."""
         if self.errors and not self.searched:
             error, *others = self.errors.values()
@@ -84,8 +82,7 @@ class Ranking:
             fallback = first if matches[0].key is None else matches[0].window.between(0, -1)
             first = self.series.get(matches[0].key, fallback)
         best = {key: series for key, series in self.series.items() if key is not None}
-        outline = matches[0].outline if matches else outline_of(query.like, query.method, False)
-        return MatchList(matches, first, outline, skipped, notes, best, tuple(self.errors.values()))
+        return MatchList(matches, first, skipped, notes, best, tuple(self.errors.values()))
 
     def _notes(self) -> list[str]:
         notes = []

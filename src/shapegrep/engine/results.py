@@ -118,7 +118,7 @@ def why_nothing(
             f"the series ({described(plan.extent)}) is shorter than the shortest window "
             f"({described(limits.shortest)}): try a shorter `duration`"
         )
-    if source.whole is not None and not np.isfinite(source.whole.columns).all(axis=1).any():
+    if source.whole is not None and not source.whole.is_present.any():
         return "every sample is missing"
     if limits.longest + TOLERANCE < limits.min_samples - 1:
         return (

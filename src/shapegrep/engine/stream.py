@@ -50,7 +50,7 @@ class Stream:
             stop += self._history.room if self._history else _MOST_ROWS_AT_ONCE
             part = more.between(first, stop - 1)
             self._source.append(part, positions[first:stop], known[first:stop])
-            if (last := _last_present(part.columns)) is not None:
+            if (last := _last_present(part)) is not None:
                 latest = float(positions[first + last])
                 self._search([latest - horizon for horizon in self._horizons], math.inf)
                 matches += self._settle(latest - self._lag)
@@ -116,7 +116,7 @@ class Stream:
         if not len(table):
             return []
         source, order = self._source, np.lexsort((table["first"], points))
-        present = np.flatnonzero(np.isfinite(source.head.columns).all(axis=1))
+        present = np.flatnonzero(source.head.is_present)
         passing = (source.positions[present] - self._lag).searchsorted(points[order], "right")
         samples = np.append(present, len(source.head) - 1)[passing].tolist()
         known = replace(source.head, times=source.known)
@@ -131,8 +131,8 @@ def _kept(table: Array) -> Array:
     return np.flatnonzero(verdicts_on(table) == KEPT)
 
 
-def _last_present(columns: Array) -> int | None:
-    if np.isfinite(columns[-1]).all():
-        return len(columns) - 1
-    present = np.flatnonzero(np.isfinite(columns).all(axis=1))
+def _last_present(series: Series) -> int | None:
+    if np.isfinite(series.columns[-1]).all():
+        return len(series) - 1
+    present = np.flatnonzero(series.is_present)
     return int(present[-1]) if len(present) else None

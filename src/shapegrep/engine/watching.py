@@ -14,7 +14,7 @@ from ..model.match import Match
 from ..model.query import Query
 from ..model.series import Array, Series, joined_series
 from ..scoring.lengths import goes_by_time
-from ..scoring.plan import Plan, outline_of
+from ..scoring.plan import Plan
 from ..sources.axis import Axis
 from ..sources.clock import Accepted, Ruler
 from ..sources.live import LiveSource
@@ -28,7 +28,6 @@ class Run:
 
     def __init__(self, query: Query, reading: Reading) -> None:
         self._query, self._reading = query, reading
-        self.outline = outline_of(query.like, query.method, by_time=False)
         self._stream: Stream | None = None
         self._first: Accepted | None = None  # The first few samples, until they show the step.
         self._ruler: Ruler | None = None
@@ -76,8 +75,7 @@ class Run:
         if first.times is not None and goes_by_time(self._query, first)[0]:
             self._ruler = Ruler(first.times)
             axis = Axis(_ENDLESS, True, self._ruler.step)
-        plan = Plan.of(self._query, first, axis)
-        self._stream, self.outline = Stream(plan, LiveSource(first, axis)), plan.outline
+        self._stream = Stream(Plan.of(self._query, first, axis), LiveSource(first, axis))
         return self._search(first, all_known)
 
     def _filled(self, block: Series, known: Array) -> tuple[Series, Array]:

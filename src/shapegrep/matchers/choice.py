@@ -1,6 +1,6 @@
 """Which matcher serves which method."""
 
-from ..model.methods import PIP
+from ..model.methods import PIP, is_exact
 from ..scoring.plan import Plan
 from .default import DefaultMatcher
 from .exact import ExactMatcher
@@ -11,4 +11,4 @@ from .pips import PipMatcher
 def matcher_for(plan: Plan) -> Matcher:
     if isinstance(plan.method, PIP):
         return PipMatcher(plan)
-    return ExactMatcher(plan) if plan.method.resolution is None else DefaultMatcher(plan)
+    return ExactMatcher(plan) if is_exact(plan.method) else DefaultMatcher(plan)

@@ -76,11 +76,6 @@ class Match:
         return self.start_row + np.arange(len(self.window)) if own is None else own
 
     @property
-    def present(self) -> Array:
-        """The samples of its window that are not missing."""
-        return np.flatnonzero(np.isfinite(self.window.columns).all(axis=1))
-
-    @property
     def at(self) -> Moment | None:
         return self.window.time_at(self.at_sample)
 
@@ -110,7 +105,9 @@ class Match:
         return self._measured(np.mean)
 
     def _measured(self, statistic: Callable[..., Any]) -> Measure:
-        found = statistic(self.window.columns[self.present].astype(float), axis=0).tolist()
+        found = statistic(
+            self.window.columns[self.window.is_present].astype(float), axis=0
+        ).tolist()
         return float(found[0]) if len(found) == 1 else tuple(found)
 
 
@@ -128,7 +125,6 @@ class MatchList(Sequence[Match]):
 
     _matches: tuple[Match, ...]
     series: Series
-    outline: Outline
     skipped: Mapping[str, int]
     notes: tuple[str, ...]
     best_series: Mapping[str, Series] = field(default_factory=dict)

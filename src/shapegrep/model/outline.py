@@ -41,7 +41,7 @@ class Outline:
 
     def resampled(self, window: Series, places: Array = _EVEN) -> Array:
         """The line through the window's samples at those shares of it, as (places, channels)."""
-        present = np.isfinite(window.columns).all(axis=1)
+        present = window.is_present
         return _resampled(self.shares_of(window)[present], window.columns[present], places)
 
     def nearest(self, window: Series) -> PatternLine:
@@ -65,7 +65,7 @@ class Outline:
         """The window's sample at the pattern's main feature."""
         agree = len(set(self._features)) == 1
         channel, sign, is_edge = self._features[0] if agree else _feature(self.nearest(window))
-        present = np.flatnonzero(np.isfinite(window.columns).all(axis=1))
+        present = np.flatnonzero(window.is_present)
         values = sign * window.columns[present, channel].astype(float)
         if not is_edge:
             return int(present[values.argmax()])

@@ -99,6 +99,11 @@ class Series(NDArrayOperatorsMixin):
         return self.values if self.values.ndim == 2 else self.values[:, None]
 
     @property
+    def is_present(self) -> Array:
+        """Which samples have a value in every channel."""
+        return np.asarray(np.isfinite(self.columns).all(axis=1))
+
+    @property
     def has_clock(self) -> bool:
         return self.times is not None and self.times.dtype.kind in "Mm"
 

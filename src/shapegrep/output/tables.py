@@ -77,7 +77,8 @@ def _footnotes(matches: MatchList) -> list[str]:
 
 
 def cells_of(matches: MatchList) -> list[list[str]]:
-    write_time, by_time = time_writer([m.window for m in matches]), matches.outline.by_time
+    write_time = time_writer([match.window for match in matches])
+    by_time = bool(matches) and matches[0].outline.by_time
     columns: dict[str, Callable[[Match], str]] = {
         "key": lambda m: printable(m.key or ""),
         "start": lambda m: write_time(m.start),

@@ -1,13 +1,12 @@
 """Lines up windows with a pattern's corners: a sketch's points, or an example's own PIPs."""
 
-import math
-
 import numpy as np
 
 from ..constants import KNEE_DEGREES, MOST_CORNER_BINS, STEP_PENALTY
 from ..kernels.corners import CornerTemplate, CornerWork, find_corners
 from ..kernels.records import Stretch
 from ..model.series import Array, deviation
+from .dtw import band_of
 from .pips import PipFit, centred_ranks, pip_samples
 from .shape import Shape
 
@@ -16,14 +15,12 @@ def corner_template(shape: Shape, warp: float) -> CornerTemplate:
     """The template for the pattern's first channel."""
     bins, points = shape.averaged(min(shape.resolution, MOST_CORNER_BINS))[0], pip_samples(shape)
     level, unit = bins[0] + (bins - bins[0]).mean(), float(deviation(bins)) or 1.0
-    shares, heights = (
-        shape.positions[points] / shape.length,
-        (shape.values[0, points] - level) / unit,
-    )
+    shares = shape.positions[points] / shape.length
+    heights = (shape.values[0, points] - level) / unit
     angles = np.degrees(np.arctan2(np.diff(heights) / (np.ptp(heights) or 1.0), np.diff(shares)))
     is_corner = (angles[1:] * angles[:-1] < 0) | (np.abs(np.diff(angles)) > KNEE_DEGREES)
     bends = np.pad(-np.sign(np.diff(angles)) * is_corner, 1)
-    band, ranks = math.floor(warp * len(bins) + 1e-9), centred_ranks(shape.values[0, points])
+    band, ranks = band_of(warp, len(bins)), centred_ranks(shape.values[0, points])
     return CornerTemplate((bins - level) / unit, band, STEP_PENALTY, shares, heights, bends, ranks)
 
 

@@ -24,6 +24,11 @@ _GROUPS = 15  # The envelope bounds take the points in at least this many groups
 _MAX_SCREENED_COST = 1e15  # Keeps float32 far from overflow.
 
 
+def band_of(warp: float, points: int) -> int:
+    """The radius of the Sakoe-Chiba band that lets a point move by that share of the window."""
+    return math.floor(warp * points + 1e-9)
+
+
 class DtwScorer:
     """Computes DTW costs between one template and many windows. Thread-safe."""
 
@@ -48,7 +53,7 @@ class DtwScorer:
     ) -> "DtwScorer":
         """The scorer for a method, with a step `penalty` for each channel."""
         assert isinstance(method, DTW)
-        band = math.floor(method.warp * values.shape[1] + 1e-9)
+        band = band_of(method.warp, values.shape[1])
         scaling = scaling_of(values, method.normalize)
         if is_example:
             scaling = sized_like(values, scaling._replace(gains=weights_of(values)))

@@ -27,7 +27,7 @@ def overlay_of(match: Match) -> Overlay:
     if match.pip_rows:
         corners = np.flatnonzero(np.isin(match.rows, match.pip_rows))
     else:
-        present = match.present
+        present = np.flatnonzero(window.is_present)
         stretch = as_stretch(window.columns[present, :1].T.astype(float), shares[present])
         found, places = alignment(stretch, template)
         corners = present[found[found >= 0]]

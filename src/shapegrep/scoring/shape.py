@@ -34,7 +34,7 @@ class Shape:
         if isinstance(pattern, Sketch):
             return cls(pattern.offsets, np.atleast_2d(pattern.values.T), is_sketch=True)
         values = pattern.columns.astype(float)
-        present = np.flatnonzero(np.isfinite(values).all(axis=1))
+        present = np.flatnonzero(pattern.is_present)
         if len(present) < 2:
             raise ShapegrepError("the pattern needs at least 2 samples that are not missing")
         positions = present.astype(float)

@@ -163,7 +163,7 @@ def outcomes_of(
     paths, by_key = np.full((len(matches), len(steps)), np.nan), dict[str | None, list[int]]()
     for index, match in enumerate(matches):
         by_key.setdefault(match.key, []).append(index)
-    by_time = matches.outline.by_time
+    by_time = bool(matches) and matches[0].outline.by_time
     usual, shifted, baselines = np.full(len(matches), np.nan), [], []
     seen = np.zeros(len(matches))  # The part of each excess over the usual that the search saw.
     for key, series in members.items():

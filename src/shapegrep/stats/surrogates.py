@@ -30,7 +30,7 @@ class Surrogates:
     """Draws surrogates of one series, with its times and with the same samples missing."""
 
     def __init__(self, series: Series) -> None:
-        self._series, self._present = series, np.asarray(np.isfinite(series.columns).all(axis=1))
+        self._series, self._present = series, series.is_present
         steps = np.diff(series.ticks[0][self._present])
         self._models = {
             channel: _Model(values, steps)

@@ -63,7 +63,7 @@ def climb_pips(
                 )
                 if new_last != NO_WINDOW:
                     cost = fit_window(line, new_first, new_last, template, work)[1]
-                    if cost < best:
+                    if cost < best:  # A charge only raises it, and takes a pass over the window.
                         cost = _charged(stretch, limits, new_first, new_last, cost)
                     if cost < best:
                         first, last, best = new_first, new_last, cost
