@@ -9,12 +9,14 @@ import pytest
 from shapegrep.api.patterns import as_examples
 from shapegrep.api.query import checked_query
 from shapegrep.api.reading import read
+from shapegrep.engine.preparing import with_models, with_surroundings
 from shapegrep.io.inputs import as_series
 from shapegrep.model.methods import DTW
 from shapegrep.scoring.lengths import goes_by_time
 from shapegrep.scoring.plan import Plan
 from shapegrep.sources import chunks
 from shapegrep.sources.source import MemorySource
+from shapegrep.support.pool import Pool
 
 ROOT = Path(__file__).resolve().parent.parent
 SUNSPOTS = ROOT / "examples" / "sunspots_monthly.csv"
@@ -71,7 +73,9 @@ def planned(data, pattern, time=None, **options):
     """A search's plan, and its source."""
     series = as_series(data, time)
     query = checked_query(as_examples(pattern, series), **options)
-    source = MemorySource.of(series).along(goes_by_time(query, series)[0])
+    source = MemorySource.of(series)
+    query = with_models(with_surroundings(query, [source]), [(None, source)], Pool(1))
+    source = source.along(goes_by_time(query, series)[0])
     return Plan.of(query, series, source.axis), source
 
 

@@ -150,26 +150,74 @@ def corners(positions, values, shares, heights, band):
     return [*found, len(values) - 1]
 
 
-def example_cost(positions, values, example, band, ample, own_length=None):
-    """The full cost of one window, as one example sees it. `example` is already averaged."""
-    bins = averaged(positions, values, positions[0], positions[-1], len(example))
-    weights = (np.diff(normalized(example, "z"), axis=0) ** 2).mean(axis=0) ** -0.25
-    weights /= np.sqrt(np.mean(weights**2))
-    penalty, span = example.shape[1] / 8, len(example) // 15
-    total = dtw(*(normalized(x, "z") * weights for x in (bins, example)), band, penalty)
+def mirrored(positions, values, first, last, bins):
+    """The bins of a window and of half its length on each side, mirrored where nothing is known."""
+    start, length = positions[first], positions[last] - positions[first]
+    near = positions[
+        (positions >= start - length / 2 - 1) & (positions <= start + 1.5 * length + 1)
+    ]
+    edges = start + length * np.arange(-bins // 2, 3 * bins // 2 + 1) / bins
+    known = np.flatnonzero((edges > near[0] - 1e-7) & (edges < near[-1] + 1e-7))
+    inside = averaged(positions, values, *edges[known[[0, -1]]], len(known) - 1)
+    return np.pad(inside, ((known[0], 2 * bins - known[-1]), (0, 0)), mode="symmetric")
 
-    ratios = bins.std(axis=0) / example.std(axis=0)
-    offsets = (bins.mean(axis=0) - example.mean(axis=0)) / example.std(axis=0)
-    total *= 1 + np.mean(weights**2 * np.minimum(2 * (ratios + 1 / ratios - 2), 2))
-    total *= 1 + np.mean(weights**2 * np.minimum(offsets**2 / 4, 0.375))
-    slopes = [x[span:] - x[:-span] for x in (bins, example)]
-    slopes = [x * weights / np.sqrt((x**2).mean(axis=0)) for x in slopes]
-    total *= 1 + min(3 * (dtw(*slopes, band, penalty) / slopes[0].size) ** 2, 5)
-    if own_length:
-        stretch = (positions[-1] - positions[0]) / own_length
-        total *= 1 + 2 * (stretch + 1 / stretch - 2)
-    noise = np.mean([noise_share(positions, *pair) for pair in zip(values.T, bins.T, strict=True)])
-    return total * (1 + noise / 2) * max(1, ample / len(values))
+
+def features(averages, model):
+    """Of one window, from its `mirrored` bins."""
+
+    def means(values, count):
+        return values.reshape(count, -1, values.shape[1]).mean(axis=1)
+
+    def signed_log(values):
+        return np.sign(values) * np.log1p(np.abs(values))
+
+    cells = means(averages, 32)
+    level, size = cells[8:24].mean(axis=0), cells[8:24].std(axis=0)
+    unit = model.sizes if model.is_sized else size
+    heights, rises = means(cells[4:28] - level, 12) / unit, np.diff(cells[8:24], axis=0) / unit
+    scale = np.sqrt(np.mean((size / unit) ** 2)) + 0.1
+    line, energies, reach = (averages - level) / unit, [], 1
+    for usual in model.energies.T:
+        padded = np.pad(line, ((reach, reach), (0, 0)), mode="edge")
+        smooth = line / 2 + (padded[: -2 * reach] + padded[2 * reach :]) / 4
+        energies.append(np.log(means(np.abs(line - smooth), 8) / usual + 0.1))
+        line, reach = smooth[::reach], 2
+    energies = np.array(energies)
+    inside = energies[:, 2:6].mean(axis=1)
+    views = [
+        rises / (np.sqrt(np.mean(rises**2)) + scale / 1000),
+        signed_log(heights / scale),
+        signed_log(heights),
+        signed_log((level - model.levels) / model.level_spreads),
+        np.log(size / unit + 0.1),
+        *energies,
+        *(energies - inside.mean(axis=0)),
+        inside - inside.mean(axis=0),
+        inside - energies.mean(axis=1),
+    ]
+    return np.vstack(views).T.ravel()
+
+
+def learned_cost(positions, values, first, last, model, examples, ample, own_lengths):
+    """The cost of one window under a model. The `examples` are already averaged into 32 bins."""
+
+    def distances(features, centres):
+        return np.minimum((features - centres) ** 2, model.caps) @ model.weights
+
+    own = features(mirrored(positions, values, first, last, model.bins), model)
+    like, window = distances(own, model.like), slice(first, last + 1)
+    total = 0.15 * np.mean((like + 0.05) ** -2) ** -0.5
+    total *= np.exp(4 * max(1 - model.offset - own @ model.direction, 0))
+    if len(model.unlike):
+        unlike = distances(own, model.unlike)
+        apart = distances(model.like[like.argmin()], model.unlike[unlike.argmin()])
+        total *= np.exp(2 * np.clip((like.min() - unlike.min()) / apart, 0, 1))
+    warps = [reduced_cost(positions[window], values[window], x, 3, "z", ample) for x in examples]
+    warp = min(warps) / (2 * examples[0].size)
+    total *= (0.02 + warp) ** 0.3 * (1 + (warp / model.tolerance) ** 2)
+    if own_lengths:
+        total *= np.exp(min(np.log((positions[last] - positions[first]) / own_lengths) ** 2))
+    return total
 
 
 def clipped(positions, limits, first, last, head, tail):

@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from .api.learn import learn
 from .api.matches import Matches
 from .api.outcomes import Outcomes
 from .api.reading import read, read_groups
@@ -12,9 +13,11 @@ from .api.tspatternquery import matches_template, pips, plot_pips, query, spearm
 from .api.variance import VarianceDensity, variance_density
 from .api.watch import Watcher
 from .io.catalogues import catalogue
+from .model.learned import Learned
 from .model.match import Match
 from .model.methods import DTW, PIP
-from .model.pattern import Examples, Sketch, examples, sketch
+from .model.pattern import AnyOf, Examples, Sketch, any_of, examples, sketch
+from .model.saving import load_pattern
 from .model.series import Groups, Series
 from .support.errors import ShapegrepError
 
@@ -34,8 +37,10 @@ __version__ = "0.1.0.dev0"
 __all__ = [
     "DTW",
     "PIP",
+    "AnyOf",
     "Examples",
     "Groups",
+    "Learned",
     "Match",
     "Matches",
     "Outcomes",
@@ -44,9 +49,12 @@ __all__ = [
     "Sketch",
     "VarianceDensity",
     "Watcher",
+    "any_of",
     "catalogue",
     "dtw",
     "examples",
+    "learn",
+    "load_pattern",
     "matches_template",
     "pips",
     "plot_pips",

@@ -25,8 +25,7 @@ def slots(matches):
     return [(match.start_row + match.end_row) // 400 for match in matches]
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_scores_are_those_of_the_definition(seed):
+def random_question(seed, **method):
     rng = np.random.default_rng(seed)
     channels, duration = 1 + seed % 3, [None, (30, 70)][seed % 2]
     values = walk((1500, channels), seed) * [1, 50, 0.01][:channels]
@@ -34,27 +33,48 @@ def test_scores_are_those_of_the_definition(seed):
     members = [values[at : at + rng.integers(40, 60)] * 1.2 for at in rng.integers(1400, size=5)]
     members = [member + walk(member.shape, seed) * member.std(axis=0) / 9 for member in members]
     like, unlike = members[: rng.integers(1, 4)], members[3 : 3 + seed % 3]
-    options = {"time": times, "duration": duration, "method": sg.DTW(resolution=32)}
+    options = {"time": times, "duration": duration, "method": sg.DTW(resolution=32, **method)}
     plan, source = planned(values, sg.examples(like, unlike), **options)
-    positions, best = (
-        source.axis.positions(slice(None)),
-        sg.search(values, sg.examples(like, unlike), **options)[0],
+    matches = sg.search(values, sg.examples(like, unlike), **options)
+    return values, source.axis.positions(slice(None)), plan, matches
+
+
+def binned(examples):
+    return [
+        naive.averaged(np.arange(len(x), dtype=float), x.columns, 0, len(x) - 1, 32)
+        for x in examples
+    ]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_scores_of_shapes_are_those_of_the_definition(seed):
+    values, positions, plan, (best, *_) = random_question(seed, shape_only=True)
+    rows, ample = slice(best.start_row, best.end_row + 1), plan.limits.ample_samples
+    like, unlike = (
+        np.array(
+            [naive.reduced_cost(positions[rows], values[rows], x, 3, "z", ample) for x in side]
+        )
+        for side in map(binned, (plan.query.like, plan.query.unlike))
     )
-    rows = slice(best.start_row, best.end_row + 1)
+    total = np.mean(like**-2) ** -0.5 / (64 * values.shape[1])
+    if len(unlike):
+        total *= 1 + 0.3 * np.mean((np.mean(like**-2) ** -0.5 / unlike) ** 2)
+    assert best.score == pytest.approx(
+        1 / (1 + total) if len(like) + len(unlike) > 1 else 1 - total
+    )
+    assert best.score == pytest.approx(1 - best.distance**2 / (64 * values.shape[1]))
 
-    def costs(side):
-        for one in side:
-            shape = naive.averaged(np.arange(len(one), dtype=float), one, 0, len(one) - 1, 32)
-            own = None if duration else len(one) - 1
-            yield naive.example_cost(
-                positions[rows], values[rows], shape, 3, plan.limits.ample_samples, own
-            )
 
-    total = np.mean(np.array(list(costs(like))) ** -2) ** -0.5
-    if unlike:
-        total *= 1 + 0.3 * np.mean((total / np.array(list(costs(unlike)))) ** 2)
-    assert best.score == pytest.approx(1 / (1 + total / (64 * channels)))
-    assert best.score == pytest.approx(1 - best.distance**2 / (64 * channels))
+@pytest.mark.parametrize("seed", range(12))
+def test_learned_scores_are_those_of_the_definition(seed):
+    values, positions, plan, matches = random_question(seed)
+    own_lengths = [] if plan.query.lengths else plan.own_lengths.tolist()
+    known = (plan.query.model, binned(plan.query.like), plan.limits.ample_samples, own_lengths)
+    costs = [naive.learned_cost(positions, values, *span, *known) for span in spans(matches)]
+    agree = np.isclose([1 / match.score - 1 for match in matches], costs, rtol=1e-3)
+    assert agree.sum() >= 5  # The others are near-copies, or had their margins clipped.
+    for match in matches:
+        assert match.score == pytest.approx(1 - match.distance**2 / (64 * values.shape[1]))
 
 
 @pytest.mark.parametrize("unit", [(1e-9, 5, 1), (1e150, 1e150, 1e150), (1e-150, 1, 1e3)])
@@ -127,16 +147,18 @@ def test_names_spans_files_and_matches_mix(tmp_path):
     assert {(423, 586), (2463, 2589), (2726, 2859)} <= set(spans(sg.search(sunspots, mixed)))
 
 
-def test_a_watch_and_a_long_table_take_them_too():
+def test_a_watch_and_a_long_table_take_a_learned_pattern_too():
     values = walk(4000, seed=6)
-    pattern = sg.examples([values[100:160] + 0.3, values[900:950] * 1.1], [values[2000:2055]])
-    expected = sg.search(values, pattern, top=None, min_score=0.85)
-    watcher = sg.Watcher(pattern, min_score=0.85)
+    pattern = sg.learn(
+        values, [values[100:160] + 0.3, values[900:950] * 1.1], [values[2000:2055] + 0.1]
+    )
+    expected = sg.search(values, pattern, top=None, min_score=0.6)
+    watcher = sg.Watcher(pattern, min_score=0.6)
     live = [m for block in np.array_split(values, 170) for m in watcher.push(block)]
     assert len(expected) > 3
     assert sorted(spans([*live, *watcher.close()])) == sorted(spans(expected))
     table = {"key": ["a"] * 4000 + ["b"] * 4000, "value": np.concatenate([walk(4000), values])}
-    grouped = sg.search(table, pattern, by="key", top=None, min_score=0.85)
+    grouped = sg.search(table, pattern, by="key", top=None, min_score=0.6)
     assert [m.score for m in grouped if m.key == "b"] == [m.score for m in expected]
 
 

@@ -92,9 +92,10 @@ def test_drag_refine_and_download(page, capsys):
     drag(page, ".u-over", (0.788, 0.5), (0.829, 0.5))
     assert cards(page, "score")[0] == "1.0000"
     assert cards(page, "when")[0][:3] == "195"
-    _, liked, unliked = cards(page, "when")[:3]
+    liked = cards(page, "when")[1]
     page.locator("#cards li", has_text=liked).get_by_text("More like this").click()
     assert cards(page, "score")[:2] == ["1.0000"] * 2
+    unliked = cards(page, "when")[2]
     page.locator("#cards li", has_text=unliked[:4] + "-").get_by_text("Not this").click()
     assert unliked[:4] not in [when[:4] for when in cards(page, "when")]
     assert page.locator("#members b").all_inner_texts() == ["Like", "Like", "Not"]

@@ -142,14 +142,12 @@ def test_a_climb_tries_the_same_windows_at_the_same_costs(seed):
 
 
 @pytest.mark.parametrize("texture", TEXTURES)
-@pytest.mark.parametrize("exempt", [0.0, 3.0])
 @pytest.mark.parametrize("unit", [1, 0.3, 1e-6])
-def test_the_screen_allows_for_charges_and_keeps_all_under_any_max_cost(texture, exempt, unit):
+def test_the_screen_keeps_all_under_any_max_cost(texture, unit):
     rng = np.random.default_rng(TEXTURES.index(texture))
     values = textured(rng, texture, 3000, rng.integers(1, 4))
     pattern = unit * (values[500:530] + rng.normal(0, 0.1, values[:30].shape))
-    scorer, series = DtwScorer.of(pattern.T, sg.DTW(), 0.125, is_example=True), read_only(values.T)
-    scorer.scaling = scorer.scaling._replace(exempt=exempt)
+    scorer, series = DtwScorer.of(pattern.T, sg.DTW(), 0.125), read_only(values.T)
     costs = scorer.costs(series, np.arange(2971), math.inf, GO_ON)
     for max_cost in np.sort(costs)[[0, 10, 150, 1400]]:
         wanted = np.flatnonzero((costs <= max_cost) & (costs < math.inf))

@@ -40,7 +40,7 @@ def sketch_score(positions, values, move):
 
 
 def example_score(positions, values, _):
-    return 1 / (1 + naive.example_cost(positions, values, EXAMPLE_BINS, 3, 20) / 64)
+    return 1 - naive.reduced_cost(positions, values, EXAMPLE_BINS, 3, "z", 20) / 64
 
 
 @pytest.mark.parametrize(
@@ -52,9 +52,35 @@ def test_the_best_match_is_nearly_the_best_of_every_window(pattern, score, most)
     for seed in SEEDS:
         values = walk(ROWS, seed)
         (best,) = best_of_every_window(values, score, 1)
-        ours = sg.search(values, pattern, duration=(30, 50), method=sg.DTW(resolution=32), top=1)
+        ours = sg.search(
+            values, pattern, duration=(30, 50), method=sg.DTW(resolution=32, shape_only=True), top=1
+        )
         gaps.append(best[2] - ours[0].score)
     print("shortfalls:", np.round(gaps, 4))
     assert min(gaps) > -1e-9  # Nothing can beat every window.
     assert np.mean(np.array(gaps) < 1e-9) >= 0.5
     assert max(gaps) < most
+
+
+def test_a_model_s_best_match_lies_on_the_best_of_every_window():
+    """Its ends are fitted by DTW, so its score falls short. It must still be the same event."""
+    same, gaps = [], []
+    for seed in range(6):
+        values, positions = walk((ROWS, 1), seed), np.arange(ROWS, dtype=float)
+        pattern = sg.learn(walk(3000, seed + 50), [EXAMPLE], duration=(36, 44))
+        known = (pattern.model, [EXAMPLE_BINS], 20, [])
+        cost, first, last = min(
+            (
+                naive.learned_cost(positions, values, first, first + rows - 1, *known),
+                first,
+                first + rows - 1,
+            )
+            for rows in range(36, 45, 2)
+            for first in range(ROWS - rows + 1)
+        )
+        (ours,) = sg.search(values, pattern, top=1)
+        same.append(min(last, ours.end_row) - max(first, ours.start_row) > 30)
+        gaps.append(1 / (1 + cost) - ours.score)
+    print("shortfalls:", np.round(gaps, 4))
+    assert sum(same) >= 5
+    assert np.median(gaps) < 0.1

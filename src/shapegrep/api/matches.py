@@ -12,7 +12,7 @@ import numpy as np
 from ..io.forks import uses_polars
 from ..model.durations import Duration
 from ..model.match import FIELDS, LATER_FIELDS, MEASURES, Match, MatchList
-from ..model.series import Array, Moment, Series
+from ..model.series import Array, Key, Moment, Series
 from ..output.tables import as_html, as_text
 from ..stats.chance import p_values, score_for_rate
 from ..stats.outcomes import outcomes_of
@@ -55,12 +55,24 @@ class Matches(MatchList):
 
         types: dict[str, Any] = {"start_row": pl.Int64, "end_row": pl.Int64, "at_row": pl.Int64}
         types |= dict.fromkeys(("score", "distance", "rho"), pl.Float64)
-        types |= {"pip_rows": pl.List(pl.Int64), "key": pl.String}
+        types |= {
+            "pip_rows": pl.List(pl.Int64),
+            "key": pl.String,
+            "pattern": pl.String,
+            "is_example": pl.Boolean,
+        }
         channels = (self[0].window if self else self.series).columns.shape[1]
         types |= dict.fromkeys(MEASURES, pl.Float64 if channels == 1 else pl.List(pl.Float64))
         columns = {
             name: pl.Series(name, [getattr(m, name) for m in self], types[name]) for name in types
         }
+        keys = [match.key for match in self] or list(self.origin.in_memory if self.origin else ())[
+            :1
+        ]
+        if typed := [key for key in keys if isinstance(key, Key)]:
+            columns["key"] = pl.Series(
+                "key", [key.value for key in typed][: len(self)], typed[0].kind
+            )
         for name, times in self._times().items():
             columns[name] = (
                 pl.Series(name, [None] * len(self)) if times is None else as_column(times, name)
@@ -100,6 +112,29 @@ class Matches(MatchList):
         for row, match in zip(table, self, strict=True):
             row[:] = match.outline.resampled(match.window, places).reshape(row.shape)
         return table
+
+    def labels(self, rows: int | None = None) -> Array:
+        """A label for each row of the input: its match's pattern, or else "match", or "".
+
+        `rows` is how many the input has. It is needed only if the data was not held in memory, or
+        if its last rows could not be read.
+        """
+        every = list(self._series_in_memory().values()) or [self.series]
+        known = [np.arange(len(one)) if one.rows is None else one.rows for one in every]
+        if len({match.key for match in self}) > 1 and _share_rows(self, known):
+            raise ShapegrepError(
+                "these series share their rows: choose the matches of one key first"
+            )
+        if rows is None and not (self.origin and self.origin.in_memory) and not len(self.series):
+            raise ShapegrepError("the data is not in memory: give its number of `rows`")
+        last = max((int(own.max(initial=-1)) for own in known), default=-1)
+        needed = max((int(match.rows.max()) + 1 for match in self), default=0)
+        size = last + 1 if rows is None else whole_number("rows", rows, needed)
+        names = ["", *dict.fromkeys(match.pattern or "match" for match in self)]
+        numbers = np.zeros(max(size, needed), np.uint8)
+        for match in self:
+            numbers[match.rows] = names.index(match.pattern or "match")
+        return np.asarray(np.array(names)[numbers])
 
     def _times(self) -> dict[str, Array | None]:
         """The columns of times: in UTC if there is a zone, and as text if their kinds differ."""
@@ -191,11 +226,19 @@ class Matches(MatchList):
         """The series with the matches marked, and a panel for each of the first `panels`.
 
         With a `path` the picture is saved there; without, it is a pyplot figure to show.
-        Given `outcomes`, their fan is added below.
+        After an automatic cut it shows the scores too, and the panels are those on both sides of
+        the cut. Given `outcomes`, their fan is added below.
         """
         from ..plot.matches import plot_matches
 
         return plot_matches(self, path, panels, outcomes)
+
+
+def _share_rows(matches: Matches, rows: list[Array]) -> bool:
+    """Whether the series are columns or files, rather than parts of one long table."""
+    if not (matches.origin and matches.origin.in_memory):
+        return True
+    return bool(np.bincount(np.concatenate(rows)).max() > 1)
 
 
 def _in_utc(moment: Moment | None) -> Moment | None:

@@ -1,5 +1,6 @@
 """What matches remember of their search, so that it can be asked further questions."""
 
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -63,6 +64,9 @@ class Origin:
                 "these matches were pickled without their search's functions: ask before pickling"
             )
         if isinstance(self.query, Query):
-            searcher = Searcher(replace(self.query, top_per_series=None))
-            return Experiment(self.series(), searcher.best_scores, self.query.like, self.threads)
+            every = [
+                replace(one, top_per_series=None, min_score=-math.inf) for one in self.query.every
+            ]
+            searcher, like = Searcher(Query.of_all(every)), [p for one in every for p in one.like]
+            return Experiment(self.series(), searcher.best_scores, like, self.threads)
         return Experiment(self.series(), self.query.best_scores, (), self.threads)

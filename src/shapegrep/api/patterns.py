@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Unpack, cast
 
 import numpy as np
@@ -13,8 +15,18 @@ from ..io.inputs import as_series, has_columns
 from ..io.options import Columns, FileOptions, Reading, names_in
 from ..io.times.spans import span_of
 from ..io.times.timing import timed
-from ..model.match import Match
-from ..model.pattern import SKETCH_TEXT, Examples, Sketch, check_channels, sketch_from_text
+from ..model.learned import Learned
+from ..model.match import Context, Match
+from ..model.pattern import (
+    SKETCH_TEXT,
+    AnyOf,
+    Examples,
+    Sketch,
+    check_channels,
+    examples,
+    sketch_from_text,
+)
+from ..model.saving import is_saved, load_pattern
 from ..model.series import Series
 from ..support.errors import ShapegrepError, quoted, suggestion
 
@@ -26,22 +38,71 @@ _THE_DATAS_OWN = ("sheet", "time_format", "encoding", "rate", "step", "across", 
 Spans = Callable[[str], Series]
 
 
+@contextmanager
+def about(name: str | None) -> Iterator[None]:
+    """Makes errors say which of several patterns they concern."""
+    try:
+        yield
+    except ShapegrepError as error:
+        if name is None or quoted(name) in str(error):
+            raise
+        raise ShapegrepError(f"in pattern {quoted(name)}, {error}") from None
+
+
+def as_alternatives(pattern: Any, *arguments: Any, **options: Any) -> dict[str | None, Learned]:
+    """Each of several patterns by name, or a lone one under None, converted by `as_examples`."""
+    given: Mapping[Any, Any] = pattern.patterns if isinstance(pattern, AnyOf) else {None: pattern}
+    alternatives = {}
+    for name, one in given.items():
+        with about(name):
+            alternatives[name] = as_examples(one, *arguments, **options)
+    return alternatives
+
+
 def as_examples(
     pattern: Any,
     data: Series | None,
     spans: Spans | None = None,
     value: Columns = None,
     **options: Unpack[FileOptions],
-) -> Examples:
-    """The pattern as examples and counter-examples, each converted by `as_pattern`."""
-    given = pattern if isinstance(pattern, Examples) else Examples((pattern,))
-    like, unlike = (
-        tuple(as_pattern(member, data, spans, value, **options) for member in side)
-        for side in (given.like, given.unlike)
-    )
-    if len({member.values[0].size for member in like + unlike if len(member.values)}) > 1:
+) -> Learned:
+    """The pattern as examples and counter-examples, each converted by `as_pattern`.
+
+    A learned pattern among others gives them its examples, and the first one its settings too.
+    """
+
+    def converted(member: Any) -> Learned:
+        if is_saved(member) or isinstance(member, Learned):
+            one = member if isinstance(member, Learned) else load_pattern(member)
+        else:
+            one = Learned((as_pattern(member, data, spans, value, **options),))
+        if data is not None:
+            check_channels(one.like[0], data)
+        alone = tuple(map(Context.alone, one.like + one.unlike))
+        return replace(one, surroundings=one.surroundings or alone)
+
+    given = pattern if type(pattern) is Examples else Examples((pattern,))
+    wanted, unwanted = ([converted(one) for one in side] for side in (given.like, given.unlike))
+    like = [pair for one in wanted for pair in _placed(one)[: len(one.like)]]
+    unlike = [pair for one in wanted for pair in _placed(one)[len(one.like) :]]
+    unlike += [pair for one in unwanted for pair in _placed(one)[: len(one.like)]]
+    members, places = zip(*like, *unlike, strict=True)
+    if len({member.values[0].size for member in members if len(member.values)}) > 1:
         raise ShapegrepError("the examples differ in their number of channels: give all the same")
-    return Examples(like, unlike)
+    if len(wanted) + len(unwanted) == 1:
+        return wanted[0]
+    both = examples(members[: len(like)], members[len(like) :])
+    return replace(
+        wanted[0], like=both.like, unlike=both.unlike, surroundings=places, model=None, cut=None
+    )
+
+
+def is_span(pattern: object) -> bool:
+    return isinstance(pattern, str) and bool(_SPAN.search(pattern)) and not os.path.exists(pattern)
+
+
+def _placed(pattern: Learned) -> list[tuple[Sketch | Series, Context]]:
+    return list(zip(pattern.like + pattern.unlike, pattern.surroundings, strict=True))
 
 
 def as_pattern(
@@ -55,7 +116,10 @@ def as_pattern(
 
     `data` says which columns of a table to take, and is what a span points into by default.
     """
-    if isinstance(pattern, Examples):
+    pattern = load_pattern(pattern) if is_saved(pattern) else pattern
+    if isinstance(pattern, Learned) and len(pattern.like + pattern.unlike) == 1:
+        pattern = pattern.like[0]
+    if isinstance(pattern, Examples | AnyOf):
         raise ShapegrepError("this takes one pattern: several examples go with a search")
     if isinstance(pattern, Match):
         pattern = pattern.window
@@ -64,14 +128,14 @@ def as_pattern(
     elif isinstance(pattern, str) and NAME.fullmatch(pattern) and pattern in (named := catalogue()):
         pattern = named[pattern]
     elif isinstance(pattern, str) and pattern != "-" and not os.path.exists(pattern):
-        if not _SPAN.search(pattern):
+        if not is_span(pattern):
             raise ShapegrepError(
                 f"the pattern {quoted(pattern)} is not a name from the catalogue"
                 f"{suggestion(pattern, catalogue())}, a sketch (0,4,2,6,2,4,0), "
                 "a span of the data (2008-01-01..2009-01-01) or an existing file"
             )
         if spans is None and data is None:
-            raise ShapegrepError("a stream has no span to point at: save the example in a file")
+            raise ShapegrepError("a stream has no span to point at: learn it from a recording")
         pattern = spans(pattern) if spans else span_of(pattern, cast(Series, data))
     elif has_columns(pattern):
         names = names_in(value) if data is None else data.names

@@ -1,13 +1,41 @@
 """Checks a search's arguments once, before much data is read, and settles them into a `Query`."""
 
 import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
-from ..model.conditions import one_at_a_time, parse_prefilters
-from ..model.durations import Duration, parse_durations
+from ..model.conditions import as_list, one_at_a_time, parse_prefilters
+from ..model.durations import parse_durations
+from ..model.learned import Learned
 from ..model.methods import DTW, PIP, is_exact
 from ..model.pattern import Examples, Sketch
 from ..model.query import Query
 from ..support.errors import ShapegrepError, number_within, quoted, whole_number
+from .patterns import about
+
+
+def is_automatic(min_score: object) -> bool:
+    return isinstance(min_score, str) and min_score == "auto"
+
+
+def _score(given: object) -> float:
+    if isinstance(given, str):
+        raise ShapegrepError(
+            f"`min_score` must be a number up to 1, or 'auto', not {quoted(given)}"
+        )
+    return number_within("min_score", given, -math.inf, 1)
+
+
+def checked_queries(patterns: Mapping[str | None, Examples], **arguments: Any) -> Query:
+    """The query of one pattern, or of several by name. Each gets all the arguments."""
+    queries = []
+    for name, examples in patterns.items():
+        with about(name):
+            queries.append(replace(checked_query(examples, **arguments), name=name))
+    if len({one.pattern.values[0].size for one in queries}) > 1:
+        raise ShapegrepError("the patterns differ in their number of channels: give all the same")
+    return Query.of_all(queries)
 
 
 def checked_query(
@@ -18,7 +46,7 @@ def checked_query(
     top: object = None,
     top_per_series: object = None,
     min_score: object = None,
-    max_gap: Duration | None = None,
+    max_gap: Any = None,
     prefilter: object = None,
     rules: object = None,
 ) -> Query:
@@ -26,6 +54,17 @@ def checked_query(
     from ..engine.filters import Filters  # Loads Numba.
     from ..scoring.shape import Shape
 
+    kept = examples if isinstance(examples, Learned) else Learned(examples.like)
+    method = kept.method if method == DTW() else method
+    duration, max_gap, min_score = (
+        own if given is None else given
+        for own, given in (
+            (kept.duration, duration),
+            (kept.max_gap, max_gap),
+            (kept.min_score, min_score),
+        )
+    )
+    prefilter, rules = [*kept.prefilter, *as_list(prefilter)], [*kept.rules, *as_list(rules)]
     if not isinstance(method, DTW | PIP):
         raise ShapegrepError(
             f"`method` must be shapegrep.DTW() or shapegrep.PIP(), not {quoted(method)}"
@@ -46,11 +85,13 @@ def checked_query(
         method,
         None if top is None else whole_number("top", top, 1),
         None if top_per_series is None else whole_number("top_per_series", top_per_series, 1),
-        -math.inf if min_score is None else number_within("min_score", min_score, -math.inf, 1),
+        -math.inf if min_score is None or is_automatic(min_score) else _score(min_score),
         max_gap,
         parse_prefilters(prefilters),
         tuple(all_rules),
+        kept.surroundings,
     )
+    query = replace(query, model=kept.model, usual_cut=kept.cut) if query.can_learn else query
     shapes = [Shape.of(one, by_time=False) for one in examples.like + examples.unlike]
     if any(shape.is_flat for shape in shapes):
         if isinstance(method, PIP):

@@ -1,31 +1,29 @@
 """The public search."""
 
+import math
 import os
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, Unpack
+from dataclasses import replace
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from ..io.inputs import several_paths
-from ..io.options import Columns, FileOptions, Reading, names_in
-from ..io.times.spans import key_and_span
+from ..io.options import Columns, FileOptions, Reading
 from ..model.conditions import Prefilters, Rules
 from ..model.durations import Duration, Durations
+from ..model.match import Cut, MatchList
 from ..model.methods import DTW, PIP
 from ..model.query import Query
-from ..model.series import Groups, Series
-from ..support.errors import ShapegrepError, listed, quoted, suggestion
+from ..model.series import Series
+from ..output.tables import format_score
+from ..support.errors import quoted
 from ..support.pool import Pool, thread_count
 from ..support.progress import reporting
-from ..support.temporary import tidy_on_termination
+from .fitting import Data, with_cuts
 from .matches import Matches
 from .origin import Origin
-from .patterns import Spans, as_examples
-from .query import checked_query
-
-if TYPE_CHECKING:
-    from ..sources.opening import Member
+from .query import checked_queries, is_automatic
 
 
 class _Default(int):
@@ -48,7 +46,7 @@ def search(
     method: DTW | PIP = DTW(),  # noqa: B008 (immutable)
     top: int | None = _DEFAULT_TOP,
     top_per_series: int | None = None,
-    min_score: float | None = None,
+    min_score: float | Literal["auto"] | None = None,
     prefilter: Prefilters = None,
     rules: Rules = None,
     max_gap: Duration | None = None,
@@ -64,7 +62,7 @@ def search(
             one ranking across several series, a list of paths, a glob or `Groups`.
         pattern: A `sketch`; an example, in any form that `data` may take; or text: a catalogue
             name, a sketch ("0,4,2,6,2,4,0") or a span of the data ("2008-01-01..2009-01-01");
-            or several `examples`.
+            several `examples`; a pattern from `learn`, or its file; or `any_of` several.
         time: The time column's name, or the times themselves.
         value: The column to search, or a list for several channels.
         by: The column, or columns, whose keys tell apart the series of a long table.
@@ -76,7 +74,8 @@ def search(
         method: How windows are compared with the pattern.
         top: How many matches to keep. None keeps all that reach `min_score`.
         top_per_series: How many to keep of each series. `top` then applies only if it is given.
-        min_score: The lowest score to keep; 1 is a perfect match.
+        min_score: The lowest score to keep; 1 is a perfect match. "auto" keeps all that stand
+            apart from the rest, and `top` then applies only if it is given.
         prefilter: What a window must pass: an expression like "var > 2", a function of the
             window, or a list of them.
         rules: The same, but they also see its score and corners: `function(window, corners)`.
@@ -92,69 +91,54 @@ def search(
         ShapegrepError: For any bad input.
     """
     from ..engine.driver import Searcher, search_files  # Loads Numba.
-    from ..sources.opening import open_data
 
-    options = Reading.of(time, value, reading, by, each)
-    pool, paths = Pool.of(workers, executor), several_paths(data)
-    is_grouped = options.is_grouped or isinstance(data, Groups)
-    if only is not None and (paths or not is_grouped):
-        raise ShapegrepError("`only` chooses among the series of one table: give `by` or `each`")
-    if (paths or is_grouped) and time is not None and not isinstance(time, str):
-        raise ShapegrepError("for several series, `time` must name a column")
-
-    def query_for(head: Series | None, spans: Spans) -> Query:
-        return checked_query(
-            as_examples(pattern, head, spans, None if each or options.across else value, **reading),
+    options, pool = Reading.of(time, value, reading, by, each), Pool.of(workers, executor)
+    is_auto, first = is_automatic(min_score), Series(np.empty(0))
+    held: dict[str | None, Series] = {}
+    with ExitStack() as cleanup:
+        source = Data(data, time, options, only, pool, cleanup)
+        asked = checked_queries(
+            source.patterns(pattern, value, reading),
             duration=duration,
             method=method,
-            top=None if top is _DEFAULT_TOP and top_per_series is not None else top,
+            top=None if top is _DEFAULT_TOP and (is_auto or top_per_series is not None) else top,
             top_per_series=top_per_series,
             min_score=min_score,
             prefilter=prefilter,
             rules=rules,
             max_gap=max_gap,
         )
-
-    def span_in_files(text: str) -> Series:
-        path, span = key_and_span(text, paths or ())
-        with ExitStack() as cleanup:
-            return open_data(path, None, options, Pool(1), cleanup).span(span.lstrip())
-
-    held: dict[str | None, Series] = {}
-    files: dict[str | None, str] = {}
-    with ExitStack() as cleanup:
-        if paths:
-            cleanup.enter_context(tidy_on_termination())  # Other threads read the files.
-            query, notes, first = (
-                query_for(None, span_in_files),
-                tuple[str, ...](),
-                Series(np.empty(0)),
-            )
-            ranking = search_files(
-                query, paths, options, pool, cleanup.enter_context(reporting(progress))
-            )
-            files = {path: path for path in paths if path not in ranking.errors}
+        report = cleanup.enter_context(reporting(progress))
+        query, cut = source.fitted(asked, surveys=is_auto)
+        query, members = with_cuts(query, cut) if cut else query, source.members
+        files: dict[str | None, str]
+        if source.paths:
+            ranking = search_files(query, source.paths, options, pool, report)
+            files = {path: path for path in source.paths if path not in ranking.errors}
         else:
-            opened = open_data(data, time, options, pool, cleanup)
-            members, notes = _chosen(opened.members, only), opened.notes
-            query = query_for(members[0][1].head, opened.span)
-            report = cleanup.enter_context(reporting(progress))
-            ranking = Searcher(query).search(members, query.top, query.min_score, pool, report)
-            held = {key: source.whole for key, source in members if source.whole is not None}
+            ranking = Searcher(query).search(members, query.top, query.least_score, pool, report)
+            held = {key: one.whole for key, one in members if one.whole is not None}
             files = {} if held else {None: os.fspath(data)}
             first = held.get(None, members[0][1].head.between(0, -1))
     files = {key: os.path.abspath(os.path.expanduser(path)) for key, path in files.items()}
-    origin = Origin(
-        query, held, files, options, thread_count(None) if pool.is_remote else pool.size
-    )
-    return Matches.of(ranking.as_list(notes, first), origin)
+    threads = thread_count(None) if pool.is_remote else pool.size
+    origin = Origin(_for_chance(asked, query), held, files, options, threads)
+    found, least = ranking.as_list(source.notes, first), query.least_score
+    found = replace(found, min_score=None if least == -math.inf else least, cut=cut)
+    return Matches.of(_with_cut_explained(found, cut) if cut else found, origin)
 
 
-def _chosen(members: "list[Member]", only: Columns) -> "list[Member]":
-    wanted = names_in([only] if isinstance(only, int) else only)
-    keys = [str(key) for key, _ in members]
-    for key in set(wanted) - set(keys):
-        raise ShapegrepError(
-            f"`only` {quoted(key)} is no key{suggestion(key, keys)}: they are {listed(keys)}"
-        )
-    return [member for member in members if not wanted or member[0] in wanted]
+def _for_chance(asked: Query, fitted: Query) -> Query:
+    """A model that was learned from this data favours it, so each surrogate must learn its own."""
+    pairs = zip(asked.every, fitted.every, strict=True)
+    return Query.of_all([replace(one, surroundings=own.surroundings) for one, own in pairs])
+
+
+def _with_cut_explained(found: MatchList, cut: Cut) -> MatchList:
+    if all(match.is_example for match in found) and (found or cut.runners_up):
+        note = f"nothing {'else ' * bool(found)}stands apart from the rest"
+        for best in cut.runners_up[:1]:
+            note += f": the best window scores {format_score(best.score)}"
+        return replace(found, notes=(*found.notes[: None if found else -1], note))
+    cuts = [f"{c:g}" + f" for {quoted(n)}" * (n is not None) for n, c in cut.by_pattern.items()]
+    return replace(found, notes=(f"the cut is at a score of {', '.join(cuts)}", *found.notes))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,12 +19,21 @@ from ..model.durations import Duration, Durations
 from ..model.match import Match
 from ..model.methods import DTW, PIP
 from ..model.pattern import Sketch, check_channels
+from ..model.query import Query
 from ..model.series import Series
 from ..sources.clock import Clock
 from ..support.errors import ShapegrepError
 from .matches import Matches
-from .patterns import as_examples
-from .query import checked_query
+from .patterns import about, as_alternatives
+from .query import checked_queries, is_automatic
+
+
+def _check_bounded(query: Query, has_duration: bool) -> None:
+    if query.min_score == -math.inf:
+        raise ShapegrepError("a watch has no best match, so it needs a `min_score`, such as 0.9")
+    is_free = all(isinstance(one, Sketch) and one.intervals is None for one in query.like)
+    if (is_free and not has_duration) or (query.lengths and query.lengths[1].amount == math.inf):
+        raise ShapegrepError("a watch needs a `duration`, such as 30d..180d or 40..160rows")
 
 
 class Watcher:
@@ -33,7 +42,7 @@ class Watcher:
     Each match is given once, as soon as no later sample can displace it, and never changes. Its
     `known_at` is the time of the sample that settled it, or that sample's row if there are no
     times. The arguments are `search`'s. `duration` may be left out for an example, and
-    `min_score` for a named pattern.
+    `min_score` for a named or a learned pattern.
     """
 
     def __init__(
@@ -41,7 +50,7 @@ class Watcher:
         pattern: Any,
         *,
         duration: Durations | None = None,
-        min_score: float | None = None,
+        min_score: float | Literal["auto"] | None = None,
         method: DTW | PIP = DTW(),  # noqa: B008 (immutable)
         prefilter: Prefilters = None,
         rules: Rules = None,
@@ -52,9 +61,18 @@ class Watcher:
     ) -> None:
         from ..engine.watching import Run  # Loads Numba.
 
-        shape = as_examples(pattern, None)
-        self._query = checked_query(
-            shape,
+        patterns = as_alternatives(pattern, None)
+        if is_auto := is_automatic(min_score):
+            min_score = None
+        for name, one in patterns.items():
+            if one.cut is not None and (is_auto or one.min_score is None):
+                patterns[name] = replace(one, min_score=one.cut)
+            elif is_auto:
+                raise ShapegrepError(
+                    "a watch cannot choose a cut: learn one from a recording first"
+                )
+        self._query = checked_queries(
+            patterns,
             duration=duration,
             min_score=min_score,
             method=method,
@@ -62,14 +80,9 @@ class Watcher:
             prefilter=prefilter,
             rules=rules,
         )
-        if self._query.min_score == -math.inf:
-            raise ShapegrepError(
-                "a watch has no best match, so it needs a `min_score`, such as 0.9"
-            )
-        is_free = all(isinstance(one, Sketch) and one.intervals is None for one in shape.like)
-        lengths = self._query.lengths
-        if (is_free and duration is None) or (lengths and lengths[1].amount == math.inf):
-            raise ShapegrepError("a watch needs a `duration`, such as 30d..180d or 40..160rows")
+        for query in self._query.every:
+            with about(query.name):
+                _check_bounded(query, duration is not None or bool(patterns[query.name].duration))
         self._reading = Reading(rate=rate, step=step, hold=hold)
         self._clock: Clock | None = None
         self._new_run = partial(Run, self._query, self._reading)

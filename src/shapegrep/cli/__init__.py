@@ -13,7 +13,7 @@ from .. import __version__
 from ..model.pattern import SKETCH_TEXT
 from ..support.errors import ShapegrepError, quoted
 from ..support.temporary import remove_temporary_files
-from . import align, search, watch
+from . import align, learn, search, watch
 from .explore import explore
 from .output import ERROR, FOUND, INTERRUPTED, discard_unwritten_output, tell
 from .patterns import patterns
@@ -26,6 +26,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(epilog=search.EXAMPLES)(search.search)
+app.command(epilog=learn.EXAMPLES)(learn.learn)
 app.command(epilog=watch.EXAMPLES)(watch.watch)
 app.command(epilog=align.EXAMPLES)(align.align)
 for command in (explore, patterns, query, pips, variance):

@@ -30,7 +30,7 @@ def chosen_method(
         bool, Option("--exact", help="Try every offset at full resolution, as the UCR Suite does.")
     ] = False,
     shape_only: Annotated[
-        bool, Option("--shape-only", help="Ignore an example's height, level, slopes and length.")
+        bool, Option("--shape-only", help="Judge examples by their shape alone.")
     ] = False,
     rho: options.Rho = PIP.rho,
     distance: options.Distance = options.DistanceChoice.VERTICAL,
@@ -55,3 +55,10 @@ def number_or(name: str, text: str, word: str) -> int | str:
         raise ShapegrepError(
             f"`{name}` must be a whole number or {word}, not {quoted(text)}"
         ) from None
+
+
+def score_or_auto(text: str | None) -> Any:
+    try:
+        return text if text in (None, "auto") else float(str(text))
+    except ValueError:
+        raise ShapegrepError(f"`min_score` must be a number or auto, not {quoted(text)}") from None

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import glob
 import inspect
 import os
 from collections.abc import Callable
@@ -9,8 +10,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..io.catalogues import catalogue
-from ..model.pattern import Examples, Sketch, examples
+from ..io.catalogues import NAME, catalogue
+from ..model.pattern import AnyOf, Examples, Sketch, any_of, examples, name_of
 from ..support.errors import ShapegrepError, quoted
 from .output import Format
 
@@ -35,6 +36,34 @@ Time = Annotated[str | None, Option(metavar="COL", help="The time column.")]
 Value = Annotated[str | None, Option(metavar="COL", help="The column of values.")]
 By = Annotated[
     list[str] | None, Option(metavar="COL", help="The column that parts a long table's series.")
+]
+Files = Annotated[
+    list[str] | None, Argument(metavar="FILE...", help="Files or globs; - is standard input.")
+]
+Values = Annotated[
+    list[str] | None, Option(metavar="COL", help="The column. Repeat it for several channels.")
+]
+Each = Annotated[bool, Option("--each", help="Take each column as a series of its own.")]
+Duration = Annotated[
+    str | None,
+    Option(
+        metavar="LENGTH",
+        help="One length or a range: 90d, 30d..180d, 40..160rows. By default an example is "
+        "sought near its own length, a name at its usual ones, and a sketch at every length.",
+    ),
+]
+MaxGap = Annotated[
+    str | None, Option(metavar="LENGTH", help="The longest gap in a match. By default, a quarter.")
+]
+Workers = Annotated[int | None, Option(metavar="N", help="Threads. By default, one for each core.")]
+Alternatives = Annotated[
+    list[str] | None,
+    Option(
+        "-e",
+        "--any-of",
+        metavar="[NAME=]PATTERN",
+        help="One of several patterns that compete. Repeat a NAME to give it more examples.",
+    ),
 ]
 Form = Annotated[Format, Option("--format", help="json is one object a line.")]
 Plot = Annotated[str | None, Option(metavar="OUT.png", help="Save a picture: .png, .svg or .pdf.")]
@@ -78,6 +107,48 @@ def all_resolved(
         raise ShapegrepError("give a PATTERN, or examples with `like` (see --help)")
     sides = ([resolved(one, file, own_catalogue) for one in side] for side in (like, unlike or []))
     return examples(*sides)
+
+
+def patterns_and_files(
+    words: list[str], like: list[str], has_alternatives: bool = False
+) -> tuple[list[str], list[str]]:
+    """Part the command's words into patterns and files.
+
+    As in grep, -e makes every word a file. `--like` makes the first word one, if it is one.
+    """
+    first = os.path.expanduser(words[0])
+    if has_alternatives:
+        return like, words
+    if like and (len(words) == 1 or first == "-" or os.path.exists(first) or glob.glob(first)):
+        return like, words
+    if len(words) == 1:
+        raise ShapegrepError("give a PATTERN and then a FILE (see --help)")
+    return [words[0], *like], words[1:]
+
+
+def pattern_of(
+    like: list[str],
+    unlike: list[str] | None,
+    alternatives: list[str] | None,
+    file: str,
+    own_catalogue: str | None,
+) -> Examples | AnyOf:
+    """The examples or, given any, the alternatives. Those of one NAME= are examples of it."""
+    if not alternatives:
+        return all_resolved(like, unlike, file, own_catalogue)
+    if like:
+        raise ShapegrepError("-e takes the place of PATTERN and `like`: write -e NAME=EXAMPLE")
+    named: dict[str, list[str]] = {}
+    for word in alternatives:
+        name, sign, pattern = word.partition("=")
+        if not (sign and NAME.fullmatch(name)) or os.path.exists(word):
+            name, pattern = name_of(word.strip(), 0), word
+            if name in named:
+                raise ShapegrepError(
+                    f"two patterns are named {quoted(name)}: write -e NAME=PATTERN"
+                )
+        named.setdefault(name, []).append(pattern)
+    return any_of(**{n: all_resolved(own, unlike, file, own_catalogue) for n, own in named.items()})
 
 
 def check_plot(path: str | None, *inputs: str | None) -> None:

@@ -1,7 +1,5 @@
 """`shapegrep search`."""
 
-import glob
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -15,7 +13,7 @@ from ..model.methods import DTW, PIP
 from ..support.errors import ShapegrepError, quoted
 from . import options
 from .meaning import Questions, questions
-from .methods import chosen_method, number_or
+from .methods import chosen_method, number_or, score_or_auto
 from .output import Format, tell
 
 DEFAULT_TOP = 10
@@ -28,7 +26,8 @@ Examples:
   shapegrep search double-top stocks.parquet --by ticker --top-per-series 1
   shapegrep search --like 900..1100rows --like 5200..5400rows --unlike 0..200rows ecg.csv
   shapegrep search double-bottom oil.csv --duration 60d..1y --chance --next 30d
-  shapegrep search beat.csv ecg.parquet --value MLII --min-score 0.95 --top all
+  shapegrep search beat.shape ecg.parquet --value MLII --min-score auto
+  shapegrep search -e double-top -e bull-flag oil.csv
 
 Exits with 0 if there are matches, 1 if there are none, and 2 on an error."""
 
@@ -42,35 +41,22 @@ def search(
         Argument(
             metavar="PATTERN",
             help="A name (see shapegrep patterns), a sketch (0,4,2,6,2,4,0), a span of the data "
-            "(2008-01-01..2009-01-01 or 100..200rows), or a file that holds an example.",
+            "(2008-01-01..2009-01-01 or 100..200rows), a saved pattern, or an example file.",
         ),
     ],
-    files: Annotated[
-        list[str] | None, Argument(metavar="FILE...", help="Files or globs; - is standard input.")
-    ] = None,
+    files: options.Files = None,
+    alternatives: options.Alternatives = None,
     like: options.Like = None,
     unlike: options.Unlike = None,
     time: options.Time = None,
-    value: Annotated[
-        list[str] | None,
-        Option(metavar="COL", help="The column to search. Repeat it for several channels."),
-    ] = None,
+    value: options.Values = None,
     by: options.By = None,
-    each: Annotated[
-        bool, Option("--each", help="Search each column as a series of its own.")
-    ] = False,
+    each: options.Each = False,
     only: Annotated[
         list[str] | None,
         Option(metavar="KEY", help="Of those series, search just this. Repeatable."),
     ] = None,
-    duration: Annotated[
-        str | None,
-        Option(
-            metavar="LENGTH",
-            help="One length or a range: 90d, 30d..180d, 40..160rows. By default an example is "
-            "sought near its own length, and a name or sketch at every length.",
-        ),
-    ] = None,
+    duration: options.Duration = None,
     top: Annotated[
         str | None, Option(metavar="N|all", help="How many matches; 10 by default.")
     ] = None,
@@ -78,20 +64,19 @@ def search(
         int | None, Option(metavar="N", help="How many of each series.")
     ] = None,
     min_score: Annotated[
-        float | None, Option(metavar="SCORE", help="The lowest score to keep; 1 is perfect.")
+        str | None,
+        Option(
+            metavar="SCORE|auto",
+            help="The lowest score to keep; 1 is perfect. auto keeps every occurrence and no more.",
+        ),
     ] = None,
     prefilter: options.Prefilter = None,
     rule: options.Rule = None,
-    max_gap: Annotated[
-        str | None,
-        Option(metavar="LENGTH", help="The longest gap in a match. By default, a quarter."),
-    ] = None,
+    max_gap: options.MaxGap = None,
     own_catalogue: options.Catalogue = None,
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
-    workers: Annotated[
-        int | None, Option(metavar="N", help="Threads. By default, one for each core.")
-    ] = None,
+    workers: options.Workers = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Search on this Dask scheduler's workers.")
     ] = None,
@@ -105,13 +90,19 @@ def search(
     limit: Any = (
         {} if top is None else {"top": None if top == "all" else number_or("top", top, "all")}
     )
-    like, files = _patterns_and_files([pattern, *(files or [])], like or [])
+    like, files = options.patterns_and_files(
+        [pattern, *(files or [])], like or [], bool(alternatives)
+    )
     paths = several_paths(files[0] if len(files) == 1 else files)
-    options.check_plot(plot, *(paths or files), *like, *(unlike or []), own_catalogue)
+    options.check_plot(
+        plot, *(paths or files), *like, *(unlike or []), *(alternatives or []), own_catalogue
+    )
     with _cluster(scheduler) as executor:
         matches = searching.search(
             paths or files[0],
-            options.all_resolved(like, unlike, "-" if "-" in files else files[0], own_catalogue),
+            options.pattern_of(
+                like, unlike, alternatives, "-" if "-" in files else files[0], own_catalogue
+            ),
             time=time,
             value=value or None,
             by=by or None,
@@ -120,7 +111,7 @@ def search(
             duration=duration,
             method=method,
             top_per_series=top_per_series,
-            min_score=min_score,
+            min_score=score_or_auto(min_score),
             prefilter=prefilter,
             rules=rule,
             max_gap=max_gap,
@@ -131,23 +122,12 @@ def search(
             **reading,
         )
     cut_short = (
-        min_score is not None and len(matches) == DEFAULT_TOP and not (top or top_per_series)
+        min_score not in (None, "auto")
+        and len(matches) == DEFAULT_TOP
+        and not (top or top_per_series)
     )
     hints = [f"these are the best {DEFAULT_TOP}; --top all lists every match"] * cut_short
     asked.report(matches, form, plot, hints, progress)
-
-
-def _patterns_and_files(words: list[str], like: list[str]) -> tuple[list[str], list[str]]:
-    """Part the command's words into patterns and files.
-
-    As with grep's -e, `--like` makes the first word a file, if it is one.
-    """
-    first = os.path.expanduser(words[0])
-    if like and (len(words) == 1 or first == "-" or os.path.exists(first) or glob.glob(first)):
-        return like, words
-    if len(words) == 1:
-        raise ShapegrepError("give a PATTERN and then a FILE (see --help)")
-    return [words[0], *like], words[1:]
 
 
 @contextmanager

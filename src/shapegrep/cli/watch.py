@@ -9,13 +9,14 @@ import numpy as np
 from typer import Argument, Exit, Option
 
 from ..api.matches import Matches
-from ..api.patterns import as_examples
+from ..api.patterns import as_alternatives
 from ..api.watch import Watcher
 from ..io.options import FileOptions, Reading
 from ..model.methods import DTW, PIP
+from ..model.pattern import any_of
 from ..support.errors import ShapegrepError, count
 from . import options
-from .methods import chosen_method
+from .methods import chosen_method, score_or_auto
 from .output import NOTHING_FOUND, Format, report_live, tell
 
 EXAMPLES = """\b
@@ -37,25 +38,23 @@ _LINES = {
 def watch(
     pattern: Annotated[
         str | None,
-        Argument(metavar="PATTERN", help="A name, a sketch, or a file that holds an example."),
+        Argument(metavar="PATTERN", help="A name, a sketch, a saved pattern or an example file."),
     ] = None,
+    alternatives: options.Alternatives = None,
     like: options.Like = None,
     unlike: options.Unlike = None,
     duration: Annotated[
         str | None, Option(metavar="LENGTH", help="One length or a range: 90d, 40..160rows.")
     ] = None,
     min_score: Annotated[
-        float | None, Option(metavar="SCORE", help="The lowest score to report; 1 is perfect.")
+        str | None,
+        Option(metavar="SCORE", help="The lowest score to report. A learned pattern has its own."),
     ] = None,
     time: options.Time = None,
-    value: Annotated[
-        list[str] | None, Option(metavar="COL", help="The column. Repeat it for several channels.")
-    ] = None,
+    value: options.Values = None,
     prefilter: options.Prefilter = None,
     rule: options.Rule = None,
-    max_gap: Annotated[
-        str | None, Option(metavar="LENGTH", help="The longest gap in a match.")
-    ] = None,
+    max_gap: options.MaxGap = None,
     own_catalogue: options.Catalogue = None,
     form: options.Form = Format.TABLE,
     *,
@@ -69,14 +68,14 @@ def watch(
     columns = Reading(time, value or None, **reading)
     if columns.across:
         raise ShapegrepError("a watch takes a sample from each line: leave out `across`")
-    given = options.all_resolved(
-        [*filter(None, [pattern]), *(like or [])], unlike, "-", own_catalogue
-    )
-    shape = as_examples(given, None, value=value, **reading)
+    like = [*filter(None, [pattern]), *(like or [])]
+    given = options.pattern_of(like, unlike, alternatives, "-", own_catalogue)
+    read = as_alternatives(given, None, value=value, **reading)
+    shape = read.get(None) or any_of(**{str(name): one for name, one in read.items()})
     watcher = Watcher(
         shape,
         duration=duration,
-        min_score=min_score,
+        min_score=score_or_auto(min_score),
         method=method,
         prefilter=prefilter,
         rules=rule,

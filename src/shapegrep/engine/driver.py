@@ -27,6 +27,7 @@ from ..sources.source import MemorySource, Source
 from ..support.errors import ShapegrepError, quoted
 from ..support.pool import Pool
 from ..support.progress import Report, quietly
+from .preparing import with_models
 from .ranking import Ranking
 from .results import left_out_in, matches_in, why_nothing
 from .scan import Scanner
@@ -76,9 +77,15 @@ class Searcher:
     def best_scores(
         self, members: Mapping[str | None, Series], top: int, min_score: float
     ) -> list[float]:
-        """The best scores in other series, found on the calling thread, for measuring chance."""
+        """The best scores in other series, found on the calling thread, for measuring chance.
+
+        A pattern that has no model learns one from them, as it did from the real data.
+        """
         sources: list[Member] = [(key, MemorySource.of(series)) for key, series in members.items()]
-        ranking = self.search(sources, top, min_score, Pool(1, is_inline=True), quietly)
+        pool = Pool(1, is_inline=True)
+        query = with_models(self.query, sources, pool)
+        searcher = self if query is self.query else Searcher(query)
+        ranking = searcher.search(sources, top, min_score, pool, quietly)
         return [match.score for match in ranking.matches]
 
     def _jobs_of(self, members: list[Member]) -> dict["_Job", list["_Entry"]]:
@@ -94,11 +101,12 @@ class Searcher:
                 head.values.shape[1:],
             )
             if kind not in ways:
-                check_channels(self.query.pattern, head)
+                for one in self.query.every:
+                    check_channels(one.pattern, head)
                 ways[kind] = goes_by_time(self.query, head)
             source = source.along(ways[kind][0], earlier)
             job = self._job(kind, source, len(members) > 1)
-            if (other := source.for_windows_up_to(job.plan.longest)) is not source:
+            if (other := source.for_windows_up_to(job.longest)) is not source:
                 source, job = other, self._job(kind, other, len(members) > 1)
             jobs[job].append(_Entry(place, key, source, head.notes + ways[kind][1]))
             earlier = source
@@ -112,11 +120,15 @@ class Searcher:
         if is_one_of_many and extent < 1e8:
             if alike not in self._longest:
                 endless = Axis(int(MAX_STEPS), axis.is_clock, axis.step)
-                self._longest[alike] = Plan.of(self.query, source.head, endless).limits.longest
+                plans = self._plans(source, endless)
+                self._longest[alike] = max(plan.limits.longest for plan in plans)
             extent = min(extent, self._longest[alike])
         if (alike, extent) not in self._jobs:
-            self._jobs[alike, extent] = _Job(Plan.of(self.query, source.head, axis))
+            self._jobs[alike, extent] = _Job(self._plans(source, axis))
         return self._jobs[alike, extent]
+
+    def _plans(self, source: Source, axis: Axis) -> list[Plan]:
+        return [Plan.of(one, source.head, axis) for one in self.query.every]
 
 
 class _Entry(NamedTuple):
@@ -127,26 +139,27 @@ class _Entry(NamedTuple):
 
 
 class _Job:
-    """A plan, with the scanner that carries it out on one source or on a pack of them."""
+    """Each pattern's plan, with the scanner that carries them out on a source or a pack."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, plans: list[Plan]) -> None:
+        self.plans = [plan for plan in plans if not plan.is_too_short] or plans
+        self.longest = max(plan.longest for plan in plans)
 
     @cached_property
     def scanner(self) -> Scanner | None:
-        return None if self.plan.is_too_short else Scanner.of(self.plan)
+        return None if self.plans[0].is_too_short else Scanner.of(*self.plans)
 
     @property
     def can_pack(self) -> bool:
         """Whether series may share one scan. Users' functions need each series' own times."""
-        query = self.plan.query
-        is_plain = not (query.has_functions or query.top_per_series)
-        return bool(self.scanner and self.scanner.matcher.can_pack and is_plain)
+        if any(plan.query.has_functions or plan.query.top_per_series for plan in self.plans):
+            return False
+        return bool(self.scanner and all(one.can_pack for one in self.scanner.matchers))
 
     def run(
         self, entries: list[_Entry], top: int | None, min_score: float, pool: Pool, report: Report
     ) -> Ranking:
-        ranking = Ranking(searched=len(entries), too_short=len(entries) * self.plan.is_too_short)
+        ranking = Ranking(searched=len(entries), too_short=len(entries) * (not self.scanner))
         source = entries[0].source
         for entry in entries:
             ranking.note(entry.key, entry.notes)
@@ -157,13 +170,13 @@ class _Job:
                 source, top, min_score, pool, report
             )
             keys = [entry.key for entry in entries]
-            for member, match in matches_in(source, table, self.scanner.matcher, keys):
+            for member, match in matches_in(source, table, self.scanner.matchers, keys):
                 ranking.add(entries[member].place, match, entries[member].source.whole)
             for member, note in left_out_in(source, left_out):
                 ranking.note(keys[member], (note,))
         if not ranking.ranked:
             ranking.why_nothing = why_nothing(
-                self.plan, entries[0].source, min_score, ranking.skipped, ranking.tally
+                self.plans[0], entries[0].source, min_score, ranking.skipped, ranking.tally
             )
         return ranking
 
@@ -179,7 +192,8 @@ def search_files(
     works = (
         partial(
             _search_file,
-            replace(query, min_score=ranking.threshold(query.min_score)),
+            query,
+            ranking.threshold(query.least_score),
             (place, key, os.path.abspath(os.path.expanduser(key)) if pool.is_remote else key),
             reading,
             own,
@@ -191,15 +205,18 @@ def search_files(
 
 
 def _search_file(
-    query: Query, file: tuple[int, str, str], reading: Reading, pool: Pool, report: Report
+    query: Query,
+    min_score: float,
+    file: tuple[int, str, str],
+    reading: Reading,
+    pool: Pool,
+    report: Report,
 ) -> Ranking:
     place, key, path = file
     try:
         with ExitStack() as cleanup:
             opened = open_data(path, None, reading, Pool(1), cleanup)
-            ranking = Searcher(query).search(
-                opened.within(key), query.top, query.min_score, pool, report
-            )
+            ranking = Searcher(query).search(opened.within(key), query.top, min_score, pool, report)
     except ShapegrepError as error:
         return Ranking(
             errors={key: str(error) if quoted(path) in str(error) else f"{quoted(key)}: {error}"}

@@ -1,9 +1,11 @@
 """Where an example lies in the data that it was taken from, as its samples show."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
+from ..model.match import Context
 from ..model.pattern import Sketch
 from ..model.series import Array, Series
 from ..model.windows import NO_CANDIDATES, candidates, joined
@@ -39,7 +41,8 @@ def _copies(example: Array, columns: Array) -> Array:
     firsts = np.flatnonzero(starts)
     for samples in np.array_split([extreme, *others], min(len(present), 64)):
         is_equal = columns[firsts[:, None] + samples] == example[samples]
-        firsts = firsts[is_equal.all(axis=(1, 2))]
+        if not len(firsts := firsts[is_equal.all(axis=(1, 2))]):
+            break
     return firsts
 
 
@@ -63,3 +66,23 @@ def rejected_places(
 
     kept = np.flatnonzero(covers(rejected) & ~covers(wanted))
     return candidates(edges[kept], edges[kept + 1] - 1, *np.zeros((2, len(kept))))
+
+
+def surroundings_of(example: Series, sources: Iterable[Source]) -> Context:
+    """The example with as many samples on each side, where a source holds it. Otherwise alone."""
+    size = len(example)
+    for source in sources if size >= _FEWEST_SAMPLES else ():
+        first = example.row_at(0)  # A span knows its row, which spares reading a whole file.
+        there = source.values(first, first + size) if first + size <= source.axis.size else None
+        if there is None or not np.array_equal(there, example.values, equal_nan=True):
+            if not len(places := places_of([example], source)):
+                continue
+            first = int(places["first"][0])
+        lead, stop = min(size + 2, first), min(first + 2 * size + 2, source.axis.size)
+        wider = source.load(first - lead, stop, in_full=True).head
+        wider = wider.between(0, len(wider) - 1, copy=True)
+        if example.times is None or wider.times is None:  # It is then measured in rows.
+            wider = replace(wider, times=None)
+        if (example.times is None) == (wider.times is None):
+            return Context(wider, lead, size)
+    return Context.alone(example)

@@ -19,6 +19,7 @@ from ..support.errors import count, quoted
 
 _MAX_COPIED_SAMPLES = 100_000
 _MOST_PLACES = 3
+_NEARLY_PERFECT = 0.5  # Only then is a match compared with the examples.
 
 
 def make_match(
@@ -31,6 +32,8 @@ def make_match(
     pips: Sequence[int] | None = None,
     distance: float | None = None,
     key: str | None = None,
+    pattern: str | None = None,
+    is_example: bool = False,
 ) -> Match:
     """A match. Unless it is huge, its window is a copy, and so outlives the caller's buffer."""
     margin = context_rows(first, last)
@@ -48,31 +51,27 @@ def make_match(
         if pips is None
         else tuple(pips if series.rows is None else series.rows[np.array(pips)].tolist()),
         key=key,
+        pattern=pattern,
+        is_example=is_example,
         context=Context(wider, lead, last - first + 1),
         outline=outline,
     )
 
 
 def matches_in(
-    source: Source, table: Array, matcher: Matcher, keys: Sequence[str | None] = (None,)
+    source: Source, table: Array, matchers: Sequence[Matcher], keys: Sequence[str | None] = (None,)
 ) -> Iterator[tuple[int, Match]]:
     """The match for each window of a table, after the number of the member that it lies in."""
-    for excerpt, (*_, score, distance) in zip(source.excerpts(table), table.tolist(), strict=True):
-        (own, first, last, member), (rho, pips) = excerpt, matcher.rho_and_pips(excerpt)
-        yield (
-            member,
-            make_match(
-                own.head,
-                matcher.plan.outline,
-                first,
-                last,
-                score,
-                rho,
-                pips,
-                distance,
-                keys[member],
-            ),
+    for excerpt, row in zip(source.excerpts(table), table.tolist(), strict=True):
+        (own, first, last, member), (*_, score, distance, pattern) = excerpt, row
+        plan, (rho, pips) = matchers[pattern].plan, matchers[pattern].rho_and_pips(excerpt)
+        is_example = score > _NEARLY_PERFECT and any(
+            isinstance(one, Series)
+            and np.array_equal(one.columns, own.head.columns[first : last + 1], equal_nan=True)
+            for one in plan.query.like
         )
+        place, name = (own.head, plan.outline, first, last), plan.query.name
+        yield member, make_match(*place, score, rho, pips, distance, keys[member], name, is_example)
 
 
 def left_out_in(source: Source, table: Array) -> Iterator[tuple[int, str]]:

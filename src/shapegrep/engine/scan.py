@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from ..scoring.plan import Plan
 from ..sources.axis import Axis
 from ..sources.background import usual_moves
 from ..sources.blocks import NO_MOVES
-from ..sources.chunks import Chunk, cut, earliest_sample, reach_of
+from ..sources.chunks import Chunk, LengthGroup, cut, earliest_sample, reach_of
 from ..sources.source import MemorySource, Source
 from ..support.pool import Pool
 from ..support.progress import Report, quietly
@@ -50,23 +50,27 @@ class Selected(NamedTuple):
 
 @dataclass(frozen=True)
 class Scanner:
-    """A matcher with its filters. It can scan any source whose axis fits the matcher's plan."""
+    """A matcher and filters for each pattern. It can scan any source whose axis fits the plans."""
 
-    matcher: Matcher
-    filters: Filters
+    matchers: tuple[Matcher, ...]
+    filters: tuple[Filters, ...]
     moves: Array = field(default_factory=lambda: NO_MOVES)  # The background, once it is fitted.
 
     @classmethod
-    def of(cls, plan: Plan) -> "Scanner":
-        filters = Filters.of(plan.query, plan.shape)
-        return cls(matcher_for(plan), filters)
+    def of(cls, *plans: Plan) -> "Scanner":
+        filters = tuple(Filters.of(plan.query, plan.shape) for plan in plans)
+        return cls(tuple(map(matcher_for, plans)), filters)
+
+    @cached_property
+    def groups(self) -> list[LengthGroup]:
+        """The length groups of every pattern."""
+        matchers = enumerate(self.matchers)
+        return [replace(group, pattern=index) for index, one in matchers for group in one.groups]
 
     def fitted(self, source: Source) -> "Scanner":
-        """The scanner with the source's background, if the score needs one."""
-        plan = self.matcher.plan
-        if not plan.charges_prominence:
-            return self
-        return replace(self, moves=usual_moves(source, plan.longest))
+        """The scanner with the source's background, if a score needs one."""
+        longest = [one.plan.longest for one in self.matchers if one.plan.charges_prominence]
+        return replace(self, moves=usual_moves(source, max(longest))) if longest else self
 
     def scan(
         self,
@@ -83,15 +87,16 @@ class Scanner:
         it selects at or above that is still exactly the head of the answer, so if the head is too
         short, another pass searches the rest of the series for the rest.
         """
-        top, query = top and min(top, source.axis.size), self.matcher.plan.query
+        top = top and min(top, source.axis.size)
         guess = self._guess(source, top, min_score, pool) if guess is None else guess
         enough_for_a_threshold = 2 * top if top and guess == -math.inf else math.inf
-        chunks = cut(source.axis, self.matcher.groups, enough_for_a_threshold)
-        rejected = rejected_places(query.like, query.unlike, source)
+        chunks = cut(source.axis, self.groups, enough_for_a_threshold)
+        queries = [matcher.plan.query for matcher in self.matchers]
+        rejected = [rejected_places(query.like, query.unlike, source) for query in queries]
         found, skipped, tally, coverage = NO_CANDIDATES, None, Tally(), Coverage()
         while True:
             selector = Selector(top and top - len(found), min_score)
-            taken = joined([rejected, found])
+            taken = [joined([own, found]) for own in rejected]
             guess, counts = self._one_pass(
                 source, chunks, selector, taken, guess, tally, coverage, pool, report
             )
@@ -108,22 +113,22 @@ class Scanner:
             guess = -math.inf
 
     def _guess(self, source: Source, top: int | None, min_score: float, pool: Pool) -> float:
-        if not top or pool.is_remote or not isinstance(source, MemorySource):
+        if not top or pool.is_remote or self.matchers[1:] or not isinstance(source, MemorySource):
             return -math.inf
 
         def trial(part: MemorySource, matcher: Matcher, top: int, is_filtered: bool) -> Array:
-            filters, least = (self.filters, min_score) if is_filtered else (Filters(), -math.inf)
-            scanner = Scanner(matcher, filters, self.moves)
+            filters, least = (self.filters, min_score) if is_filtered else ((Filters(),), -math.inf)
+            scanner = Scanner((matcher,), filters, self.moves)
             return scanner.scan(part, top, least, pool, guess=-math.inf).table
 
-        return self.matcher.guess(source, top, trial)
+        return self.matchers[0].guess(source, top, trial)
 
     def _one_pass(
         self,
         source: Source,
         chunks: list[Chunk],
         selector: Selector,
-        taken: Array,
+        taken: list[Array],
         guess: float,
         tally: Tally,
         coverage: Coverage,
@@ -131,7 +136,7 @@ class Scanner:
         report: Report,
     ) -> tuple[float, Counter[str]]:
         """Feed the selector. Returns the highest guess that was used, and what was skipped."""
-        groups, axis = self.matcher.groups, source.axis
+        groups, axis = self.groups, source.axis
         # Under a long window nothing settles for a long time, so the short ones alone give a guess.
         short_ones = Selector(selector.top) if selector.top and len(groups) > 1 else None
         threshold, skipped = Threshold(max(selector.threshold, guess)), Counter[str]()
@@ -142,7 +147,8 @@ class Scanner:
         def tick() -> None:
             report(min(done / total, 1.0))
 
-        portions = source.portions(chunks, pool.is_remote, self.filters.need_rows)
+        need_rows = any(filters.need_rows for filters in self.filters)
+        portions = source.portions(chunks, pool.is_remote, need_rows)
         tasks = (partial(self.candidates, *portion, threshold, taken) for portion in portions)
         # Few at first: chunks that start before any threshold is known cost the most.
         results = pool.in_order(tasks, 0 if threshold.score == -math.inf else pool.size - 1, tick)
@@ -169,32 +175,40 @@ class Scanner:
         chunks: list[Chunk],
         read: Callable[[], MemorySource],
         threshold: Threshold,
-        taken: Array,
+        taken: list[Array],
         surveys: bool = True,
     ) -> Candidates:
         """A worker's task: the candidates that pass the filters and overlap none `taken`.
 
-        If it `surveys`, it also looks for data that no window can reach.
+        Each pattern has its own table of what is taken. If it `surveys`, it also looks for data
+        that no window can reach.
         """
-        source, plan, tally, coverage = read(), self.matcher.plan, Tally(), Coverage()
+        source, tally, coverage = read(), Tally(), Coverage()
         if not source.axis.size:
             return Candidates([NO_CANDIDATES] * len(chunks), Counter(), tally, coverage)
         tables, skipped = [], np.zeros(len(SKIP_REASONS), np.int64)
-        taken, skips_flat = shifted(taken, -source.axis.first), plan.method.normalize != "none"
         for chunk in chunks:
-            block, table = source.block(chunk, plan.limits, self.moves), NO_CANDIDATES
+            index = chunk.group.pattern
+            matcher, plan, own = self.matchers[index], self.matchers[index].plan, threshold
+            if plan.query.min_score > threshold.score:
+                own = Threshold(plan.query.min_score, threshold.cancelled)
+            moves = self.moves if plan.charges_prominence else NO_MOVES
+            block, table = source.block(chunk, plan.limits, moves), NO_CANDIDATES
             if len(block) > 1:
-                table = self.matcher.candidates(chunk, block, threshold)
-            table = clear_of(table[table["score"] >= threshold.score], taken)
-            table = self.filters.passing(source, block, table, tally, threshold.cancelled)
+                table = matcher.candidates(chunk, block, own)
+            table = table[table["score"] >= own.score]
+            table = clear_of(table, shifted(taken[index], -source.axis.first))
+            table = self.filters[index].passing(source, block, table, tally, threshold.cancelled)
+            table["pattern"] = index
             tables.append(shifted(table, source.axis.first))
             if len(block):
                 span = (float(chunk.start), float(chunk.stop), block.extents)
+                skips_flat = plan.method.normalize != "none"
                 count_skipped(
                     block.stretch, plan.limits, chunk.group.lengths, *span, skips_flat, skipped
                 )
             if len(block) and surveys:
-                is_shortest = chunk.group.lengths[0] == self.matcher.groups[0].lengths[0]
+                is_shortest = chunk.group.lengths[0] == matcher.groups[0].lengths[0]
                 coverage.survey(chunk, block, plan.limits, is_shortest, source.axis.first)
         counts = zip(SKIP_REASONS, skipped.tolist(), strict=True)
         return Candidates(tables, Counter({why: n for why, n in counts if n}), tally, coverage)

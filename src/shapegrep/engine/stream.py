@@ -17,7 +17,7 @@ from ..model.match import Match
 from ..model.series import Array, Series
 from ..model.windows import END, NO_CANDIDATES, clear_of, joined, ranked, shifted
 from ..scoring.plan import Plan
-from ..sources.chunks import Chunk, look_back, reach_of
+from ..sources.chunks import Chunk, reach_of
 from ..sources.live import History, LiveSource
 from .results import matches_in
 from .scan import Scanner
@@ -29,17 +29,19 @@ _MOST_ROWS_AT_ONCE = 1 << 16
 class Stream:
     """Scans a live source as it grows, and gives each match as soon as it is settled."""
 
-    def __init__(self, plan: Plan, source: LiveSource) -> None:
+    def __init__(self, plans: list[Plan], source: LiveSource) -> None:
         self.skipped, self.tally = Counter[str](), Tally()
-        self._scanner = Scanner.of(plan)
+        self._scanner = Scanner.of(*plans)
         self._source = source
-        self._min_score = plan.query.min_score
-        self._history = History() if plan.charges_prominence else None
-        groups, reach = self._scanner.matcher.groups, self._scanner.matcher.reach
-        self.longest = float(groups[-1].lengths[-1])
+        self._min_score = min(plan.query.min_score for plan in plans)
+        self._history = History() if any(plan.charges_prominence for plan in plans) else None
+        groups = self._scanner.groups
+        reaches = [self._scanner.matchers[group.pattern].reach for group in groups]
+        longest = [float(group.lengths[-1]) for group in groups]
+        self.longest, self._look_back = max(longest), max(group.look_back for group in groups)
         # A window that is first tried this far back can no longer change.
-        self._horizons = [(1 + reach) * float(group.lengths[-1]) + 2 for group in groups]
-        self._lag = self._horizons[-1] + (reach_of(self.longest) + 1 if reach else 0)
+        self._horizons = [(1 + r) * length + 2 for r, length in zip(reaches, longest, strict=True)]
+        self._lag = max(self._horizons) + (reach_of(self.longest) + 1 if any(reaches) else 0)
         self._done = [-reach_of(group.lengths[-1]) for group in groups]
         self._pending, self._forced_at = NO_CANDIDATES, -math.inf
 
@@ -54,7 +56,7 @@ class Stream:
                 latest = float(positions[first + last])
                 self._search([latest - horizon for horizon in self._horizons], math.inf)
                 matches += self._settle(latest - self._lag)
-                oldest = min(self._done) - look_back(self.longest)
+                oldest = min(self._done) - self._look_back
                 self._source.forget(oldest, int(self._pending["first"].min(initial=END)))
             if self._history and (seen := self._history.add(part.columns)):
                 self._scanner = self._scanner.fitted(seen)
@@ -68,11 +70,12 @@ class Stream:
         return self._matches(table[kept], np.full(len(kept), math.inf))
 
     def _search(self, stops: list[float], whole_extent: float) -> None:
-        spans = zip(self._scanner.matcher.groups, self._done, stops, strict=True)
+        spans = zip(self._scanner.groups, self._done, stops, strict=True)
         chunks = [Chunk(group, start, stop, 0.0) for group, start, stop in spans if stop > start]
         self._done, held = list(map(max, self._done, stops)), self._source.held(whole_extent)
+        taken = [NO_CANDIDATES] * len(self._scanner.matchers)
         found = self._scanner.candidates(
-            chunks, held.itself, Threshold(self._min_score), NO_CANDIDATES, surveys=False
+            chunks, held.itself, Threshold(self._min_score), taken, surveys=False
         )
         self.skipped.update(found.skipped)
         self.tally.add(found.tally)
@@ -121,7 +124,7 @@ class Stream:
         samples = np.append(present, len(source.head) - 1)[passing].tolist()
         known = replace(source.head, times=source.known)
         found = matches_in(
-            source.held(), shifted(table[order], -source.first), self._scanner.matcher
+            source.held(), shifted(table[order], -source.first), self._scanner.matchers
         )
         pairs = zip(samples, found, strict=True)
         return [replace(match, known_at=known.time_at(sample)) for sample, (_, match) in pairs]

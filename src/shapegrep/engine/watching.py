@@ -18,6 +18,7 @@ from ..scoring.plan import Plan
 from ..sources.axis import Axis
 from ..sources.clock import Accepted, Ruler
 from ..sources.live import LiveSource
+from .preparing import with_prior_models
 from .stream import Stream
 
 _ENDLESS = 1 << 26  # Samples: more than any window that a stream can hold.
@@ -75,7 +76,10 @@ class Run:
         if first.times is not None and goes_by_time(self._query, first)[0]:
             self._ruler = Ruler(first.times)
             axis = Axis(_ENDLESS, True, self._ruler.step)
-        self._stream = Stream(Plan.of(self._query, first, axis), LiveSource(first, axis))
+        plans = [
+            Plan.of(one, first, axis) for one in with_prior_models(self._query, first, axis).every
+        ]
+        self._stream = Stream(plans, LiveSource(first, axis))
         return self._search(first, all_known)
 
     def _filled(self, block: Series, known: Array) -> tuple[Series, Array]:

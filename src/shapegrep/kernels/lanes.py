@@ -110,6 +110,22 @@ def _square_root(_: Any, a: Any) -> Any:
     return a(a), _llvm_function("sqrt")
 
 
+def _with_sign(_: Any, a: Any, b: Any) -> Any:
+    return a(a, a), _llvm_function("copysign")
+
+
+def _binary_parts(_: Any, a: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        whole = ir.VectorType(ir.IntType(32), a.count)
+        bits, shift = builder.bitcast(args[0], whole), whole(23)
+        power = builder.ashr(builder.sub(bits, whole(0x3F3504F3)), shift)  # Those bits are 0.707.
+        factor = builder.bitcast(builder.sub(bits, builder.shl(power, shift)), args[0].type)
+        parts = factor, builder.sitofp(power, args[0].type)
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.UniTuple(a, 2)(a), build
+
+
 def _negated(_: Any, a: Any) -> Any:
     return a(a), lambda context, builder, signature, args: builder.fneg(args[0])
 
@@ -202,11 +218,14 @@ narrow = intrinsic(_narrow)  # (a): its first NARROW_LANES, which leaves registe
 last_lane = intrinsic(_last_lane)  # (a): the value at the end of CHAIN
 align_spills = intrinsic(_align_spills)  # (): for a kernel that runs out of registers
 opaque = intrinsic(_opaque)  # (integer): the same, but hidden from the optimiser
+with_sign = intrinsic(_with_sign)  # (a, b): a with the sign of b
+binary_parts = intrinsic(_binary_parts)  # (float32 a > 0): (f, p) with a = f * 2**p, f near 1
 negated = intrinsic(_negated)
 absolute = intrinsic(_absolute)
 square_root = intrinsic(_square_root)
 add = _lane_by_lane(lambda builder, a, b: builder.fadd(a, b))
 subtract = _lane_by_lane(lambda builder, a, b: builder.fsub(a, b))
 multiply = _lane_by_lane(lambda builder, a, b: builder.fmul(a, b))
+divide = _lane_by_lane(lambda builder, a, b: builder.fdiv(a, b))
 minimum = _lane_by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 maximum = _lane_by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

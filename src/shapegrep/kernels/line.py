@@ -1,5 +1,7 @@
 """The line through a stretch's samples: where they are, and its values and averages."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .jit import helper, inlined, kernel
@@ -199,3 +201,34 @@ def sum_blocks(stretch: Stretch) -> None:
                 run = position_of(stretch, sample + 1) - position_of(stretch, sample)
                 area += run * ((values[sample] - level) + (values[sample + 1] - level))
             stretch.block_areas[channel, block] = area
+
+
+class Runs(NamedTuple):
+    """Runs of bins. Bin k of a run starts at `anchor + k * width`."""
+
+    parts: Integers
+    anchors: Floats
+    widths: Floats
+    first_bins: Integers
+    sizes: Integers
+    lows: Floats  # The line is known from this position
+    highs: Floats  # to this.
+
+
+@kernel
+def average_mirrored(stretch: Stretch, runs: Runs, out: Floats) -> None:
+    """Lay the runs end to end in `out` (channels, bins), mirrored where the line is not known."""
+    for channel in range(out.shape[0]):
+        done = 0
+        for run in range(runs.sizes.size):
+            anchor, width, size = runs.anchors[run], runs.widths[run], runs.sizes[run]
+            first, target = runs.first_bins[run], out[channel, done:]
+            low = int(max(np.ceil((runs.lows[run] - anchor) / width - 1e-6) - first, 0.0))
+            high = int(min(np.floor((runs.highs[run] - anchor) / width + 1e-6) - first, size))
+            part = part_of(stretch, runs.parts[run])
+            average_line(part, channel, anchor, width, first + low, high - low, target[low:], 1)
+            for at in range(low):
+                target[at] = target[min(2 * low - 1 - at, high - 1)]
+            for at in range(high, size):
+                target[at] = target[max(2 * high - 1 - at, low)]
+            done += size

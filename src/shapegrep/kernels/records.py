@@ -28,17 +28,11 @@ class Template(NamedTuple):
 
 
 class Scaling(NamedTuple):
-    """How a window is normalised, and whether it is charged for its height and level."""
+    """How a window is normalised."""
 
     mode: int
     level: Floats  # Each channel's mean in the pattern.
     gains: Floats  # Z_NORMALIZE: each channel's weight. Otherwise they bring the spread to 1.
-    spreads: Floats  # Each channel's deviation in the example. Empty if nothing is charged.
-    exempt: float  # Only the part of a cost above this is charged.
-
-    @classmethod
-    def plain(cls, mode: int, level: Floats, gains: Floats) -> "Scaling":
-        return cls(mode, level, gains, np.empty(0), 0.0)
 
 
 class Workspace(NamedTuple):
@@ -47,7 +41,7 @@ class Workspace(NamedTuple):
     windows: Floats  # [point, channel, lane], flat
     remaining: Floats  # [point, lane]: the least that the points from there on can cost
     row: Floats  # [place in the band, lane]
-    charges: Floats  # Three vectors. See `normalize_lanes` and `screen_offsets`.
+    charges: Floats  # [lane]: the handicaps of `screen_offsets`
     cancelled: Integers  # Another thread sets its one element to end the work.
 
 

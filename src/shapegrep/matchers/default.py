@@ -26,7 +26,7 @@ FEWEST_GUESS_WINDOWS = 10
 PROBES_PER_CHUNK = 2_000_000
 
 
-def _resolution(plan: Plan) -> int:
+def resolution_of(plan: Plan) -> int:
     """The bins of the PAA: the pattern's own, unless those are far finer than any samples."""
     assert isinstance(plan.method, DTW)
     if plan.method.resolution != "auto":
@@ -40,7 +40,7 @@ class DefaultMatcher(Matcher):
     """Probes and climbs for each pattern, and rescores what they find."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, points = plan, _resolution(plan)
+        self.plan, points = plan, resolution_of(plan)
         self.finders = [Finder(plan, fitted, points) for fitted in plan.like]
         self.reach = max(REACH_SHARE, self.finders[0].prober.suppression_reach)
         self.can_pack = fits_a_pack(plan, min(points, BASE_RESOLUTION))
@@ -84,8 +84,7 @@ class DefaultMatcher(Matcher):
     def candidates(self, chunk: Chunk, block: Block, threshold: Threshold) -> Array:
         parts = []
         for finder in self.finders:
-            own = chunk if len(self.finders) == 1 else _on_grid_of(finder, chunk)
-            if len(own.group.lengths) and (found := finder.find(own, block, threshold)):
+            if found := finder.find(chunk, block, threshold):
                 again = self.rescorer
                 parts.append(
                     again.rescored(finder, block, found, threshold) if again else found.windows
@@ -95,8 +94,3 @@ class DefaultMatcher(Matcher):
         (firsts, lasts, costs), scorer = Scored.joined(parts), self.finders[0].scorer
         rows = block.rows(firsts), block.rows(lasts)
         return candidates(*rows, scorer.scores(costs), scorer.distances(costs))
-
-
-def _on_grid_of(finder: Finder, chunk: Chunk) -> Chunk:
-    lengths = np.intersect1d(chunk.group.lengths, finder.lengths)
-    return replace(chunk, group=replace(chunk.group, lengths=lengths))

@@ -15,12 +15,14 @@ suppression then decides which probes climb.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..constants import (
     COPY_MARGIN,
+    FURTHEST_COPY,
     GATE_GAIN,
     ORDINARY_TOLERANCE,
     SUPPRESSION_BINS,
@@ -30,13 +32,11 @@ from ..kernels.climb.probes import UNPLACED, Probes
 from ..kernels.climb.suppression import suppress_non_maxima
 from ..kernels.cost.prominence import charge_probes
 from ..kernels.line import average_pieces
-from ..kernels.records import NO_LATTICE, Lattice, Limits, Scaling
+from ..kernels.records import NO_LATTICE, Lattice, Limits
 from ..model.arrays import read_only
 from ..model.series import Array
 from ..scoring.dtw import DtwScorer
-from ..scoring.normalization import sized_like
 from ..scoring.shape import Shape
-from ..scoring.slopes import Slopes
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
 from ..support.scratch import Scratch
@@ -68,10 +68,9 @@ class Prober:
     def __init__(self, shape: Shape, limits: Limits, scorer: DtwScorer, ratio: float) -> None:
         """`scorer` is the one for whole windows, and `ratio` the spacing of the grid."""
         self.limits, self.points, self._scratch = limits, scorer.points, Scratch()
-        inner, plain = shape.averaged(scorer.points)[:, 1:-1], Scaling.plain(*scorer.scaling[:3])
+        inner, plain = shape.averaged(scorer.points)[:, 1:-1], scorer.scaling
         self.warped = DtwScorer(inner, plain, scorer.template.band, scorer.template.penalty)
         self.rigid = DtwScorer(inner, plain, band=0)
-        self.slopes = Slopes(self.warped) if len(scorer.scaling.spreads) else None
         self.suppression_bins = max(
             SUPPRESSION_BINS, SUPPRESSION_SHARE_OF_BAND * scorer.template.band
         )
@@ -87,8 +86,6 @@ class Prober:
         worst = np.max([self._costs_of_a_copy(shape, *place) for place in places], axis=0)
         # The small addition is for patterns that no shift changes.
         self.tolerance, self.rigid_tolerance = COPY_MARGIN * worst + 1e-4 * inner.size
-        if self.slopes:  # A copy in other units must not be charged.
-            self.warped.scaling = sized_like(inner, plain)._replace(exempt=float(self.tolerance))
 
     def _costs_of_a_copy(self, shape: Shape, shares: tuple[float, ...], phase: float) -> Array:
         """The warped and the rigid cost of the best-aligned probe inside a copy of the pattern."""
@@ -105,20 +102,32 @@ class Prober:
         return np.asarray(both[:, both[1].argmin()])
 
     def select(
-        self, chunk: Chunk, block: Block, own_scale: float | None, max_cost: float, cancelled: Array
+        self,
+        chunk: Chunk,
+        block: Block,
+        own_scale: float | None,
+        max_cost: float,
+        cancelled: Array,
+        only_copies: bool = False,
     ) -> ChosenProbes | None:
         """The probes whose gate lets through some cost up to `max_cost`, if any does."""
         grid = chunk.group.lengths
         max_cost *= GATE_GAIN * (1 + 1e-9)
         loosest = math.hypot(self.tolerance, max_cost)
         bins = np.cumsum(len(block) * self.points / grid)
+        screen = partial(
+            self._screen,
+            chunk,
+            block,
+            max_cost=loosest,
+            cancelled=cancelled,
+            only_copies=only_copies,
+        )
         if bins[-1] < _BINS_AT_ONCE:
-            lengths, parts, cells, costs, rigid_costs = self._screen(
-                chunk, block, grid, loosest, cancelled
-            )
+            lengths, parts, cells, costs, rigid_costs = screen(grid)
         else:
             batches = np.split(grid, 1 + np.flatnonzero(np.diff(bins // _BINS_AT_ONCE)))
-            screened = [self._screen(chunk, block, some, loosest, cancelled) for some in batches]
+            screened = map(screen, batches)
             lengths, parts, cells, costs, rigid_costs = map(
                 np.concatenate, zip(*screened, strict=True)
             )
@@ -171,7 +180,13 @@ class Prober:
         )
 
     def _screen(
-        self, chunk: Chunk, block: Block, grid: Array, max_cost: float, cancelled: Array
+        self,
+        chunk: Chunk,
+        block: Block,
+        grid: Array,
+        max_cost: float,
+        cancelled: Array,
+        only_copies: bool,
     ) -> _Screened:
         """The probes that cost at most `max_cost`. That of cell c is bins c + 1 to c + m - 2."""
         inner = self.warped.points
@@ -191,13 +206,13 @@ class Prober:
         bins = read_only(bins)
 
         lattice = self._lattice(block, piece_stops, parts, lengths[usable])
-        offsets = self.warped.screen(bins, max_cost, cancelled, lattice)
+        if only_copies:  # Those fit without warping, which is far quicker to rule out.
+            most = self.rigid_tolerance + FURTHEST_COPY * inner * channels
+            offsets = self.rigid.screen(bins, most, cancelled)
+            offsets = offsets[self.rigid.costs(bins, offsets, most, cancelled) < math.inf]
+        else:
+            offsets = self.warped.screen(bins, max_cost, cancelled, lattice)
         costs = self.warped.costs(bins, offsets, max_cost, cancelled)
-        if self.slopes:
-            charged = np.flatnonzero((costs > self.tolerance) & (costs < math.inf))
-            factors = self.slopes.factors(bins, offsets[charged], cancelled)
-            costs[charged] = self.tolerance + (costs[charged] - self.tolerance) * factors
-            costs[costs > max_cost] = math.inf
         pieces = piece_stops.searchsorted(offsets, side="right")
         good = (offsets + inner <= piece_stops[pieces]) & (costs < math.inf)
         offsets, pieces = offsets[good], pieces[good]

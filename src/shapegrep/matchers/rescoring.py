@@ -1,20 +1,17 @@
 """Rescores the windows that a climb found, with the parts of the cost that it left out.
 
-Those are an example's slopes and length, the other examples and the counter-examples.
+Those are the other examples and the counter-examples.
 """
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
-from ..constants import CLIPS, MOST_STRETCH
+from ..constants import MOST_STRETCH
 from ..kernels.climb.probes import UNPLACED, Probes, Scored
-from ..kernels.cost.rescore import clip_windows
 from ..kernels.records import Limits
-from ..kernels.windows import NO_WINDOW
 from ..model.series import Array
-from ..scoring.default import clipped_costs, combined_costs, contrasted_costs
+from ..scoring.default import combined_costs, contrasted_costs
 from ..sources.blocks import Block
 from ..sources.chunks import reach_of
 from .finder import Climbs, Finder
@@ -22,7 +19,7 @@ from .matcher import Threshold
 
 
 class Rescorer:
-    """Gives climbed windows their full default cost, and adds their clipped forms."""
+    """Gives climbed windows their cost against all the patterns."""
 
     def __init__(self, limits: Limits, like: list[Finder], unlike: list[Finder]) -> None:
         self._limits, self._like, self._unlike = limits, [finder.full for finder in like], unlike
@@ -32,11 +29,11 @@ class Rescorer:
     def rescored(
         self, finder: Finder, block: Block, climbs: Climbs, threshold: Threshold
     ) -> Scored:
-        """Those of a finder's windows that still reach the threshold, and their clipped forms."""
-        keys, probes = climbs.windows.firsts * len(block) + climbs.windows.lasts, climbs.probes
+        """Those of a finder's windows that still reach the threshold."""
+        keys = climbs.windows.firsts * len(block) + climbs.windows.lasts
         order = np.lexsort((climbs.min_costs, keys))
         once = order[np.diff(keys[order], prepend=-1) > 0]
-        windows, min_costs, keys = climbs.windows.take(once), climbs.min_costs[once], keys[once]
+        windows, min_costs = climbs.windows.take(once), climbs.min_costs[once]
         costs, cancelled = windows.costs, threshold.cancelled
         max_cost = self._like[0].dtw.max_cost(threshold.score)
         for some in finder.full.batches(np.arange(len(costs)), cancelled):
@@ -45,14 +42,7 @@ class Rescorer:
             )
         if self._unlike and (hopeful := (costs <= max_cost) & (costs < math.inf)).any():
             costs[hopeful] = self._contrasted(block, windows.take(hopeful), cancelled)
-        kept = (min_costs <= costs) & (costs <= max_cost) & (costs < math.inf)
-        if not finder.full.is_example:
-            return windows.take(kept)
-        rests = probes.firsts * len(block) + probes.lasts
-        places = np.minimum(keys.searchsorted(rests), len(keys) - 1)
-        is_end = probes.climbs & (keys[places] == rests) & (costs[places] >= probes.min_costs)
-        ends = windows.take(np.unique(places[is_end & kept[places]]))
-        return Scored.joined([windows.take(kept), *self._clipped(block, ends)])
+        return windows.take((min_costs <= costs) & (costs <= max_cost) & (costs < math.inf))
 
     def _contrasted(self, block: Block, windows: Scored, cancelled: Array) -> Array:
         same = [
@@ -72,14 +62,6 @@ class Rescorer:
         starts, ends = block.positions(probes.firsts), block.positions(probes.lasts)
         moves = np.abs([starts - probes.starts, ends - probes.starts - probes.lengths]).max(axis=0)
         return np.where(moves <= reach_of(probes.lengths), costs, math.inf)[shared]
-
-    def _clipped(self, block: Block, windows: Scored) -> Iterator[Scored]:
-        """Each window with its margins clipped, since those of two occurrences may overlap."""
-        for head, tail in CLIPS if len(windows.costs) else ():
-            firsts, lasts = windows.firsts.copy(), windows.lasts.copy()
-            clip_windows(block.stretch, self._limits, head, tail, firsts, lasts)
-            costs = clipped_costs(windows.costs, head + tail, self._like[0].dtw.size)
-            yield Scored(firsts, lasts, costs).take(lasts != NO_WINDOW)
 
 
 def _probes_over(block: Block, windows: Scored, own_length: float | None) -> tuple[Probes, Array]:

@@ -76,6 +76,8 @@ def unit_seconds(word: str) -> float | None:
 
 def parse_length(name: str, value: object) -> Length:
     """Read "90d", "60rows", a timedelta or a bare number, given as the argument `name`."""
+    if isinstance(value, Length):
+        return value
     if isinstance(value, np.timedelta64):
         calendar = np.datetime_data(value.dtype)[0] in ("Y", "M")
         length = (

@@ -17,17 +17,31 @@ SERIES_TO_DRAW = 3
 FIELDS = ("start", "end", "start_row", "end_row", "score", "distance", "rho", "pip_rows", "key")
 MEASURES = ("height", "min", "max", "mean")
 # These come after all other columns of an export, so that no column ever changes its place.
-LATER_FIELDS = (*MEASURES, "at", "at_row")
+LATER_FIELDS = (*MEASURES, "at", "at_row", "pattern", "is_example")
 
 Measure: TypeAlias = float | tuple[float, ...]
 
 
 class Context(NamedTuple):
-    """A match's samples with some on each side, for pictures."""
+    """A match's samples with some on each side, for pictures and for learning."""
 
     series: Series
     lead: int  # How many come before the match,
     size: int  # and how many are its own.
+
+    @classmethod
+    def alone(cls, pattern: Any) -> "Context":
+        """An example whose surroundings are not known, or the points of a sketch."""
+        series = pattern if isinstance(pattern, Series) else Series(pattern.values)
+        return cls(series, 0, len(series))
+
+    @property
+    def is_alone(self) -> bool:
+        return len(self.series) == self.size
+
+    @property
+    def own(self) -> Series:
+        return self.series.between(self.lead, self.lead + self.size - 1)
 
 
 def context_rows(first: Any, last: Any) -> Any:
@@ -46,6 +60,8 @@ class Match:
         distance: The DTW distance from which the score comes.
         key: Its group, column or file, in a search of several series.
         known_at: When a `Watcher` could first be sure of it.
+        pattern: The name of the pattern that it matches, in a search for `any_of` several.
+        is_example: Whether it is one of the examples themselves, and so no find.
         window: Its samples.
         at, at_row: The time and the row of its main feature, such as a peak or an edge.
         height, min, max, mean: Of its samples. With several channels, one for each.
@@ -61,13 +77,14 @@ class Match:
     pip_rows: tuple[int, ...] | None = None
     key: str | None = None
     known_at: Moment | None = None
+    pattern: str | None = None
+    is_example: bool = False
     context: Context = field(compare=False, repr=False)
     outline: Outline = field(compare=False, repr=False)
 
     @cached_property
     def window(self) -> Series:
-        series, lead, size = self.context
-        return series.between(lead, lead + size - 1)
+        return self.context.own
 
     @property
     def rows(self) -> Array:
@@ -111,6 +128,22 @@ class Match:
         return float(found[0]) if len(found) == 1 else tuple(found)
 
 
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """How the cut was chosen, from a sample of the data.
+
+    Attributes:
+        by_pattern: The cut of each pattern, by name. A lone pattern's name is None.
+        scores, is_kept: The sample's disjoint windows, down to well under the cut.
+        runners_up: The best of those that are under it.
+    """
+
+    by_pattern: Mapping[str | None, float]
+    scores: Array
+    is_kept: Array
+    runners_up: tuple[Match, ...]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class MatchList(Sequence[Match]):
     """Matches, best first, with what a table or a picture of them needs.
@@ -121,6 +154,8 @@ class MatchList(Sequence[Match]):
         notes: What was assumed, and why nothing was found if nothing was.
         best_series: Of several series, those that hold the first few matches, by key.
         errors: Why each file that was left out could not be searched.
+        min_score: The lowest score that was wanted, or the cut that was chosen.
+        cut: How that was chosen, if it was automatic.
     """
 
     _matches: tuple[Match, ...]
@@ -129,6 +164,13 @@ class MatchList(Sequence[Match]):
     notes: tuple[str, ...]
     best_series: Mapping[str, Series] = field(default_factory=dict)
     errors: tuple[str, ...] = ()
+    min_score: float | None = None
+    cut: Cut | None = None
+
+    @property
+    def runners_up(self) -> Self:
+        """With the automatic cut, the best few windows that fell short of it."""
+        return self._with_only(self.cut.runners_up if self.cut else ())
 
     def __len__(self) -> int:
         return len(self._matches)

@@ -19,8 +19,8 @@ class DTW:
         resolution: How many points each window is averaged into. "auto" follows the pattern's
             detail. None is exact mode: every offset, at full resolution.
         normalize: "z" ignores level and height, "center" ignores level, "none" ignores neither.
-        shape_only: Judge an example by its shape alone. By default, with "z", the windows that
-            also have its height, level, slopes and length come first.
+        shape_only: Judge an example by its shape alone. By default, with "z", a model learns
+            what else sets examples apart, such as their size, level, texture and context.
     """
 
     warp: float = 0.1

@@ -1,10 +1,11 @@
-"""Sketched patterns, and sets of examples."""
+"""Sketched patterns, sets of examples, and alternatives."""
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from .arrays import as_numbers
 from .durations import Duration, Length, parse_length
 from .series import Array, Series
 
-MAX_EXAMPLES = 100
+MAX_EXAMPLES = MAX_PATTERNS = 100
 _NUMBER = r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*"
 _POINT = rf"{_NUMBER}(?:@{_NUMBER})?"
 SKETCH_TEXT = re.compile(rf"{_POINT}(?:,{_POINT})+")
@@ -40,6 +41,12 @@ class Sketch:
         if steps is None:
             return np.arange(len(self.values), dtype=float)
         return np.concatenate([[0.0], np.cumsum(steps)])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it as JSON. `search`, `Watcher` and the commands take that file as a pattern."""
+        from .learned import Learned
+
+        Learned((self,)).save(path)
 
 
 def sketch(values: Any, intervals: Iterable[Duration] | None = None) -> Sketch:
@@ -102,10 +109,40 @@ def examples(like: Iterable[Any], unlike: Iterable[Any] | None = None) -> Exampl
     return both
 
 
+@dataclass(frozen=True, eq=False)
+class AnyOf:
+    """Patterns that compete for each stretch, by name. Make them with `any_of`."""
+
+    patterns: Mapping[str, Any]
+
+
+def any_of(*patterns: Any, **named: Any) -> AnyOf:
+    """Seek several patterns at once. Each stretch goes to the one that fits it best.
+
+    A match's `pattern` is the keyword, or else the text or the file's stem, or else the position.
+    """
+    members: dict[str, Any] = {}
+    given = [(name_of(one, place), one) for place, one in enumerate(patterns)]
+    for name, one in [*given, *named.items()]:
+        for own, member in one.patterns.items() if isinstance(one, AnyOf) else [(name, one)]:
+            if own in members:
+                raise ShapegrepError(f"two patterns are named {quoted(own)}: name them apart")
+            members[own] = member
+    if not 1 <= len(members) <= MAX_PATTERNS:
+        raise ShapegrepError(f"any_of takes from 1 to {MAX_PATTERNS} patterns")
+    return AnyOf(members)
+
+
+def name_of(pattern: Any, place: int) -> str:
+    if not isinstance(pattern, str | os.PathLike):
+        return str(place)
+    return Path(pattern).stem if os.path.isfile(os.path.expanduser(pattern)) else str(pattern)
+
+
 def _listed(name: str, given: Any) -> tuple[Any, ...]:
     is_one = isinstance(given, str | os.PathLike | Series) or hasattr(given, "columns")
     members = (given,) if is_one or not isinstance(given, Iterable) else tuple(given)
-    if any(isinstance(member, Real | Examples) for member in members):
+    if any(isinstance(one, Real | AnyOf) or type(one) is Examples for one in members):
         raise ShapegrepError(f"`{name}` must be a list of patterns, as in [first, second]")
     return members
 

@@ -1,10 +1,13 @@
 """What a search asks for, whatever the data."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from .conditions import Rule, Tests
 from .durations import Duration, Length
-from .methods import DTW, PIP
+from .learned import Model
+from .match import Context
+from .methods import DTW, PIP, is_exact
 from .pattern import Sketch
 from .series import Series
 
@@ -20,9 +23,39 @@ class Query:
     top: int | None
     top_per_series: int | None
     min_score: float
-    max_gap: Duration | None
+    max_gap: Duration | Length | None
     prefilters: Tests
     rules: tuple[Rule, ...]  # They are parsed once the pattern's number of corners is known.
+    surroundings: tuple[Context, ...] = ()  # Of each example, and then of each counter-example.
+    model: Model | None = None  # Until one is learned, examples are compared by shape alone.
+    usual_cut: float | None = None  # That of the recording from which the model was learned.
+    name: str | None = None
+    others: tuple["Query", ...] = ()  # Further patterns, which compete with this one.
+
+    @property
+    def every(self) -> tuple["Query", ...]:
+        """The query of each pattern."""
+        return (replace(self, others=()), *self.others) if self.others else (self,)
+
+    @staticmethod
+    def of_all(queries: Sequence["Query"]) -> "Query":
+        return replace(queries[0], others=tuple(queries[1:]))
+
+    @property
+    def least_score(self) -> float:
+        """The lowest `min_score` of any pattern."""
+        return min(one.min_score for one in (self, *self.others))
+
+    @property
+    def can_learn(self) -> bool:
+        """Whether it has only examples, and more than their shape may count."""
+        method = self.method
+        is_free = isinstance(method, DTW) and method.normalize == "z" and not method.shape_only
+        return is_free and not is_exact(method) and all(isinstance(p, Series) for p in self.like)
+
+    @property
+    def needs_model(self) -> bool:
+        return self.model is None and self.can_learn
 
     @property
     def pattern(self) -> Sketch | Series:
@@ -31,4 +64,4 @@ class Query:
 
     @property
     def has_functions(self) -> bool:
-        return bool(self.prefilters.functions) or any(map(callable, self.rules))
+        return any(one.prefilters.functions or any(map(callable, one.rules)) for one in self.every)

@@ -199,6 +199,20 @@ def joined_series(first: Series, second: Series) -> Series:
     return first._with(values, times, np.concatenate([first.rows, second.rows]))
 
 
+class Key(str):
+    """A series' key as text, which remembers the number or date that its table held."""
+
+    __slots__ = ("kind", "value")
+    value: Any
+    kind: Any  # The Polars type of its column.
+
+    @classmethod
+    def of(cls, text: str, value: Any, kind: Any) -> "Key":
+        key = cls(text)
+        key.value, key.kind = value, kind
+        return key
+
+
 class Groups(NamedTuple):
     """The series of one table, each after its key."""
 

@@ -1,6 +1,7 @@
 """Tables of scored windows, as NumPy records.
 
-`first` and `last` are samples of the series in time order, and both are inclusive.
+`first` and `last` are samples of the series in time order, and both are inclusive. `pattern`
+counts among those that are sought at once.
 """
 
 from collections.abc import Sequence
@@ -9,7 +10,9 @@ import numpy as np
 
 from .series import Array
 
-CANDIDATE = np.dtype([("first", "i8"), ("last", "i8"), ("score", "f8"), ("distance", "f8")])
+CANDIDATE = np.dtype(
+    [("first", "i8"), ("last", "i8"), ("score", "f8"), ("distance", "f8"), ("pattern", "i8")]
+)
 
 
 NO_CANDIDATES = np.empty(0, CANDIDATE)
@@ -19,7 +22,7 @@ END = np.iinfo(np.int64).max
 
 
 def candidates(firsts: Array, lasts: Array, scores: Array, distances: Array) -> Array:
-    table = np.empty(len(firsts), CANDIDATE)
+    table = np.zeros(len(firsts), CANDIDATE)
     table["first"], table["last"] = firsts, lasts
     table["score"], table["distance"] = scores, distances
     return table

@@ -13,7 +13,10 @@ from ..model.match import MEASURES, Match, MatchList
 from ..model.moments import time_writer
 from ..model.series import Array
 
-_WORDS = ("start", "end", "time", "name", "shape", "description", "method", "key", "known_at", "at")
+_WORDS = (
+    *("start", "end", "time", "name", "shape", "description", "method", "key", "known_at", "at"),
+    "example",
+)
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _SPARKLINE_WIDTH = 24
 _MAX_SPARKLINES = 3
@@ -36,12 +39,11 @@ def printable(text: str) -> str:
 def aligned(rows: list[list[str]], widths: list[int] | None = None) -> str:
     """The first row is the header. Words go to the left, and numbers to the right."""
     widths = widths or [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = []
+    lines, words = [], {*_WORDS, *["pattern"] * ("score" in rows[0])}  # Elsewhere it is a variance.
     for row in rows:
         cells = zip(rows[0], row, widths, strict=True)
         padded = (
-            cell.ljust(width) if name in _WORDS else cell.rjust(width)
-            for name, cell, width in cells
+            cell.ljust(width) if name in words else cell.rjust(width) for name, cell, width in cells
         )
         lines.append("  ".join(padded).rstrip())
     return "\n".join(lines)
@@ -81,6 +83,7 @@ def cells_of(matches: MatchList) -> list[list[str]]:
     by_time = bool(matches) and matches[0].outline.by_time
     columns: dict[str, Callable[[Match], str]] = {
         "key": lambda m: printable(m.key or ""),
+        "pattern": lambda m: printable(m.pattern or ""),
         "start": lambda m: write_time(m.start),
         "end": lambda m: write_time(m.end),
         "length": format_length,
@@ -90,13 +93,16 @@ def cells_of(matches: MatchList) -> list[list[str]]:
         **{name: partial(_measure, name) for name in MEASURES},
         "at": lambda m: str(m.at_row) if m.at is None else write_time(m.at),
         "known_at": lambda m: write_time(m.known_at),
+        "example": lambda m: "yes" * m.is_example,
         "shape": lambda m: sparklines(
             m.window.elapsed if by_time else np.arange(len(m.window)), m.window.values
         ),
     }
-    for name in ("key", "start", "end", "rho", "known_at"):
+    for name in ("key", "pattern", "start", "end", "rho", "known_at"):
         if all(getattr(match, name) is None for match in matches):
             del columns[name]
+    if not any(match.is_example for match in matches):
+        del columns["example"]
     body = (
         [str(rank), *(cell(m) for cell in columns.values())] for rank, m in enumerate(matches, 1)
     )

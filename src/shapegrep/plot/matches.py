@@ -14,6 +14,7 @@ from ..model.series import Series
 from ..output.tables import format_length, format_score, printable
 from ..stats.outcomes import OutcomeStatistics
 from ..support.errors import whole_number
+from .cut import draw_scores
 from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure
 from .lines import draw_line, draw_series, span_of
 from .outcomes import draw_fan
@@ -29,16 +30,21 @@ def plot_matches(
     panels: int,
     outcomes: OutcomeStatistics | None,
 ) -> Figure:
-    shown = matches[: whole_number("panels", panels, 0)]
-    rows = math.ceil(len(shown) / 5)
+    shown = _to_show(matches, whole_number("panels", panels, 0))
+    rows = math.ceil(len(shown) / (6 if matches.cut else 5))
     columns = math.ceil(len(shown) / rows) if rows > 1 else max(len(shown), 3)
     channels = min(
-        (matches[0].window if matches else matches.series).columns.shape[1], len(CHANNELS)
+        (
+            [*matches, *shown.values()][0].window if matches or shown else matches.series
+        ).columns.shape[1],
+        len(CHANNELS),
     )
     overviews: dict[str | None, Series] = dict(matches.best_series.items()) or (
         {None: matches.series} if len(matches.series) else {}
     )
     heights = [1.0 + (1.6 if len(overviews) == 1 else 0.9) * channels] * len(overviews)
+    heights += [2.2] * bool(matches.cut)
+    above = len(heights)
     heights = heights + [1.3 + 0.8 * channels] * rows + [3.2] * bool(outcomes) or [1.0]
     figure = new_figure(_WIDTH, sum(heights), for_pyplot=path is None)
     grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
@@ -48,25 +54,47 @@ def plot_matches(
         stack = grid[place, :].subgridspec(channels, 1).subplots(sharex=True, squeeze=False)[:, 0]
         for channel, axes in enumerate(stack):
             _draw_overview(axes, series, own, channel)
-        ranks = {rank: match for rank, match in enumerate(shown, 1) if match.key == key}
+        ranks = {
+            rank: match
+            for rank, match in shown.items()
+            if match.key == key and rank <= len(matches)
+        }
         _label_overview(
             stack[0], _title(matches, key), ranks, with_legend=bool(shown) and not place
         )
     if not overviews:
         figure.suptitle(_title(matches, None), x=0.01, ha="left", fontsize=11, fontweight="bold")
 
-    write_time = time_writer([match.window for match in shown])
-    for index, match in enumerate(shown):
-        axes = figure.add_subplot(grid[len(overviews) + index // columns, index % columns])
+    if matches.cut:
+        draw_scores(figure.add_subplot(grid[above - 1, :]), matches.cut)
+
+    write_time = time_writer([match.window for match in shown.values()])
+    for index, (rank, match) in enumerate(shown.items()):
+        axes = figure.add_subplot(grid[above + index // columns, index % columns])
         draw_panel(axes, match, channels)
         start = f"row {match.start_row}" if match.start is None else write_time(match.start)
         length = format_length(match) + (" rows" if match.start is None else "")
-        key = f"{_short(match.key, 20)}  " if match.key else ""
-        title = f"#{index + 1}  {key}score {format_score(match.score)}\n{start}, for {length}"
+        names = [_short(name, 20) for name in (match.key, match.pattern) if name]
+        is_kept = rank <= len(matches)
+        words = [
+            f"#{rank}" if is_kept else "Left out",
+            *names,
+            f"score {format_score(match.score)}",
+        ]
+        title = "  ".join(words + ["example"] * match.is_example) + f"\n{start}, for {length}"
         axes.set_title(title, loc="left", fontsize=9, parse_math=False)
+        if not is_kept:
+            axes.set_facecolor((MUTED, 0.15))
     if outcomes:
         draw_fan(figure.add_subplot(grid[-1, :]), outcomes)
     return finished(figure, path)
+
+
+def _to_show(matches: MatchList, panels: int) -> dict[int, Match]:
+    """The matches for the panels, by rank: the best, or those on both sides of an automatic cut."""
+    under = matches.cut.runners_up[: panels // 2] if matches.cut else ()
+    first = max(len(matches) - panels + len(under), 0) if matches.cut else 0
+    return dict(enumerate([*matches[first : first + panels], *under], first + 1))
 
 
 def _short(key: str, most: int) -> str:

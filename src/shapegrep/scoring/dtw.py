@@ -16,8 +16,8 @@ from ..kernels.screen.cascade import screen_offsets
 from ..kernels.screen.tile import MAX_SHIFT, MAX_SPREAD_ERROR, SINGLE_EPSILON, Tile
 from ..model.methods import DTW, PIP
 from ..model.series import Array
-from ..support.scratch import Scratch
-from .normalization import scaling_of, sized_like, weights_of
+from ..support.scratch import Scratch, aligned
+from .normalization import scaling_of
 
 TILE_WINDOWS = 1024
 _GROUPS = 15  # The envelope bounds take the points in at least this many groups.
@@ -48,16 +48,11 @@ class DtwScorer:
         self.template = Template(points, lower, upper, band, penalty)
 
     @classmethod
-    def of(
-        cls, values: Array, method: DTW | PIP, penalty: float = 0.0, is_example: bool = False
-    ) -> "DtwScorer":
+    def of(cls, values: Array, method: DTW | PIP, penalty: float = 0.0) -> "DtwScorer":
         """The scorer for a method, with a step `penalty` for each channel."""
         assert isinstance(method, DTW)
         band = band_of(method.warp, values.shape[1])
-        scaling = scaling_of(values, method.normalize)
-        if is_example:
-            scaling = sized_like(values, scaling._replace(gains=weights_of(values)))
-        return cls(values, scaling, band, penalty * len(values))
+        return cls(values, scaling_of(values, method.normalize), band, penalty * len(values))
 
     def workspace(self, cancelled: Array, dtype: Any = np.float64) -> Workspace:
         """The calling thread's scratch space, which it gets again the next time."""
@@ -113,7 +108,7 @@ class DtwScorer:
             self._scratch.kept("tile", self._tile),
             self.workspace(cancelled, np.float32),
             self._widen(max_cost),
-            max(max_cost - self.scaling.exempt, 0.0),
+            max(max_cost, 0.0),
             np.empty(SINGLE_LANES, np.int64),
             survivors,
         )
@@ -151,10 +146,10 @@ class DtwScorer:
     def _tile(self) -> Tile:
         windows = SINGLE_LANES * math.ceil(max(TILE_WINDOWS, 4 * self.points) / SINGLE_LANES)
         room = windows + SINGLE_LANES * (4 + (self.points + 2 * self.template.band) // SINGLE_LANES)
-        rows = _aligned(6 * self.channels * room, np.float32).reshape(6, self.channels, room)
+        rows = aligned(6 * self.channels * room, np.float32).reshape(6, self.channels, room)
         samples, gains, shifts, totals, lower, upper = rows
-        handicaps, sums = _aligned(windows, np.float32), _aligned(2 * room, np.float64)
-        spare = _aligned(2 * room, np.float32).reshape(2, room)
+        handicaps, sums = aligned(windows, np.float32), aligned(2 * room, np.float64)
+        spare = aligned(2 * room, np.float32).reshape(2, room)
         return Tile(
             samples, gains, shifts, totals, lower, upper, spare, handicaps, sums[:room], sums[room:]
         )
@@ -175,14 +170,6 @@ def _envelope(points: Array, band: int, extreme: Callable[[Array, Array], Array]
 def _workspace(points: int, channels: int, band: int, dtype: Any, cancelled: Array) -> Workspace:
     width = VECTOR_BYTES // np.dtype(dtype).itemsize
     windows_end, remaining_end = points * channels * width, points * (channels + 1) * width
-    lanes = _aligned(remaining_end + (2 * band + 2) * width, dtype)
-    row, charges = lanes[remaining_end:], _aligned(3 * width, dtype)
+    lanes = aligned(remaining_end + (2 * band + 2) * width, dtype)
+    row, charges = lanes[remaining_end:], aligned(width, dtype)
     return Workspace(lanes[:windows_end], lanes[windows_end:remaining_end], row, charges, cancelled)
-
-
-def _aligned(size: int, dtype: Any) -> Array:
-    """Zeros that start on a vector's boundary. A store across two cache lines is slow."""
-    length = size * np.dtype(dtype).itemsize
-    memory = np.zeros(length + VECTOR_BYTES, np.uint8)
-    skip = -memory.ctypes.data % VECTOR_BYTES
-    return np.asarray(memory[skip : skip + length].view(dtype))

@@ -19,6 +19,18 @@ MAX_STEPS = 1e13
 
 def goes_by_time(query: Query, series: Series) -> tuple[bool, tuple[str, ...]]:
     """Whether lengths are measured in time or in rows, with a note if that may surprise."""
+    ways = [_way_of(one, series) for one in query.every]
+    by_time = all(way for way, _ in ways)
+    for one, (way, _) in zip(query.every, ways, strict=True):
+        if way != by_time and one.lengths and one.lengths[0].kind != "steps":
+            raise ShapegrepError(
+                f"{quoted(one.name)} is measured in time, and another pattern in rows: "
+                "give one `duration` for all"
+            )
+    return by_time, tuple(dict.fromkeys(note for _, notes in ways for note in notes))
+
+
+def _way_of(query: Query, series: Series) -> tuple[bool, tuple[str, ...]]:
     if query.lengths:
         return query.lengths[0].is_time("duration", series), ()
     patterns = query.like + query.unlike

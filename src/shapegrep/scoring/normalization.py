@@ -20,20 +20,4 @@ def scaling_of(values: Array, normalize: str) -> Scaling:
     means, spreads = _moments(values)
     spread = math.hypot(*spreads) / math.sqrt(len(values)) or 1.0
     gain = 1.0 if normalize == "z" else 1 / spread
-    return Scaling.plain(_MODES[normalize], means, np.full(len(values), gain))
-
-
-def sized_like(values: Array, scaling: Scaling) -> Scaling:
-    """The scaling that also charges a window for differing from these in height and level."""
-    means, spreads = _moments(values)
-    return scaling._replace(level=means, spreads=spreads)
-
-
-def weights_of(values: Array) -> Array:
-    """Each channel's weight. One that only jitters counts less than one that moves."""
-    spreads, weights = _moments(values)[1], np.ones(len(values))
-    if np.count_nonzero(varying := spreads > 0) > 1:
-        roughness = ((np.diff(values[varying]) / spreads[varying, None]) ** 2).mean(axis=1)
-        squares = roughness**-0.5
-        weights[varying] = np.sqrt(squares / squares.mean())
-    return weights
+    return Scaling(_MODES[normalize], means, np.full(len(values), gain))

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from ..constants import BRIDGED_GAP, GAP_FLOOR, GAP_SHARE, TOLERANCE
 from ..kernels.records import Limits
 from ..model.methods import DTW, PIP, is_exact
 from ..model.outline import Outline, PatternLine
 from ..model.pattern import Sketch
 from ..model.query import Query
-from ..model.series import Series
+from ..model.series import Array, Series
 from ..sources.axis import Axis
 from .lengths import allowed_gap, check_extent, in_steps, own_length_of, usual_lengths
 from .pips import pip_count
@@ -62,6 +64,11 @@ class Plan:
     @cached_property
     def outline(self) -> Outline:
         return outline_of(self.query.like, self.method, self.by_time)
+
+    @property
+    def own_lengths(self) -> Array:
+        """Those of its patterns that have one, in steps."""
+        return np.array([one.own_length for one in self.like if one.own_length], float)
 
     @property
     def longest(self) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..constants import TOLERANCE
-from ..kernels.cost.rescore import average_windows
+from ..kernels.cost.rescore import average_windows, samples_within
 from ..kernels.line import sum_blocks
 from ..kernels.records import Limits, Stretch
 from ..model.arrays import read_only
@@ -66,6 +66,12 @@ class Block:
         if self.stretch.positions.size:
             return np.searchsorted(self.stretch.positions, positions)
         return np.clip(np.ceil(positions - self.stretch.origin), 0, len(self)).astype(np.int64)
+
+    def samples_within(self, parts: Array, lows: Array, highs: Array) -> Array:
+        """Each part's first and last sample between two positions, as (2, ranges)."""
+        ends = np.empty((2, len(parts)), np.int64)
+        samples_within(self.stretch, parts, lows, highs, ends)
+        return ends
 
     def unbroken_pieces(self, limits: Limits, grid: Array) -> tuple[Array, Array, Array]:
         """The runs of samples with no gap too long for a length: its length, first and last."""

@@ -27,6 +27,17 @@ class LengthGroup:
     lengths: Array
     chunk_rows: float  # How many rows make a chunk's worth of work.
     uses_blocks: bool = False
+    context: float = 0.0  # How much more data its windows need on each side, as a share of them.
+    pattern: int = 0  # Which of several patterns it serves.
+
+    @property
+    def look_back(self) -> float:
+        """How far before its start a window that is first tried there may need samples.
+
+        Its start may move, it may grow at both ends, and rules see as long a stretch before it.
+        """
+        longest = self.lengths[-1]
+        return float((1 + self.context) * longest + 3 * reach_of(longest) + 1)
 
 
 @dataclass(frozen=True)
@@ -50,17 +61,10 @@ def rows_of(axis: Axis, chunk: Chunk) -> tuple[int, int]:
     """The first sample that the chunk needs, and one past the last."""
     if chunk.rows:
         return chunk.rows[0] - axis.first, chunk.rows[1] - axis.first
-    margin = chunk.group.lengths[-1] + 2  # Shows whether a gap or the series' end comes next.
+    # The margin shows whether a gap or the series' end comes next.
+    margin = (1 + chunk.group.context) * chunk.group.lengths[-1] + 2
     stop = min(axis.samples_before(chunk.extent[1] + margin) + axis.slack, axis.size)
-    return axis.samples_before(chunk.start - look_back(chunk.group.lengths[-1])), stop
-
-
-def look_back(length: float) -> float:
-    """How far before its start a window that is first tried at that length may need samples.
-
-    Its start may move, it may grow at both ends, and rules see as long a stretch before it.
-    """
-    return float(length + 3 * reach_of(length) + 1)
+    return axis.samples_before(chunk.start - chunk.group.look_back), stop
 
 
 def earliest_sample(axis: Axis, chunk: Chunk) -> int:

@@ -10,6 +10,15 @@ from numpy.typing import NDArray
 Kept = TypeVar("Kept")
 
 _LARGEST_KEPT = 1 << 19
+_ALIGNMENT = 128  # In bytes: the widest vector of the kernels.
+
+
+def aligned(size: int, dtype: Any) -> NDArray[Any]:
+    """Zeros that start on a vector's boundary. A store across two cache lines is slow."""
+    length = size * np.dtype(dtype).itemsize
+    memory = np.zeros(length + _ALIGNMENT, np.uint8)
+    skip = -memory.ctypes.data % _ALIGNMENT
+    return np.asarray(memory[skip : skip + length].view(dtype))
 
 
 class Scratch(threading.local):

@@ -156,7 +156,7 @@ def groups_from_table(table: Table, reading: Reading) -> Groups:
         for key, part in parts:
             if key in unsorted or reading.period or reading.hold:
                 part = _timed_part(key, part, reading)
-            members.append((": ".join(filter(None, [key, *label])), part))
+            members.append((": ".join(filter(None, [key, *label])) if label else key, part))
     if grouping and grouping.keyless:
         notes.append(f"left out {count(grouping.keyless, 'row')} with nothing in the `by` column")
     if not members:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from ...model.series import Series
+from ...model.series import Key, Series
 from ...support.errors import ShapegrepError
 from ...support.pool import Pool
 from .table import as_array, as_written
@@ -21,9 +21,11 @@ class Grouping:
         first_runs = self.keys.head(1000).rle()
         runs = (self.keys.rle() if len(first_runs) <= 250 else first_runs).struct.unnest()
         names, lengths, self._order = _as_text([runs["value"]]), runs["len"].to_numpy(), None
+        values = runs["value"]
         if lengths.sum() < len(self.keys) or names.has_nulls() or names.n_unique() < len(names):
             distinct = self.keys.unique(maintain_order=True)
             texts = _as_text([distinct])
+            values = distinct.filter(texts.is_not_null() & texts.is_first_distinct())
             names = texts.drop_nulls().unique(maintain_order=True)
             small = pl.UInt16 if len(names) < 2**16 else pl.UInt32  # NumPy sorts those by radix.
             numbers = texts.cast(pl.Enum(names)).to_physical().cast(small).fill_null(len(names))
@@ -32,6 +34,9 @@ class Grouping:
             lengths = np.bincount(codes, minlength=len(names))[: len(names)]
             self._order = np.argsort(codes, kind="stable")[: lengths.sum()]
         self._names, self._starts = names.to_list(), np.cumsum([0, *lengths.tolist()])
+        if values.dtype != pl.String:
+            pairs = zip(self._names, values.to_list(), strict=True)
+            self._names = [Key.of(text, value, values.dtype) for text, value in pairs]
         self.keyless = len(self.keys) - int(self._starts[-1])
 
     def split(self, whole: Series) -> tuple[list[tuple[str, Series]], set[str]]:

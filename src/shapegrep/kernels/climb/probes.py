@@ -30,6 +30,13 @@ class Probes(NamedTuple):
     lasts: Integers
     parts: Integers
 
+    @classmethod
+    def joined(cls, parts: list["Probes"]) -> "Probes":
+        return cls(*map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
+
+    def take(self, which: Integers | Flags) -> "Probes":
+        return Probes(*(column[which] for column in self))  # type: ignore[arg-type]
+
 
 class Scored(NamedTuple):
     """Windows of a block, with their costs."""

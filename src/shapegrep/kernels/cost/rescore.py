@@ -1,8 +1,8 @@
-"""What rescoring a window needs: its PAA, and shorter windows inside it."""
+"""What rescoring a window needs: its ends, its PAA, and shorter windows inside it."""
 
 from ...constants import TOLERANCE
 from ..jit import kernel
-from ..line import part_around, position_of, sample_at_or_before
+from ..line import part_around, part_of, position_of, sample_at_or_before
 from ..records import Floats, Integers, Limits, Stretch
 from ..windows import NO_WINDOW, window_end
 from .noise import average_window
@@ -25,6 +25,29 @@ def average_windows(
         factors[index], addends[index] = average_window(
             stretch, ample, first, last, 0, count, out, firsts.size * count, 1
         )
+
+
+@kernel
+def settle_windows(stretch: Stretch, limits: Limits, firsts: Integers, lasts: Integers) -> None:
+    """Move each last sample to the nearest that makes a window, or to NO_WINDOW if none does."""
+    for index in range(firsts.size):
+        if 0 <= firsts[index] <= lasts[index]:
+            part = part_around(stretch, firsts[index])
+            lasts[index] = window_end(part, limits, firsts[index], lasts[index])
+        else:
+            lasts[index] = NO_WINDOW
+
+
+@kernel
+def samples_within(
+    stretch: Stretch, parts: Integers, lows: Floats, highs: Floats, out: Integers
+) -> None:
+    """Fill `out` (2, ranges) with each part's first and last sample between two positions."""
+    for index in range(parts.size):
+        part = part_of(stretch, parts[index])
+        first = sample_at_or_before(part, lows[index])
+        out[0, index] = first + (position_of(part, first) < lows[index])
+        out[1, index] = sample_at_or_before(part, highs[index])
 
 
 @kernel

@@ -7,7 +7,6 @@ import numpy as np
 from ..jit import helper, kernel
 from ..lanes import DOUBLE_LANES, add, load, maximum, multiply, multiply_add, splat, store, subtract
 from ..records import AS_IS, Z_NORMALIZE, Floats, Integers, Scaling, Template, Workspace
-from .size import height_charge, level_charge
 from .warp import warp_lanes
 
 # Values that differ by less than this share of their size differ by rounding alone.
@@ -20,16 +19,13 @@ def normalize_lanes(work: Workspace, count: int, scaling: Scaling) -> int:
     """Normalise `work.windows` in place, and return a mask of the lanes that can match.
 
     Each window is measured from its own first point and in its own spread, so neither a large
-    offset nor an extreme unit loses precision. A flat channel becomes zeros. The first two vectors
-    of `work.charges` get the factors for height and for level.
+    offset nor an extreme unit loses precision. A flat channel becomes zeros.
     """
-    windows, factors, charges = work.windows, work.row, work.charges
+    windows, factors = work.windows, work.row
     channels = scaling.level.size
     stride = channels * DOUBLE_LANES
     zero = splat(windows, 0.0)
     varying = -1 if scaling.mode == AS_IS else 0
-    store(charges, 0, splat(windows, 1.0))
-    store(charges, DOUBLE_LANES, splat(windows, 1.0))
     for channel in range(channels):
         first = channel * DOUBLE_LANES
         origin, mean = splat(windows, scaling.level[channel]), zero
@@ -57,17 +53,6 @@ def normalize_lanes(work: Workspace, count: int, scaling: Scaling) -> int:
                 if factors[lane] > 0.0:
                     factors[lane] *= math.sqrt(count / factors[DOUBLE_LANES + lane])
             gain = multiply(load(factors, 0), splat(windows, scaling.gains[channel]))
-            unit = scaling.spreads[channel] if scaling.spreads.size else 0.0
-            if unit > 0.0:
-                level, share = (
-                    splat(windows, scaling.level[channel]),
-                    scaling.gains[channel] ** 2 / channels,
-                )
-                store(charges, 2 * DOUBLE_LANES, add(subtract(origin, level), mean))
-                for lane in range(DOUBLE_LANES):
-                    offset = charges[2 * DOUBLE_LANES + lane] / unit
-                    charges[lane] += share * height_charge(factors[lane] * unit)
-                    charges[DOUBLE_LANES + lane] += share * level_charge(offset)
         for i in range(count):
             rise = subtract(load(windows, first + i * stride), origin)
             store(windows, first + i * stride, multiply(subtract(rise, mean), gain))
@@ -89,9 +74,6 @@ def score_lanes(
     varying = normalize_lanes(work, template.points.shape[0], scaling)
     store(work.row, 0, warp_lanes(template, work, max_cost * (1 + 1e-9), splat(work.row, 0.0)))
     for lane in range(used):
-        if scaling.spreads.size and scaling.exempt < work.row[lane] < np.inf:
-            factor = work.charges[lane] * work.charges[DOUBLE_LANES + lane]
-            work.row[lane] = scaling.exempt + (work.row[lane] - scaling.exempt) * max(factor, 1.0)
         if not (varying >> lane & 1 and work.row[lane] <= max_cost):
             work.row[lane] = np.inf
 

@@ -49,7 +49,7 @@ def screen_offsets(
 
     Tile by tile: LB_Kim, LB_Keogh and its reverse across neighbouring windows. What passes is
     packed into lanes (`waiting` says which is where, and `work.charges` its handicap: see
-    `fill_tile`) for a DTW that abandons early. Returns how many `survivors` there are.
+    `add_prominence`) for a DTW that abandons early. Returns how many `survivors` there are.
     """
     count = template.points.shape[0]
     tile_size = tile.handicaps.size
@@ -57,7 +57,7 @@ def screen_offsets(
     found = packed = changes_at = 0
     for start in range(0, offsets, tile_size):
         size = min(tile_size, offsets - start)
-        fill_tile(values, start, size, count, scaling, room, tile)
+        fill_tile(values, start, size, count, scaling, tile)
         if lattice.stops.size:
             add_prominence(lattice, start, size, room, tile)
         length, has_envelope = size + count - 1, False

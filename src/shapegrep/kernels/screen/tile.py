@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..cost.prominence import prominence_charge, usual_move
-from ..cost.size import height_charge, level_charge
 from ..jit import helper
 from ..lanes import SINGLE_LANES, add, load, load_one, maximum, minimum, store
 from ..line import count_below
@@ -37,20 +36,16 @@ class Tile(NamedTuple):
 
 @helper
 def fill_tile(
-    values: Floats, start: int, size: int, count: int, scaling: Scaling, room: float, tile: Tile
+    values: Floats, start: int, size: int, count: int, scaling: Scaling, tile: Tile
 ) -> None:
     """Prepare the `size` windows of `count` points that begin at `start`.
 
     Running totals restart in every tile, from a local level. Windows for which they have still
     lost too much, as after a spike, are marked in `handicaps` and left to float64.
-
-    A window's charges for height and level multiply its cost. Of the `room` between the exempt
-    cost and the highest wanted, they leave it only a share, and the rest is its handicap.
     """
     sums, squares, handicaps = tile.sums, tile.squares, tile.handicaps
-    heights, levels = tile.spare[0], tile.spare[1]
     for i in range(size):
-        handicaps[i], heights[i], levels[i] = 0.0, 1.0, 1.0
+        handicaps[i] = 0.0
     share = 1.0 / count
     noise = 4 * _DOUBLE_EPSILON * math.sqrt(size + count) / MAX_SPREAD_ERROR
     for channel in range(values.shape[0]):
@@ -81,18 +76,6 @@ def fill_tile(
             )
             gains[i], shifts[i] = gain, shift
             handicaps[i] += np.float32(0) if trusted else np.float32(np.inf)
-        unit = scaling.spreads[channel] if scaling.spreads.size else 0.0
-        if unit > 0.0:
-            part = weight * weight / np.float32(values.shape[0])
-            to_ratio, above = np.float32(unit / weight), (level - scaling.level[channel]) / unit
-            for i in range(size):
-                offset = above + (sums_after[i] - sums[i]) * (share / unit)
-                heights[i] += part * height_charge(gains[i] * to_ratio)
-                levels[i] += part * level_charge(np.float32(offset))
-    if scaling.spreads.size:
-        for i in range(size):
-            kept = np.float32(1 + _CHARGE_ERROR) / (heights[i] * levels[i])
-            handicaps[i] += np.float32(room) * max(np.float32(1) - kept, np.float32(0))
 
 
 @helper

@@ -1,0 +1,75 @@
+"""`shapegrep learn`."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..api import learn as learning
+from ..io.inputs import several_paths
+from ..io.options import FileOptions
+from ..model.methods import DTW, PIP
+from ..model.saving import check_destination
+from ..support.errors import count
+from . import options
+from .methods import chosen_method, score_or_auto
+from .output import tell
+
+EXAMPLES = """\b
+Examples:
+  shapegrep learn --like 900..1100rows --like 5200..5400rows ecg.csv -o beat.shape
+  shapegrep search beat.shape other.csv --min-score auto
+  tail -n +1 -f live.csv | shapegrep watch beat.shape"""
+
+
+@options.reads_files
+@options.gathering("method", chosen_method)
+def learn(
+    pattern: Annotated[
+        str, Argument(metavar="PATTERN", help="An example, or anything else that search takes.")
+    ],
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE", help="Where to save it, like beat.shape.")
+    ],
+    files: options.Files = None,
+    like: options.Like = None,
+    unlike: options.Unlike = None,
+    time: options.Time = None,
+    value: options.Values = None,
+    by: options.By = None,
+    each: options.Each = False,
+    duration: options.Duration = None,
+    min_score: Annotated[
+        str | None,
+        Option(metavar="SCORE|auto", help="What a search keeps unless it gives its own."),
+    ] = None,
+    prefilter: options.Prefilter = None,
+    rule: options.Rule = None,
+    max_gap: options.MaxGap = None,
+    own_catalogue: options.Catalogue = None,
+    workers: options.Workers = None,
+    *,
+    method: DTW | PIP,
+    reading: FileOptions,
+) -> None:
+    """Learn a pattern from examples in one recording, and save it to use on others."""
+    check_destination(output)
+    like, files = options.patterns_and_files([pattern, *(files or [])], like or [])
+    data: Any = several_paths(files[0] if len(files) == 1 else files) or files[0]
+    learned = learning.learn(
+        data,
+        options.all_resolved(like, unlike, "-" if "-" in files else files[0], own_catalogue),
+        time=time,
+        value=value or None,
+        by=by or None,
+        each=each,
+        duration=duration,
+        method=method,
+        min_score=score_or_auto(min_score),
+        prefilter=prefilter,
+        rules=rule,
+        max_gap=max_gap,
+        workers=workers,
+        **reading,
+    )
+    learned.save(output)
+    tell(f"saved {count(len(learned.like), 'example')} as {output}; their cut is {learned.cut:g}")

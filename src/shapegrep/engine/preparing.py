@@ -1,0 +1,127 @@
+"""Fits what a query needs before the scan: its examples' models."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from ..constants import FITTING_STEP_RATIO, SKETCH_SAMPLE_LENGTH
+from ..model.match import Context
+from ..model.pattern import Sketch, check_channels
+from ..model.query import Query
+from ..model.series import Series, are_same_kind, deviation
+from ..scoring.lengths import goes_by_time
+from ..scoring.lessons import Teaching
+from ..scoring.plan import Plan
+from ..scoring.shape import Shape
+from ..sources.axis import Axis
+from ..sources.opening import Member
+from ..sources.sample import sample_of, spread_over
+from ..sources.source import Source
+from ..support.pool import Pool
+from .learning import learned_model
+from .places import surroundings_of
+
+_MOST_SERIES = 1024
+
+
+def with_surroundings(query: Query, sources: Sequence[Source]) -> Query:
+    """The query with the samples around each example, where one of the sources holds it."""
+
+    def placed(one: Query) -> Query:
+        members = one.like + one.unlike
+        known = one.surroundings or [Context.alone(member) for member in members]
+        found = (
+            surroundings_of(member, sources)
+            if place.is_alone and isinstance(member, Series)
+            else place
+            for member, place in zip(members, known, strict=True)
+        )
+        return replace(one, surroundings=tuple(found))
+
+    return Query.of_all([placed(one) if one.needs_model else one for one in query.every])
+
+
+def with_models(query: Query, members: Sequence[Member], pool: Pool) -> Query:
+    """The query with a model for each pattern that needs one, learned from these series."""
+    if not any(one.needs_model for one in query.every):
+        return query
+    alike = [source for _, source in laid_out(query, members)]
+    return _with_models(
+        query, alike[0].head, max(alike, key=lambda one: one.axis.size).axis, alike, pool
+    )
+
+
+def with_prior_models(query: Query, head: Series, axis: Axis) -> Query:
+    """The same with no data, as at the start of a stream."""
+    return _with_models(query, head, axis, [], Pool(1, is_inline=True))
+
+
+def _with_models(
+    query: Query, head: Series, axis: Axis, sources: Sequence[Source], pool: Pool
+) -> Query:
+    def learned(one: Query) -> Query:
+        plan, sample = Plan.of(one, head, axis), None
+        if sources:
+            sample = sample_of(sources, usual_length(plan))
+            plan = Plan.of(one, head, sample.source.axis)
+        places = _places(one)
+        rivals = [
+            place
+            for other in every
+            if other is not one and other.can_learn
+            for place in _places(other)[: len(other.like)]
+        ]
+        teaching = Teaching(places[: len(one.like)], _counter_examples(one), rivals)
+        return replace(one, model=learned_model(plan, sample, teaching, pool))
+
+    every = query.every
+    return Query.of_all([learned(one) if one.needs_model else one for one in every])
+
+
+def _places(query: Query) -> tuple[Context, ...]:
+    return query.surroundings or tuple(map(Context.alone, query.like + query.unlike))
+
+
+def _counter_examples(query: Query) -> list[Context]:
+    """Each in its surroundings. A sketch is drawn at the first example's size and level."""
+    first, places = query.like[0], list(_places(query)[len(query.like) :])
+    assert isinstance(first, Series)
+    own = first.columns[first.is_present].astype(float)
+    for index, one in enumerate(query.unlike):
+        if isinstance(one, Sketch):
+            drawn = Shape.of(one, by_time=False).sampled(max(len(first), 32)).T
+            gains = deviation(own) / np.where(sizes := deviation(drawn), sizes, 1)
+            values = (drawn - drawn.mean(axis=0)) * gains + own.mean(axis=0)
+            places[index] = Context.alone(Series(values))
+    return places
+
+
+def laid_out(query: Query, members: Sequence[Member]) -> list[Member]:
+    """The series that are like the first, or enough of them, along the query's axis."""
+    head, laid = members[0][1].head, list[Member]()
+    for one in query.every:
+        check_channels(one.pattern, head)
+    by_time = goes_by_time(query, head)[0]
+    for key, source in (members[index] for index in spread_over(len(members), _MOST_SERIES)):
+        if _is_like(source.head, head):
+            laid.append((key, source.along(by_time, laid[-1][1] if laid else None)))
+    steps = np.log([source.axis.step for _, source in laid])
+    apart = np.abs(steps - np.quantile(steps, 0.5, method="lower"))
+    return list(compress(laid, apart < math.log(FITTING_STEP_RATIO)))
+
+
+def _is_like(series: Series, other: Series) -> bool:
+    if series.times is None or other.times is None:
+        same_times = series.times is other.times
+    else:
+        same_times = are_same_kind(series.times.dtype, other.times.dtype)
+    return same_times and series.columns.shape[1] == other.columns.shape[1]
+
+
+def usual_length(plan: Plan) -> float:
+    """About how long the windows are that matter most, in steps."""
+    own = plan.own_lengths.tolist() or [SKETCH_SAMPLE_LENGTH]
+    return float(np.clip(np.median(own), plan.limits.shortest, plan.limits.longest))

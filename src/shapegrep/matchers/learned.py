@@ -1,0 +1,204 @@
+"""The search with a learned model.
+
+Probes lie on a lattice at each length of a coarse grid. Those that cost less than their neighbours
+are moved onto samples, and the best of neighbouring lengths also climb to where DTW fits best. A
+window costs at least a fixed share of its probe, so a poor probe can be dropped unseen.
+
+Finders add the near-copies of the examples, which may be in any units.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from .. import constants as K
+from ..kernels.climb.probes import UNPLACED, Probes, Scored
+from ..kernels.climb.suppression import suppress_non_maxima
+from ..kernels.cost.rescore import clip_windows, settle_windows
+from ..kernels.line import Runs
+from ..kernels.windows import NO_WINDOW
+from ..model.series import Array
+from ..model.windows import candidates
+from ..scoring.features import CONTEXT, averages_of, window_averages
+from ..scoring.learned import (
+    LearnedScorer,
+    copy_costs,
+    furthest_copy,
+    length_factors,
+    max_cost_of,
+    scores_of,
+    with_warping,
+)
+from ..scoring.plan import Plan
+from ..sources.blocks import BLOCK_ROWS, Block
+from ..sources.chunks import Chunk, LengthGroup
+from .default import resolution_of
+from .finder import Finder
+from .grid import in_groups, length_grid
+from .matcher import Matcher, Threshold, fits_a_pack
+
+PROBES_PER_CHUNK = 100_000
+_BINS_AT_ONCE = 1 << 18
+
+
+class LearnedMatcher(Matcher):
+    """Scores a lattice of probes by a model, and refines the best. Thread-safe."""
+
+    # A window's end may move, and it may grow at both ends before its context is added.
+    reach = K.REACH_SHARE + CONTEXT * (1 + 2 * K.REACH_SHARE)
+
+    def __init__(self, plan: Plan, is_thorough: bool = True) -> None:
+        """Unless it `is_thorough`, it neither climbs nor seeks copies, which is enough to learn."""
+        assert plan.query.model
+        self.plan, self.scorer = plan, LearnedScorer(plan.query.model)
+        self._finders = [Finder(plan, fitted, K.BASE_RESOLUTION) for fitted in plan.like]
+        own = plan.own_lengths
+        self._own_lengths = own[:0] if plan.query.lengths else own
+        self._copiers = []
+        if is_thorough:
+            self._copiers = [Finder(plan, fitted, resolution_of(plan)) for fitted in plan.like]
+        self.can_pack = fits_a_pack(plan, K.BASE_RESOLUTION)
+        self._scales = length_grid(plan, K.PROBE_SCALE_RATIO, float(np.median(own)))
+        lengths = [finder.lengths for finder in self._copiers]
+        self.groups = [
+            LengthGroup(
+                part,
+                chunk_rows=PROBES_PER_CHUNK * part[0] / (3 * K.PROBES_PER_LENGTH),
+                uses_blocks=part[-1] / K.BASE_RESOLUTION > 4 * BLOCK_ROWS,
+                context=2 * CONTEXT,
+            )
+            for part in in_groups(np.unique(np.concatenate([self._scales, *lengths])))
+        ]
+
+    def candidates(self, chunk: Chunk, block: Block, threshold: Threshold) -> Array:
+        parts = list(self._refined(block, self._probes(chunk, block, threshold), threshold))
+        copies = Scored.joined(
+            [self._copies(one, chunk, block, threshold) for one in self._copiers]
+        )
+        parts += [copies, *self._clipped(block, copies)]
+        firsts, lasts, costs = Scored.joined(parts)
+        scores, size = scores_of(costs), self._finders[0].scorer.size
+        distances = np.sqrt(2 * size * np.maximum(1 - scores, 0))
+        return candidates(block.rows(firsts), block.rows(lasts), scores, distances)
+
+    def _copies(self, finder: Finder, chunk: Chunk, block: Block, threshold: Threshold) -> Scored:
+        """The near-copies of one example."""
+        scale, bins = 2 * finder.scorer.size, self.scorer.model.bins
+        max_cost = scale * furthest_copy(max_cost_of(threshold.score))
+        firsts, lasts, costs = finder.copies(chunk, block, max_cost, threshold.cancelled)
+        costs = copy_costs(costs / scale)
+        if len(self.scorer.model.unlike):
+            costs *= self.scorer.rival_factors(window_averages(block, firsts, lasts, bins))
+        return Scored(firsts, lasts, costs).take(costs < math.inf)
+
+    def _probes(self, chunk: Chunk, block: Block, threshold: Threshold) -> Probes:
+        """The chunk's probes that beat their neighbours, and whose gate lets the threshold pass."""
+        grid = np.intersect1d(chunk.group.lengths, self._scales)
+        loosest = K.PROBE_GAIN * max_cost_of(threshold.score)
+        lengths, parts, starts, costs = self._screened(chunk, block, grid, loosest, threshold)
+        bounds, middles = np.append(lengths.searchsorted(grid), len(costs)), starts + lengths / 2
+        peaks = np.empty((2, len(costs)), bool)
+        for scales, flags in enumerate(peaks):
+            radii = K.PEAK_SHARE * grid
+            suppress_non_maxima(bounds, radii, scales, parts, middles, costs, costs, flags)
+        kept = np.flatnonzero(peaks[0] & (starts >= chunk.start) & (starts < chunk.stop))
+        climbs = peaks[1, kept] & (costs[kept] < K.CLIMBING_COST) & bool(self._copiers)
+        firsts, lasts = np.full((2, len(kept)), UNPLACED, np.int64)
+        min_costs = costs[kept] / K.PROBE_GAIN
+        return Probes(starts[kept], lengths[kept], min_costs, climbs, firsts, lasts, parts[kept])
+
+    def _screened(
+        self, chunk: Chunk, block: Block, grid: Array, max_cost: float, threshold: Threshold
+    ) -> list[Array]:
+        """The length, part, start and cost of the probes that cost at most `max_cost`, in order."""
+        bins, per_length = self.scorer.model.bins, K.PROBES_PER_LENGTH
+        lengths, firsts, lasts = block.unbroken_pieces(self.plan.limits, grid)
+        lows, highs, steps = block.positions(firsts), block.positions(lasts), lengths / per_length
+        margin = per_length * (K.PEAK_SHARE + (K.PROBE_SCALE_RATIO - 1) / 2) + 1  # For neighbours.
+        cells = np.ceil(np.maximum(lows / steps - 0.5, chunk.start / steps - margin))
+        stops = np.minimum((highs - lengths) / steps + 0.5, chunk.stop / steps + margin)
+        counts = (np.floor(stops) + 1 - cells) * (highs - lows >= 0.75 * lengths)
+        usable = np.flatnonzero(counts > 0)
+        found: list[list[Array]] = [[np.empty(0), np.empty(0, np.int64), np.empty(0), np.empty(0)]]
+        batches = (
+            np.cumsum(counts[usable] * len(block.stretch.values) * bins // per_length)
+            // _BINS_AT_ONCE
+        )
+        for some in np.split(usable, 1 + np.flatnonzero(np.diff(batches))):
+            if threshold.cancelled[0]:
+                break
+            own, stride = cells[some].astype(np.int64), bins // per_length
+            spans = counts[some].astype(np.int64) + 2 * per_length - 1
+            runs = Runs(
+                block.parts(firsts[some]),
+                np.zeros(len(some)),
+                lengths[some] / bins,
+                own * stride - bins // 2,
+                spans * stride,
+                lows[some],
+                highs[some],
+            )
+            costs = self.scorer.costs(averages_of(block.stretch, runs), stride, contrasts=False)
+            offsets, ends = np.flatnonzero(costs <= min(max_cost, 1e300)), spans.cumsum()
+            run = ends.searchsorted(offsets, "right")
+            places = offsets - (ends - spans)[run]
+            costs = costs[offsets] * length_factors(lengths[some], self._own_lengths)[run]
+            good = (places < counts[some][run]) & (costs <= max_cost)
+            run, starts = run[good], ((own[run] + places) * steps[some][run])[good]
+            found.append([lengths[some][run], runs.parts[run], starts, costs[good]])
+        return [np.concatenate(column) for column in zip(*found, strict=True)]
+
+    def _refined(self, block: Block, probes: Probes, threshold: Threshold) -> Iterator[Scored]:
+        """The probes' windows, where their climbs end, and those windows with clipped margins."""
+        if not len(probes.starts):
+            return
+        cancelled, climbs = threshold.cancelled, probes.climbs.copy()
+        probes.climbs[:] = False
+        self._climb(self._finders[0], block, probes, cancelled)
+        probes.climbs[:] = climbs
+        windows, nearest = self._scored(block, probes, cancelled)
+        every = [windows]
+        for index in np.unique(nearest[climbs]).tolist():
+            own = probes.take(climbs & (nearest == index))
+            self._climb(self._finders[index], block, own, cancelled)
+            every.append(self._scored(block, own, cancelled)[0])
+        max_cost = min(max_cost_of(threshold.score), 1e300)
+        yield from (one.take(one.costs <= max_cost) for one in every)
+        best = Scored.joined([windows.take(climbs), *every[1:]])
+        best = best.take(best.costs <= max_cost)
+        yield from self._clipped(block, best)
+
+    def _clipped(self, block: Block, windows: Scored) -> Iterator[Scored]:
+        """Each window with its margins clipped, since those of two occurrences may overlap."""
+        for head, tail in K.CLIPS if len(windows.costs) else ():
+            firsts, lasts = windows.firsts.copy(), windows.lasts.copy()
+            clip_windows(block.stretch, self.plan.limits, head, tail, firsts, lasts)
+            costs = windows.costs + (head + tail) * (K.CLIP_FACTOR * windows.costs + K.CLIP_COST)
+            yield Scored(firsts, lasts, costs).take(lasts != NO_WINDOW)
+
+    def _climb(self, finder: Finder, block: Block, probes: Probes, cancelled: Array) -> None:
+        finder.climb(block, self.plan.limits, probes, finder.scorer, lambda: -1.0, cancelled)
+
+    def _scored(self, block: Block, probes: Probes, cancelled: Array) -> tuple[Scored, Array]:
+        """The windows on which the probes stand, and the example that DTW finds nearest to each."""
+        firsts, lasts = probes.firsts.copy(), probes.lasts.copy()
+        settle_windows(block.stretch, self.plan.limits, firsts, lasts)
+        costs, nearest = np.full(len(firsts), math.inf), np.zeros(len(firsts), np.int64)
+        first, bins = self._finders[0].full, self.scorer.model.bins
+        for some in first.batches(np.flatnonzero(lasts != NO_WINDOW), cancelled):
+            ends = firsts[some], lasts[some]
+            warps = self.warps(block, *ends, cancelled)
+            own = self.scorer.costs(window_averages(block, *ends, bins), 2 * bins)
+            lengths = block.positions(ends[1]) - block.positions(ends[0])
+            own *= length_factors(lengths, self._own_lengths)
+            costs[some] = with_warping(self.scorer.model, own, warps.min(axis=0))
+            nearest[some] = warps.argmin(axis=0)
+        return Scored(firsts, lasts, np.maximum(costs, probes.min_costs)), nearest
+
+    def warps(self, block: Block, firsts: Array, lasts: Array, cancelled: Array) -> Array:
+        """The DTW costs of windows, as (examples, windows). Each is 1 less a correlation."""
+        first = self._finders[0].full
+        paa, which = first.paa(block, firsts, lasts), np.arange(len(firsts))
+        costs = [finder.full.costs_of(paa, which, cancelled) for finder in self._finders]
+        return np.asarray(np.array(costs) / (2 * first.dtw.size))

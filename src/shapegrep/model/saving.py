@@ -1,0 +1,259 @@
+"""Saved patterns: plain JSON, with a version. `docs/learning.md` describes the format.
+
+A file holds its examples' samples as well as its model. A release that describes windows by other
+features raises `FEATURES_VERSION`, and fits the model of an older file again from those samples.
+"""
+
+import json
+import math
+import os
+import re
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..support.errors import ShapegrepError, number_within, quoted, whole_number
+from .durations import Length
+from .learned import Learned, Model
+from .match import Context
+from .methods import DTW, PIP
+from .pattern import MAX_EXAMPLES, Sketch, sketch
+from .series import Array, Series, rises
+
+FORMAT, FORMAT_VERSION, FEATURES_VERSION = "shapegrep pattern", 1, 1
+MAX_FILE_BYTES = 1 << 28
+SUFFIX = ".shape"
+_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"format"\s*:\s*"%s"' % FORMAT.encode())
+_METHODS = {"dtw": DTW, "pip": PIP}
+_IN_DOUBLE = ("levels", "level_spreads", "sizes")
+
+Fields = dict[str, Any]
+
+
+def is_saved(path: object) -> bool:
+    """Whether it names a file that is, or is named like, a saved pattern."""
+    if not isinstance(path, str | os.PathLike) or not os.path.isfile(os.path.expanduser(path)):
+        return False
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            return os.fspath(path).endswith(SUFFIX) or bool(_START.match(file.read(100)))
+    except OSError:
+        return False  # The reader of tables says why.
+
+
+def check_destination(path: str | os.PathLike[str]) -> Path:
+    """Where a pattern would be saved. It may replace only another pattern."""
+    target, name = Path(path).expanduser().resolve(), quoted(os.fspath(path))
+    if not target.parent.is_dir():
+        raise ShapegrepError(f"cannot write {name}: there is no such folder")
+    if target.exists() and not (
+        is_saved(target) or (target.is_file() and not target.stat().st_size)
+    ):
+        raise ShapegrepError(f"{name} exists, and is not a saved pattern: choose another name")
+    return target
+
+
+def save(pattern: Learned, path: str | os.PathLike[str]) -> None:
+    """Write the pattern. An earlier file of that name stays whole unless this succeeds."""
+    if not all(isinstance(test, str) for test in pattern.prefilter + pattern.rules):
+        raise ShapegrepError("a function cannot be saved: write its rule as an expression")
+    lines = (
+        f"{json.dumps(k)}: {json.dumps(v, allow_nan=False)}" for k, v in _fields(pattern).items()
+    )
+    content = ("{" + ",\n ".join(lines) + "}\n").encode()
+    if len(content) > MAX_FILE_BYTES:
+        raise ShapegrepError("a saved pattern is limited to 256 MB: give shorter examples")
+    target = check_destination(path)
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        try:
+            draft.write_bytes(content)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ShapegrepError(f"cannot write {quoted(os.fspath(path))}: {error.strerror}") from None
+
+
+def load_pattern(path: str | os.PathLike[str]) -> Learned:
+    """A pattern that was saved. Nothing in the file is run."""
+    name = f"the pattern {quoted(os.fspath(path))}"
+    try:
+        source = Path(path).expanduser()
+        if source.stat().st_size > MAX_FILE_BYTES:
+            raise ShapegrepError("it is over 256 MB")
+        document = json.loads(source.read_bytes())
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise ShapegrepError("it was not saved by shapegrep")
+        if whole_number("version", document["version"], 1) > FORMAT_VERSION:
+            raise ShapegrepError(
+                f"it has version {quoted(document['version'])}, from a later shapegrep: upgrade"
+            )
+        return _pattern(document)
+    except OSError as error:
+        cause = str(error.strerror)
+    except ShapegrepError as error:
+        cause = str(error).replace("`", "")
+    except KeyError as error:
+        cause = f"it is damaged, and lacks {error}"
+    except (
+        ValueError,
+        TypeError,
+        AttributeError,
+        IndexError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        cause = f"it is damaged ({error})"
+    raise ShapegrepError(f"cannot read {name}: {cause}")
+
+
+def _fields(pattern: Learned) -> Fields:
+    members = pattern.like + pattern.unlike
+    places = pattern.surroundings or [Context.alone(one) for one in members]
+    entries = [
+        _sketch_fields(one) if isinstance(one, Sketch) else _example_fields(place)
+        for one, place in zip(members, places, strict=True)
+    ]
+    model = pattern.model and {"features": FEATURES_VERSION} | {
+        name: _listed(value) if isinstance(value, np.ndarray) else value
+        for name, value in vars(pattern.model).items()
+    }
+    return {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "method": {"name": type(pattern.method).__name__.lower(), **asdict(pattern.method)},
+        "duration": pattern.duration and [_length_fields(one) for one in pattern.duration],
+        "max_gap": pattern.max_gap and _length_fields(pattern.max_gap),
+        "prefilter": pattern.prefilter,
+        "rules": pattern.rules,
+        "min_score": pattern.min_score,
+        "cut": pattern.cut,
+        "like": entries[: len(pattern.like)],
+        "unlike": entries[len(pattern.like) :],
+        "model": model,
+    }
+
+
+def _pattern(document: Fields) -> Learned:
+    entries, count = [*document["like"], *document["unlike"]], len(document["like"])
+    if not 1 <= count <= len(entries) <= MAX_EXAMPLES:
+        raise ShapegrepError(f"it must hold from 1 to {MAX_EXAMPLES} examples")
+    read = [_sketch(entry) if "points" in entry else _example(entry) for entry in entries]
+    members = tuple(one if isinstance(one, Sketch) else one.own for one in read)
+    method, lengths, gap = dict(document["method"]), document["duration"], document["max_gap"]
+    return Learned(
+        members[:count],
+        members[count:],
+        tuple(one if isinstance(one, Context) else Context.alone(one) for one in read),
+        _model(document["model"], count, members[0].values[0].size),
+        lengths and (_length(lengths[0]), _length(lengths[1])),
+        _METHODS[method.pop("name")](**method),
+        tuple(map(str, document["prefilter"])),
+        tuple(map(str, document["rules"])),
+        gap and _length(gap),
+        *(_score(name, document[name]) for name in ("min_score", "cut")),
+    )
+
+
+def _listed(values: Array) -> Any:
+    """Numbers that JSON can hold, with no more digits than they have. Missing ones are None."""
+    shortest = values.astype(str).astype(float) if values.dtype == np.float32 else values
+    return np.where(np.isfinite(values), shortest.astype(object), np.array(None)).tolist()
+
+
+def _score(name: str, score: Any) -> float | None:
+    return None if score is None else number_within(name, score, -math.inf, 1)
+
+
+def _length_fields(length: Length) -> Fields:
+    return asdict(length) | ({"amount": None} if math.isinf(length.amount) else {})
+
+
+def _length(entry: Fields) -> Length:
+    amount = math.inf if entry["amount"] is None else entry["amount"]
+    if entry["kind"] not in ("clock", "rows", "steps", "bare") or not amount > 0:
+        raise ValueError("a length is unknown")
+    return Length(float(amount), entry["kind"], number_within("slack", entry["slack"], 0, amount))
+
+
+def _sketch_fields(drawn: Sketch) -> Fields:
+    own = {"points": drawn.values} | {k: v for k, v in vars(drawn).items() if k != "values"}
+    return {name: v.tolist() if isinstance(v, np.ndarray) else v for name, v in own.items()}
+
+
+def _sketch(entry: Fields) -> Sketch:
+    intervals, spacing = (
+        sketch(entry["points"], entry[k]).intervals for k in ("intervals", "spacing")
+    )
+    return Sketch(
+        sketch(entry["points"]).values,
+        intervals,
+        spacing,
+        tuple(map(str, entry["rules"])),
+        _score("min_score", entry["min_score"]),
+        entry["duration"] and str(entry["duration"]),
+        str(entry["description"]),
+        bool(entry["is_in_seconds"]),
+    )
+
+
+def _example_fields(place: Context) -> Fields:
+    series, times = place.series, place.series.times
+    ticks = None if times is None else times.view(np.int64) if series.has_clock else times
+    return {
+        "first": int(place.lead),
+        "last": int(place.lead + place.size - 1),
+        "names": series.names,
+        "time_type": None if times is None else times.dtype.name,
+        "time_unit": series.time_unit,
+        "times": None if ticks is None else ticks.tolist(),
+        "values": _listed(series.values.astype(float)),
+    }
+
+
+def _example(entry: Fields) -> Context:
+    values, times, first, last = (
+        np.array(entry["values"], float),
+        None,
+        entry["first"],
+        entry["last"],
+    )
+    if entry["times"] is not None:
+        kind = np.dtype(entry["time_type"])
+        times = np.array(entry["times"], np.int64 if kind.kind in "Mm" else kind).view(kind)
+        if kind.kind not in "Mmiuf" or times.shape != values.shape[:1] or not rises(times):
+            raise ValueError("an example's times do not fit its values")
+    if values.ndim not in (1, 2) or not values.size or not 0 <= first < last < len(values):
+        raise ValueError("an example does not lie in its values")
+    unit = entry["time_unit"] and number_within("time_unit", entry["time_unit"], 0, 1e18)
+    series = Series(values, times, names=tuple(map(str, entry["names"])), time_unit=unit)
+    return Context(series, int(first), int(last - first + 1))
+
+
+def _model(entry: Fields | None, examples: int, channels: int) -> Model | None:
+    """The model, once its arrays are known to fit each other, since kernels check no bounds."""
+    if entry is None or entry["features"] != FEATURES_VERSION:
+        return None
+    bins, bands = entry["bins"], {32: 3, 64: 4, 128: 5}[entry["bins"]]
+    size = channels * (41 + 18 * bands)
+    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(_IN_DOUBLE, (channels,))
+    shapes |= {"energies": (channels, bands), "direction": (size,)}
+    shapes |= {"weights": (size,), "caps": (size,)}
+    shapes |= {"like": (examples, size), "unlike": (len(entry["unlike"]), size)}
+    shapes |= {"held_out": (len(entry["held_out"]),)}
+    own: Fields = {"bins": int(bins)} | {k: bool(entry[k]) for k in ("is_sized", "has_background")}
+    own["offset"] = number_within("offset", entry["offset"], -1e30, 1e30)
+    own["tolerance"] = number_within("tolerance", entry["tolerance"], 1e-9, 1e9)
+    for name, shape in shapes.items():
+        kind = float if name in (*_IN_DOUBLE, "held_out") else np.float32
+        with np.errstate(over="ignore"):
+            own[name] = np.array(entry[name], kind).reshape(shape)
+        least = (
+            0 if name in ("level_spreads", "sizes", "energies", "weights", "caps") else -math.inf
+        )
+        if not (np.isfinite(own[name]) & (own[name] >= least)).all():
+            raise ValueError(f"the model's {name} are out of range")
+    return Model(*(own[field.name] for field in fields(Model)))
