@@ -67,6 +67,7 @@ FITTING_STEP_RATIO = 1.25  # A series whose usual step differs more from the oth
 SKETCH_SAMPLE_LENGTH = 32  # A sketch has no length of its own to size the sample by.
 SAMPLE_FILES = 8  # Of many files, so many are opened for it.
 BACKGROUND_WINDOWS, FEWEST_BACKGROUND_WINDOWS = 2048, 16  # With fewer, random walks stand in.
+BACKGROUND_CHANNELS = 1 << 15  # The most of all windows together, which bounds the memory.
 COPIES = 24  # Each example is also seen in so many other framings,
 COPY_MOVES = (0.03, 0.08, 0.03)  # shifted, stretched and warped by about these shares.
 FEATURE_CAP = 3.0  # No feature differs by more than so many variances, as a spike would.
@@ -86,14 +87,12 @@ RIVAL_SHARE = 1.0
 
 # The learned cost
 
-COST_SCALE = 0.15  # It makes a typical match score about 0.9. It changes no ranking.
+COST_SCALE = 0.15  # It makes a typical match score about 0.9.
 LEAST_DISTANCE = 0.05  # Nearer than this, in the background's variance, is all alike.
 DISCRIMINANT_WEIGHT = 4.0  # On the log cost, for the whole way from the examples to the background.
 LEAST_WARP, WARP_POWER = 0.02, 0.3  # DTW counts for much only where shapes nearly repeat.
-LEAST_TOLERANCE, TOLERANCE_RATIO = (
-    0.15,
-    3.0,
-)  # Of DTW: this, plus so many of the best matches' cost.
+LEAST_TOLERANCE = 0.15  # A window costs double at this DTW cost,
+TOLERANCE_RATIO = 3.0  # plus so many times that of the best matches.
 LENGTH_WEIGHT = 1.0  # On the log cost, for the squared log ratio, unless a duration was given.
 UNLIKE_LOG_WEIGHT = 2.0  # On the log cost, for lying wholly on a counter-example's side.
 BLIND_FACTOR = 1.5  # With no background, a window costs at least so many times its DTW cost.
@@ -106,19 +105,17 @@ CLIP_FACTOR, CLIP_COST = 1.5, 0.015  # For clipping a whole window, so that it s
 
 NOISE_LENGTHS = 1024  # So many windows' worth of noise show what chance can do,
 NOISE_TAIL = 12  # by its best so many matches.
+NOISE_DOUBT = 2.0  # Their count is raised by so many standard errors.
 NOISE_PEAK, NOISE_BANDS = 1.2, 9  # A half octave so far over the median of so many is a rhythm.
 RHYTHM_PEAK = 2.0  # With such a peak near an example's length, there is no noise to speak of.
 SLOW_LENGTHS = 16  # For a model, noise keeps the levels that last so many windows.
-NOISE_DOUBT = 2.0  # Their count is raised by so many standard errors.
 MOST_NOISE = 0.5  # At most this share of the matches, also in self-training, may be such noise.
 LOWEST_CUT, CUT_WITH_NO_DATA = 0.2, 0.9  # As scores.
 VALLEY_WIDTH = 0.2  # Of the kernel that smooths the scores' density.
 DENSITY_POWER, COUNT_POWER = 2.0, 1.7  # A cut is likelier where few lie near it, and many above.
 BEST_FEW = 20  # The cut is usually half the median cost of so many,
 USUAL_CUT, CUT_SPREAD = -0.25, 1.8  # plus this, give or take this.
-LONE_EXAMPLE = (
-    0.5  # It is this much higher for one example, which shows none of its kind's variety.
-)
+LONE_EXAMPLE = 0.5  # It is this much higher for one example, which shows none of the variety.
 HELD_OUT_POWER = 0.75  # How much the held-out examples say, since they are not drawn at random.
 HELD_OUT_LOSS = 0.6  # They cost about so much more than matches, whose ends are fitted.
 ODD_EXAMPLES = 0.1  # The chance that one is unlike the rest of its kind.

@@ -64,6 +64,12 @@ def test_it_learns_which_channel_matters_and_what_comes_before():
     assert len(set(slots(found)) & set(range(0, 30, 2))) >= 14
 
 
+def test_more_features_than_windows():
+    values = np.random.default_rng(1).normal(0, 0.15, (len(KINDS) * 300, 40))
+    values[:, 17] = recording(KINDS)
+    assert slots(sg.search(values, slot(0), top=12)) == list(range(0, 36, 3))
+
+
 def test_level_counts_where_the_series_keeps_returning_to_it():
     values = recording([PEAK] * 120) + np.repeat([0, 20] * 60, 300)
     assert slots(sg.search(values, slot(1), top=60)) == list(range(1, 120, 2))

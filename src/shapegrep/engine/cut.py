@@ -74,11 +74,8 @@ def _valley(scores: Array, floor: float, hints: Hints) -> float:
     seen = log_costs(np.array(floor)) >= _GRID  # Past the floor, nothing is known.
     found = np.histogram(costs, np.append(_GRID, _GRID[-1] + step) - step / 2)[0]
     density = nearness @ found / np.maximum(step * nearness @ seen, 1e-9)
-    usual = (
-        K.USUAL_CUT
-        + np.median(costs[: K.BEST_FEW]) / 2
-        + K.LONE_EXAMPLE / max(examples, 2 * (not examples))
-    )
+    narrowness = K.LONE_EXAMPLE / (examples or 2)  # A sketch lies between one example and many.
+    usual = K.USUAL_CUT + np.median(costs[: K.BEST_FEW]) / 2 + narrowness
     usual = usual if hints.usual is None else log_costs(np.array(hints.usual))
     logs = K.COUNT_POWER * np.log(counts) - K.DENSITY_POWER * np.log(density + 1)
     logs -= ((_GRID - usual) / K.CUT_SPREAD) ** 2
@@ -91,9 +88,8 @@ def _valley(scores: Array, floor: float, hints: Hints) -> float:
     if not (is_possible := seen & (least <= _GRID)).any():
         return floor
     weights = np.exp(np.where(is_possible, logs - logs[is_possible].max(), -np.inf))
-    gains = is_possible * (
-        (np.minimum(counts[:, None], counts) / (counts[:, None] + counts)) @ weights
-    )
+    agreement = np.minimum(counts[:, None], counts) / (counts[:, None] + counts)
+    gains = is_possible * (agreement @ weights)
     best = np.flatnonzero(gains >= gains.max() * (1 - 1e-9))
     return _between(_GRID[best[0]], _GRID[best[-1]])
 

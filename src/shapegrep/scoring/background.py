@@ -35,7 +35,8 @@ def background_of(sample: Sample, plan: Plan, bins: int) -> Background | None:
     block = source.block(Chunk(group, 0, source.axis.extent + 1, 0, rows), limits)
     if len(block) < 2:
         return None
-    order = np.arange(K.BACKGROUND_WINDOWS)  # The jitter keeps time with no rhythm in the data.
+    order = np.arange(_how_many(len(block.stretch.values)))
+    # The jitter keeps time with no rhythm in the data.
     firsts = np.unique(
         ((order + order * np.sqrt(2) % 1) * len(block) / len(order)).astype(np.int64)
     )
@@ -59,11 +60,15 @@ def invented_background(like: Sequence[Context], by_time: bool, bins: int) -> Ar
     """The averages of noisy random walks of many sizes, around those of the examples."""
     own = own_averages(like, by_time, bins)
     levels, sizes = (np.median(amounts, axis=0) for amounts in moments_of(own, bins))
-    rng, count = np.random.default_rng(0), K.BACKGROUND_WINDOWS
+    rng, count = np.random.default_rng(0), _how_many(len(own))
     steps, noise = rng.normal(size=(2, len(own), count, 2 * bins))
     gains, noisiness = np.exp(rng.normal(size=(2, count, 1)))
     walks = gains * (steps.cumsum(axis=2) * np.sqrt(6 / bins) + 0.1 * noisiness * noise)
     return np.asarray(levels[:, None] + sizes[:, None] * walks.reshape(len(own), -1))
+
+
+def _how_many(channels: int) -> int:
+    return min(K.BACKGROUND_WINDOWS, K.BACKGROUND_CHANNELS // channels)
 
 
 def _drifts(amounts: Array, firsts: Array, owners: Array, apart: float) -> bool:
