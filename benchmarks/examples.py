@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from itertools import groupby
+from multiprocessing import get_context
 
 import numpy as np
 from common import SHARED, finish, has_shared, judge
@@ -112,7 +113,9 @@ def report(split, pool):
 
 if __name__ == "__main__":
     if has_shared("tools/events.py"):
-        with ProcessPoolExecutor() as executor:
+        with ProcessPoolExecutor(
+            mp_context=get_context("spawn")
+        ) as executor:  # A fork hangs Polars.
             for name in sys.argv[1:] or PRECISION:
                 report(name, executor)
     finish()
