@@ -123,7 +123,7 @@ def test_the_search_by_pips_has_the_naive_candidates(seed):
             path = naive.climb_pips(positions, plan.limits, cost_of, first, length)
             expected |= {(first, last): 1 - cost for cost, first, last in path}
     found = matcher.candidates(chunk, block, Threshold(-math.inf))
-    assert {(first, last): score for first, last, score, _ in found.tolist()} == pytest.approx(
+    assert {(first, last): score for first, last, score, *_ in found.tolist()} == pytest.approx(
         expected
     )
 
