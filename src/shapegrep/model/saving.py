@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..support.errors import ShapegrepError, number_within, quoted, whole_number
+from ..support.temporary import write_atomically
 from .durations import Length
 from .learned import Learned, Model
 from .match import Context
@@ -65,14 +66,8 @@ def save(pattern: Learned, path: str | os.PathLike[str]) -> None:
     content = ("{" + ",\n ".join(lines) + "}\n").encode()
     if len(content) > MAX_FILE_BYTES:
         raise ShapegrepError("a saved pattern is limited to 256 MB: give shorter examples")
-    target = check_destination(path)
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
-        try:
-            draft.write_bytes(content)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_atomically(check_destination(path), content)
     except OSError as error:
         raise ShapegrepError(f"cannot write {quoted(os.fspath(path))}: {error.strerror}") from None
 
