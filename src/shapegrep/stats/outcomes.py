@@ -119,7 +119,7 @@ class _Course:
         if percent and not (self.values > 0).all():
             raise ShapegrepError("the data has values of 0 or less, so leave out `percent`")
         by_time = horizon.is_time("horizon", series)
-        (self.ticks, tick), self.rows = series.ticks, np.arange(len(series))
+        (self.ticks, tick), self.rows = series.ticks, np.arange(len(series), dtype=float)
         self.places = self.ticks[self.samples] if by_time else self.samples.astype(float)
         self.reach = horizon.in_units_of(series.time_unit).amount / (tick if by_time else 1)
         self.starts = int(
