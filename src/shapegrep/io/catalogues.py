@@ -6,6 +6,7 @@ import os
 import re
 import tomllib
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,15 @@ _KEYS = ("description", "points", "spacing", "duration", "min_score", "rules")
 
 def catalogue(path: str | os.PathLike[str] | None = None) -> dict[str, Sketch]:
     """The built-in patterns by name or, given a `path`, those of that file."""
-    source = _BUILT_IN if path is None else Path(path).expanduser()
+    return dict(_built_in()) if path is None else _read(Path(path).expanduser())
+
+
+@cache
+def _built_in() -> dict[str, Sketch]:
+    return _read(_BUILT_IN)
+
+
+def _read(source: Path) -> dict[str, Sketch]:
     name = f"the catalogue {quoted(os.fspath(source))}"
     try:
         with source.open("rb") as file:

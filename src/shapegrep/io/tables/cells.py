@@ -1,5 +1,6 @@
 """What a cell of text looks like. The patterns are in Polars' syntax."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 from ...model.series import Array
 
 EMPTY, MISSING, NUMBER, MEASURE, TIME, WORD = range(6)  # A measure is a number with a unit.
+_FEW_CELLS = 64
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 MONTH = f"(?:{'|'.join(MONTHS)})"
@@ -64,12 +66,32 @@ def tidied(texts: pl.Series) -> pl.Series:
 
 def kinds_of(texts: pl.Series) -> Array:
     """The patterns take long to compile, so each is tried only on cells that are still open."""
-    cells = tidied(texts.cast(pl.String).fill_null(""))
-    kinds = np.full(len(cells), WORD)
+    cells = texts.cast(pl.String).fill_null("")
+    kinds = _plain_kinds(cells)
+    if len(others := np.flatnonzero(kinds == WORD)):
+        own = cells.gather(others)
+        kinds[others] = _recent_kinds(tuple(own)) if len(own) <= _FEW_CELLS else _other_kinds(own)
+    return kinds
+
+
+def _plain_kinds(cells: pl.Series) -> Array:
+    """NUMBER, TIME for an ISO date, and otherwise WORD."""
+    kinds = np.where(np.isfinite(cells.cast(pl.Float64, strict=False).to_numpy()), NUMBER, WORD)
+    if (kinds == WORD).any():
+        kinds[cells.str.contains("^[0-9]{4}-[0-9]{2}-[0-9]{2}").to_numpy()] = TIME
+    return kinds
+
+
+@lru_cache(maxsize=64)
+def _recent_kinds(cells: tuple[str, ...]) -> Array:
+    """Many files have the same header."""
+    return _other_kinds(pl.Series(cells))
+
+
+def _other_kinds(cells: pl.Series) -> Array:
+    kinds = _plain_kinds(cells := tidied(cells))
     kinds[cells.is_in(["", "-"])] = EMPTY
     kinds[cells.str.contains(_MISSING)] = MISSING
-    kinds[cells.cast(pl.Float64, strict=False).is_finite().fill_null(False)] = NUMBER
-    kinds[cells.str.contains("^[0-9]{4}-[0-9]{2}-[0-9]{2}")] = TIME
     if len(places := np.flatnonzero((kinds == WORD) & cells.str.contains("[0-9]").to_numpy())):
         cells = cells[places]
         parts = cells.str.extract_groups(NUMBER_PARTS).struct

@@ -128,7 +128,7 @@ def without_codes_so_far(
     values: Array, low: float, high: float
 ) -> tuple[Array, tuple[float, float]]:
     """A stream's values without codes, each judged by the range so far; and the new range."""
-    is_code = np.isin(values, CODES)
+    is_code = CODES.take(CODES.searchsorted(values), mode="clip") == values
     others = np.where(is_code | np.isinf(values), np.nan, values)
     lows, highs = (
         np.fmin.accumulate(np.append(low, others)),

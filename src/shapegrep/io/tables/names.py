@@ -1,6 +1,7 @@
 """What people call their columns."""
 
 import re
+from functools import lru_cache
 
 from ...model.durations import unit_seconds
 
@@ -29,8 +30,16 @@ _ID_WORDS |= {"parameter", "measurement", "field", "probe", "node", "site", "loc
 _KEY_WORDS = {"ticker", "symbol", "sensor", "station", "device", "series", "country", "currency"}
 
 
+_MOST_NAMES = 1 << 14  # To remember. Each of a wide table's is asked about many times.
+
+
 def words_of(name: str) -> list[str]:
     """The words of a name in lower case, without a unit in brackets."""
+    return list(_words_of(name))
+
+
+@lru_cache(maxsize=_MOST_NAMES)
+def _words_of(name: str) -> list[str]:
     name = re.sub(r"(?<=\w)\s*[(\[].*", "", name)
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
@@ -57,6 +66,7 @@ def unit_in(names: list[str]) -> float | None:
     return None
 
 
+@lru_cache(maxsize=_MOST_NAMES)
 def time_rank(name: str) -> int | None:
     """How surely a name means the time itself, where 0 is surest. None if it does not."""
     words = words_of(name)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any
 from unicodedata import normalize
 
@@ -30,6 +31,7 @@ from .cells import (
 HEAD_ROWS = 1000
 PIECE_ROWS = 1 << 20
 _COLUMNS_FOR_A_HINT = 30
+_CELLS_AT_A_GLANCE = 1 << 16
 
 Wanted = Mapping["Column", Any]  # With its text's likely type or parser, or None.
 
@@ -61,6 +63,8 @@ class Column:
 
     @cached_property
     def kind(self) -> int:
+        if self.key in self._table.plain_numbers:
+            return NUMBER
         if self.is_text:
             return usual_kind(kinds_of(self.head))
         if self.dtype.is_numeric() or self.dtype == pl.Boolean:
@@ -104,6 +108,20 @@ class Table:
     def load_heads(self) -> None:
         """Read the first rows of all columns at once, before every column is looked at."""
         self.first_rows = self.first_rows.lazy().collect()
+
+    @cached_property
+    def plain_numbers(self) -> set[str]:
+        """The keys of the columns of text that start with plain numbers, judged all at once."""
+        keys = [key for key, kind in self.schema.items() if kind == pl.String]
+        if not keys or not isinstance(self.first_rows, pl.DataFrame):
+            return set()
+        glance = self.first_rows.head(1 + _CELLS_AT_A_GLANCE // len(keys))
+        cells = pl.concat([glance.get_column(key) for key in keys], rechunk=True)
+        tests = cells.cast(pl.Float64, strict=False).is_finite(), cells.fill_null("") == ""
+        is_number, is_empty = (
+            one.fill_null(False).to_numpy().reshape(len(keys), -1) for one in tests
+        )
+        return set(compress(keys, (is_number | is_empty).all(axis=1) & is_number.any(axis=1)))
 
     def hint(self) -> Hint:
         return self._hint
