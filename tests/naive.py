@@ -271,25 +271,40 @@ def skipped(positions, values, limits, length, how="z"):
     return counts
 
 
-def is_peak(scales, radii, reach, middles, costs, other_costs):
-    def beats(neighbour, probe):
-        near = (
-            abs(middles[neighbour] - middles[probe]) <= radii[min(scales[neighbour], scales[probe])]
-        )
+def is_peak(scales, radii, middles, costs, bars, other_costs):
+    def beats(rival, probe):
         return (
-            near
-            and abs(scales[neighbour] - scales[probe]) <= reach
-            and (costs[neighbour], neighbour) < (costs[probe], probe)
-            and other_costs[neighbour] <= other_costs[probe]
+            abs(middles[rival] - middles[probe]) <= radii[scales[probe], scales[rival]]
+            and (costs[rival], rival) < (bars[probe], probe)
+            and other_costs[rival] <= other_costs[probe]
         )
 
     probes = range(len(costs))
-    return [not any(beats(neighbour, probe) for neighbour in probes) for probe in probes]
+    return [not any(beats(rival, probe) for rival in probes) for probe in probes]
 
 
-def climb(positions, limits, cost_of, start, length, bins):
-    """Every window that a probe tries, with its cost."""
-    end, reach, tried = start + length, length / 4 + 1, {}
+def probe_bins(positions, values, start, spacing, count):
+    """A probe's bins: moving averages of cells that are 2 to 4 to a bin, read off between two."""
+    cell = 2.0 ** math.floor(math.log2(spacing / 2))
+    weights, places = np.clip(spacing / cell - np.arange(4), 0, 1), start / cell
+    places += np.arange(count) * spacing / cell
+    first, stop = math.floor(places[0] + 1e-9), math.floor(places[-1]) + 6
+    cells = averaged(positions, values, first * cell, stop * cell, stop - first)
+    smooth = [weights @ cells[i : i + 4] / weights.sum() for i in range(len(cells) - 3)]
+    return sampled(first + np.arange(len(smooth)), np.array(smooth), places)
+
+
+def probe_costs(bins, pattern, band, how):
+    """A probe's cost without a charge, and its cost without warping."""
+    rigid = cost(bins, pattern, 0, how)
+    if not band or rigid > 0.6 * 2 * pattern.size:
+        return rigid, rigid
+    return max(cost(bins, pattern, band, how, pattern.shape[1] / 8), 0.3 * rigid), rigid
+
+
+def climb(positions, limits, cost_of, start, length, bins, good):
+    """The candidates of a probe that makes every effort, with their costs."""
+    end, reach, found = start + length, length / 4 + 1, {}
 
     def near(sample, position):
         return 0 <= sample < len(positions) and abs(positions[sample] - position) <= reach
@@ -298,25 +313,41 @@ def climb(positions, limits, cost_of, start, length, bins):
         if near(first, start) and near(last, end):
             last = window_end(positions, limits, first, last)
             if last is not None and near(last, end):
-                tried[first, last] = cost_of(first, last)
-                return tried[first, last], first, last
+                return cost_of(first, last), first, last
         return math.inf, first, last
 
+    def at_or_before(position):
+        return max(int(np.count_nonzero(positions <= position + 1e-7)) - 1, 0)
+
+    def insets(own, first, last):
+        for share in (0, 0.06, 0.16, *[0.03, 0.09, 0.12, 0.2] * bool(own <= good)):
+            cut = share * (positions[last] - positions[first])
+            later = max(at_or_before(positions[first] + cut), first + 1)
+            earlier = min(at_or_before(positions[last] - cut), last - 1)
+            latest = at_or_before(positions[max(earlier, 0)] - limits.shortest)
+            yield later, last
+            yield from ((one, earlier) for one in (min(first, latest), min(later, latest), later))
+
     first, last = (int(np.abs(positions - place).argmin()) for place in (start, end))
-    step = max(1, (last - first + bins // 2) // bins)
     best = attempt(first, last)
-    if best[0] == math.inf:
-        best = math.inf, first, last
+    best = best if best[0] < math.inf else (math.inf, first, last)
+    step = max(1, int(1.3 * (best[2] - best[1]) / bins + 0.5))
     for _ in range(40):
-        moves = [(i, j) for i in (-step, 0, step) for j in (-step, 0, step) if i or j]
-        challenger = min(attempt(best[1] + i, best[2] + j) for i, j in moves)
-        if challenger[0] < best[0]:
-            best = challenger
-        elif step == 1:
+        found[best[1:]] = best[0]
+        ring = [(best[1] + i, best[2] + j) for i in (-step, 0, step) for j in (-step, 0, step)]
+        tried = [attempt(*window) for window in (ring if step else insets(*best))]
+        found |= {(a, b): own for own, a, b in tried if own <= good or not step}
+        if (challenger := min(tried, key=lambda one: one[0]))[0] < best[0]:
+            best, step = challenger, max(step, 1)
+        elif not step:
+            shares = np.outer([-1, 1], [0, 0.02, 0.05, 0.1, 0.17]).ravel()
+            shifts = np.rint(shares * (best[2] - best[1])).astype(int)
+            tried = [attempt(best[1] + i, best[2] + j) for i in shifts for j in shifts]
+            found |= {(a, b): own for own, a, b in tried if best[0] <= own <= good}
             break
         else:
-            step = (step + 1) // 2
-    return tried
+            step = (step + 1) // 3
+    return {window: own for window, own in found.items() if own < math.inf}
 
 
 def select(windows, top=None, min_score=-math.inf):
@@ -424,7 +455,7 @@ def climb_pips(positions, limits, cost_of, first, length):
         return math.inf, first, last
 
     last = np.flatnonzero(positions <= start + length)[-1]
-    step, best = max(1, (last - first) // 24), attempt(first, last)
+    step, best = max(1, (last - first) // 20), attempt(first, last)
     if best[0] == math.inf:
         return path
     path.append(best)

@@ -13,6 +13,8 @@ GAP_FLOOR = 1.0  # plus this many usual steps. Exact mode skips every such windo
 BRIDGED_GAP = (0.25, 4.0)  # The other searches bridge a long weekend, or a gap that spares a leg.
 TOLERANCE = 1e-7  # In usual steps: the rounding error of a position.
 JITTER = 1e-3  # In usual steps. Times this near to even were even before they were rounded.
+REGULAR_SHARE = 0.1  # If fewer steps than this are the median one, that is only an estimate,
+STEPS_PER_DECADE = 20  # and is rounded, so that like series get the same.
 SCORE_DECIMALS = 12  # Digits beyond these are rounding error, which must not break ties.
 
 # The resolution of the piecewise aggregate approximation (PAA)
@@ -138,11 +140,27 @@ MOST_STRETCH = 4 / 3  # One is tried at lengths up to this ratio from the window
 # The candidates of the default search
 
 BINS_PER_SCALE = 4  # How much longer each length of the grid is than the last. Warping covers that.
-GATE_GAIN = 1.35  # On noisy data, moving a window's ends lowers its cost by up to about this.
+GROUP_RATIO = 16  # Of the lengths that share chunks. Only probes of one group compete.
+LONGEST_PROBE = 1.35  # Over the series' own length: a probe's margins may lie beyond the ends.
+PROBE_SHARE, FEWEST_PROBE_BINS = 5 / 8, 16  # A probe has this share of a window's bins, or these.
+RIGID_SHARE = 0.3  # A probe costs at least this share of what it would without warping,
+WORST_RIGID = 0.6  # and all of it above this. In score. So most probes need no DTW.
+DENSE_LENGTH = 36.0  # In steps. A longer probe is charged little, so its samples are not counted.
+GATE_GAIN = 1.5  # On noisy data, moving a window's ends lowers its cost by up to about this.
 COPY_MARGIN = 1.2  # On the worst cost of a copy's probe, for the shifts that were not tried.
-ORDINARY_TOLERANCE = 0.5  # The share of a copy's tolerance that any other probe gets at the gate.
+ORDINARY_TOLERANCE = 0.45  # The share of a copy's tolerance that other probes get at the gate.
 SUPPRESSION_BINS = 1.2  # Probes compete if their middles are this near, on one scale or the next.
 SUPPRESSION_SHARE_OF_BAND = 0.4  # With warping they compete further apart, as it blurs position.
+OVERHANG = 3 / 16  # One probe lies in another if no more than this share of it sticks out.
+RIVAL_MARGIN = 0.12  # In score. A perfect probe would have to be beaten by so much not to climb,
+HOPELESS_COST = 0.35  # and from this cost on any margin will do.
+FIRST_STEP = 1.3  # Of a climb, in a window's bins.
+# A better neighbour may claim a window's ends, so these shares are cut off, or one sample at least.
+INSETS, MORE_INSETS = (0.0, 0.06, 0.16), (0.03, 0.09, 0.12, 0.2)  # The rest are for good windows.
+GOOD_COST = 0.15  # In score. Every window tried that costs no more is a candidate.
+PROMISING_COST = 0.25  # In score. Up to this, a probe that rules reject still climbs,
+VARIANTS = (0.02, 0.05, 0.1, 0.17)  # and then moves each end of a good window by these shares.
+FAIR_COST = 0.45  # In score. Up to this, a probe that rules accept may stand in for the next one.
 REACH_SHARE = 0.25  # A climb moves each end by at most this share of the length, plus one step.
 MAX_ROUNDS = 40  # Of a climb. It bounds the work on a plateau of nearly equal costs.
 
@@ -163,7 +181,8 @@ RHO_ROUNDING = 1e-12  # A rho this near the threshold equals it, and so does not
 TIME_WEIGHT = 4.0  # For the PIPs' mean squared error in time, which ranks do not see.
 MISFIT_WEIGHT = 0.5  # For the samples' distance from the line through the PIPs.
 PIP_SCALE_RATIO = 1.125  # From one length of the grid to the next, as in the default search.
-STARTS_PER_LENGTH = 24  # Windows that are tried within one window's length, before any climbs.
+PIP_WARP, PIP_GATE_GAIN = 0.15, 4.0  # Of the probes' gate. PIPs forgive more than DTW does.
+STARTS_PER_LENGTH = 20  # Windows that are tried within one window's length, before any climbs.
 WINDOW_OVER_TEMPLATE = 1.2  # The default window of `query`, as TSPatternQuery has it.
 
 # A watch

@@ -118,10 +118,10 @@ def test_the_search_by_pips_has_the_naive_candidates(seed):
         return naive.pip_cost(*window, chosen, template, np.arange(5) / 4) + charge
 
     expected = {}
-    for length in chunk.group.lengths:
-        for first in np.unique(np.floor(positions * (24 / length)), return_index=True)[1]:
-            path = naive.climb_pips(positions, plan.limits, cost_of, first, length)
-            expected |= {(first, last): 1 - cost for cost, first, last in path}
+    probes, firsts = matcher._starts(chunk, block, Threshold(-math.inf))
+    for length, gate, first in zip(probes.lengths, probes.costs, firsts, strict=True):
+        path = naive.climb_pips(positions, plan.limits, cost_of, first, length)
+        expected |= {(first, last): 1 - cost for cost, first, last in path if cost >= gate}
     found = matcher.candidates(chunk, block, Threshold(-math.inf))
     assert {(first, last): score for first, last, score, *_ in found.tolist()} == pytest.approx(
         expected

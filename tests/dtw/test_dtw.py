@@ -234,6 +234,33 @@ def test_pairwise_feeds_scipys_clustering():
     assert (groups == groups[0]).tolist() == [True] * 6 + [False] * 5
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"cost": "squared", "window": 5}, {"penalty": 0.3}, {"open_end": True}]
+)
+@pytest.mark.parametrize("channels", [1, 2])
+def test_float32_keeps_five_digits_at_any_level(options, channels):
+    xs = [1e9 + walk((40 if seed % 9 else 33, channels), seed) for seed in range(70)]
+    exact = dtw.pairwise(xs[:9], xs, **options)
+    table = dtw.pairwise(xs[:9], xs, dtype=np.float32, **options)
+    found, distances = dtw.nearest(xs[:9], xs, k=3, dtype="float32", **options)
+    assert (table.dtype, distances.dtype) == (np.float32, np.float32)
+    assert table == pytest.approx(exact, rel=1e-5)
+    assert np.array_equal(found, np.argsort(exact)[:, :3])
+    assert distances == pytest.approx(np.sort(exact)[:, :3], rel=1e-5)
+    assert xs[0][0, 0] > 1e8  # The caller's arrays are untouched.
+
+
+def test_float32_takes_a_cutoff_and_names_what_it_cannot_hold():
+    xs = walk((30, 40)).T
+    exact = dtw.pairwise(xs, cutoff=50)
+    assert dtw.pairwise(xs, cutoff=50, dtype="f4") == pytest.approx(exact, rel=1e-5)
+    assert 0 < np.isinf(exact).mean() < 1
+    with pytest.raises(sg.ShapegrepError, match="too large"):
+        dtw.pairwise(xs * 1e30, cost="squared", dtype="f4")
+    with pytest.raises(sg.ShapegrepError, match="`dtype` must be float32 or float64"):
+        dtw.pairwise(xs, dtype="int8")
+
+
 def test_the_average_keeps_a_peak_that_the_mean_blurs():
     peaks = [np.exp(-(((np.arange(80) - at) / 3) ** 2)) for at in range(20, 60, 4)]
     assert np.mean(peaks, axis=0).max() < 0.2

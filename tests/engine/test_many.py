@@ -20,6 +20,7 @@ from cases import (
 
 import shapegrep as sg
 from shapegrep.cli import run
+from shapegrep.engine.scan import Scanner
 
 SKETCH = sg.sketch(HEAD_AND_SHOULDERS)
 SEARCHES = [
@@ -115,6 +116,39 @@ def test_the_top_of_each_series():
         essentials(sg.search(long, SKETCH, by="id", top_per_series=2, top=10, **options))
         == expected[:10]
     )
+
+
+def ragged_tables(count):
+    """Series of many sizes, with no two steps alike."""
+    rng = np.random.default_rng(count)
+    sizes = rng.integers(5, 260, count)
+    return {
+        f"s{i}": pl.DataFrame(
+            {"id": f"s{i}", "t": rng.gamma(3, 20, size).cumsum(), "v": walk(size, i)}
+        )
+        for i, size in enumerate(sizes)
+    }
+
+
+@pytest.mark.parametrize("duration", [None, (900, 3000), "20..50rows"])
+def test_ragged_series_with_uneven_times_share_a_few_scans(monkeypatch, duration):
+    tables, scans, scan = ragged_tables(60), [], Scanner.scan
+    expected = merged(tables, 30, duration=duration)
+    monkeypatch.setattr(Scanner, "scan", lambda *a, **k: scans.append(1) or scan(*a, **k))
+    matches = sg.search(pl.concat(tables.values()), SKETCH, by="id", top=30, duration=duration)
+    assert (essentials(matches), matches.skipped) == expected
+    assert len(scans) < 15
+
+
+@pytest.mark.parametrize("each", [1, 3])
+@pytest.mark.parametrize("options", [{}, {"min_score": 0.8}, {"rules": "p1 > p0 + 2"}])
+def test_a_guess_at_the_top_of_each_series_costs_only_time(each, options):
+    tables, options = ragged_tables(70), {"duration": "20..50rows"} | options
+    expected, skipped = merged(tables, None, each=each, **options)
+    for top in (None, 5, 60):
+        long = pl.concat(tables.values())
+        matches = sg.search(long, SKETCH, by="id", top_per_series=each, top=top, **options)
+        assert (essentials(matches), matches.skipped) == (expected[:top], skipped)
 
 
 def test_each_column_of_a_wide_table(tmp_path):

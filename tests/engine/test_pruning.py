@@ -115,13 +115,13 @@ def test_exact_mode_on_uneven_and_missing_samples(seed, monkeypatch):
     assert matches.skipped == naive.skipped(positions, values[rows], limits, length)
 
 
-def all_candidates(plan, source):
+def all_candidates(plan, source, passes=None):
     """With no threshold nothing is screened or abandoned, and one chunk has no boundary."""
     matcher, moves = matcher_for(plan), Scanner.of(plan).fitted(source).moves
     for group in matcher.groups:
         chunk = Chunk(group, -source.axis.extent, 2 * source.axis.extent, 1.0)
         block = source.block(chunk, plan.limits, moves)
-        table = matcher.candidates(chunk, block, Threshold(-math.inf))
+        table = matcher.candidates(chunk, block, Threshold(-math.inf), passes)
         yield from {found[:3] for found in table.tolist()}
 
 
@@ -194,6 +194,31 @@ def test_a_rule_that_always_holds_changes_nothing_for_an_example(seed):
     )
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_nor_does_it_for_a_sketch(seed):
+    values, sketch = walk(3000, seed), sg.sketch(HEAD_AND_SHOULDERS)
+    assert sg.search(values, sketch, top=None, rules="p3 > -1e9") == sg.search(
+        values, sketch, top=None
+    )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rules_bring_out_windows_beside_those_that_they_reject(seed, monkeypatch):
+    rng, values, pattern = np.random.default_rng(seed), walk(1500, seed), sg.sketch([0, 6, 2, 6, 0])
+    plan, source = planned(values, pattern, duration=(20, 90))
+
+    def sieve(table):
+        return np.abs(values[table["first"]] - values[table["last"]]) < 0.05
+
+    def passing(windows):
+        return [w for w in windows if abs(values[w[0]] - values[w[1]]) < 0.05]
+
+    without_rules, windows = (passing(all_candidates(plan, source, s)) for s in (None, sieve))
+    assert set(without_rules) < set(windows)
+    options = {"duration": (20, 90), "rules": "abs(first - last) < 0.05"}
+    check_against(windows, rng, monkeypatch, values, pattern, **options)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_default_search_from_a_guessed_threshold(seed, monkeypatch):
     monkeypatch.setattr(reduced, "GUESS_WINDOWS", 5)
@@ -255,10 +280,6 @@ def test_search_by_pips(seed, monkeypatch):
 @pytest.mark.parametrize("as_functions", [False, True])
 def test_top_k_stays_exact_when_rules_reject_the_best(method, as_functions, monkeypatch):
     values, pattern = walk(900, seed=2), sg.sketch([0, 6, 2, 6, 0])
-    if method == EXACT:
-        windows = list(naive.exact_windows(values, pattern.values, [40], 0.1))
-    else:
-        windows = list(all_candidates(*planned(values, pattern, duration=40, method=method)))
 
     def passes(first, last, _):
         window = values[first : last + 1]
@@ -269,6 +290,13 @@ def test_top_k_stays_exact_when_rules_reject_the_best(method, as_functions, monk
             ]
         return np.ptp(window) > 7 and heights[3] > heights[1]
 
+    def sieve(table):
+        return np.array([passes(*window[:3]) for window in table.tolist()], bool)
+
+    if method == EXACT:
+        windows = list(naive.exact_windows(values, pattern.values, [40], 0.1))
+    else:
+        windows = list(all_candidates(*planned(values, pattern, duration=40, method=method), sieve))
     passing = [window for window in windows if passes(*window)]
     assert naive.select(passing, 3) != naive.select(windows, 3)
     tests = {"prefilter": "height > 7", "rules": "p3 > p1"}

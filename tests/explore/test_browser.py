@@ -135,8 +135,8 @@ def test_the_catalogue_controls_errors_and_meaning(page):
     page.fill("#rules", "p3 > p7")
     expect(page.locator("#rules-error")).to_contain_text("p7")
     expect(page.locator("#download")).to_be_disabled()
-    page.fill("#rules", "p3 > p1")
-    expected = sg.search(SUNSPOTS, "rectangle", duration="22y..30y", rules="p3 > p1", top=12)
+    page.fill("#rules", "p3 <= p1")
+    expected = sg.search(SUNSPOTS, "rectangle", duration="22y..30y", rules="p3 <= p1", top=12)
     assert cards(page, "when") == [str(match.start.date()) for match in expected]
     expect(page.locator("#rules-error")).to_be_empty()
 

@@ -3,7 +3,7 @@
 import naive
 import numpy as np
 import pytest
-from cases import HEAD_AND_SHOULDERS, walk
+from cases import HEAD_AND_SHOULDERS, drawn, walk
 
 import shapegrep as sg
 
@@ -84,3 +84,15 @@ def test_a_model_s_best_match_lies_on_the_best_of_every_window():
     print("shortfalls:", np.round(gaps, 4))
     assert sum(same) >= 5
     assert np.median(gaps) < 0.1
+
+
+@pytest.mark.parametrize("duration", [(40, 160), 80])
+@pytest.mark.parametrize("knots", [HEAD_AND_SHOULDERS, [0, 3, 10, 8, 5, 3, 1, 0], [0, 1, 0]])
+def test_occurrences_that_share_their_ends_are_all_found(knots, duration):
+    rng = np.random.default_rng(0)
+    sizes = rng.integers(*((84, 90) if duration == 80 else (60, 110)), 40)
+    values = np.concatenate([drawn(knots, size + 1)[:-1] * rng.uniform(0.7, 1.4) for size in sizes])
+    values += rng.normal(0, 0.02 * np.ptp(knots), len(values))
+    found = sg.search(values, sg.sketch(knots), duration=duration, top=None, min_score=0.9)
+    middles = sorted((match.start_row + match.end_row) / 2 for match in found)
+    assert middles == pytest.approx(sizes.cumsum() - sizes / 2, abs=10)

@@ -12,6 +12,7 @@ import shapegrep as sg
 from shapegrep.cli import run
 from shapegrep.kernels.surrogates import accumulate
 from shapegrep.scoring.overlay import overlay_of
+from shapegrep.stats import chance
 from shapegrep.stats.surrogates import Surrogates
 
 SKETCH = sg.sketch(HEAD_AND_SHOULDERS)
@@ -31,7 +32,7 @@ def with_a_shape(values):
 
 def test_the_recursion_is_the_naive_one():
     shocks = np.random.default_rng(3).normal(size=50)
-    accumulate(shocks, 0.8)
+    accumulate(shocks[None], 0.8)
     assert shocks == pytest.approx(autoregressive(50, 3))
 
 
@@ -88,13 +89,22 @@ def test_p_values_follow_the_ranking_and_the_seed_alone():
     assert len(found(min_score=1).chance()) == 0
 
 
+@pytest.mark.parametrize("times", [None, np.cumsum([1.0, 1, 1, 1, 3] * 100)])
+def test_trials_give_the_same_together_as_one_by_one(monkeypatch, times):
+    found = sg.search(walk(500), sg.sketch(HEAD_AND_SHOULDERS), time=times, duration=(20, 60))
+    together = found.chance(60).tolist(), found.suggest_min_score(2)
+    monkeypatch.setattr(chance, "_ROWS_AT_ONCE", 1)
+    assert (found.chance(60).tolist(), found.suggest_min_score(2)) == together
+    assert len(set(together[0])) > 1
+
+
 def test_surrogates_keep_the_texture():
     rng = np.random.default_rng(0)
     steps = rng.standard_t(3, 8000)
     rhythm = np.sin(np.arange(8000) / 9) + rng.normal(0, 0.3, 8000)
     values = np.column_stack([steps.cumsum(), 1e6 - 3 * steps.cumsum(), rhythm, np.ones(8000)])
     values[[5, 900]] = np.nan
-    other = Surrogates(sg.Series(values)).draw(rng).values
+    other = Surrogates(sg.Series(values)).draw([rng])[0].values
     assert np.array_equal(np.isnan(other), np.isnan(values))
     moves, own = np.diff(other[1000:], axis=0), np.diff(values[1000:], axis=0)
     assert moves.std(axis=0) == pytest.approx(own.std(axis=0), rel=0.15)
@@ -108,7 +118,7 @@ def test_a_surrogate_walk_moves_further_over_a_longer_step():
     rng = np.random.default_rng(1)
     steps = rng.choice([1.0, 16.0], 4000)
     series = sg.Series((rng.normal(size=4000) * np.sqrt(steps)).cumsum(), steps.cumsum())
-    moves = np.diff(Surrogates(series).draw(rng).values)
+    moves = np.diff(Surrogates(series).draw([rng])[0].values)
     assert moves[steps[1:] == 16].std() / moves[steps[1:] == 1].std() == pytest.approx(4, rel=0.15)
 
 

@@ -68,5 +68,6 @@ class Origin:
                 replace(one, top_per_series=None, min_score=-math.inf) for one in self.query.every
             ]
             searcher, like = Searcher(Query.of_all(every)), [p for one in every for p in one.like]
-            return Experiment(self.series(), searcher.best_scores, like, self.threads)
+            can_batch = not any(one.needs_model for one in every)
+            return Experiment(self.series(), searcher.best_scores, like, self.threads, can_batch)
         return Experiment(self.series(), self.query.best_scores, (), self.threads)

@@ -90,7 +90,7 @@ def search(
     Raises:
         ShapegrepError: For any bad input.
     """
-    from ..engine.driver import Searcher, search_files  # Loads Numba.
+    from ..engine.driver import Searcher, Wanted, search_files  # Loads Numba.
 
     options, pool = Reading.of(time, value, reading, by, each), Pool.of(workers, executor)
     is_auto, first = is_automatic(min_score), Series(np.empty(0))
@@ -116,7 +116,7 @@ def search(
             ranking = search_files(query, source.paths, options, pool, report)
             files = {path: path for path in source.paths if path not in ranking.errors}
         else:
-            ranking = Searcher(query).search(members, query.top, query.least_score, pool, report)
+            ranking = Searcher(query).search(members, Wanted.of(query), pool, report)
             held = {key: one.whole for key, one in members if one.whole is not None}
             files = {} if held else {None: os.fspath(data)}
             first = held.get(None, members[0][1].head.between(0, -1))

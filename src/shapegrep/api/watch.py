@@ -23,6 +23,7 @@ from ..model.query import Query
 from ..model.series import Series
 from ..sources.clock import Clock
 from ..support.errors import ShapegrepError
+from .lull import Lull
 from .matches import Matches
 from .patterns import about, as_alternatives
 from .query import checked_queries, is_automatic
@@ -91,13 +92,19 @@ class Watcher:
         self._head: Series | None = None  # The first sample.
         self._rows = 0
         self._is_closed = False
+        self._lull, self._no_matches = Lull(), self._as_matches([])
 
     @property
     def skipped(self) -> Mapping[str, int]:
-        """How many samples ("late", "no time", "far ahead") and windows were left out."""
-        samples = self._clock.counts if self._clock else Counter[str]()
-        samples.pop("set back", None)
-        return dict(samples + self._skipped_earlier + self._run.skipped)
+        """How many samples and windows were left out, by reason."""
+        self._catch_up()
+        return {**self.skipped_samples, **(self._skipped_earlier + self._run.skipped)}
+
+    @property
+    def skipped_samples(self) -> Mapping[str, int]:
+        """Just the samples: "late", "no time" and "far ahead". It is quick to ask."""
+        counts = self._clock.counts if self._clock else {}
+        return {why: count for why, count in counts.items() if why != "set back"}
 
     @property
     def restarts(self) -> int:
@@ -109,21 +116,44 @@ class Watcher:
 
         A sample whose time is out of order is left out, and counted in `skipped`.
         """
+        if self._lull.takes(values, time):
+            return self._no_matches
         if self._is_closed:
             raise ShapegrepError("the watcher is closed: make a new one")
-        block = self._as_block(values, time)
-        return self._as_matches(self._take(block) if len(block) else [])
+        if self._lull.takes(values, time, is_last=True):  # One search serves it and the rest.
+            block, self._lull = self._as_block(self._lull.values, self._lull.times or None), Lull()
+        else:
+            self._catch_up()
+            block = self._as_block(values, time)
+        matches = self._take(block) if len(block) else []
+        if self._is_one_sample(values) and (not self._clock or self._clock.is_regular):
+            self._lull, self._no_matches = Lull(*self._run.lull, values, time), self._as_matches([])
+        return self._as_matches(matches)
 
     def close(self) -> Matches:
         """End the stream, and give the matches that were still waiting for later samples."""
         was_closed, self._is_closed = self._is_closed, True
         if was_closed:
             return self._as_matches([])
+        self._catch_up()
         matches = self._take(self._head.numbered(0, -1), is_last=True) if self._head else []
         matches += self._run.close()
         self._tally.add(self._run.tally)
         self._tally.conclude(stacklevel=2)
         return self._as_matches(matches)
+
+    def _is_one_sample(self, values: Any) -> bool:
+        is_wide = self._query.pattern.values[0].size > 1
+        return (
+            not isinstance(values, Series) and np.ndim(values) == is_wide and bool(np.size(values))
+        )
+
+    def _catch_up(self) -> None:
+        """Search the samples that were held back. They settle no match."""
+        lull, self._lull = self._lull, Lull()
+        if lull.values:
+            settled = self._take(self._as_block(lull.values, lull.times or None))
+            assert not settled
 
     def _as_block(self, values: Any, time: Any) -> Series:
         pattern, zone, unit = self._query.pattern, None, None
@@ -134,7 +164,7 @@ class Watcher:
                 values.timezone,
                 values.time_unit,
             )
-        elif np.ndim(values) == (pattern.values[0].size > 1) and np.size(values):
+        elif self._is_one_sample(values):
             values, time = [values], time if time is None or np.ndim(time) else [time]
         block = Series(as_numbers("`values`", values))
         if not len(block):

@@ -14,6 +14,7 @@ from ..model.pattern import SKETCH_TEXT
 from ..support.errors import ShapegrepError, quoted
 from ..support.temporary import remove_temporary_files
 from . import align, learn, search, watch
+from .compile import compile_ahead
 from .explore import explore
 from .output import ERROR, FOUND, INTERRUPTED, discard_unwritten_output, tell
 from .patterns import patterns
@@ -31,6 +32,7 @@ app.command(epilog=watch.EXAMPLES)(watch.watch)
 app.command(epilog=align.EXAMPLES)(align.align)
 for command in (explore, patterns, query, pips, variance):
     app.command()(command)
+app.command("compile")(compile_ahead)
 
 
 @app.callback(invoke_without_command=True)
@@ -83,4 +85,5 @@ def main() -> NoReturn:
         sys.stderr.flush()
         remove_temporary_files()
         os._exit(code)  # Does not wait for a thread that is still compiling.
+    gc.freeze()  # Searching them for garbage would be a seventh of a short run.
     sys.exit(code)

@@ -91,16 +91,19 @@ def watch(
     unread, told = 0, set[str]()
 
     def skipped_lines() -> dict[str, int]:
-        counts = {**watcher.skipped, "unread": unread}
+        counts = {**watcher.skipped_samples, "unread": unread}
         return {why: counts[reason] for reason, why in _LINES.items() if counts.get(reason)}
 
     def settled() -> Iterator[Matches]:
         nonlocal unread
-        for values, times in feed:
+        for number, (values, times) in enumerate(feed):
             timed = True if times is None else np.isfinite(times)
             unread += int(np.sum(timed & ~np.isfinite(values).all(axis=1)))
             restarts = watcher.restarts
-            yield watcher.push(replace(feed.head, values=values, times=times))
+            if len(values) > 1 or not number:  # The first push shows the zone and the names.
+                yield watcher.push(replace(feed.head, values=values, times=times))
+            else:
+                yield watcher.push(values.squeeze().tolist(), None if times is None else times[0])
             if watcher.restarts > restarts:
                 tell("the clock was set back, so the watch goes on from its new time")
             for why in skipped_lines().keys() - told:

@@ -3,15 +3,15 @@
 Each is searched as it would be alone, but only for scores that can still enter the ranking.
 """
 
+import math
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import compress
 from typing import NamedTuple, TypeAlias, cast
 
 from ..io.options import Reading
@@ -19,7 +19,7 @@ from ..model.pattern import check_channels
 from ..model.query import Query
 from ..model.series import Series
 from ..scoring.lengths import MAX_STEPS, goes_by_time
-from ..scoring.plan import Plan
+from ..scoring.plan import LONGEST_UNSUMMED, Plan
 from ..sources.axis import Axis
 from ..sources.opening import Member, open_data
 from ..sources.packed import LONGEST_MEMBER, PackedSource
@@ -27,44 +27,57 @@ from ..sources.source import MemorySource, Source
 from ..support.errors import ShapegrepError, quoted
 from ..support.pool import Pool
 from ..support.progress import Report, quietly
+from . import packs
 from .preparing import with_models
 from .ranking import Ranking
 from .results import left_out_in, matches_in, why_nothing
 from .scan import Scanner
 
 Work: TypeAlias = Callable[[Report], Ranking]
+Trial: TypeAlias = Mapping[str | None, Series]
+
+
+class Wanted(NamedTuple):
+    """How many matches to keep, in all and of each series, and the least that they must score."""
+
+    top: int | None
+    each: int | None
+    min_score: float
+
+    @classmethod
+    def of(cls, query: Query) -> "Wanted":
+        return cls(query.top, query.top_per_series, query.least_score)
 
 
 class Searcher:
     """Runs one query on sources. Those with like axes share a plan, also from call to call."""
 
-    def __init__(self, query: Query) -> None:
-        self.query = query
-        self._longest: dict[Hashable, float] = {}
+    def __init__(self, query: Query, serves_many: bool = False) -> None:
+        self.query, self._serves_many = query, serves_many
+        self._needs: dict[Hashable, tuple[float, float]] = {}
         self._jobs: dict[Hashable, _Job] = {}
 
-    def search(
-        self, members: list[Member], top: int | None, min_score: float, pool: Pool, report: Report
-    ) -> Ranking:
+    def search(self, members: list[Member], wanted: Wanted, pool: Pool, report: Report) -> Ranking:
         """Packs and long series take all workers in turn. The other series take one each."""
-        ranking, jobs = Ranking(top), self._jobs_of(members)
-        top = min(filter(None, [top, self.query.top_per_series]), default=None)
+        ranking, jobs = Ranking(wanted.top), self._jobs_of(members)
         total, done = sum(source.axis.size for _, source in members), 0
         singles: list[tuple[_Job, list[_Entry]]] = []
+        packed = packs.LONGEST_MEMBER if wanted.each else LONGEST_MEMBER
 
         def work(job: _Job, entries: list[_Entry], pool: Pool) -> Work:
-            return partial(job.run, entries, top, ranking.threshold(min_score), pool)
+            own = wanted._replace(min_score=ranking.threshold(wanted.min_score))
+            return partial(job.run, entries, own, pool)
 
         for job, entries in jobs.items():
-            is_short = [len(members) > 1 and e.source.axis.size <= LONGEST_MEMBER for e in entries]
-            short = list(compress(entries, is_short))
-            batches = [[entry] for entry, small in zip(entries, is_short, strict=True) if not small]
-            if len(short) > 1 and job.can_pack:
-                batches.insert(0, short)
-            else:
-                singles += [(job, [entry]) for entry in short]
+            pack = [entry for entry in entries if entry.size <= packed]
+            batches = [pack] if pack[1:] and job.can_pack(pool) else []
+            for entry in [e for e in entries if not batches or e.size > packed]:
+                if len(members) > 1 and entry.size <= LONGEST_MEMBER:
+                    singles.append((job, [entry]))
+                else:
+                    batches.append([entry])
             for batch in batches:
-                size = sum(entry.source.axis.size for entry in batch)
+                size = sum(entry.size for entry in batch)
                 ranking.merge(
                     work(job, batch, pool)(partial(_share, report, done / total, size / total))
                 )
@@ -74,23 +87,25 @@ class Searcher:
             _gather((work(*one, Pool(1)) for one in singles), len(singles), ranking, pool, rest)
         return ranking
 
-    def best_scores(
-        self, members: Mapping[str | None, Series], top: int, min_score: float
-    ) -> list[float]:
-        """The best scores in other series, found on the calling thread, for measuring chance.
+    def best_scores(self, trials: Sequence[Trial], top: int, min_score: float) -> list[float]:
+        """The best scores of each trial, found on the calling thread, for measuring chance.
 
-        A pattern that has no model learns one from them, as it did from the real data.
+        A pattern that has no model learns one from each, as it did from the real data.
         """
-        sources: list[Member] = [(key, MemorySource.of(series)) for key, series in members.items()]
-        pool = Pool(1, is_inline=True)
-        query = with_models(self.query, sources, pool)
-        searcher = self if query is self.query else Searcher(query)
-        ranking = searcher.search(sources, top, min_score, pool, quietly)
-        return [match.score for match in ranking.matches]
+        pool, scores = Pool(1, is_inline=True), list[float]()
+        every = [[(key, MemorySource.of(one)) for key, one in own.items()] for own in trials]
+        wanted = Wanted(top, None, min_score)
+        if len(every[0]) == 1 and not any(one.needs_model for one in self.query.every):
+            every, wanted = [[own[0] for own in every]], Wanted(None, top, min_score)
+        for members in cast(list[list[Member]], every):
+            query = with_models(self.query, members, pool)
+            searcher = self if query is self.query else Searcher(query)
+            scores += (m.score for m in searcher.search(members, wanted, pool, quietly).matches)
+        return scores
 
     def _jobs_of(self, members: list[Member]) -> dict["_Job", list["_Entry"]]:
         """Lays each source along its axis, and groups those that one plan fits."""
-        jobs: dict[_Job, list[_Entry]] = defaultdict(list)
+        alike: dict[tuple[Hashable, Hashable], list[_Entry]] = defaultdict(list)
         ways: dict[Hashable, tuple[bool, tuple[str, ...]]] = {}
         earlier = None
         for place, (key, source) in enumerate(members):
@@ -104,28 +119,36 @@ class Searcher:
                 for one in self.query.every:
                     check_channels(one.pattern, head)
                 ways[kind] = goes_by_time(self.query, head)
-            source = source.along(ways[kind][0], earlier)
-            job = self._job(kind, source, len(members) > 1)
+            earlier = source = source.along(ways[kind][0], earlier)
+            axis = (kind, source.axis.is_clock, source.axis.step)
+            own = self._size_class(axis, source) if members[1:] or self._serves_many else None
+            alike[axis, own].append(_Entry(place, key, source, head.notes + ways[kind][1]))
+        jobs = {}
+        for likeness, entries in alike.items():
+            source = max((entry.source for entry in entries), key=lambda one: one.axis.extent)
+            job = self._job(likeness, source)
             if (other := source.for_windows_up_to(job.longest)) is not source:
-                source, job = other, self._job(kind, other, len(members) > 1)
-            jobs[job].append(_Entry(place, key, source, head.notes + ways[kind][1]))
-            earlier = source
+                job, entries = self._job(likeness, other), [entries[0]._replace(source=other)]
+            jobs[job] = entries
         return jobs
 
-    def _job(self, kind: Hashable, source: Source, is_one_of_many: bool) -> "_Job":
-        axis, extent = source.axis, source.axis.extent
-        alike = (kind, axis.is_clock, axis.step)
-        # Series that are longer than the longest window have the same length grid. A huge one
-        # coarsens the grid, so it shares with no other.
-        if is_one_of_many and extent < 1e8:
-            if alike not in self._longest:
-                endless = Axis(int(MAX_STEPS), axis.is_clock, axis.step)
-                plans = self._plans(source, endless)
-                self._longest[alike] = max(plan.limits.longest for plan in plans)
-            extent = min(extent, self._longest[alike])
-        if (alike, extent) not in self._jobs:
-            self._jobs[alike, extent] = _Job(self._plans(source, axis))
-        return self._jobs[alike, extent]
+    def _size_class(self, axis: Hashable, source: Source) -> tuple[float, bool]:
+        """Series of one class get the same matches from a plan that is made for the longest."""
+        if axis not in self._needs:
+            plans = self._plans(
+                source, Axis(int(MAX_STEPS), source.axis.is_clock, source.axis.step)
+            )
+            least = max(max([plan.limits.shortest, *plan.own_lengths]) for plan in plans)
+            self._needs[axis] = least, max(plan.longest for plan in plans)
+        (least, most), extent = self._needs[axis], source.axis.extent
+        # A huge one coarsens the grid.
+        return min(extent, least) if extent < 1e8 else extent, min(extent, most) > LONGEST_UNSUMMED
+
+    def _job(self, likeness: tuple[Hashable, Hashable], source: Source) -> "_Job":
+        most = self._needs[likeness[0]][1] if likeness[1] else math.inf
+        if (key := (likeness, min(source.axis.extent, most), source.axis.step)) not in self._jobs:
+            self._jobs[key] = _Job(self._plans(source, source.axis))
+        return self._jobs[key]
 
     def _plans(self, source: Source, axis: Axis) -> list[Plan]:
         return [Plan.of(one, source.head, axis) for one in self.query.every]
@@ -136,6 +159,10 @@ class _Entry(NamedTuple):
     key: str | None
     source: Source
     notes: tuple[str, ...]
+
+    @property
+    def size(self) -> int:
+        return self.source.axis.size
 
 
 class _Job:
@@ -149,16 +176,14 @@ class _Job:
     def scanner(self) -> Scanner | None:
         return None if self.plans[0].is_too_short else Scanner.of(*self.plans)
 
-    @property
-    def can_pack(self) -> bool:
-        """Whether series may share one scan. Users' functions need each series' own times."""
-        if any(plan.query.has_functions or plan.query.top_per_series for plan in self.plans):
+    def can_pack(self, pool: Pool) -> bool:
+        """Whether series may share one scan. Users' functions need times, which stay at home."""
+        if pool.is_remote and any(plan.query.has_functions for plan in self.plans):
             return False
         return bool(self.scanner and all(one.can_pack for one in self.scanner.matchers))
 
-    def run(
-        self, entries: list[_Entry], top: int | None, min_score: float, pool: Pool, report: Report
-    ) -> Ranking:
+    def run(self, entries: list[_Entry], wanted: Wanted, pool: Pool, report: Report) -> Ranking:
+        top, each, min_score = wanted
         ranking = Ranking(searched=len(entries), too_short=len(entries) * (not self.scanner))
         source = entries[0].source
         for entry in entries:
@@ -166,9 +191,12 @@ class _Job:
         if self.scanner:
             if entries[1:]:
                 source = PackedSource([cast(MemorySource, entry.source) for entry in entries])
-            table, ranking.skipped, ranking.tally, left_out = self.scanner.fitted(source).scan(
-                source, top, min_score, pool, report
-            )
+            if each and isinstance(source, PackedSource):
+                found = packs.best_of_each(self.scanner, source, each, top, min_score, pool, report)
+            else:
+                top = min(filter(None, [top, each]), default=None)
+                found = self.scanner.fitted(source).scan(source, top, min_score, pool, report)
+            table, ranking.skipped, ranking.tally, left_out = found
             keys = [entry.key for entry in entries]
             for member, match in matches_in(source, table, self.scanner.matchers, keys):
                 ranking.add(entries[member].place, match, entries[member].source.whole)
@@ -189,10 +217,11 @@ def search_files(
     Each worker opens its own files. One that cannot be searched is listed, and left out.
     """
     ranking, own = Ranking(query.top), Pool(max(pool.size // len(paths), 1))
+    searcher = Searcher(query, serves_many=True)
     works = (
         partial(
             _search_file,
-            query,
+            Searcher(query) if pool.is_remote else searcher,
             ranking.threshold(query.least_score),
             (place, key, os.path.abspath(os.path.expanduser(key)) if pool.is_remote else key),
             reading,
@@ -205,7 +234,7 @@ def search_files(
 
 
 def _search_file(
-    query: Query,
+    searcher: Searcher,
     min_score: float,
     file: tuple[int, str, str],
     reading: Reading,
@@ -216,7 +245,8 @@ def _search_file(
     try:
         with ExitStack() as cleanup:
             opened = open_data(path, None, reading, Pool(1), cleanup)
-            ranking = Searcher(query).search(opened.within(key), query.top, min_score, pool, report)
+            wanted = Wanted.of(searcher.query)._replace(min_score=min_score)
+            ranking = searcher.search(opened.within(key), wanted, pool, report)
     except ShapegrepError as error:
         return Ranking(
             errors={key: str(error) if quoted(path) in str(error) else f"{quoted(key)}: {error}"}

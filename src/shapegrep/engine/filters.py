@@ -9,10 +9,12 @@ import numpy as np
 
 from ..kernels.corners import CornerTemplate
 from ..kernels.pips import PipTemplate
+from ..matchers.matcher import Sieve
 from ..model.conditions import Tally, Tests, parse_rules, truth
 from ..model.methods import PIP, is_exact
 from ..model.query import Query
 from ..model.series import Array
+from ..model.windows import distinct
 from ..scoring.corners import corner_template, fit_corners
 from ..scoring.pips import fit_pips, line_of_block, pip_count, pip_template
 from ..scoring.shape import Shape
@@ -56,31 +58,39 @@ class Filters:
         """Whether a function or a message may ask for a window's times and rows."""
         return bool(self.prefilters or self.rules.functions)
 
+    def sieve(
+        self, source: MemorySource, block: Block, tally: Tally, cancelled: Array
+    ) -> Sieve | None:
+        """What says which windows of a block would pass, if there is any test."""
+
+        def passes(table: Array) -> Array:
+            kept = self.passing(source, block, table, tally, cancelled)
+            return np.isin(table["first"] + 1j * table["last"], kept["first"] + 1j * kept["last"])
+
+        return None if self.template is None else passes
+
     def passing(
         self, source: MemorySource, block: Block, table: Array, tally: Tally, cancelled: Array
     ) -> Array:
         """The windows of a block's table that pass every test, cheapest test first."""
         if not len(table) or self.template is None:
             return table
-        # A window can be listed twice, clipped from a better one and in its own right.
-        table = table.take(np.lexsort((-table["score"], table["last"], table["first"])))
-        repeats = (np.diff(table["first"]) == 0) & (np.diff(table["last"]) == 0)
-        table = table[np.append(True, ~repeats)]
         samples, line = block.rows(np.arange(len(block))), line_of_block(block, source.axis.step)
-        firsts, lasts = samples.searchsorted(table["first"]), samples.searchsorted(table["last"])
+        table = table.take(distinct(table["first"], table["last"], table["distance"]))
+        firsts, lasts = block.samples(table["first"]), block.samples(table["last"])
         if isinstance(self.template, CornerTemplate):
             fit = partial(fit_corners, block.stretch, self.template)
         else:
             fit = partial(fit_pips, line, self.template)
         bounds = block.stretch.bounds
         windows = WindowBatch(
-            source.head, samples, line, bounds, fit, firsts, lasts, table["score"]
+            source.take, samples, line, bounds, fit, firsts, lasts, table["score"]
         )
 
         def keep(passing: Any) -> None:
             nonlocal table, windows
             kept = np.flatnonzero(passing)
-            table, windows = table[kept], windows.take(kept)
+            table, windows = table.take(kept), windows.take(kept)
 
         keep(self.pass_prefilters(windows, tally))
         if self.prefilters.functions:

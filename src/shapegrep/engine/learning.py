@@ -142,7 +142,7 @@ class _Pupil:
             others = np.delete(np.arange(len(like)), index)
             model = self.fitter.model(self.lesson.without(index), found, trust)
             dtw = PatternScorer(self._plan, like[index], K.BASE_RESOLUTION).dtw
-            warps = dtw.costs(shapes, others * dtw.points, np.inf, np.zeros(1, np.int64))
+            warps = dtw.costs(shapes, others * dtw.points, np.zeros(1, np.int64))
             own = LearnedScorer(model).costs_of(self.lesson.like[[index]])
             own *= length_factors(lengths[[index]], lengths[others])
             costs.append(with_warping(self.model, own, warps.min() / (2 * dtw.size)))

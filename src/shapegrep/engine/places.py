@@ -30,6 +30,21 @@ def places_of(patterns: Iterable[Sketch | Series], data: Source) -> Array:
     return joined(tables)
 
 
+def are_copies(
+    patterns: Iterable[Sketch | Series], data: Series, firsts: Array, lasts: Array
+) -> Array:
+    """Which windows of the data equal one of the patterns, sample for sample."""
+    found = np.zeros(len(firsts), bool)
+    for example in (one.columns for one in patterns if isinstance(one, Series)):
+        alike = np.flatnonzero(lasts - firsts + 1 == len(example))
+        heads = data.columns[firsts[alike], 0]
+        alike = alike[(heads == example[0, 0]) | np.isnan(heads)]
+        for index, first in zip(alike.tolist(), firsts[alike].tolist(), strict=True):
+            window = data.columns[first : first + len(example)]
+            found[index] |= np.array_equal(example, window, equal_nan=True)
+    return found
+
+
 def _copies(example: Array, columns: Array) -> Array:
     """The first sample of each copy. The example's extremes rule out most places at once."""
     present = np.flatnonzero(np.isfinite(example).all(axis=1))

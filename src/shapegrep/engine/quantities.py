@@ -31,9 +31,9 @@ def summaries(line: Line, firsts: Array, lasts: Array, kind: int) -> Array:
 
 @dataclass(frozen=True)
 class WindowBatch:
-    """Windows of `line` in order of start. Its sample i is `series`' sample `samples[i]`."""
+    """Windows of `line` in order of start. Its sample i is the data's `samples[i]`."""
 
-    series: Series
+    samples_at: Callable[[Array], Series]
     samples: Array
     line: Line
     bounds: Array  # The first sample of each series in the line.
@@ -100,13 +100,13 @@ class WindowBatch:
         return found
 
     def window(self, index: int) -> Series:
-        return self.series.take(self.samples[self.firsts[index] : self.lasts[index] + 1])
+        return self.samples_at(self.samples[self.firsts[index] : self.lasts[index] + 1])
 
     def pips(self, index: int) -> Series:
         """A window's PIPs, or all its samples if they are fewer than the template's points."""
         pips = self.pip_fit.pips[index]
-        return self.window(index) if pips[0] < 0 else self.series.take(self.samples[pips])
+        return self.window(index) if pips[0] < 0 else self.samples_at(self.samples[pips])
 
     def place(self, index: int) -> str:
-        ends = self.samples[[self.firsts[index], self.lasts[index]]]
-        return "rows {} to {}".format(*(self.series.row_at(int(end)) for end in ends))
+        ends = self.samples_at(self.samples[[self.firsts[index], self.lasts[index]]])
+        return f"rows {ends.row_at(0)} to {ends.row_at(1)}"

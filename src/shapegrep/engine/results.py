@@ -1,6 +1,8 @@
 """Turns selected windows into matches, and says why there are none."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 
@@ -16,71 +18,79 @@ from ..model.series import Array, Series
 from ..scoring.plan import Plan
 from ..sources.source import Excerpt, Source
 from ..support.errors import count, quoted
+from ..support.frozen import changed
+from .places import are_copies
 
 _MAX_COPIED_SAMPLES = 100_000
 _MOST_PLACES = 3
-_NEARLY_PERFECT = 0.5  # Only then is a match compared with the examples.
+_NOTHING = Context(Series(np.empty(0)), 0, 0)
 
 
-def make_match(
-    series: Series,
-    outline: Outline,
-    first: int,
-    last: int,
-    score: float,
-    rho: float | None = None,
-    pips: Sequence[int] | None = None,
-    distance: float | None = None,
-    key: str | None = None,
-    pattern: str | None = None,
-    is_example: bool = False,
-) -> Match:
-    """A match. Unless it is huge, its window is a copy, and so outlives the caller's buffer."""
-    margin = context_rows(first, last)
-    lead = min(margin, first)
-    wider = series.between(first - lead, last + margin, copy=last - first < _MAX_COPIED_SAMPLES)
-    return Match(
-        start=series.time_at(first),
-        end=series.time_at(last),
-        start_row=series.row_at(first),
-        end_row=series.row_at(last),
-        score=score,
-        distance=distance,
-        rho=rho,
-        pip_rows=None
-        if pips is None
-        else tuple(pips if series.rows is None else series.rows[np.array(pips)].tolist()),
-        key=key,
-        pattern=pattern,
-        is_example=is_example,
-        context=Context(wider, lead, last - first + 1),
-        outline=outline,
+def make_matches(
+    series: Series, outline: Outline, firsts: Array, lasts: Array, **fields: Iterable[Any]
+) -> Iterator[Match]:
+    """The matches at some windows of a series, given a column for each of their other fields.
+
+    Unless it is huge, a match's window is a copy, and so outlives the caller's buffer.
+    """
+    margins = context_rows(firsts, lasts)
+    leads, sizes = np.minimum(margins, firsts), lasts - firsts + 1
+    spans = np.array([firsts - leads, lasts + margins, leads, sizes]).T.tolist()
+    rows = np.array([firsts, lasts])
+    start_rows, end_rows = (rows if series.rows is None else series.rows[rows]).tolist()
+    columns = {
+        "start": series.times_at(firsts),
+        "end": series.times_at(lasts),
+        "start_row": start_rows,
+        "end_row": end_rows,
+        "context": [
+            Context(series.between(low, high, copy=size <= _MAX_COPIED_SAMPLES), lead, size)
+            for low, high, lead, size in spans
+        ],
+        **fields,
+    }
+    blank = Match(
+        start=None, end=None, start_row=0, end_row=0, score=0, context=_NOTHING, outline=outline
     )
+    for values in zip(*columns.values(), strict=False):
+        yield changed(blank, zip(columns, values, strict=False))
+
+
+def pip_rows(series: Series, pips: Array) -> Iterable[tuple[int, ...]]:
+    return map(tuple, (pips if series.rows is None else series.rows[pips]).tolist())
 
 
 def matches_in(
     source: Source, table: Array, matchers: Sequence[Matcher], keys: Sequence[str | None] = (None,)
-) -> Iterator[tuple[int, Match]]:
+) -> list[tuple[int, Match]]:
     """The match for each window of a table, after the number of the member that it lies in."""
-    for excerpt, row in zip(source.excerpts(table), table.tolist(), strict=True):
-        (own, first, last, member), (*_, score, distance, pattern) = excerpt, row
-        plan, (rho, pips) = matchers[pattern].plan, matchers[pattern].rho_and_pips(excerpt)
-        is_example = score > _NEARLY_PERFECT and any(
-            isinstance(one, Series)
-            and np.array_equal(one.columns, own.head.columns[first : last + 1], equal_nan=True)
-            for one in plan.query.like
-        )
-        place, name = (own.head, plan.outline, first, last), plan.query.name
-        yield member, make_match(*place, score, rho, pips, distance, keys[member], name, is_example)
+    found: dict[int, tuple[int, Match]] = {}
+    for pattern, matcher in enumerate(matchers):
+        ranks, plan = np.flatnonzero(table["pattern"] == pattern), matcher.plan
+        for excerpt in source.excerpts(table.take(ranks)):
+            own, member = ranks[excerpt.ranks], excerpt.member
+            series, firsts, lasts = excerpt.source.head, excerpt.firsts, excerpt.lasts
+            fields: dict[str, Iterable[Any]] = {
+                "score": table["score"][own].tolist(),
+                "distance": table["distance"][own].tolist(),
+                "key": repeat(keys[member]),
+                "pattern": repeat(plan.query.name),
+                "is_example": are_copies(plan.query.like, series, firsts, lasts).tolist(),
+            }
+            if fit := matcher.pip_fit(excerpt):
+                fields |= {"rho": fit.rhos.tolist(), "pip_rows": pip_rows(series, fit.pips)}
+            matches = make_matches(series, plan.outline, firsts, lasts, **fields)
+            found.update(zip(own.tolist(), zip(repeat(member), matches), strict=True))
+    return [found[rank] for rank in range(len(table))]
 
 
 def left_out_in(source: Source, table: Array) -> Iterator[tuple[int, str]]:
     """A note on the stretches that no window can reach, after the number of their member."""
-    members = source.bounds.searchsorted(table["first"], "right") - 1
+    members = source.members_at(table["first"])
     for member in np.unique(members).tolist():
         own = table[members == member]
         rows = own["last"] - own["first"] + 1
-        places = [_place(excerpt) for excerpt in source.excerpts(own[_longest(rows)])]
+        places = [_place(*source.excerpts(own[[rank]])) for rank in _longest(rows)]
         more = f", and {len(own) - len(places):,} more" * (len(own) > len(places))
         note = (
             f"left out {count(int(rows.sum()), 'row')} that long gaps cut too short for any window "
@@ -94,7 +104,7 @@ def _longest(rows: Array) -> Array:
 
 
 def _place(excerpt: Excerpt) -> str:
-    ends = excerpt.source.head.take(np.array([excerpt.first, excerpt.last]))
+    ends = excerpt.source.head.take(np.append(excerpt.firsts, excerpt.lasts))
     if ends.times is None:
         return f"rows {ends.row_at(0)} to {ends.row_at(1)}"
     return " to ".join(map(time_writer([ends]), (ends.time_at(0), ends.time_at(1))))

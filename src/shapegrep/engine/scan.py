@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import TOLERANCE
+from ..constants import LONGEST_PROBE, TOLERANCE
 from ..kernels.windows import SKIP_REASONS, count_skipped
 from ..matchers.choice import matcher_for
 from ..matchers.matcher import Matcher, Threshold
@@ -28,6 +28,8 @@ from .coverage import Coverage
 from .filters import Filters
 from .places import rejected_places
 from .selector import Selector
+
+_BRIEF_WORK = 0.02  # In chunks.
 
 
 class Candidates(NamedTuple):
@@ -70,7 +72,11 @@ class Scanner:
     def fitted(self, source: Source) -> "Scanner":
         """The scanner with the source's background, if a score needs one."""
         longest = [one.plan.longest for one in self.matchers if one.plan.charges_prominence]
-        return replace(self, moves=usual_moves(source, max(longest))) if longest else self
+        return (
+            replace(self, moves=usual_moves(source, LONGEST_PROBE * max(longest)))
+            if longest
+            else self
+        )
 
     def scan(
         self,
@@ -150,6 +156,8 @@ class Scanner:
         need_rows = any(filters.need_rows for filters in self.filters)
         portions = source.portions(chunks, pool.is_remote, need_rows)
         tasks = (partial(self.candidates, *portion, threshold, taken) for portion in portions)
+        if total < _BRIEF_WORK and not pool.executor:  # Threads would take longer to start.
+            pool = Pool(1, is_inline=True)
         # Few at first: chunks that start before any threshold is known cost the most.
         results = pool.in_order(tasks, 0 if threshold.score == -math.inf else pool.size - 1, tick)
         try:
@@ -192,13 +200,16 @@ class Scanner:
             matcher, plan, own = self.matchers[index], self.matchers[index].plan, threshold
             if plan.query.min_score > threshold.score:
                 own = Threshold(plan.query.min_score, threshold.cancelled)
+            filters = self.filters[index]
             moves = self.moves if plan.charges_prominence else NO_MOVES
             block, table = source.block(chunk, plan.limits, moves), NO_CANDIDATES
             if len(block) > 1:
-                table = matcher.candidates(chunk, block, own)
-            table = table[table["score"] >= own.score]
+                table = matcher.candidates(
+                    chunk, block, own, filters.sieve(source, block, tally, own.cancelled)
+                )
+            table = table.compress(table["score"] >= own.score)
             table = clear_of(table, shifted(taken[index], -source.axis.first))
-            table = self.filters[index].passing(source, block, table, tally, threshold.cancelled)
+            table = filters.passing(source, block, table, tally, threshold.cancelled)
             table["pattern"] = index
             tables.append(shifted(table, source.axis.first))
             if len(block):

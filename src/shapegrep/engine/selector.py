@@ -44,11 +44,11 @@ class Selector:
 
     def _settle(self, frontier: int) -> None:
         table = joined(self._pending)
-        table = ranked(table[table["score"] >= self.threshold])
+        table = ranked(table.compress(table["score"] >= self.threshold))
         verdicts = verdicts_on(table, frontier)
-        self._pending = [table[verdicts == UNDECIDED]]
+        self._pending = [table.compress(verdicts == UNDECIDED)]
         self._undecided, self._fresh = len(self._pending[0]), 0
-        self._settled.append(table[verdicts == KEPT])
+        self._settled.append(table.compress(verdicts == KEPT))
         if self.top is not None:
             best = ranked(joined(self._settled))[: self.top]
             self._settled = [best]

@@ -1,6 +1,6 @@
 """TSPatternQuery's scan: one window length, every start, and a jump past each match."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -16,7 +16,7 @@ from ..scoring.pips import fit_pips, line_of_ticks
 from ..support.progress import Report, quietly
 from .filters import Filters
 from .quantities import WindowBatch
-from .results import make_match
+from .results import make_matches, pip_rows
 
 STARTS_PER_CHUNK = 1 << 15
 SAMPLES_PER_BATCH = (
@@ -40,11 +40,14 @@ class SlidingQuery:
         return bool(self.filters.prefilters.functions or self.filters.rules.functions)
 
     def best_scores(
-        self, members: Mapping[str | None, Series], top: int, min_score: float
+        self, trials: Sequence[Mapping[str | None, Series]], top: int, min_score: float
     ) -> list[float]:
-        """The best scores in another series, for measuring chance."""
-        scores = (match.score for match in Sliding(self, members[None]).matches(quietly))
-        return sorted((score for score in scores if score >= min_score), reverse=True)[:top]
+        """The best scores in each of some other series, for measuring chance."""
+        found: list[float] = []
+        for trial in trials:
+            scores = (match.score for match in Sliding(self, trial[None]).matches(quietly))
+            found += sorted((score for score in scores if score >= min_score), reverse=True)[:top]
+        return found
 
 
 @dataclass
@@ -104,7 +107,7 @@ class Sliding:
         lasts = _last_within(elapsed[present], len(firsts), reach)
         self._overlap = int((lasts - firsts).max(initial=0))
         fit, bounds = partial(fit_pips, line, self.query.template), np.zeros(1, np.int64)
-        windows = WindowBatch(self.series, first + present, line, bounds, fit, firsts, lasts)
+        windows = WindowBatch(self.series.take, first + present, line, bounds, fit, firsts, lasts)
         return windows.take(slice(present.searchsorted(start - first), None)), int(stop)
 
     def _long_enough(self, windows: WindowBatch) -> Array:
@@ -145,20 +148,26 @@ class Sliding:
             return
         scores = np.round(1 - costs[passed], SCORE_DECIMALS)
         windows = replace(windows.take(passed), scores=scores)
-        pips, rhos = windows.samples[windows.pip_fit.pips].tolist(), windows.pip_fit.rhos.tolist()
+        pips, kept = windows.samples[windows.pip_fit.pips], []
+        ends = pips[:, [0, -1]].tolist()
         for index in np.flatnonzero(filters.pass_rules(windows, self.tally)).tolist():
-            first, last = pips[index][0], pips[index][-1]
-            if first >= self._next and filters.passes_rules(windows, index):
-                self._next = last + 1
-                yield make_match(
-                    self.series,
-                    self.query.outline,
-                    first,
-                    last,
-                    float(scores[index]),
-                    rhos[index],
-                    pips[index],
-                )
+            if ends[index][0] >= self._next and filters.passes_rules(windows, index):
+                self._next = ends[index][1] + 1
+                kept.append(index)
+                if filters.rules.functions:  # The caller may want no more.
+                    yield from self._matches(windows, pips, [kept.pop()])
+        yield from self._matches(windows, pips, kept)
+
+    def _matches(self, windows: WindowBatch, pips: Array, kept: list[int]) -> Iterator[Match]:
+        return make_matches(
+            self.series,
+            self.query.outline,
+            pips[kept, 0],
+            pips[kept, -1],
+            score=windows.column("score")[kept].tolist(),
+            rho=windows.pip_fit.rhos[kept].tolist(),
+            pip_rows=pip_rows(self.series, pips[kept]),
+        )
 
 
 def _last_within(times: Array, count: int, reach: float) -> Array:

@@ -6,6 +6,7 @@ Everything is decided by positions, so how the samples were cut into blocks chan
 import math
 from collections import Counter
 from dataclasses import replace
+from operator import add
 
 import numpy as np
 
@@ -43,7 +44,22 @@ class Stream:
         self._horizons = [(1 + r) * length + 2 for r, length in zip(reaches, longest, strict=True)]
         self._lag = max(self._horizons) + (reach_of(self.longest) + 1 if any(reaches) else 0)
         self._done = [-reach_of(group.lengths[-1]) for group in groups]
+        # A window ends at least so far after where it is first tried.
+        self._least_ends = [
+            self._scanner.matchers[group.pattern].least_end * float(group.lengths[0]) - 3
+            for group in groups
+        ]
         self._pending, self._forced_at = NO_CANDIDATES, -math.inf
+        self._latest: float | None = None  # The last present sample's position, until it is used.
+        self._next_point = math.inf  # No pending window is given before the frontier passes this.
+
+    @property
+    def lull(self) -> float:
+        """So many more steps can settle no match, whatever their samples."""
+        unseen = min(map(add, self._done, self._least_ends))
+        return max(
+            min(unseen, self._next_point) + self._lag - self._source.positions[-1] - 0.01, 0.0
+        )
 
     def add(self, more: Series, positions: Array, known: Array) -> list[Match]:
         """Take more samples. `known` is when each was sure: a time, or a row if there are none."""
@@ -53,16 +69,26 @@ class Stream:
             part = more.between(first, stop - 1)
             self._source.append(part, positions[first:stop], known[first:stop])
             if (last := _last_present(part)) is not None:
-                latest = float(positions[first + last])
-                self._search([latest - horizon for horizon in self._horizons], math.inf)
-                matches += self._settle(latest - self._lag)
-                oldest = min(self._done) - self._look_back
-                self._source.forget(oldest, int(self._pending["first"].min(initial=END)))
-            if self._history and (seen := self._history.add(part.columns)):
+                self._latest = float(positions[first + last])
+            seen = self._history and self._history.add(part.columns)
+            if seen or not self.lull or len(self._source.head) > _MOST_ROWS_AT_ONCE:
+                matches += self.catch_up()
+            if seen:
                 self._scanner = self._scanner.fitted(seen)
         return matches
 
+    def catch_up(self) -> list[Match]:
+        """Search as far as the samples allow. In a lull that can wait, and gives no match."""
+        if (latest := self._latest) is None:
+            return []
+        self._search([latest - horizon for horizon in self._horizons], math.inf)
+        matches, self._latest = self._settle(latest - self._lag), None
+        oldest = min(self._done) - self._look_back
+        self._source.forget(oldest, int(self._pending["first"].min(initial=END)))
+        return matches
+
     def close(self) -> list[Match]:
+        self.catch_up()
         extent = float(self._source.positions[-1])
         self._search([extent + 1] * len(self._done), extent)
         table = ranked(self._pending)
@@ -90,6 +116,7 @@ class Stream:
     def _settle(self, frontier: float) -> list[Match]:
         """Every window that starts before `frontier` is known."""
         matches, interval = [], self.longest / DEADLINES_PER_WINDOW
+        self._next_point = math.inf
         while len(self._pending):
             table = ranked(self._pending)
             kept, points = _kept(table), np.empty(len(table))
@@ -104,6 +131,10 @@ class Stream:
             matches += self._matches(table[settled], points[settled])
             self._pending = table[~decided]
             if now >= frontier:
+                waiting = kept[~decided[kept]]
+                self._next_point = np.append(points[waiting], deadlines[~decided]).min(
+                    initial=math.inf
+                )
                 break
             # A chain of ever better windows has gone on too long: decide by what is known now.
             known = ~decided & (self._ends(table)[0] <= now)

@@ -94,7 +94,7 @@ def _finds(query: Query, table: Array, pattern: int) -> Array:
 
 def _as_match(row: Array, sample: Sample, members: Sequence[Member], scanner: Scanner) -> Match:
     """The match in the data for a table of one window of the sample."""
-    piece = int(sample.source.bounds.searchsorted(row["first"][0], "right")) - 1
+    piece = int(sample.source.members_at(row["first"])[0])
     key, source = members[sample.owners[piece]]
     row = shifted(row, int(sample.firsts[piece] - sample.source.bounds[piece]))
-    return next(matches_in(source, row, scanner.matchers, [key]))[1]
+    return matches_in(source, row, scanner.matchers, [key])[0][1]

@@ -38,11 +38,24 @@ class Run:
 
     @property
     def skipped(self) -> Counter[str]:
-        return self._stream.skipped if self._stream else Counter()
+        if not self._stream:
+            return Counter()
+        self._stream.catch_up()
+        return self._stream.skipped
 
     @property
     def tally(self) -> Tally:
         return self._stream.tally if self._stream else Tally()
+
+    @property
+    def lull(self) -> tuple[float, float]:
+        """For how many more samples, and how long in their times' units, nothing can be settled."""
+        if not self._stream or self._reading.hold:
+            return 0, 0
+        steps = self._stream.lull
+        if self._ruler and self._reading.rate is None and self._reading.step is None:
+            return math.inf, steps * self._ruler.step
+        return steps, steps * self._ruler.step if self._ruler else math.inf
 
     def check(self, first: Series) -> None:
         """Raise at once if the query's lengths do not fit such times."""

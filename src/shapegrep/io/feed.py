@@ -27,9 +27,12 @@ from .tables.numbers import as_floats
 from .tables.table import HEAD_ROWS, Column, Table
 from .times.numerals import TimeAxis
 from .times.parsing import axis_from
+from .times.shortcuts import Shortcuts
 
 _BLOCK_BYTES = 1 << 20
 _ROWS_TO_SETTLE = 5
+_FEW_ROWS = 500
+_PLAIN = {mark: re.compile(rf"-?[0-9]+([{mark}][0-9]+)?([eE][-+]?[0-9]{{1,2}})?") for mark in ".,"}
 
 
 def arriving_lines(descriptor: int, encoding: str | None) -> Iterator[list[str]]:
@@ -67,7 +70,7 @@ class Feed:
         dialect = Dialect.of(list(map(plain_line, lines[:HEAD_ROWS])), reading.decimal, _split_each)
         self._separator, self._width = dialect.separator, len(dialect.layout.names)
         self._first_lines = lines[dialect.first_line :]
-        table = Table(self._frame(self._first_lines[:HEAD_ROWS]), dialect.layout.names)
+        table = Table(self._frame(self._rows(self._first_lines[:HEAD_ROWS])), dialect.layout.names)
         table.decimal_hint = dialect.decimal_hint
         self._choice = Choice(table, reading)
         self._choice.reading = replace(
@@ -76,24 +79,32 @@ class Feed:
             decimal=reading.decimal or table.hint().shown or table.decimal_hint or ".",
         )
         self.head = self._first_sample()
+        self._shortcuts = Shortcuts(self._choice.reading)
         self._seeks_codes = reading.missing is None
         first = self._channels(table.frame.lazy().collect().head(_ROWS_TO_SETTLE))
         self._ranges = [Survey.of(values)[:2] for values in first]
 
     def __iter__(self) -> Iterator[Samples]:
         for lines in chain([self._first_lines], self._arriving):
-            if (frame := self._frame(lines)).height:
-                yield self._samples(frame)
+            if rows := self._rows(lines):
+                channels, times = self._plainly(rows) or self._in_full(rows)
+                for place, values in enumerate(channels if self._seeks_codes else []):
+                    channels[place], self._ranges[place] = without_codes_so_far(
+                        values, *self._ranges[place]
+                    )
+                yield Samples(np.column_stack(channels), times)
 
-    def _frame(self, lines: list[str]) -> pl.DataFrame:
+    def _rows(self, lines: list[str]) -> list[list[str]]:
         data = [requoted(line) for line in lines if not line.startswith(COMMENT)]
         width, rows = self._width, [row for _, row in _split_each(data, self._separator)]
-        fitting = [
+        return [
             row if len(row) == width else [] if "".join(row[width:]).strip() else row[:width]
             for row in rows
         ]
+
+    def _frame(self, rows: list[list[str]]) -> pl.DataFrame:
         columns = {
-            str(i): [row[i] if i < len(row) else None for row in fitting] for i in range(width)
+            str(i): [row[i] if i < len(row) else None for row in rows] for i in range(self._width)
         }
         return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
 
@@ -144,18 +155,32 @@ class Feed:
     def _axis(self, frame: pl.DataFrame, reading: Reading) -> TimeAxis:
         return axis_from([frame[c.key].alias(c.title) for c in self._choice.clock], reading)
 
-    def _samples(self, frame: pl.DataFrame) -> Samples:
-        channels = self._channels(frame)
-        for place, values in enumerate(channels if self._seeks_codes else []):
-            channels[place], self._ranges[place] = without_codes_so_far(
-                values, *self._ranges[place]
-            )
-        times = None
+    def _plainly(self, rows: list[list[str]]) -> tuple[list[Array], Array | None] | None:
+        """The channels and times of a few plain rows, for which Polars takes far too long."""
+        choice, mark = self._choice, self._choice.reading.decimal or "."
+        if len(rows) > _FEW_ROWS or min(map(len, rows)) < self._width or choice.reading.markers:
+            return None
+        cells = [[row[int(column.key)].strip() for row in rows] for column in choice.channels]
+        times = [self._shortcuts.time_of(self._stamp(row)) for row in rows if choice.clock]
+        if any(time is None for time in times) or not all(
+            map(_PLAIN[mark].fullmatch, chain(*cells))
+        ):
+            return None
+        channels = [np.array([float(cell.replace(mark, ".")) for cell in own]) for own in cells]
+        return channels, np.array(times) if times else None
+
+    def _stamp(self, row: list[str]) -> str:
+        return " ".join(row[int(column.key)].strip() for column in self._choice.clock)
+
+    def _in_full(self, rows: list[list[str]]) -> tuple[list[Array], Array | None]:
+        frame, times = self._frame(rows), None
         if self.head.times is not None:
             kind = self.head.times.dtype.kind
             blank = np.array("NaT", self.head.times.dtype) if kind in "Mm" else np.nan
             times = _where_possible(self._times, frame, blank)
-        return Samples(np.column_stack(channels), times)
+            if len(rows[-1]) == self._width:
+                self._shortcuts.learn(self._stamp(rows[-1]), times[-1])
+        return self._channels(frame), times
 
     def _channels(self, frame: pl.DataFrame) -> list[Array]:
         columns = self._choice.channels

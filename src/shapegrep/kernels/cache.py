@@ -47,7 +47,6 @@ class KernelCache(NullCache):  # type: ignore[misc]
         self._name = name
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         try:
             entry = self._path(signature, context.codegen()).read_bytes()
         except OSError:

@@ -6,24 +6,25 @@ a knee the furthest from a line that slopes halfway between its two legs. A poin
 stays where DTW puts it.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ..constants import TIE_ROUNDING, TIE_SHARE
-from .jit import helper, inlined, kernel
+from .cost.score import normalize_lanes
+from .cost.warp import warp_lanes
+from .jit import inlined, kernel
+from .lanes import DOUBLE_LANES
 from .line import average_line, part_around, position_of, sample_at_or_before
 from .pips import rank_correlation
-from .records import Floats, Integers, Stretch
+from .records import Floats, Integers, Scaling, Stretch, Template, Workspace
 
 
 class CornerTemplate(NamedTuple):
     """One channel of a pattern, z-normalised."""
 
-    bins: Floats
-    band: int
-    penalty: float
+    dtw: Template
+    scaling: Scaling
     shares: Floats  # Of its length, at each corner.
     heights: Floats
     bends: Floats  # 1 where it bends down, as at a peak; -1 where it bends up; 0 on a curve.
@@ -31,49 +32,42 @@ class CornerTemplate(NamedTuple):
 
 
 class CornerWork(NamedTuple):
-    """Scratch space for one window."""
+    """Scratch space."""
 
-    bins: Floats
-    table: Floats  # D[i, j] is at [i + 1, j + 1]. It is infinite outside the band.
-    places: Floats  # The share of the window that each of the pattern's bins lines up with.
+    lanes: Workspace  # Its `row` has room for every row of the band.
+    cells: tuple[
+        Integers, Integers, Integers
+    ]  # Each lane's row and column, and the column's last row.
+    places: Floats  # (lanes, bins): the share of a window that each of the pattern's lines up with.
     positions: Floats  # The position that each corner lines up with.
     values: Floats  # Of the corners.
 
 
 @inlined
-def _normalize(bins: Floats) -> float:
-    """Z-normalise in place, and return the gain. It is 0 for a flat window."""
-    origin, mean, spread, squares = bins[0], 0.0, 0.0, 0.0
-    for value in bins:
-        mean += (value - origin) / bins.size
-        spread = max(spread, abs(value - origin))
-    for value in bins:
-        squares += ((value - origin - mean) / spread) ** 2 / bins.size
-    gain = 1 / (spread * math.sqrt(squares)) if spread else 0.0
-    for i in range(bins.size):
-        bins[i] = (bins[i] - origin - mean) * gain
-    return float(gain)
+def _walk_back(template: Template, table: Floats, used: int, work: CornerWork) -> None:
+    """Fill `work.places` from the paths through `warp_lanes`' rows. Ties go diagonally.
 
-
-@helper
-def _align(template: CornerTemplate, work: CornerWork) -> None:
-    """Fill `work.places` from the path of the recurrence in `cost/warp.py`. Ties go diagonally."""
-    table, count, band, penalty = work.table, template.bins.size, template.band, template.penalty
-    for i in range(count):
-        for j in range(max(i - band, 0), min(i + band + 1, count)):
-            before = min(table[i, j], min(table[i, j + 1], table[i + 1, j]) + penalty)
-            table[i + 1, j + 1] = before + (work.bins[i] - template.bins[j]) ** 2
-    i = j = latest = count - 1
-    while j >= 0:
-        work.places[j] = (i + latest + 1) / (2 * count)
-        diagonal, above, left = table[i, j], table[i, j + 1], table[i + 1, j]
-        if not min(above, left) + penalty < diagonal - TIE_SHARE:
-            i -= 1
-        elif above < left + TIE_SHARE:
-            i -= 1
-            continue
-        j -= 1
-        latest = i
+    Each step waits for the last, so the lanes take turns.
+    """
+    count, band, bonus = work.places.shape[1], template.band, -2 * template.penalty - TIE_SHARE
+    stride, (rows, columns, latest) = (2 * band + 3) * DOUBLE_LANES, work.cells
+    for lane in range(used):
+        rows[lane] = columns[lane] = latest[lane] = count - 1
+    walking = used
+    while walking:
+        for lane in range(used):
+            i, j = rows[lane], columns[lane]
+            if j >= 0:
+                at = (j - i + band) * DOUBLE_LANES + lane
+                work.places[lane, np.uintp(j)] = (i + latest[lane] + 1) * (0.5 / count)
+                diagonal = table[np.uintp(at + i * stride)]
+                above = table[np.uintp(at + i * stride + DOUBLE_LANES)]
+                left = table[np.uintp(at + (i + 1) * stride - DOUBLE_LANES)]
+                turns = min(above, left) < diagonal + bonus
+                goes_up = turns & (above < left + TIE_SHARE)
+                rows[lane], columns[lane] = i - (goes_up | (not turns)), j - (not goes_up)
+                latest[lane] = latest[lane] if goes_up else rows[lane]
+                walking -= columns[lane] < 0
 
 
 @inlined
@@ -95,7 +89,7 @@ def _is_turn(heights: Floats, k: int) -> bool:
     return bool((heights[k] - heights[k - 1]) * (heights[k + 1] - heights[k]) < 0)
 
 
-@helper
+@inlined
 def _sticking_out(
     stretch: Stretch,
     template: CornerTemplate,
@@ -108,7 +102,7 @@ def _sticking_out(
     """The earliest of the best samples for corner k, from `first` to the next corner or `last`."""
     values, positions, heights = stretch.values[0], work.positions, template.heights
     length = positions[-1] - positions[0]
-    width = length / work.bins.size
+    width = length / work.places.shape[1]
     into = (heights[k] - heights[k - 1]) / max(positions[k] - positions[k - 1], width / 2)
     away = (heights[k + 1] - heights[k]) / max(positions[k + 1] - positions[k], width / 2)
     slope = 0.0 if _is_turn(heights, k) else (into + away) / 2
@@ -116,31 +110,32 @@ def _sticking_out(
     leeway = min(width, (positions[min(k + 2, heights.size - 1)] - positions[k + 1]) / 2)
     last = min(sample_at_or_before(stretch, positions[k + 1] + leeway + TIE_SHARE * length), last)
     found, bar, margin = first, -np.inf, TIE_SHARE + TIE_ROUNDING * abs(values[first]) * gain
+    bend, level, place, late = template.bends[k], values[first], positions[k], 0.0
     for sample in range(first, last + 1):
-        late = position_of(stretch, sample) - positions[k]
-        standing = template.bends[k] * ((values[sample] - values[first]) * gain - slope * late)
-        standing = standing if template.bends[k] else -abs(late) / length
-        if standing > bar:
-            found, bar = sample, standing + margin
+        if slope or not bend:
+            late = position_of(stretch, sample) - place
+        standing = bend * ((values[np.uintp(sample)] - level) * gain - slope * late)
+        standing = standing if bend else -abs(late) / length
+        found = sample if standing > bar else found
+        bar = standing + margin if standing > bar else bar
     return found
 
 
-@helper
+@inlined
 def _find_corners(
     stretch: Stretch,
     first: int,
     last: int,
+    lane: int,
     template: CornerTemplate,
     work: CornerWork,
     out: Integers,
 ) -> None:
     start, corners = position_of(stretch, first), template.heights.size
     length = position_of(stretch, last) - start
-    average_line(stretch, 0, start, length / work.bins.size, 0, work.bins.size, work.bins, 1)
-    gain = _normalize(work.bins)
-    _align(template, work)
+    gain, places = work.lanes.gains[lane], work.places[lane]
     for k in range(corners):
-        work.positions[k] = start + length * _place_of(template.shares[k], work.places)
+        work.positions[k] = start + length * _place_of(template.shares[k], places)
     out[0], out[corners - 1] = first, last
     for k in range(1, corners - 1):
         low, high = out[k - 1] + 1, last - (corners - 1 - k)  # Each later corner needs a sample.
@@ -163,10 +158,26 @@ def find_corners(
     rhos: Floats,
 ) -> None:
     """Fill a row of `corners`, and their `rhos`, for each window that has enough samples."""
-    for index in range(firsts.size):
-        first, last = firsts[index], lasts[index]
-        if last - first + 1 >= template.heights.size:
-            _find_corners(part_around(stretch, first), first, last, template, work, corners[index])
-            for k in range(template.heights.size):
-                work.values[k] = stretch.values[0, corners[index, k]]
-            rhos[index] = rank_correlation(work.values, template.ranks)
+    lanes, count, stride = (
+        work.lanes,
+        work.places.shape[1],
+        (2 * template.dtw.band + 3) * DOUBLE_LANES,
+    )
+    for done in range(0, firsts.size, DOUBLE_LANES):
+        some = range(done, min(done + DOUBLE_LANES, firsts.size))
+        for index in some:
+            part, out = part_around(stretch, firsts[index]), lanes.windows[index - done :]
+            start = position_of(part, firsts[index])
+            width = (position_of(part, lasts[index]) - start) / count
+            average_line(part, 0, start, width, 0, count, out, DOUBLE_LANES)
+        normalize_lanes(lanes, count, template.scaling)
+        warp_lanes(template.dtw, lanes, stride)
+        _walk_back(template.dtw, lanes.row, min(DOUBLE_LANES, firsts.size - done), work)
+        for index in some:
+            first, last = firsts[index], lasts[index]
+            if last - first + 1 >= template.heights.size:
+                part = part_around(stretch, first)
+                _find_corners(part, first, last, index - done, template, work, corners[index])
+                for k in range(template.heights.size):
+                    work.values[k] = stretch.values[0, corners[index, k]]
+                rhos[index] = rank_correlation(work.values, template.ranks)

@@ -1,22 +1,56 @@
-"""How kernels are compiled."""
+"""How kernels are compiled, with as little work as gives the same machine code.
 
-import logging
+Numba would optimise each helper and make machine code of it, and then do so again inside every
+caller. Here a helper stops at LLVM's intermediate code, and only whole kernels go further.
+"""
+
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, DefaultPassBuilder
 
+from . import notice  # noqa: F401 (it listens from now on)
 from .cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime, passing an array costs no atomic reference count.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# These are for closures and for expressions of whole arrays, which no kernel has.
+_IDLE_PASSES = ("inline_closure_likes", "nopython_rewrites")
+
+
+class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only ever linked into kernels."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, _: str) -> int:
+        self._ensure_finalized()
+        self._codegen = SimpleNamespace(set_env=lambda *_: None)  # There is none to set.
+        return 0
+
+
+class _Compiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        state = self.state
+        if state.flags.no_cpython_wrapper:
+            state.library = _HelperLibrary(state.targetctx.codegen(), "helper")
+        pipeline = DefaultPassBuilder.define_nopython_pipeline(state)
+        pipeline.passes = [one for one in pipeline.passes if one[0].name() not in _IDLE_PASSES]
+        pipeline.finalize()
+        return [pipeline]
 
 
 def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
-    compiled = numba.njit(**_OPTIONS, **options)(function)
+    compiled = numba.njit(**_OPTIONS, **options, pipeline_class=_Compiler)(function)
     # Numba would compile a callee again for every constant that it is passed.
     template_for = compiled.get_call_template
     compiled.get_call_template = lambda args, keywords: template_for(
@@ -40,23 +74,3 @@ def helper(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Compile a helper so small that a call would cost more than its body."""
     return cast(Function, _dispatcher(function, no_cpython_wrapper=True, forceinline=True))
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the pause, once, when a kernel is not in the cache."""
-
-    said = False
-
-    def on_start(self, compiling: Any) -> None:
-        module = compiling.data["dispatcher"].py_func.__module__ or ""
-        if not self.said and module.startswith(__package__):
-            self.said = True
-            logging.getLogger("shapegrep").warning(
-                "compiling for this processor, which takes some seconds; the result is kept"
-            )
-
-    def on_end(self, compiling: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())

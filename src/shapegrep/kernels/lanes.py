@@ -126,6 +126,30 @@ def _binary_parts(_: Any, a: Any) -> Any:
     return types.UniTuple(a, 2)(a), build
 
 
+def _floor(_: Any, a: Any) -> Any:
+    return a(a), _llvm_function("floor")
+
+
+def _gather(_: Any, array: Any, places: Any, shift: Any) -> Any:
+    # Plain loads, since a gather instruction is no faster on AMD, nor on a patched Intel.
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        whole, found = ir.IntType(32), args[1].type(ir.Undefined)
+        indices = builder.fptosi(args[1], ir.VectorType(whole, places.count))
+        for lane in map(whole, range(places.count)):
+            index = builder.zext(builder.extract_element(indices, lane), args[2].type)
+            value = builder.load(builder.gep(data, [builder.add(index, args[2])]))
+            found = builder.insert_element(found, value, lane)
+        return found
+
+    return places(array, places, types.intp), build
+
+
+def _lane_count(_: Any, like: Any) -> Any:
+    count = _LanesType(like.dtype).count
+    return types.intp(like), lambda context, *_: context.get_constant(types.intp, count)
+
+
 def _negated(_: Any, a: Any) -> Any:
     return a(a), lambda context, builder, signature, args: builder.fneg(args[0])
 
@@ -220,6 +244,9 @@ align_spills = intrinsic(_align_spills)  # (): for a kernel that runs out of reg
 opaque = intrinsic(_opaque)  # (integer): the same, but hidden from the optimiser
 with_sign = intrinsic(_with_sign)  # (a, b): a with the sign of b
 binary_parts = intrinsic(_binary_parts)  # (float32 a > 0): (f, p) with a = f * 2**p, f near 1
+gather = intrinsic(_gather)  # (array, a, shift): the elements at whole a, plus the shift
+lane_count = intrinsic(_lane_count)  # (array): how many lanes a value of its precision has
+floor = intrinsic(_floor)
 negated = intrinsic(_negated)
 absolute = intrinsic(_absolute)
 square_root = intrinsic(_square_root)

@@ -13,7 +13,7 @@ def position_of(stretch: Stretch, sample: int) -> float:
     return float(stretch.positions[sample] if stretch.positions.size else stretch.origin + sample)
 
 
-@helper
+@inlined
 def sample_at_or_before(stretch: Stretch, position: float) -> int:
     """The last sample at or before `position`; the first sample if there is none."""
     low, high = stretch.start, stretch.stop - 1
@@ -30,13 +30,11 @@ def sample_at_or_before(stretch: Stretch, position: float) -> int:
 
 @helper
 def count_below(ascending: Integers, value: int) -> int:
-    low, high = 0, ascending.size
-    while low < high:
-        middle = (low + high) >> 1
-        if ascending[middle] < value:
-            low = middle + 1
-        else:
-            high = middle
+    low, size = 0, ascending.size
+    while size:  # With no branch to guess wrong.
+        half = (size + 1) >> 1
+        low += half * (ascending[np.uintp(low + half - 1)] < value)
+        size -= half
     return low
 
 
@@ -99,7 +97,7 @@ def _average_even(
         left, rise = right, end_rise
 
 
-@kernel
+@helper
 def average_line(
     stretch: Stretch,
     channel: int,
@@ -150,26 +148,6 @@ def average_line(
         area += (right - left) * (rise + (values[sample] - level + end_rise))
         out[done * stride] = level + area * half_share
         left, rise = right, end_rise
-
-
-@kernel
-def average_pieces(
-    stretch: Stretch,
-    parts: Integers,
-    widths: Floats,
-    first_bins: Integers,
-    sizes: Integers,
-    out: Floats,
-) -> None:
-    """Lay runs of bins end to end in `out` (channels, bins). Bin 0 starts at position 0."""
-    for channel in range(out.shape[0]):
-        done = 0
-        for piece in range(sizes.size):
-            part, target = part_of(stretch, parts[piece]), out[channel, done:]
-            average_line(
-                part, channel, 0.0, widths[piece], first_bins[piece], sizes[piece], target, 1
-            )
-            done += sizes[piece]
 
 
 @helper

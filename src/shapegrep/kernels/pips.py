@@ -7,9 +7,11 @@ import numpy as np
 
 from ..constants import MISFIT_WEIGHT, RHO_ROUNDING, TIE_ROUNDING, TIE_SHARE, TIME_WEIGHT
 from .jit import helper, inlined, kernel
-from .records import Floats, Integers
+from .records import Array, Floats, Integers
 
 PERPENDICULAR, VERTICAL, EUCLIDEAN = range(3)
+MEMO_SIZE = 1 << 10
+SEGMENT = np.dtype([("key", "i8"), ("farthest", "i8"), ("distance", "f8"), ("bar", "f8")])
 
 
 class Line(NamedTuple):
@@ -37,6 +39,7 @@ class PipWork(NamedTuple):
     distances: Floats
     bars: Floats  # What another segment's distance must exceed, so as not to tie.
     heights: Floats
+    memo: Array  # Of SEGMENT. Overlapping windows of one line share most of their segments.
 
 
 @inlined
@@ -89,7 +92,7 @@ def _is_longer(line: Line, pips: Integers, segment: int, other: int) -> bool:
     return bool(own > others * (1 + TIE_SHARE))
 
 
-@helper
+@inlined
 def find_pips(line: Line, first: int, last: int, count: int, distance: int, work: PipWork) -> None:
     """Leave `count` ascending samples in `work.pips`. The window must have that many.
 
@@ -102,9 +105,13 @@ def find_pips(line: Line, first: int, last: int, count: int, distance: int, work
     changed, split = 1, 0
     for segments in range(1, count - 1):
         for segment in range(split, split + changed):
-            farthest[segment], distances[segment], bars[segment] = _farthest(
-                line, pips[segment], pips[segment + 1], distance
-            )
+            left, right = pips[segment], pips[segment + 1]
+            known, key = work.memo[(37 * left + right) & (MEMO_SIZE - 1)], left << 32 | right
+            if known.key != key:
+                known.key = key
+                known.farthest, known.distance, known.bar = _farthest(line, left, right, distance)
+            farthest[segment], distances[segment] = known.farthest, known.distance
+            bars[segment] = known.bar
         changed, split = 2, 0
         for segment in range(1, segments):
             if distances[segment] > bars[split] or (
@@ -120,7 +127,7 @@ def find_pips(line: Line, first: int, last: int, count: int, distance: int, work
         pips[split + 1] = farthest[split]
 
 
-@kernel
+@helper
 def rank_correlation(values: Floats, ranks: Floats) -> float:
     """Spearman's rho against a template's `ranks`; NaN if the values are all equal."""
     product = squares = 0.0

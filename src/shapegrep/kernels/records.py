@@ -32,7 +32,7 @@ class Scaling(NamedTuple):
 
     mode: int
     level: Floats  # Each channel's mean in the pattern.
-    gains: Floats  # Z_NORMALIZE: each channel's weight. Otherwise they bring the spread to 1.
+    gains: Floats  # They bring the pattern's spread to 1, unless the mode is Z_NORMALIZE.
 
 
 class Workspace(NamedTuple):
@@ -41,7 +41,7 @@ class Workspace(NamedTuple):
     windows: Floats  # [point, channel, lane], flat
     remaining: Floats  # [point, lane]: the least that the points from there on can cost
     row: Floats  # [place in the band, lane]
-    charges: Floats  # [lane]: the handicaps of `screen_offsets`
+    gains: Floats  # [channel, lane]: what z-normalising multiplied by
     cancelled: Integers  # Another thread sets its one element to end the work.
 
 
@@ -63,23 +63,6 @@ class Stretch(NamedTuple):
     stop: int
 
 
-class Lattice(NamedTuple):
-    """Runs of bins end to end, as the screen needs them to charge probes for prominence."""
-
-    stops: Integers  # Where each run ends. Empty if nothing is charged.
-    parts: Integers
-    lengths: Floats
-    moves: Floats  # As in a `Stretch`.
-    density: float  # No probe has more samples than this in a step.
-    weight: float  # Turns a charge into a cost.
-    tolerance: float  # Of the probes' gate.
-
-
-NO_LATTICE = Lattice(
-    np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty((0, 0, 0)), 1.0, 0.0, 0.0
-)
-
-
 class Limits(NamedTuple):
     """Which windows count. Lengths are differences of positions."""
 
@@ -91,5 +74,5 @@ class Limits(NamedTuple):
     min_samples: int
     ample_samples: int  # A window with fewer has its cost raised in proportion.
 
-    def longest_gap(self, length: float) -> float:
-        return min(self.gap_share * length + self.gap_floor, length)
+    def longest_gap(self, length: Any) -> Any:
+        return np.minimum(self.gap_share * length + self.gap_floor, length)

@@ -1,7 +1,7 @@
 """Which pairs of samples make a window, and how many windows are left out."""
 
 from ..constants import GAP_FLOOR, GAP_SHARE, TOLERANCE
-from .jit import helper, inlined, kernel
+from .jit import inlined, kernel
 from .line import count_below, part_of, position_of, sample_at_or_before
 from .records import Floats, Integers, Limits, Stretch
 from .screen.cascade import next_change
@@ -18,7 +18,7 @@ def _gap_after(stretch: Stretch, sample: int) -> float:
     return position_of(stretch, sample + 1) - position_of(stretch, sample)
 
 
-@helper
+@inlined
 def window_end(stretch: Stretch, limits: Limits, first: int, wanted: int) -> int:
     """The sample nearest to `wanted` that can end a window from `first`, or NO_WINDOW."""
     start = position_of(stretch, first)
@@ -82,9 +82,11 @@ def _count_in_part(
     counts: Integers,
 ) -> None:
     values, samples, firsts = stretch.values, stretch.stop, _samples_before(stretch, start)
-    widest, may_be_flat = 1.0, False
+    widest, sparsest, may_be_flat = 1.0, float(limits.min_samples), False
     for sample in range(stretch.start, min(stretch.positions.size, samples) - 1):
         widest = max(widest, _gap_after(stretch, sample))
+        further = stretch.positions[min(sample + limits.min_samples, samples - 1)]
+        sparsest = max(sparsest, further - stretch.positions[sample])
     stride = max(int(lengths[0] / widest) // 2, 1)  # A flat window covers a whole stride.
     for sample in range(stretch.start, samples * skip_flat, stride):
         if next_change(values, sample) > sample + stride:
@@ -97,7 +99,7 @@ def _count_in_part(
         stops = _samples_before(stretch, min(stop, extent - length + TOLERANCE))
         if stops <= firsts or (
             widest <= allowed
-            and length >= widest * limits.min_samples
+            and length >= sparsest
             and not may_be_flat
             and position_of(stretch, stops - 1) + length <= position_of(stretch, samples - 1)
         ):

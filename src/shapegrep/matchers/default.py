@@ -7,23 +7,24 @@ from dataclasses import replace
 import numpy as np
 
 from ..constants import BASE_RESOLUTION, MOST_BINS_PER_SAMPLE, REACH_SHARE
-from ..kernels.climb.probes import Scored
+from ..kernels.climb.records import Scored
 from ..model.methods import DTW
 from ..model.series import Array
-from ..model.windows import NO_CANDIDATES, candidates
+from ..model.windows import NO_CANDIDATES
 from ..scoring.default import needs_rescoring
 from ..scoring.plan import Plan
-from ..sources.blocks import BLOCK_ROWS, Block
+from ..sources.blocks import Block
 from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import MemorySource
 from .finder import Finder, fineness
 from .grid import in_groups
-from .matcher import Matcher, Threshold, Trial, fits_a_pack
+from .matcher import Matcher, Sieve, Threshold, Trial
+from .probes import probe_bins
 from .rescoring import Rescorer
 
 GUESS_WINDOWS = 500  # For each match wanted.
 FEWEST_GUESS_WINDOWS = 10
-PROBES_PER_CHUNK = 2_000_000
+PROBES_PER_CHUNK = 1_000_000
 
 
 def resolution_of(plan: Plan) -> int:
@@ -43,7 +44,7 @@ class DefaultMatcher(Matcher):
         self.plan, points = plan, resolution_of(plan)
         self.finders = [Finder(plan, fitted, points) for fitted in plan.like]
         self.reach = max(REACH_SHARE, self.finders[0].prober.suppression_reach)
-        self.can_pack = fits_a_pack(plan, min(points, BASE_RESOLUTION))
+        self.can_pack = plan.fits_a_pack
         self.rescorer = None
         if needs_rescoring(plan):
             unlike = [Finder(plan, fitted, points) for fitted in plan.unlike]
@@ -53,10 +54,12 @@ class DefaultMatcher(Matcher):
         self.groups = [
             LengthGroup(
                 part,
-                chunk_rows=PROBES_PER_CHUNK / fineness(points) / float(np.sum(points / part)),
-                uses_blocks=part[-1] / points > 4 * BLOCK_ROWS,
+                chunk_rows=PROBES_PER_CHUNK
+                / fineness(points)
+                / float(np.sum(probe_bins(points) / part)),
+                uses_blocks=plan.uses_blocks(part, points),
             )
-            for part in in_groups(lengths)
+            for part in in_groups(lengths, plan)
         ]
 
     def guess(self, source: MemorySource, top: int, trial: Trial) -> float:
@@ -81,16 +84,13 @@ class DefaultMatcher(Matcher):
         )
         return float(found["score"][-1]) if len(found) == top else -math.inf
 
-    def candidates(self, chunk: Chunk, block: Block, threshold: Threshold) -> Array:
-        parts = []
-        for finder in self.finders:
-            if found := finder.find(chunk, block, threshold):
-                again = self.rescorer
-                parts.append(
-                    again.rescored(finder, block, found, threshold) if again else found.windows
-                )
-        if not parts:
-            return NO_CANDIDATES
-        (firsts, lasts, costs), scorer = Scored.joined(parts), self.finders[0].scorer
-        rows = block.rows(firsts), block.rows(lasts)
-        return candidates(*rows, scorer.scores(costs), scorer.distances(costs))
+    def candidates(
+        self, chunk: Chunk, block: Block, threshold: Threshold, passes: Sieve | None = None
+    ) -> Array:
+        again = self.rescorer
+        parts = [
+            again.rescored(finder, block, found, threshold) if again else found.windows
+            for finder in self.finders
+            if (found := finder.find(chunk, block, threshold, passes))
+        ]
+        return self.finders[0].as_table(block, Scored.joined(parts)) if parts else NO_CANDIDATES

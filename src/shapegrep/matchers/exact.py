@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..constants import BASE_RESOLUTION, GAP_FLOOR, GAP_SHARE, TOLERANCE
+from ..constants import GAP_FLOOR, GAP_SHARE, TOLERANCE
 from ..kernels.cost.exact import score_starts
 from ..kernels.lanes import DOUBLE_LANES
 from ..kernels.records import Limits
@@ -19,9 +19,9 @@ from ..sources.blocks import Block
 from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import MemorySource
 from ..support.errors import ShapegrepError
-from .matcher import Matcher, Threshold, Trial, fits_a_pack
+from .matcher import Matcher, Sieve, Threshold, Trial
 
-COARSE_POINTS = 16
+COARSE_POINTS, LEAST_FACTOR = 16, 8
 MAX_LENGTHS = 1000
 MAX_POINTS = 200_000
 WINDOWS_PER_CHUNK = 1 << 18
@@ -31,7 +31,7 @@ class ExactMatcher(Matcher):
     """Screens every window with lower bounds, and scores those that are left."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, self.reach, self.can_pack = plan, 0.0, fits_a_pack(plan, BASE_RESOLUTION)
+        self.plan, self.reach, self.can_pack = plan, 0.0, plan.fits_a_pack
         longest = plan.longest
         whole = range(
             math.ceil(plan.limits.shortest - TOLERANCE), math.floor(longest + TOLERANCE) + 1
@@ -54,7 +54,7 @@ class ExactMatcher(Matcher):
         """The scores near the best places in a much coarser copy of the series."""
         scorer, length, axis = self.scorers[-1], float(self.groups[0].lengths[-1]), source.axis
         factor = scorer.points // COARSE_POINTS
-        if isinstance(axis, PackAxis) or factor < 12 or axis.size < 4 * top * length:
+        if isinstance(axis, PackAxis) or factor < LEAST_FACTOR or axis.size < 4 * top * length:
             return -math.inf
         scores, coarse = [], self._coarser(source, factor, scorer.points // factor)
         for place in trial(*coarse, 2 * top + 1, False)["first"]:
@@ -85,7 +85,9 @@ class ExactMatcher(Matcher):
         )
         return MemorySource.of(Series(means)), ExactMatcher(plan)
 
-    def candidates(self, chunk: Chunk, block: Block, threshold: Threshold) -> Array:
+    def candidates(
+        self, chunk: Chunk, block: Block, threshold: Threshold, passes: Sieve | None = None
+    ) -> Array:
         first, stop = 0, len(block)
         if chunk.rows is None:
             first, stop = block.samples_before(np.array([chunk.start, chunk.stop]))

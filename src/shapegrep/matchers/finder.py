@@ -4,42 +4,50 @@ Probes (see `probes.py`) say roughly where to look, and hill climbing turns them
 ends lie on samples.
 """
 
+import sys
 from collections.abc import Callable
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import BASE_RESOLUTION, BINS_PER_SCALE
-from ..kernels.climb.probes import (
-    MEMO_SIZE,
+from .. import constants as K
+from ..kernels.climb.areas import TERMS
+from ..kernels.climb.probes import climb_probes
+from ..kernels.climb.records import (
+    CLIMBER,
+    COHORT,
     MOST_PER_PROBE,
-    UNPLACED,
+    MOST_TRIES,
+    STANDS,
+    TRIED,
     ClimbCost,
+    Cohort,
     Probes,
     Scored,
-    climb_probes,
 )
-from ..kernels.lanes import DOUBLE_LANES
+from ..kernels.cost.rescore import settle_windows
 from ..kernels.records import Limits
+from ..kernels.windows import NO_WINDOW
 from ..model.series import Array
+from ..model.windows import candidates
 from ..scoring.default import PatternScorer, needs_rescoring
 from ..scoring.dtw import DtwScorer
+from ..scoring.peaks import Field
 from ..scoring.plan import FittedPattern, Plan
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
 from ..support.scratch import Scratch
 from .grid import length_grid
-from .matcher import Threshold
+from .matcher import Sieve, Threshold
 from .probes import ChosenProbes, Prober
 
-_BUFFER_SIZE = 64 * MOST_PER_PROBE
+AREAS = 1 << 14
 
 
 def fineness(points: int) -> float:
     """How many times as many bins there are as usual."""
-    return max(points / BASE_RESOLUTION, 1)
+    return max(points / K.BASE_RESOLUTION, 1)
 
 
 class Climbs(NamedTuple):
@@ -59,7 +67,7 @@ class Finder:
             Scratch(),
         )
         self.scorer = self.full.dtw
-        ratio = 1 + BINS_PER_SCALE / BASE_RESOLUTION / fineness(points)
+        ratio = 1 + K.BINS_PER_SCALE / K.BASE_RESOLUTION / fineness(points)
         self.lengths = lengths = length_grid(plan, ratio, fitted.own_length)
         self._ratio = ratio if len(lengths) > 1 else 1.0
         self.needs_rescoring = needs_rescoring(plan)
@@ -72,33 +80,57 @@ class Finder:
     def prober(self) -> Prober:
         return Prober(self.full.pattern.shape, self.limits, self.scorer, self._ratio)
 
-    def find(self, chunk: Chunk, block: Block, threshold: Threshold) -> Climbs | None:
-        max_cost, cancelled = self.scorer.max_cost(threshold.score), threshold.cancelled
-        if (seen := self._select(chunk, block, max_cost, cancelled)) is None:
+    @cached_property
+    def _rigid(self) -> DtwScorer:
+        """It leaves out the two outer bins, so a cliff just outside a copy does not mislead it."""
+        inner = self.full.pattern.shape.averaged(self.scorer.points)[:, 1:-1]
+        return DtwScorer(inner, self.scorer.scaling, band=0)
+
+    def find(
+        self, chunk: Chunk, block: Block, threshold: Threshold, passes: Sieve | None
+    ) -> Climbs | None:
+        def max_cost() -> float:
+            return self.scorer.max_cost(threshold.score)
+
+        cancelled, fails = threshold.cancelled, passes and partial(self._fails, block, passes)
+        seen = self._select(chunk, block, max_cost(), cancelled, fails=fails)
+        every = self._lined_up(block, seen, cancelled)
+        if ordinary := seen.ordinary:
+            if not self.climbs:  # A first guess takes only the best probes, where they stand.
+                ordinary = ordinary.take(ordinary.efforts != STANDS)
+                ordinary.efforts[:] = STANDS
+            every.insert(0, ordinary)
+        if not every:
             return None
-        ordinary = seen.ordinary
-        if not self.climbs:  # A first guess takes only the best probes, where they stand.
-            ordinary = ordinary.take(ordinary.climbs)
-            ordinary.climbs[:] = False
-        probes = Probes.joined([ordinary, *self._lined_up(block, seen, cancelled)])
-        found = self.climb(
-            block,
-            self.limits,
-            probes,
-            self.scorer,
-            lambda: self.scorer.max_cost(threshold.score),
-            cancelled,
-        )
+        probes, gated = Probes.joined(every), not self.needs_rescoring
+        found = self.climb(block, self.limits, probes, self.scorer, max_cost, cancelled, gated)
         return found if len(found.min_costs) else None
+
+    def _fails(self, block: Block, passes: Sieve, probes: Field) -> Array:
+        """Which probes lie on a window that the filters reject."""
+        lengths, parts, starts, shares = probes
+        firsts, lasts = block.samples_within(parts, starts, starts + lengths)
+        settle_windows(block.stretch, self.limits, firsts, lasts)
+        real, fails = np.flatnonzero(lasts != NO_WINDOW), np.zeros(len(lasts), bool)
+        windows = Scored(firsts, lasts, 2 * self.scorer.size * shares).take(real)
+        fails[real] = ~passes(self.as_table(block, windows))
+        return fails
+
+    def as_table(self, block: Block, windows: Scored) -> Array:
+        (firsts, lasts, costs), scorer = windows, self.scorer
+        rows = block.rows(firsts), block.rows(lasts)
+        return candidates(*rows, scorer.scores(costs), scorer.distances(costs))
 
     def copies(self, chunk: Chunk, block: Block, max_cost: float, cancelled: Array) -> Scored:
         """Just the windows that fit the pattern without warping, and cost at most `max_cost`."""
         seen = self._select(chunk, block, max_cost, cancelled, only_copies=True)
-        if seen is None or not (every := self._lined_up(block, seen, cancelled)):
+        if not (every := self._lined_up(block, seen, cancelled)):
             return Scored.empty(0)
         probes = Probes.joined(every)
-        found = self.climb(block, self.limits, probes, self.scorer, lambda: max_cost, cancelled)
-        return found.windows.take(found.windows.costs >= found.min_costs)
+        found = self.climb(
+            block, self.limits, probes, self.scorer, lambda: max_cost, cancelled, True
+        )
+        return found.windows
 
     def _select(
         self,
@@ -107,11 +139,13 @@ class Finder:
         max_cost: float,
         cancelled: Array,
         only_copies: bool = False,
-    ) -> ChosenProbes | None:
-        if not len(lengths := np.intersect1d(chunk.group.lengths, self.lengths, True)):
-            return None
-        own = replace(chunk, group=replace(chunk.group, lengths=lengths))
-        return self.prober.select(own, block, self.own_scale, max_cost, cancelled, only_copies)
+        fails: Callable[[Field], Array] | None = None,
+    ) -> ChosenProbes:
+        if (own := chunk.with_only(self.lengths)) is None:
+            return ChosenProbes(None, None, None)
+        return self.prober.select(
+            own, block, self.own_scale, max_cost, cancelled, only_copies, fails
+        )
 
     def _lined_up(self, block: Block, seen: ChosenProbes, cancelled: Array) -> list[Probes]:
         """The probes that look like copies, each moved to where it fits best without warping.
@@ -124,11 +158,17 @@ class Finder:
         )
         every = []
         for copies, limits in ((seen.copies, self.limits), (seen.copies_of_own_length, own_length)):
-            if copies is not None and len(copies.starts):
-                self.climb(block, limits, copies, self.prober.rigid, lambda: -1.0, cancelled)
-                copies.climbs[:] = False
+            if copies:
+                self.move(block, limits, copies, self._rigid, cancelled)
+                copies.efforts[:] = STANDS
                 every.append(copies)
         return every
+
+    def move(
+        self, block: Block, limits: Limits, probes: Probes, scorer: DtwScorer, cancelled: Array
+    ) -> None:
+        """Leave each probe where its climb stops, whatever its gate."""
+        self.climb(block, limits, probes, scorer, lambda: -1.0, cancelled, applies_gate=False)
 
     def climb(
         self,
@@ -138,34 +178,33 @@ class Finder:
         scorer: DtwScorer,
         max_cost: Callable[[], float],
         cancelled: Array,
+        applies_gate: bool,
     ) -> Climbs:
         """Climb from each probe, and leave it where it stops. `max_cost` may fall meanwhile."""
         trim = (self.scorer.points - scorer.points) // 2
-        sizes = (MEMO_SIZE, DOUBLE_LANES, _BUFFER_SIZE)
-        memo, batch, out = self._scratch.kept(
-            "buffers", lambda: [Scored.empty(size) for size in sizes]
-        )
-        addends = self._scratch.array("addends", DOUBLE_LANES)
-        cost_of = ClimbCost(
-            scorer.template, scorer.scaling, trim, not self.needs_rescoring, memo, addends
-        )
-        cost_of.memo.firsts[:] = UNPLACED
-        work, resume = scorer.workspace(cancelled), 0
-        parts, min_costs, spare = [], [np.empty(0)], self._scratch.array("min_costs", _BUFFER_SIZE)
-        while resume < len(probes.starts):
-            resume, found = climb_probes(
+        cost_of = ClimbCost(scorer.template, scorer.scaling, trim, applies_gate)
+        cohort, out = self._scratch.kept("buffers", self._buffers)
+        work, done, parts = scorer.workspace(cancelled), 0, [out[:0]]
+        while done < len(probes.starts):
+            most = min(max_cost(), sys.float_info.max)
+            done, found = climb_probes(
                 block.stretch,
                 limits,
                 cost_of,
                 work,
                 probes,
-                resume,
-                max_cost(),
-                batch,
+                done,
+                most,
+                cohort,
                 out,
-                spare,
             )
-            if found:
-                parts.append(out.take(np.arange(found)))
-                min_costs.append(spare[:found].copy())
-        return Climbs(Scored.joined(parts), np.concatenate(min_costs))
+            parts.append(out[:found].copy())
+        firsts, lasts, costs, whose = (
+            np.concatenate([part[name] for part in parts]) for name in TRIED.names or ()
+        )
+        return Climbs(Scored(firsts, lasts, costs), probes.min_costs[whose])
+
+    def _buffers(self) -> tuple[Cohort, Array]:
+        areas = np.empty((self.scorer.channels, TERMS * AREAS))
+        tries, out = (np.empty(COHORT * n, TRIED) for n in (MOST_TRIES, 2 * MOST_PER_PROBE))
+        return Cohort(np.empty(COHORT, CLIMBER), areas, tries), out

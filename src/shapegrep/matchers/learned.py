@@ -13,14 +13,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from .. import constants as K
-from ..kernels.climb.probes import UNPLACED, Probes, Scored
-from ..kernels.climb.suppression import suppress_non_maxima
+from ..kernels.climb.records import CLIMBS, STANDS, Probes, Scored
 from ..kernels.cost.rescore import clip_windows, settle_windows
 from ..kernels.line import Runs
 from ..kernels.windows import NO_WINDOW
 from ..model.series import Array
 from ..model.windows import candidates
-from ..scoring.features import CONTEXT, averages_of, window_averages
+from ..scoring.features import CONTEXT, window_averages
 from ..scoring.learned import (
     LearnedScorer,
     copy_costs,
@@ -30,13 +29,14 @@ from ..scoring.learned import (
     scores_of,
     with_warping,
 )
+from ..scoring.peaks import Field, nearby
 from ..scoring.plan import Plan
-from ..sources.blocks import BLOCK_ROWS, Block
+from ..sources.blocks import Block, averages_of
 from ..sources.chunks import Chunk, LengthGroup
 from .default import resolution_of
 from .finder import Finder
 from .grid import in_groups, length_grid
-from .matcher import Matcher, Threshold, fits_a_pack
+from .matcher import Matcher, Sieve, Threshold
 
 PROBES_PER_CHUNK = 100_000
 _BINS_AT_ONCE = 1 << 18
@@ -47,6 +47,7 @@ class LearnedMatcher(Matcher):
 
     # A window's end may move, and it may grow at both ends before its context is added.
     reach = K.REACH_SHARE + CONTEXT * (1 + 2 * K.REACH_SHARE)
+    least_end = Matcher.least_end - (1 + 2 * K.REACH_SHARE) * max(tail for _, tail in K.CLIPS)
 
     def __init__(self, plan: Plan, is_thorough: bool = True) -> None:
         """Unless it `is_thorough`, it neither climbs nor seeks copies, which is enough to learn."""
@@ -58,20 +59,22 @@ class LearnedMatcher(Matcher):
         self._copiers = []
         if is_thorough:
             self._copiers = [Finder(plan, fitted, resolution_of(plan)) for fitted in plan.like]
-        self.can_pack = fits_a_pack(plan, K.BASE_RESOLUTION)
+        self.can_pack = plan.fits_a_pack
         self._scales = length_grid(plan, K.PROBE_SCALE_RATIO, float(np.median(own)))
         lengths = [finder.lengths for finder in self._copiers]
         self.groups = [
             LengthGroup(
                 part,
                 chunk_rows=PROBES_PER_CHUNK * part[0] / (3 * K.PROBES_PER_LENGTH),
-                uses_blocks=part[-1] / K.BASE_RESOLUTION > 4 * BLOCK_ROWS,
+                uses_blocks=plan.uses_blocks(part, K.BASE_RESOLUTION),
                 context=2 * CONTEXT,
             )
-            for part in in_groups(np.unique(np.concatenate([self._scales, *lengths])))
+            for part in in_groups(np.unique(np.concatenate([self._scales, *lengths])), plan)
         ]
 
-    def candidates(self, chunk: Chunk, block: Block, threshold: Threshold) -> Array:
+    def candidates(
+        self, chunk: Chunk, block: Block, threshold: Threshold, passes: Sieve | None = None
+    ) -> Array:
         parts = list(self._refined(block, self._probes(chunk, block, threshold), threshold))
         copies = Scored.joined(
             [self._copies(one, chunk, block, threshold) for one in self._copiers]
@@ -97,16 +100,14 @@ class LearnedMatcher(Matcher):
         grid = np.intersect1d(chunk.group.lengths, self._scales)
         loosest = K.PROBE_GAIN * max_cost_of(threshold.score)
         lengths, parts, starts, costs = self._screened(chunk, block, grid, loosest, threshold)
-        bounds, middles = np.append(lengths.searchsorted(grid), len(costs)), starts + lengths / 2
-        peaks = np.empty((2, len(costs)), bool)
-        for scales, flags in enumerate(peaks):
-            radii = K.PEAK_SHARE * grid
-            suppress_non_maxima(bounds, radii, scales, parts, middles, costs, costs, flags)
-        kept = np.flatnonzero(peaks[0] & (starts >= chunk.start) & (starts < chunk.stop))
-        climbs = peaks[1, kept] & (costs[kept] < K.CLIMBING_COST) & bool(self._copiers)
-        firsts, lasts = np.full((2, len(kept)), UNPLACED, np.int64)
+        field = Field(lengths, parts, starts, costs)
+        is_own = (starts >= chunk.start) & (starts < chunk.stop)
+        peaks = field.peaks(grid, nearby(grid, K.PEAK_SHARE, 0), is_own)
+        hopeful = peaks & (costs < K.CLIMBING_COST) & bool(self._copiers)
+        kept = np.flatnonzero(peaks)
+        climbs = field.peaks(grid, nearby(grid, K.PEAK_SHARE, 1), hopeful)[kept]
         min_costs = costs[kept] / K.PROBE_GAIN
-        return Probes(starts[kept], lengths[kept], min_costs, climbs, firsts, lasts, parts[kept])
+        return Probes.unplaced(starts[kept], lengths[kept], min_costs, CLIMBS * climbs, parts[kept])
 
     def _screened(
         self, chunk: Chunk, block: Block, grid: Array, max_cost: float, threshold: Threshold
@@ -153,10 +154,10 @@ class LearnedMatcher(Matcher):
         """The probes' windows, where their climbs end, and those windows with clipped margins."""
         if not len(probes.starts):
             return
-        cancelled, climbs = threshold.cancelled, probes.climbs.copy()
-        probes.climbs[:] = False
+        cancelled, climbs = threshold.cancelled, probes.efforts == CLIMBS
+        probes.efforts[:] = STANDS
         self._climb(self._finders[0], block, probes, cancelled)
-        probes.climbs[:] = climbs
+        probes.efforts[climbs] = CLIMBS
         windows, nearest = self._scored(block, probes, cancelled)
         every = [windows]
         for index in np.unique(nearest[climbs]).tolist():
@@ -178,7 +179,7 @@ class LearnedMatcher(Matcher):
             yield Scored(firsts, lasts, costs).take(lasts != NO_WINDOW)
 
     def _climb(self, finder: Finder, block: Block, probes: Probes, cancelled: Array) -> None:
-        finder.climb(block, self.plan.limits, probes, finder.scorer, lambda: -1.0, cancelled)
+        finder.move(block, self.plan.limits, probes, finder.scorer, cancelled)
 
     def _scored(self, block: Block, probes: Probes, cancelled: Array) -> tuple[Scored, Array]:
         """The windows on which the probes stand, and the example that DTW finds nearest to each."""

@@ -8,9 +8,11 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ..constants import REACH_SHARE
 from ..model.series import Array
+from ..scoring.pips import PipFit
 from ..scoring.plan import Plan
-from ..sources.blocks import BLOCK_ROWS, Block
+from ..sources.blocks import Block
 from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import Excerpt, MemorySource
 
@@ -23,6 +25,7 @@ class Threshold:
     cancelled: Array = field(default_factory=lambda: np.zeros(1, np.int64))  # Kernels poll it.
 
 
+Sieve: TypeAlias = Callable[[Array], Array]  # Says which windows of a table pass the filters.
 # Scans a source with a matcher for so many windows, with or without the query's filters.
 Trial: TypeAlias = Callable[[MemorySource, "Matcher", int, bool], Array]
 
@@ -36,21 +39,22 @@ class Matcher(ABC):
     plan: Plan
     groups: list[LengthGroup]  # The lengths that it tries first, shortest first.
     reach: float  # How far past a window the samples still matter, as a share of its length.
+    least_end = 1 - REACH_SHARE  # How far into that length a window ends, at the least.
     can_pack = False  # Whether a block may hold several series.
 
     @abstractmethod
-    def candidates(self, chunk: Chunk, block: Block, threshold: Threshold) -> Array:
-        """A table of the chunk's candidates, with at least all that reach the threshold."""
+    def candidates(
+        self, chunk: Chunk, block: Block, threshold: Threshold, passes: Sieve | None = None
+    ) -> Array:
+        """A table of the chunk's candidates, with at least all that reach the threshold.
+
+        It may look harder where a window fails `passes`, but need not leave that window out.
+        """
 
     def guess(self, source: MemorySource, top: int, trial: Trial) -> float:
         """A threshold to prune with from the start. It changes only the speed."""
         return -math.inf
 
-    def rho_and_pips(self, excerpt: Excerpt) -> tuple[float | None, list[int] | None]:
-        """Spearman's rho and the PIPs of a match, if they are what found it."""
-        return None, None
-
-
-def fits_a_pack(plan: Plan, points: int) -> bool:
-    """Whether no window is long enough to be summed in blocks, which packs do not have."""
-    return plan.longest <= 4 * BLOCK_ROWS * points
+    def pip_fit(self, excerpt: Excerpt) -> PipFit | None:
+        """The PIPs of some matches, and their rho, if they are what found them."""
+        return None

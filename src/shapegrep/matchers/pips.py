@@ -1,37 +1,59 @@
-"""The ranked search by PIPs: rho is the gate, and the PIPs' heights and times give the score."""
+"""The ranked search by PIPs: a window must pass rho, and its PIPs give the score.
+
+Windows start at the probes of the default search, whose coarse gate is far looser here. Each that
+passes rho climbs.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from ..constants import PIP_SCALE_RATIO, REACH_SHARE, SCORE_DECIMALS, STARTS_PER_LENGTH
+from .. import constants as K
 from ..kernels.climb.pips import MOST_PER_START, climb_pips
-from ..kernels.climb.probes import Scored
+from ..kernels.climb.records import TRIED, Scored
 from ..kernels.cost.rescore import clip_windows
 from ..kernels.pips import Line
 from ..kernels.windows import NO_WINDOW
-from ..model.methods import PIP
+from ..model.methods import DTW, PIP
 from ..model.series import Array
-from ..model.windows import candidates, joined
-from ..scoring.pips import as_line, fit_pips, line_of_block, pip_samples, pip_template, pip_work
+from ..model.windows import candidates, distinct
+from ..scoring.dtw import DtwScorer
+from ..scoring.peaks import Field
+from ..scoring.pips import (
+    PipFit,
+    as_line,
+    fit_pips,
+    line_of_block,
+    pip_samples,
+    pip_template,
+    pip_work,
+)
 from ..scoring.plan import Plan
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import Excerpt
 from .grid import in_groups, length_grid
-from .matcher import Matcher, Threshold
+from .matcher import Matcher, Sieve, Threshold
+from .probes import Prober
 
 ROWS_PER_CHUNK = 500_000  # Over the number of lengths, as each takes the same time for a row.
 
 
 class PipMatcher(Matcher):
-    """Climbs from a lattice of windows whose PIPs pass rho. It prunes nothing."""
+    """Climbs from a lattice of windows whose PIPs pass rho. Thread-safe."""
 
     def __init__(self, plan: Plan) -> None:
         assert isinstance(plan.method, PIP)
         self.plan, self.template = plan, pip_template(plan.shape, plan.method)
-        self.reach = REACH_SHARE
+        bins = round(K.STARTS_PER_LENGTH / K.PROBE_SHARE)
+        dtw = DtwScorer.of(plan.shape.averaged(bins), DTW(K.PIP_WARP), K.STEP_PENALTY)
+        self._prober = Prober(plan.shape, plan.limits, dtw, K.PIP_SCALE_RATIO)
+        self.reach, self.can_pack = K.REACH_SHARE, plan.fits_a_pack and plan.shape.is_sketch
         self.groups = [
-            LengthGroup(part, ROWS_PER_CHUNK / len(part))
-            for part in in_groups(length_grid(plan, PIP_SCALE_RATIO, plan.like[0].own_length))
+            LengthGroup(part, ROWS_PER_CHUNK / len(part), plan.uses_blocks(part, K.BASE_RESOLUTION))
+            for part in in_groups(
+                length_grid(plan, K.PIP_SCALE_RATIO, plan.like[0].own_length), plan
+            )
         ]
         self._pips, self._own_group = pip_samples(plan.shape, plan.method.distance), None
         if not plan.shape.is_sketch:
@@ -40,40 +62,60 @@ class PipMatcher(Matcher):
                 (g for g in self.groups if g.lengths[-1] >= own), self.groups[-1]
             )
 
-    def rho_and_pips(self, excerpt: Excerpt) -> tuple[float | None, list[int] | None]:
-        source, first, last, _ = excerpt
-        samples = first + np.flatnonzero(np.isfinite(source.values(first, last + 1)))
+    def pip_fit(self, excerpt: Excerpt) -> PipFit | None:
+        source, _, firsts, lasts, _ = excerpt
+        sizes = lasts - firsts + 1
+        stops = sizes.cumsum()
+        samples = np.arange(stops[-1]) + np.repeat(lasts + 1 - stops, sizes)  # Window after window.
+        present = np.flatnonzero(np.isfinite(source.head.values[samples]))
+        samples, ends = (
+            samples[present],
+            (present.searchsorted(x) for x in (stops - sizes, stops - 1)),
+        )
         line = as_line(source.axis.positions(samples), source.head.values[samples], self.plan.step)
-        fit = fit_pips(line, self.template, np.array([0]), np.array([len(samples) - 1]))
-        return float(fit.rhos[0]), samples[fit.pips[0]].tolist()
+        fit = fit_pips(line, self.template, *ends)
+        return fit._replace(pips=samples[fit.pips])
 
-    def candidates(self, chunk: Chunk, block: Block, threshold: Threshold) -> Array:
-        line = line_of_block(block, self.plan.step)
-        first, stop = block.samples_before(np.array([chunk.start, chunk.stop]))
-        work, out = pip_work(len(self.template.ranks)), Scored.empty(512 * MOST_PER_START)
-        tables = []
-        if self._own_group and chunk.group.lengths[0] == self._own_group.lengths[0]:
-            tables.append(_as_table(block, self._copies(chunk, block, line, int(first), int(stop))))
-        for length in chunk.group.lengths.tolist():
-            # The first sample in each cell of a lattice, whichever chunk the cell began in.
-            cells = np.floor(line.times[max(first - 1, 0) : stop] * (STARTS_PER_LENGTH / length))
-            opens_a_cell = np.diff(cells, prepend=[] if first else [-1]) > 0
-            starts = first + np.flatnonzero(opens_a_cell)
-            while len(starts):
-                done, found = climb_pips(
-                    block.stretch,
-                    self.plan.limits,
-                    line,
-                    self.template,
-                    work,
-                    starts,
-                    length,
-                    threshold.cancelled,
-                    out,
-                )
-                starts = starts[done:]
-                tables.append(_as_table(block, out.take(np.arange(found))))
-        return joined(tables)
+    def candidates(
+        self, chunk: Chunk, block: Block, threshold: Threshold, passes: Sieve | None = None
+    ) -> Array:
+        line, grid = line_of_block(block, self.plan.step), chunk.group.lengths
+        probes, firsts = self._starts(chunk, block, threshold)
+        found = list(self._climbed(block, line, firsts, probes, threshold))
+        if self._own_group and grid[0] == self._own_group.lengths[0]:
+            first, stop = block.samples_before(np.array([chunk.start, chunk.stop])).tolist()
+            found.append(self._copies(chunk, block, line, first, stop))
+        firsts, lasts, costs = Scored.joined(found)
+        scores = np.round(1 - costs, K.SCORE_DECIMALS)
+        return candidates(block.rows(firsts), block.rows(lasts), scores, np.sqrt(costs))
+
+    def _starts(self, chunk: Chunk, block: Block, threshold: Threshold) -> tuple[Field, Array]:
+        """The probes, whose costs are the least that their gates let through, and their samples."""
+        max_cost = 1 - threshold.score + 10.0**-K.SCORE_DECIMALS
+        # An example's matches may lie as far from the line through their PIPs as it does.
+        slack = K.PIP_GATE_GAIN * self.template.misfit
+        probes = self._prober.every(
+            chunk, block, K.PIP_GATE_GAIN, slack, max_cost, threshold.cancelled
+        )
+        firsts = block.samples_within(probes.parts, probes.starts, probes.starts)[0]
+        places = chunk.group.lengths.searchsorted(probes.lengths) * len(block) + firsts
+        once = distinct(places, places, probes.costs)  # A short length has several to a sample.
+        starts = block.positions(firsts[once])
+        once = once[(starts >= chunk.start) & (starts < chunk.stop)]
+        return probes.take(once), firsts[once]
+
+    def _climbed(
+        self, block: Block, line: Line, firsts: Array, probes: Field, threshold: Threshold
+    ) -> Iterator[Scored]:
+        """The windows that the climbs stand on, as far as their gates let them through."""
+        work, out = pip_work(len(self.template.ranks)), np.empty(512 * MOST_PER_START, TRIED)
+        fit, done = (block.stretch, self.plan.limits, line, self.template, work), 0
+        while done < len(firsts):
+            lengths, gates = probes.lengths[done:], probes.costs[done:]
+            more, count = climb_pips(*fit, firsts[done:], lengths, threshold.cancelled, out)
+            found = out[:count].compress(out["cost"][:count] >= gates[out["probe"][:count]])
+            yield Scored(found["first"], found["last"], found["cost"])
+            done += more
 
     def _copies(self, chunk: Chunk, block: Block, line: Line, first: int, stop: int) -> Scored:
         """The windows that have the example's own values at its PIPs. The lattice may miss them."""
@@ -87,9 +129,3 @@ class PipMatcher(Matcher):
         firsts, lasts = (ends[is_seen & (lasts != NO_WINDOW)] for ends in (firsts, lasts))
         costs = fit_pips(line, self.template, firsts, lasts).costs
         return Scored(firsts, lasts, costs).take(costs < np.inf)
-
-
-def _as_table(block: Block, windows: Scored) -> Array:
-    firsts, lasts, costs = windows
-    scores = np.round(1 - costs, SCORE_DECIMALS)
-    return candidates(block.rows(firsts), block.rows(lasts), scores, np.sqrt(costs))

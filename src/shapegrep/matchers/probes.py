@@ -1,105 +1,110 @@
 """Finds roughly where a pattern is, at each length of a grid.
 
-For each length the series is averaged into a lattice of bins. A *probe* is the run of bins at one
-cell of the lattice, so all probes of a length can be screened like an evenly spaced series.
-Probes lack a window's two outer bins, so a cliff just outside a match cannot spoil the nearest.
+For each length the series is averaged into a lattice of bins, coarser than a window's. A *probe*
+is the run of bins at one place of the lattice. Probes lack a window's two outer bins, so a cliff
+just outside a match cannot spoil the nearest.
 
 A probe is a *coarse gate*. It lets through only windows that are not far better than itself:
 
-    probe's cost <= hypot(tolerance, GATE_GAIN * window's cost)
+    probe's cost <= tolerance + GATE_GAIN * window's cost
 
 That is part of what a candidate is, whatever the threshold, and it is why a poor probe can be
 dropped without changing the answer. For a probe that looks like a copy of the pattern, the
-tolerance is set so that a true copy always passes. Others get a share of that. Non-maximum
-suppression then decides which probes climb.
+tolerance is set so that a true copy always passes. Others get a share of that.
+
+Non-maximum suppression then sets each probe's effort. One that beats its neighbours gives a window.
+It also climbs, unless it lies in or around a probe that is clearly better, which would displace it.
+
+Rules change who competes. A probe that they reject suppresses none that they accept, so a match
+that passes is not hidden by a better one beside it that fails.
 """
 
 import math
-from functools import partial
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import (
-    COPY_MARGIN,
-    FURTHEST_COPY,
-    GATE_GAIN,
-    ORDINARY_TOLERANCE,
-    SUPPRESSION_BINS,
-    SUPPRESSION_SHARE_OF_BAND,
-)
-from ..kernels.climb.probes import UNPLACED, Probes
-from ..kernels.climb.suppression import suppress_non_maxima
-from ..kernels.cost.prominence import charge_probes
-from ..kernels.line import average_pieces
-from ..kernels.records import NO_LATTICE, Lattice, Limits
+from .. import constants as K
+from ..kernels.climb.records import CLIMBS, SPREADS, STANDS, VARIES, Probes
+from ..kernels.probes import Bounds
+from ..kernels.records import Limits
 from ..model.arrays import read_only
 from ..model.series import Array
 from ..scoring.dtw import DtwScorer
+from ..scoring.lattice import LatticeScorer
+from ..scoring.peaks import Field, nearby, nested
 from ..scoring.shape import Shape
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
-from ..support.scratch import Scratch
 
-_BINS_AT_ONCE = 200_000  # Fewer calls from Python, while the bins still fit in the cache.
-
-
-class _Screened(NamedTuple):
-    """Probes, by length, then by part, then by cell."""
-
-    lengths: Array
-    parts: Array
-    cells: Array
-    costs: Array
-    rigid_costs: Array  # Without warping.
+# The worst that the lattice can do to a copy: so many scales too long, and so many bins late.
+_STRETCHES, _SHIFTS = (axis.ravel() for axis in np.mgrid[-0.5:0.5:3j, -0.5:0.5:5j])
+_SUPPRESSED = STANDS - 1  # The effort of a probe that gives no window.
 
 
 class ChosenProbes(NamedTuple):
-    """A chunk's probes. One probe may be in several of these."""
+    """A chunk's probes. One probe may be in several of these, and any may be None."""
 
-    ordinary: Probes  # The cheapest of each neighbourhood climbs.
+    ordinary: Probes | None
     copies: Probes | None  # Cheap even without warping, and no neighbour is cheaper both ways.
     copies_of_own_length: Probes | None  # The same, among neighbours of that length.
 
 
+def probe_bins(points: int) -> int:
+    """The resolution of the probes, for windows of so many bins."""
+    return max(round(points * K.PROBE_SHARE), min(points, K.FEWEST_PROBE_BINS))
+
+
 class Prober:
-    """Screens a block's probes, and chooses those to climb from. Thread-safe."""
+    """Scores a block's probes, and chooses those to climb from. Thread-safe."""
 
     def __init__(self, shape: Shape, limits: Limits, scorer: DtwScorer, ratio: float) -> None:
         """`scorer` is the one for whole windows, and `ratio` the spacing of the grid."""
-        self.limits, self.points, self._scratch = limits, scorer.points, Scratch()
-        inner, plain = shape.averaged(scorer.points)[:, 1:-1], scorer.scaling
-        self.warped = DtwScorer(inner, plain, scorer.template.band, scorer.template.penalty)
-        self.rigid = DtwScorer(inner, plain, band=0)
-        self.suppression_bins = max(
-            SUPPRESSION_BINS, SUPPRESSION_SHARE_OF_BAND * scorer.template.band
-        )
-        # As a share of its length: how far past its own end a probe's neighbours reach.
-        self.suppression_reach = self.suppression_bins / self.points + (ratio - 1) / 2
-
-        places: list[tuple[tuple[float, ...], float]] = [
-            ((1.0,), phase / 16) for phase in range(16)
-        ]
-        if ratio > 1:
-            scales = [(ratio**-between, ratio ** (1 - between)) for between in (0.25, 0.5, 0.75)]
-            places += [(pair, phase / 4) for pair in scales for phase in range(4)]
-        worst = np.max([self._costs_of_a_copy(shape, *place) for place in places], axis=0)
+        self._limits, self._bins = limits, probe_bins(scorer.points)
+        band = round(scorer.template.band * self._bins / scorer.points)
+        inner = shape.averaged(self._bins)[:, 1:-1]
+        self._warped = DtwScorer(inner, scorer.scaling, band, scorer.template.penalty)
+        self._rigid = self._warped.without_warping()
+        self._lattice, self._rigid_lattice = map(LatticeScorer, (self._warped, self._rigid))
+        self._unit = 2 * self._warped.size  # The cost that takes 1 off a score.
+        self._gain = K.GATE_GAIN * inner.size / scorer.size
+        self._near = max(K.SUPPRESSION_BINS, K.SUPPRESSION_SHARE_OF_BAND * band) / self._bins
+        # As a share of its length: how far past its own end a probe's rivals look.
+        self.suppression_reach = max(self._near + (ratio - 1) / 2, K.OVERHANG) + 1 / self._bins
         # The small addition is for patterns that no shift changes.
-        self.tolerance, self.rigid_tolerance = COPY_MARGIN * worst + 1e-4 * inner.size
+        worst = K.COPY_MARGIN * self._worst_costs_of_a_copy(shape, ratio) + 1e-4 * inner.size
+        self._tolerance, rigid_tolerance = worst.tolist()
+        self._copy_cost = rigid_tolerance + 2 * inner.size * K.FURTHEST_COPY
 
-    def _costs_of_a_copy(self, shape: Shape, shares: tuple[float, ...], phase: float) -> Array:
-        """The warped and the rigid cost of the best-aligned probe inside a copy of the pattern."""
-        cancelled, costs = np.zeros(1, np.int64), []
-        for share in shares:
-            width = share / self.points
-            bins = math.floor(1 / width - phase + 1e-9)
-            lattice = read_only(shape.averaged(bins, phase * width, (phase + bins) * width))
-            offsets = np.arange(bins - self.warped.points + 1)
-            costs.append(
-                [s.costs(lattice, offsets, math.inf, cancelled) for s in (self.warped, self.rigid)]
-            )
-        both = np.hstack(costs)
-        return np.asarray(both[:, both[1].argmin()])
+    def _worst_costs_of_a_copy(self, shape: Shape, ratio: float) -> Array:
+        """The warped and the rigid cost of the nearest probe, where the lattice fits worst."""
+        inner, widths = self._warped.points, ratio**_STRETCHES / self._bins
+        bins = read_only(shape.runs(0.5 + widths * (_SHIFTS - inner / 2), widths, inner))
+        offsets, cancelled = inner * np.arange(len(widths)), np.zeros(1, np.int64)
+        costs = [s.costs(bins, offsets, cancelled) for s in (self._warped, self._rigid)]
+        return np.asarray(np.max(costs, axis=1))
+
+    def every(
+        self,
+        chunk: Chunk,
+        block: Block,
+        gain: float,
+        slack: float,
+        max_cost: float,
+        cancelled: Array,
+    ) -> Field:
+        """All probes whose gate, with that gain and more tolerance, lets `max_cost` through.
+
+        Each comes with the least cost that it lets through. Costs here are in units of the score.
+        """
+        unit = self._unit
+        loosest = (self._tolerance + unit * (slack + gain * max_cost)) * (1 + 1e-6)
+        bounds = Bounds(loosest, math.inf, math.inf)
+        field, _ = self._lattice.cheapest(chunk, block, self._limits, bounds, cancelled)
+        return field._replace(
+            costs=np.maximum((field.costs - self._tolerance) / unit - slack, 0) / gain
+        )
 
     def select(
         self,
@@ -109,133 +114,81 @@ class Prober:
         max_cost: float,
         cancelled: Array,
         only_copies: bool = False,
-    ) -> ChosenProbes | None:
-        """The probes whose gate lets through some cost up to `max_cost`, if any does."""
-        grid = chunk.group.lengths
-        max_cost *= GATE_GAIN * (1 + 1e-9)
-        loosest = math.hypot(self.tolerance, max_cost)
-        bins = np.cumsum(len(block) * self.points / grid)
-        screen = partial(
-            self._screen,
-            chunk,
-            block,
-            max_cost=loosest,
-            cancelled=cancelled,
-            only_copies=only_copies,
-        )
-        if bins[-1] < _BINS_AT_ONCE:
-            lengths, parts, cells, costs, rigid_costs = screen(grid)
-        else:
-            batches = np.split(grid, 1 + np.flatnonzero(np.diff(bins // _BINS_AT_ONCE)))
-            screened = map(screen, batches)
-            lengths, parts, cells, costs, rigid_costs = map(
-                np.concatenate, zip(*screened, strict=True)
-            )
-        if not len(cells):
-            return None
-        starts = cells * (lengths / self.points)
-        bounds, middles = np.append(lengths.searchsorted(grid), len(cells)), starts + lengths / 2
-
-        def is_peak(bins: float, scales: int, other_costs: Array) -> Array:
-            # Only a cheaper neighbour suppresses a probe, so it has passed the screen too.
-            flags, radii = np.empty(len(cells), bool), bins * grid / self.points
-            suppress_non_maxima(bounds, radii, scales, parts, middles, costs, other_costs, flags)
-            return flags
-
-        def chosen(
-            which: Array, tolerance: float, bins: float, scales: int, is_copy: bool
-        ) -> Probes:
-            kept = np.flatnonzero(which)
-            excess = np.sqrt(np.maximum(costs[kept] - tolerance, 0))
-            excess *= np.sqrt(costs[kept] + min(tolerance, costs.max()))
-            passes_gate = excess <= max_cost
-            climbs = passes_gate
-            if passes_gate.any():
-                climbs = is_peak(bins, scales, rigid_costs if is_copy else costs)[kept]
-                passes_gate = passes_gate & climbs if is_copy else passes_gate
-            kept, min_costs = kept[passes_gate], excess[passes_gate] / GATE_GAIN
-            firsts, lasts = np.full((2, len(kept)), UNPLACED, np.int64)
-            return Probes(
-                starts[kept],
-                lengths[kept],
-                min_costs,
-                climbs[passes_gate],
-                firsts,
-                lasts,
-                parts[kept],
-            )
-
-        own = (starts >= chunk.start) & (starts < chunk.stop)  # The rest were only neighbours.
-        copies = own & (
-            rigid_costs - self.rigid_tolerance <= np.minimum(costs / 2, self.rigid_tolerance)
-        )
-        ordinary = chosen(own, ORDINARY_TOLERANCE * self.tolerance, self.suppression_bins, 1, False)
-        if not copies.any():
-            return ChosenProbes(ordinary, None, None)
-        at_own_scale = copies & (lengths == own_scale)
-        return ChosenProbes(
-            ordinary,
-            chosen(copies, self.tolerance, SUPPRESSION_BINS, 1, True),
-            chosen(at_own_scale, self.tolerance, SUPPRESSION_BINS, 0, True) if own_scale else None,
-        )
-
-    def _screen(
-        self,
-        chunk: Chunk,
-        block: Block,
-        grid: Array,
-        max_cost: float,
-        cancelled: Array,
-        only_copies: bool,
-    ) -> _Screened:
-        """The probes that cost at most `max_cost`. That of cell c is bins c + 1 to c + m - 2."""
-        inner = self.warped.points
-        margin = 2 * self.suppression_bins + self.points / 4  # In cells, to show the neighbours.
-        lengths, firsts, lasts = block.unbroken_pieces(self.limits, grid)
-        widths = lengths / self.points
-        starts, ends = block.positions(firsts) / widths, block.positions(lasts) / widths
-        first_bins = np.ceil(np.maximum(starts, chunk.start / widths - margin))
-        sizes = np.floor(np.minimum(ends, chunk.stop / widths + inner + margin)) - first_bins
-        usable = np.flatnonzero(sizes >= inner)
-        sizes, first_bins = sizes[usable].astype(np.int64), first_bins[usable].astype(np.int64)
-        parts, piece_stops = block.parts(firsts[usable]), sizes.cumsum()
-        channels, size = self.warped.channels, int(sizes.sum())
-        flat = self._scratch.array("bins", channels * size)
-        bins = flat.reshape(channels, size)
-        average_pieces(block.stretch, parts, widths[usable], first_bins, sizes, bins)
-        bins = read_only(bins)
-
-        lattice = self._lattice(block, piece_stops, parts, lengths[usable])
+        fails: Callable[[Field], Array] | None = None,
+    ) -> ChosenProbes:
+        """The probes whose gate lets through some cost up to `max_cost`."""
+        lattice, tolerance = self._lattice, self._tolerance
+        loosest = (tolerance + self._gain * max_cost) * (1 + 1e-6)
         if only_copies:  # Those fit without warping, which is far quicker to rule out.
-            most = self.rigid_tolerance + FURTHEST_COPY * inner * channels
-            offsets = self.rigid.screen(bins, most, cancelled)
-            offsets = offsets[self.rigid.costs(bins, offsets, most, cancelled) < math.inf]
+            lattice, tolerance, loosest = self._rigid_lattice, self._copy_cost, self._copy_cost
+        bounds = Bounds(loosest, self._copy_cost, self._unit * K.FAIR_COST if fails else -1.0)
+        field, rigid_costs = lattice.cheapest(chunk, block, self._limits, bounds, cancelled)
+        grid, is_copy = chunk.group.lengths, rigid_costs <= self._copy_cost
+        is_own = (field.starts >= chunk.start) & (field.starts < chunk.stop)
+
+        def gates(tolerance: float) -> tuple[Array, Array]:
+            min_costs = np.maximum(field.costs - tolerance, 0) / self._gain
+            return min_costs, is_own & (min_costs <= max_cost)
+
+        def copies(among: Array, scales: int) -> Probes | None:
+            if not len(alike := np.flatnonzero(among)):
+                return None
+            min_costs, hopeful = gates(tolerance)
+            radii = nearby(grid, K.SUPPRESSION_BINS / self._bins, scales)
+            peaks = field.take(alike).peaks(grid, radii, hopeful[alike], None, rigid_costs[alike])
+            return _probes(field, alike[peaks], min_costs, CLIMBS)
+
+        ordinary = gates(K.ORDINARY_TOLERANCE * tolerance)
+        return ChosenProbes(
+            None if only_copies else self._ordinary(grid, field, *ordinary, is_copy, fails),
+            copies(is_copy, 1),
+            copies(is_copy & (field.lengths == own_scale), 0) if own_scale else None,
+        )
+
+    def _ordinary(
+        self,
+        grid: Array,
+        field: Field,
+        min_costs: Array,
+        hopeful: Array,
+        is_copy: Array,
+        fails: Callable[[Field], Array] | None,
+    ) -> Probes | None:
+        if not hopeful.any():
+            return None
+        failing = np.zeros(len(hopeful))
+        if not fails:
+            efforts = self._efforts(grid, field, hopeful, failing)
         else:
-            offsets = self.warped.screen(bins, max_cost, cancelled, lattice)
-        costs = self.warped.costs(bins, offsets, max_cost, cancelled)
-        pieces = piece_stops.searchsorted(offsets, side="right")
-        good = (offsets + inner <= piece_stops[pieces]) & (costs < math.inf)
-        offsets, pieces = offsets[good], pieces[good]
-        cells = offsets + (first_bins + sizes - piece_stops - 1)[pieces]
-        lengths, parts, costs = lengths[usable[pieces]], parts[pieces], costs[good]
-        if len(lattice.stops):
-            starts, charges = cells * (lengths / self.points), np.empty(len(cells))
-            charge_probes(block.stretch, parts, starts, lengths, flat, offsets, inner, charges)
-            costs = self._with_charges(costs, lattice.weight * charges)
-            good = costs <= max_cost
-            lengths, parts, cells, costs, offsets = (
-                column[good] for column in (lengths, parts, cells, costs, offsets)
-            )
-        rigid_costs = self.rigid.costs(bins, offsets, math.inf, cancelled)
-        return _Screened(lengths, parts, cells, costs, rigid_costs)
+            seen, shares = field.costs <= field.costs[hopeful].max(), field.costs / self._unit
+            beside = nearby(grid, K.SUPPRESSION_BINS / self._bins, 0)
 
-    def _lattice(self, block: Block, stops: Array, parts: Array, lengths: Array) -> Lattice:
-        if not block.stretch.moves.size:
-            return NO_LATTICE
-        weight, tolerance = 2 * self.warped.size, float(self.tolerance)
-        return Lattice(stops, parts, lengths, block.stretch.moves, block.density, weight, tolerance)
+            def efforts_given(failing: Array, hopeful: Array) -> Array:
+                kept = is_copy | field.peaks(grid, beside, seen, None, failing)
+                efforts = np.full(len(kept), _SUPPRESSED)
+                efforts[kept] = self._efforts(grid, field.take(kept), hopeful[kept], failing[kept])
+                return efforts
 
-    def _with_charges(self, costs: Array, charges: Array) -> Array:
-        """Nearly their sum, but such that the gate of a copy sees only its charge."""
-        excess = np.maximum(costs - self.tolerance, 0)
-        return np.asarray(np.sqrt(costs**2 + charges * (charges + 2 * excess)))
+            efforts = efforts_given(failing, hopeful)  # So a rule loses no match that passes it.
+            failing[seen] = fails(field._replace(costs=shares).take(seen))
+            hopeful = hopeful & ((failing == 0) | (shares <= K.PROMISING_COST))
+            efforts = np.maximum(efforts, efforts_given(failing, hopeful))
+        which = np.flatnonzero(efforts != _SUPPRESSED)
+        return _probes(field, which, min_costs, efforts[which])
+
+    def _efforts(self, grid: Array, field: Field, hopeful: Array, failing: Array) -> Array:
+        """Each probe's effort. `failing` has a 1 for those that the rules reject."""
+        peaks = field.peaks(grid, nearby(grid, self._near, 1), hopeful, None, failing)
+        margins = K.RIVAL_MARGIN * np.maximum(self._unit - field.costs / K.HOPELESS_COST, 0)
+        radii = nested(grid, K.OVERHANG)
+        spreads = field.peaks(grid, radii, peaks, field.costs - margins, failing)
+        return np.where(
+            spreads, np.where(failing, VARIES, SPREADS), np.where(peaks, STANDS, _SUPPRESSED)
+        )
+
+
+def _probes(field: Field, which: Array, min_costs: Array, efforts: Array | int) -> Probes | None:
+    lengths, parts, starts, _ = field.take(which)
+    return (
+        Probes.unplaced(starts, lengths, min_costs[which], efforts, parts) if len(which) else None
+    )

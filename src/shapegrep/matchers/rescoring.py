@@ -8,9 +8,10 @@ import math
 import numpy as np
 
 from ..constants import MOST_STRETCH
-from ..kernels.climb.probes import UNPLACED, Probes, Scored
+from ..kernels.climb.records import CLIMBS, Probes, Scored
 from ..kernels.records import Limits
 from ..model.series import Array
+from ..model.windows import distinct
 from ..scoring.default import combined_costs, contrasted_costs
 from ..sources.blocks import Block
 from ..sources.chunks import reach_of
@@ -30,9 +31,7 @@ class Rescorer:
         self, finder: Finder, block: Block, climbs: Climbs, threshold: Threshold
     ) -> Scored:
         """Those of a finder's windows that still reach the threshold."""
-        keys = climbs.windows.firsts * len(block) + climbs.windows.lasts
-        order = np.lexsort((climbs.min_costs, keys))
-        once = order[np.diff(keys[order], prepend=-1) > 0]
+        once = distinct(climbs.windows.firsts, climbs.windows.lasts, climbs.min_costs)
         windows, min_costs = climbs.windows.take(once), climbs.min_costs[once]
         costs, cancelled = windows.costs, threshold.cancelled
         max_cost = self._like[0].dtw.max_cost(threshold.score)
@@ -57,7 +56,7 @@ class Rescorer:
         """A counter-example's cost where it fits best near each window, whatever the shift."""
         probes, shared = _probes_over(block, windows, finder.full.pattern.own_length)
         free = self._limits._replace(shortest=0.0, longest=math.inf)
-        finder.climb(block, free, probes, finder.scorer, lambda: -1.0, cancelled)
+        finder.move(block, free, probes, finder.scorer, cancelled)
         costs = finder.full.costs(block, probes.firsts, probes.lasts, cancelled)
         starts, ends = block.positions(probes.firsts), block.positions(probes.lasts)
         moves = np.abs([starts - probes.starts, ends - probes.starts - probes.lengths]).max(axis=0)
@@ -77,7 +76,5 @@ def _probes_over(block: Block, windows: Scored, own_length: float | None) -> tup
     places = np.column_stack([block.parts(windows.firsts), starts, lengths])
     distinct, shared = np.unique(places, axis=0, return_inverse=True)
     parts, starts, lengths = distinct.T.copy()
-    firsts, lasts = np.full((2, len(parts)), UNPLACED, np.int64)
-    min_costs, climbs = np.zeros(len(parts)), np.ones(len(parts), bool)
-    probes = Probes(starts, lengths, min_costs, climbs, firsts, lasts, parts.astype(np.int64))
+    probes = Probes.unplaced(starts, lengths, np.zeros(len(parts)), CLIMBS, parts.astype(np.int64))
     return probes, shared.ravel()

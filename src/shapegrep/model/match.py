@@ -1,7 +1,7 @@
 """What a search finds."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias, overload
@@ -107,25 +107,27 @@ class Match:
 
     @property
     def height(self) -> Measure:
-        return self._measured(np.ptp)
+        return self._measures[0]
 
     @property
     def min(self) -> Measure:
-        return self._measured(np.min)
+        return self._measures[1]
 
     @property
     def max(self) -> Measure:
-        return self._measured(np.max)
+        return self._measures[2]
 
     @property
     def mean(self) -> Measure:
-        return self._measured(np.mean)
+        return self._measures[3]
 
-    def _measured(self, statistic: Callable[..., Any]) -> Measure:
-        found = statistic(
-            self.window.columns[self.window.is_present].astype(float), axis=0
-        ).tolist()
-        return float(found[0]) if len(found) == 1 else tuple(found)
+    @cached_property
+    def _measures(self) -> list[Measure]:
+        """In the order of `MEASURES`."""
+        own = self.window.columns[self.window.is_present].astype(float, copy=False)
+        least, most = own.min(axis=0), own.max(axis=0)
+        every = (one.tolist() for one in (most - least, least, most, own.mean(axis=0)))
+        return [found[0] if len(found) == 1 else tuple(found) for found in every]
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
 from ..support.errors import ShapegrepError
+from ..support.frozen import changed
 
 Array: TypeAlias = NDArray[Any]
 Moment: TypeAlias = datetime | timedelta | np.datetime64 | np.timedelta64 | float
@@ -45,9 +47,12 @@ def deviation(values: Array) -> Array:
 
 def tick_size(times: Array) -> float:
     """Seconds in a tick of a clock; 1 for plain numbers."""
-    if times.dtype.kind not in "Mm":
-        return 1.0
-    tick: Any = np.ones((), times.dtype.str.replace("M8", "m8"))
+    return _seconds_in(times.dtype) if times.dtype.kind in "Mm" else 1.0
+
+
+@cache
+def _seconds_in(clock: np.dtype[Any]) -> float:
+    tick: Any = np.ones((), clock.str.replace("M8", "m8"))
     return float(tick / np.timedelta64(1, "s"))
 
 
@@ -138,18 +143,23 @@ class Series(NDArrayOperatorsMixin):
 
     def time_at(self, sample: int) -> Moment | None:
         """A Python value, unless only NumPy's can hold it, as with nanoseconds."""
+        return self.times_at([sample])[0]
+
+    def times_at(self, samples: Array | list[int]) -> list[Moment | None]:
+        """The `time_at` each of the samples."""
         if self.times is None:
-            return None
-        time: Any = self.times[sample]
+            return [None] * len(samples)
+        times = self.times[samples]
         if not self.has_clock:
-            return time.item()  # type: ignore[no-any-return]
-        rounded = time.astype(f"{time.dtype.kind}8[us]")
-        moment = rounded.item()
-        if rounded != time or isinstance(moment, int):
-            moment = time
-        elif self.timezone:
-            moment = moment.replace(tzinfo=UTC).astimezone(self.timezone)
-        return moment  # type: ignore[no-any-return]
+            return times.tolist()  # type: ignore[no-any-return]
+        rounded = times.astype(f"{times.dtype.kind}8[us]")
+        moments, zone = rounded.tolist(), self.timezone
+        for index, is_exact in enumerate((rounded == times).tolist()):
+            if not is_exact or isinstance(moments[index], int):
+                moments[index] = times[index]
+            elif zone:
+                moments[index] = moments[index].replace(tzinfo=UTC).astimezone(zone)
+        return moments  # type: ignore[no-any-return]
 
     def between(self, first: int, last: int, copy: bool = False) -> "Series":
         """The samples from `first` to `last`, inclusive."""
@@ -175,15 +185,7 @@ class Series(NDArrayOperatorsMixin):
         )
 
     def _with(self, values: Array, times: Array | None, rows: Array | None) -> "Series":
-        return Series(
-            values,
-            times,
-            rows=rows,
-            names=self.names,
-            time_name=self.time_name,
-            timezone=self.timezone,
-            time_unit=self.time_unit,
-        )
+        return changed(self, values=values, times=times, rows=rows, notes=())
 
 
 def joined_series(first: Series, second: Series) -> Series:

@@ -15,6 +15,7 @@ CANDIDATE = np.dtype(
 )
 
 
+_BYTES = np.dtype(f"V{CANDIDATE.itemsize}")  # NumPy would copy records field by field.
 NO_CANDIDATES = np.empty(0, CANDIDATE)
 
 
@@ -29,14 +30,38 @@ def candidates(firsts: Array, lasts: Array, scores: Array, distances: Array) -> 
 
 
 def joined(tables: Sequence[Array]) -> Array:
-    if len(tables) < 2:  # Joining records is slow.
+    if len(tables) < 2:
         return tables[0] if tables else NO_CANDIDATES
-    return np.concatenate(tables, dtype=CANDIDATE)
+    return np.concatenate([table.view(_BYTES) for table in tables]).view(CANDIDATE)
 
 
 def ranked(table: Array) -> Array:
     """The windows in order of score, then of earlier start, then of greater length."""
-    return table.take(np.lexsort((-table["last"], table["first"], -table["score"])))
+    table = table.take(np.argsort(-table["score"]))  # Several times as fast as a sort by all three.
+    scores = table["score"]
+    if len(ties := np.flatnonzero(scores[1:] == scores[:-1])):
+        places = np.zeros(len(table), bool)
+        places[ties] = places[ties + 1] = True
+        tied = table.compress(places)
+        order = np.lexsort(
+            (tied["distance"], tied["pattern"], -tied["last"], tied["first"], -tied["score"])
+        )
+        table.view(_BYTES)[places] = tied.take(order).view(_BYTES)
+    return table
+
+
+def distinct(firsts: Array, lasts: Array, costs: Array) -> Array:
+    """The index of each of a block's windows, in order of start. Of repeats, the cheapest."""
+    keys = (
+        (firsts - firsts.min(initial=END)) * (np.max(lasts - firsts, initial=0) + 1)
+        + lasts
+        - firsts
+    )
+    order = np.argsort(keys)
+    heads = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    least = np.repeat(np.minimum.reduceat(costs[order], heads), np.diff(heads, append=len(order)))
+    order = order[costs[order] == least]
+    return np.asarray(order[np.diff(keys[order], prepend=-1) > 0])
 
 
 def clear_of(table: Array, taken: Array) -> Array:
@@ -45,7 +70,7 @@ def clear_of(table: Array, taken: Array) -> Array:
         return table
     firsts, lasts = np.sort(taken["first"]), np.sort(taken["last"])
     following = np.append(firsts, END)[np.searchsorted(lasts, table["first"])]
-    return np.asarray(table[following > table["last"]])
+    return table.compress(following > table["last"])
 
 
 def shifted(table: Array, samples: int) -> Array:

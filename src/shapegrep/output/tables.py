@@ -111,8 +111,10 @@ def cells_of(matches: MatchList) -> list[list[str]]:
 
 def _measure(name: str, match: Match) -> str:
     """To three digits of the match's height, for each of the first few channels."""
-    numbers, heights = (np.atleast_1d(getattr(match, one)) for one in (name, "height"))
-    return " ".join(map(_to_digits_of, numbers[:_MAX_SPARKLINES].tolist(), heights.tolist()))
+    numbers, heights = getattr(match, name), match.height
+    if not isinstance(heights, tuple):
+        return _to_digits_of(numbers, heights)
+    return " ".join(map(_to_digits_of, numbers[:_MAX_SPARKLINES], heights))
 
 
 def _to_digits_of(number: float, height: float) -> str:
@@ -148,5 +150,5 @@ def sparklines(places: Array, samples: Array) -> str:
         scaled = values[present] / (np.abs(values[present]).max() or 1)  # Slopes could overflow.
         means = np.interp(fine, places[present], scaled).reshape(shape).mean(axis=1)
         levels = (means - means.min()) / (np.ptp(means) or 1.0) * (len(_BLOCKS) - 1)
-        lines.append("".join(_BLOCKS[round(level)] for level in levels))
+        lines.append("".join(_BLOCKS[round(level)] for level in levels.tolist()))
     return " ".join(lines)

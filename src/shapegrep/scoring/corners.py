@@ -4,9 +4,11 @@ import numpy as np
 
 from ..constants import KNEE_DEGREES, MOST_CORNER_BINS, STEP_PENALTY
 from ..kernels.corners import CornerTemplate, CornerWork, find_corners
+from ..kernels.lanes import DOUBLE_LANES
 from ..kernels.records import Stretch
+from ..model.methods import DTW
 from ..model.series import Array, deviation
-from .dtw import band_of
+from .dtw import DtwScorer, new_workspace
 from .pips import PipFit, centred_ranks, pip_samples
 from .shape import Shape
 
@@ -14,14 +16,15 @@ from .shape import Shape
 def corner_template(shape: Shape, warp: float) -> CornerTemplate:
     """The template for the pattern's first channel."""
     bins, points = shape.averaged(min(shape.resolution, MOST_CORNER_BINS))[0], pip_samples(shape)
+    dtw = DtwScorer.of(bins[None], DTW(warp), STEP_PENALTY)
     level, unit = bins[0] + (bins - bins[0]).mean(), float(deviation(bins)) or 1.0
     shares = shape.positions[points] / shape.length
     heights = (shape.values[0, points] - level) / unit
     angles = np.degrees(np.arctan2(np.diff(heights) / (np.ptp(heights) or 1.0), np.diff(shares)))
     is_corner = (angles[1:] * angles[:-1] < 0) | (np.abs(np.diff(angles)) > KNEE_DEGREES)
     bends = np.pad(-np.sign(np.diff(angles)) * is_corner, 1)
-    band, ranks = band_of(warp, len(bins)), centred_ranks(shape.values[0, points])
-    return CornerTemplate((bins - level) / unit, band, STEP_PENALTY, shares, heights, bends, ranks)
+    ranks = centred_ranks(shape.values[0, points])
+    return CornerTemplate(dtw.template, dtw.scaling, shares, heights, bends, ranks)
 
 
 def fit_corners(stretch: Stretch, template: CornerTemplate, firsts: Array, lasts: Array) -> PipFit:
@@ -32,16 +35,20 @@ def fit_corners(stretch: Stretch, template: CornerTemplate, firsts: Array, lasts
 def alignment(stretch: Stretch, template: CornerTemplate) -> tuple[Array, Array]:
     """A whole stretch's corners, and the share of it that each of the pattern's bins falls on."""
     fit, work = _fit(stretch, template, np.array([0]), np.array([stretch.stop - 1]))
-    return fit.pips[0], work.places
+    return fit.pips[0], work.places[0]
 
 
 def _fit(
     stretch: Stretch, template: CornerTemplate, firsts: Array, lasts: Array
 ) -> tuple[PipFit, CornerWork]:
-    bins, corners = len(template.bins), len(template.heights)
-    table = np.full((bins + 1, bins + 1), np.inf)
-    table[0, 0] = 0.0
-    work = CornerWork(np.empty(bins), table, np.empty(bins), np.empty(corners), np.empty(corners))
+    bins, corners = len(template.dtw.points), len(template.heights)
+    lanes = new_workspace(bins, 1, template.dtw.band, np.float64, np.zeros(1, np.int64))
+    lanes = lanes._replace(row=np.full((bins + 1) * len(lanes.row), np.inf))
+    (rows, columns, latest), places = (
+        np.empty((3, DOUBLE_LANES), np.int64),
+        np.zeros((DOUBLE_LANES, bins)),
+    )
+    work = CornerWork(lanes, (rows, columns, latest), places, np.empty(corners), np.empty(corners))
     fit = PipFit.empty(len(firsts), corners)
     find_corners(stretch, firsts, lasts, template, work, fit.pips, fit.rhos)
     return fit, work

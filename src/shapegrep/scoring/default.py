@@ -19,7 +19,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..constants import FAR_BETTER, STEP_PENALTY, UNLIKE_WEIGHT
-from ..kernels.climb.probes import Scored
+from ..kernels.climb.records import Scored
 from ..model.series import Array
 from ..sources.blocks import Block, Paa
 from .dtw import DtwScorer
@@ -61,7 +61,7 @@ class PatternScorer:
 
     def costs_of(self, paa: Paa, which: Array, cancelled: Array) -> Array:
         """The full cost of some of the windows whose PAA is at hand."""
-        costs = self.dtw.costs(paa.bins, which * self.dtw.points, math.inf, cancelled)
+        costs = self.dtw.costs(paa.bins, which * self.dtw.points, cancelled)
         return np.asarray(costs * paa.factors[which] + paa.addends[which])
 
 

@@ -1,5 +1,6 @@
 """Dynamic time warping between one pattern, at one resolution, and many windows."""
 
+import copy
 import math
 from collections.abc import Callable
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 from ..constants import SCORE_DECIMALS
 from ..kernels.cost.score import normalize_lanes, score_offsets
 from ..kernels.lanes import DOUBLE_LANES, SINGLE_LANES, VECTOR_BYTES
-from ..kernels.records import NO_LATTICE, Z_NORMALIZE, Lattice, Scaling, Template, Workspace
+from ..kernels.records import Z_NORMALIZE, Scaling, Template, Workspace
 from ..kernels.screen.bounds import Groups
 from ..kernels.screen.cascade import screen_offsets
 from ..kernels.screen.tile import MAX_SHIFT, MAX_SPREAD_ERROR, SINGLE_EPSILON, Tile
@@ -39,7 +40,7 @@ class DtwScorer:
         self.saturates = False  # Keeps the score of a window with many charges above 0.
         band = min(band, self.points - 1)
 
-        work = _workspace(self.points, self.channels, band, np.float64, np.zeros(1, np.int64))
+        work = new_workspace(self.points, self.channels, band, np.float64, np.zeros(1, np.int64))
         lanes = work.windows.reshape(self.points, self.channels, DOUBLE_LANES)
         lanes[:] = values.T[:, :, None]
         normalize_lanes(work, self.points, self.scaling)
@@ -54,13 +55,19 @@ class DtwScorer:
         band = band_of(method.warp, values.shape[1])
         return cls(values, scaling_of(values, method.normalize), band, penalty * len(values))
 
+    def without_warping(self) -> "DtwScorer":
+        """The scorer for the same template, with a band of 0."""
+        rigid, points = copy.copy(self), self.template.points
+        rigid.template, rigid._scratch = Template(points, points, points, 0, 0.0), Scratch()
+        return rigid
+
     def workspace(self, cancelled: Array, dtype: Any = np.float64) -> Workspace:
         """The calling thread's scratch space, which it gets again the next time."""
         sizes = (self.points, self.channels, self.template.band)
-        windows, remaining, row, charges, _ = self._scratch.kept(
-            dtype, lambda: _workspace(*sizes, dtype, cancelled)
+        windows, remaining, row, gains, _ = self._scratch.kept(
+            dtype, lambda: new_workspace(*sizes, dtype, cancelled)
         )
-        return Workspace(windows, remaining, row, charges, cancelled)
+        return Workspace(windows, remaining, row, gains, cancelled)
 
     def _squares(self, costs: Array) -> Array:
         return costs / (1 + costs / (2 * self.size)) if self.saturates else costs
@@ -83,18 +90,19 @@ class DtwScorer:
             return 2 * (1 - score) * self.size
         return (1 / score - 1) ** 2 * self.size if score > 0 else math.inf
 
-    def costs(self, values: Array, offsets: Array, max_cost: float, cancelled: Array) -> Array:
-        """The costs of the runs of `values` at `offsets`; infinity for those above `max_cost`."""
+    def costs(self, values: Array, offsets: Array, cancelled: Array) -> Array:
+        """The costs of the runs of `values` at `offsets`."""
         costs = np.full(len(offsets), np.inf)
         if len(offsets):
             work = self.workspace(cancelled)
-            score_offsets(values, offsets, self.template, self.scaling, work, max_cost, costs)
+            score_offsets(values, offsets, self.template, self.scaling, work, costs)
         return costs
 
-    def screen(
-        self, values: Array, max_cost: float, cancelled: Array, lattice: Lattice = NO_LATTICE
-    ) -> Array:
-        """Ascending offsets into `values`, among them all that cost `max_cost` or less."""
+    def screen(self, values: Array, max_cost: float, cancelled: Array) -> Array:
+        """Ascending offsets into `values`, among them all that cost `max_cost` or less.
+
+        It leaves out any penalty.
+        """
         offsets = values.shape[1] - self.points + 1
         if offsets <= 0 or max_cost > _MAX_SCREENED_COST:
             return np.arange(max(offsets, 0))
@@ -102,21 +110,26 @@ class DtwScorer:
         found = screen_offsets(
             values,
             offsets,
-            *self._in_single_precision,
+            self.single_template,
+            self._groups,
             self.scaling,
-            lattice,
             self._scratch.kept("tile", self._tile),
             self.workspace(cancelled, np.float32),
             self._widen(max_cost),
-            max(max_cost, 0.0),
             np.empty(SINGLE_LANES, np.int64),
             survivors,
         )
         return np.sort(survivors[:found])
 
     @cached_property
-    def _in_single_precision(self) -> tuple[Template, Groups]:
+    def single_template(self) -> Template:
+        """The template in float32."""
         points, lower, upper, band, penalty = self.template
+        return Template(_single(points), _single(lower), _single(upper), band, penalty)
+
+    @cached_property
+    def _groups(self) -> Groups:
+        points, lower, upper = self.template[:3]
         size = 1 << min(int(math.log2(max(self.points / _GROUPS, 1))), 4)
         starts = 1 + size * np.arange((self.points - 2) // size)
         members = starts[:, None] + np.arange(size)
@@ -126,8 +139,7 @@ class DtwScorer:
         # Where the template is extreme and its envelope narrow, most windows are far from it.
         order = np.argsort(((high - low) ** 2 - middle**2).sum(axis=0), kind="stable")
         middle, low, high = (_single(part[:, order]) for part in (middle, low, high))
-        template = Template(_single(points), _single(lower), _single(upper), band, penalty)
-        return template, Groups(size, starts[order], middle, low, high)
+        return Groups(size, starts[order], middle, low, high)
 
     def _widen(self, max_cost: float) -> float:
         """The most that float32 can make of a cost of `max_cost`.
@@ -160,16 +172,16 @@ def _single(values: Array) -> Array:
 
 
 def _envelope(points: Array, band: int, extreme: Callable[[Array, Array], Array]) -> Array:
-    envelope, covered = np.pad(points, ((band, band), (0, 0)), mode="edge"), 1
+    envelope, covered = points.take(np.arange(-band, len(points) + band), 0, mode="clip"), 1
     while covered < 2 * band + 1:
         step = min(covered, 2 * band + 1 - covered)
         envelope, covered = extreme(envelope[:-step], envelope[step:]), covered + step
     return envelope
 
 
-def _workspace(points: int, channels: int, band: int, dtype: Any, cancelled: Array) -> Workspace:
+def new_workspace(points: int, channels: int, band: int, dtype: Any, cancelled: Array) -> Workspace:
     width = VECTOR_BYTES // np.dtype(dtype).itemsize
-    windows_end, remaining_end = points * channels * width, points * (channels + 1) * width
-    lanes = aligned(remaining_end + (2 * band + 2) * width, dtype)
-    row, charges = lanes[remaining_end:], aligned(width, dtype)
-    return Workspace(lanes[:windows_end], lanes[windows_end:remaining_end], row, charges, cancelled)
+    windows_end, remaining_end = points * channels * width, (points * (channels + 1) + 1) * width
+    lanes = aligned(remaining_end + (2 * band + 3) * width, dtype)
+    row, gains = lanes[remaining_end:], np.empty(channels * width, dtype)
+    return Workspace(lanes[:windows_end], lanes[windows_end:remaining_end], row, gains, cancelled)

@@ -32,10 +32,9 @@ from ..kernels.features import (
     Units,
     describe_windows,
 )
-from ..kernels.line import Runs, average_mirrored
-from ..kernels.records import Stretch
+from ..kernels.line import Runs
 from ..model.series import Array, deviation
-from ..sources.blocks import Block
+from ..sources.blocks import Block, averages_of
 from ..support.scratch import Scratch, aligned
 
 CONTEXT = 0.5  # How far features look past each end, as a share of the window.
@@ -67,13 +66,6 @@ def looks_around(bins: int, channels: int) -> Array:
     quarters = [1, 1, 0, 0, 0, 0, 1, 1] * (2 * bands)
     own = [*[0] * SHAPE, *eighths, *eighths, 0, 0, *quarters, *[0] * bands, *[1] * bands]
     return np.tile(np.array(own, bool), channels)
-
-
-def averages_of(stretch: Stretch, runs: Runs) -> Array:
-    """The bins of the runs, end to end, as (channels, bins)."""
-    averages = np.empty((len(stretch.values), int(runs.sizes.sum())))
-    average_mirrored(stretch, runs, averages)
-    return averages
 
 
 def window_averages(block: Block, firsts: Array, lasts: Array, bins: int) -> Array:

@@ -67,7 +67,7 @@ def usual_lengths(
 ) -> tuple[float, float]:
     """The shortest and longest window, in steps, when no duration is given."""
     if not own_lengths:
-        return fewest_samples - 1, max(axis.extent, fewest_samples - 1)
+        return fewest_samples - 1, math.inf
     own_length = min(own_lengths)
     if exact or own_length > axis.extent + TOLERANCE:
         length = own_length if axis.is_clock else max(round(own_length), 1)

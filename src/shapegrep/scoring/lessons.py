@@ -10,8 +10,8 @@ from ..kernels.line import Runs
 from ..model.match import Context
 from ..model.series import Array, deviation
 from ..sources.axis import Axis
-from ..sources.blocks import as_stretch
-from .features import Describer, averages_of
+from ..sources.blocks import as_stretch, averages_of
+from .features import Describer
 from .fitting import Lesson
 
 _FRAME = np.array([[0.0, 0.5, 1.0]])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..constants import ALL_POINTS_UP_TO, MOST_PIPS_OF_EXAMPLE
-from ..kernels.pips import Line, PipTemplate, PipWork, fit_windows, whole_pips
+from ..kernels.pips import MEMO_SIZE, SEGMENT, Line, PipTemplate, PipWork, fit_windows, whole_pips
 from ..model.arrays import read_only
 from ..model.methods import DISTANCES, PIP
 from ..model.series import Array
@@ -46,8 +46,10 @@ def line_of_block(block: Block, step: float) -> Line:
 
 
 def pip_work(count: int) -> PipWork:
+    """Scratch space for the windows of one line."""
     pips, farthest = np.empty((2, count), np.int64)
-    return PipWork(pips, farthest, *np.empty((3, count)))
+    distances, bars, heights = np.empty((3, count))
+    return PipWork(pips, farthest, distances, bars, heights, np.zeros(MEMO_SIZE, SEGMENT))
 
 
 def pips_of(line: Line, count: int, distance: str) -> Array:

@@ -1,6 +1,5 @@
 """Fits a query to an axis: each pattern's shape and length on it, and which windows count."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import BRIDGED_GAP, GAP_FLOOR, GAP_SHARE, TOLERANCE
+from ..constants import BASE_RESOLUTION, BRIDGED_GAP, GAP_FLOOR, GAP_SHARE, TOLERANCE
 from ..kernels.records import Limits
 from ..model.methods import DTW, PIP, is_exact
 from ..model.outline import Outline, PatternLine
@@ -16,9 +15,12 @@ from ..model.pattern import Sketch
 from ..model.query import Query
 from ..model.series import Array, Series
 from ..sources.axis import Axis
+from ..sources.blocks import BLOCK_ROWS
 from .lengths import allowed_gap, check_extent, in_steps, own_length_of, usual_lengths
 from .pips import pip_count
 from .shape import Shape
+
+LONGEST_UNSUMMED = 4 * BLOCK_ROWS * BASE_RESOLUTION
 
 
 class FittedPattern(NamedTuple):
@@ -76,6 +78,15 @@ class Plan:
         return min(self.limits.longest, self.extent)
 
     @property
+    def fits_a_pack(self) -> bool:
+        """Whether no window is long enough to be summed in blocks, which packs do not have."""
+        return self.longest <= LONGEST_UNSUMMED
+
+    def uses_blocks(self, lengths: Array, bins: int) -> bool:
+        """Whether a length group's bins are wide enough to be summed in blocks."""
+        return not self.fits_a_pack and bool(lengths[-1] / bins > 4 * BLOCK_ROWS)
+
+    @property
     def charges_prominence(self) -> bool:
         """Whether nothing but the series itself says how tall a match should be."""
         is_free = self.method.normalize == "z" and not is_exact(self.method)
@@ -96,7 +107,6 @@ def _limits(query: Query, like: tuple[FittedPattern, ...], head: Series, axis: A
         shortest, longest = in_steps(
             *(one.in_units_of(head.time_unit) for one in query.lengths), axis=axis
         )
-        longest = max(axis.extent, shortest) if longest == math.inf else longest
     else:
         shortest, longest = usual_lengths(own_lengths, axis, fewest, exact)
     if exact or (isinstance(method, DTW) and not axis.is_clock and longest == 1):

@@ -1,18 +1,18 @@
 """A pattern as a line, which can be looked at in any resolution."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from ..constants import BASE_RESOLUTION, DETAIL_LOST, SAMPLES_PER_LEG
-from ..kernels.line import average_line
+from ..kernels.line import Runs
 from ..kernels.records import Stretch
 from ..model.methods import MAX_RESOLUTION
 from ..model.pattern import Sketch
 from ..model.series import Array, Series
 from ..sources.axis import Axis
-from ..sources.blocks import as_stretch
+from ..sources.blocks import as_stretch, averages_of
 from ..support.errors import ShapegrepError
 
 _RESOLUTIONS = [
@@ -27,6 +27,7 @@ class Shape:
     positions: Array  # From 0.
     values: Array  # (channels, points)
     is_sketch: bool
+    _averages: dict[int, Array] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, pattern: Sketch | Series, by_time: bool) -> "Shape":
@@ -57,7 +58,7 @@ class Shape:
         # Evenly spaced points get whole positions, and so average exactly as a window does.
         steps = self.positions / self.positions[1]
         whole = np.arange(len(steps), dtype=float)
-        return whole if np.allclose(steps, whole, rtol=0, atol=1e-6) else steps
+        return whole if np.abs(steps - whole).max() <= 1e-6 else steps
 
     def sampled(self, points: int) -> Array:
         places = np.arange(points) * (self._steps[-1] / (points - 1))
@@ -66,16 +67,28 @@ class Shape:
     @cached_property
     def _extended(self) -> Stretch:
         positions = np.concatenate([[-self._steps[-1]], self._steps, [2 * self._steps[-1]]])
-        return as_stretch(np.pad(self.values, ((0, 0), (1, 1)), mode="edge"), positions)
+        return as_stretch(
+            self.values.take(np.arange(-1, len(self._steps) + 1), 1, mode="clip"), positions
+        )
 
-    def averaged(self, bins: int, start: float = 0.0, stop: float = 1.0) -> Array:
-        """The PAA between two shares of its length. Beyond its ends, the line stays level."""
-        length = self._steps[-1]
-        means = np.empty((len(self.values), bins))
-        width = (stop - start) * length / bins
-        for channel, out in enumerate(means):
-            average_line(self._extended, channel, start * length, width, 0, bins, out, 1)
-        return means
+    def averaged(self, bins: int) -> Array:
+        """Its PAA, as (channels, bins)."""
+        if bins not in self._averages:
+            self._averages[bins] = self.runs(np.zeros(1), np.array([1 / bins]), bins)
+        return self._averages[bins]
+
+    def runs(self, starts: Array, widths: Array, bins: int) -> Array:
+        """Runs of so many bins, end to end. `starts` and `widths` are shares of its length.
+
+        Beyond its ends, the line stays level.
+        """
+        length, none, ends = (
+            self._steps[-1],
+            np.zeros(len(starts), np.int64),
+            np.full(len(starts), np.inf),
+        )
+        runs = Runs(none, starts * length, widths * length, none, none + bins, -ends, ends)
+        return averages_of(self._extended, runs)
 
     @cached_property
     def _standard(self) -> "Shape":

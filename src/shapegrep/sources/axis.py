@@ -3,11 +3,11 @@
 import math
 from bisect import bisect_left
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from ..constants import JITTER
+from ..constants import JITTER, REGULAR_SHARE, STEPS_PER_DECADE
 from ..model.series import Array, Stored, rises, tick_size, ticks_between
 from ..support.pool import Pool
 
@@ -39,10 +39,10 @@ class Axis:
         if _is_even(times, times[:1], 0, mean):
             return cls(size, True, mean * tick_size(times))
         places = _scattered(size)
-        usual = _median(ticks_between(times[places], times[places + 1]))
+        usual = _usual(ticks_between(times[places], times[places + 1]), tick_size(times))
         return cls(size, True, usual * tick_size(times), times, usual)
 
-    @property
+    @cached_property
     def extent(self) -> float:
         return self.position(self.size - 1)
 
@@ -111,7 +111,10 @@ class MarkedAxis(Axis):
         even, in_order, gaps, marks = zip(*pool.each(survey, spans), strict=True)
         if all(even):
             return Axis(size, True, mean * tick_size(ends))
-        usual, times = _median(np.concatenate(gaps)), np.concatenate([*marks, ends[1:]])
+        usual, times = (
+            _usual(np.concatenate(gaps), tick_size(ends)),
+            np.concatenate([*marks, ends[1:]]),
+        )
         return (
             MarkedAxis(size, True, usual * tick_size(ends), times, usual) if all(in_order) else None
         )
@@ -136,7 +139,7 @@ class PackAxis(Axis):
     starts: Array = field(kw_only=True)  # Each one's first sample, and then the total.
     extents: Array = field(kw_only=True)
 
-    @property
+    @cached_property
     def extent(self) -> float:
         return float(self.extents.max())
 
@@ -176,9 +179,14 @@ def _scattered(size: int) -> Array:
     return np.random.default_rng(0).integers(size - 1, size=_STEP_SAMPLES)
 
 
-def _median(gaps: Array) -> float:
+def _usual(gaps: Array, tick: float) -> float:
+    """The usual step in ticks: the median, which is rounded unless many steps are just that."""
     middle = (len(gaps) - 1) // 2
-    return float(np.partition(gaps, middle)[middle])
+    median = float(np.partition(gaps, middle)[middle])
+    if np.count_nonzero(np.abs(gaps - median) <= JITTER * median) >= REGULAR_SHARE * len(gaps):
+        return median
+    decades = round(STEPS_PER_DECADE * math.log10(median * tick)) / STEPS_PER_DECADE
+    return math.pow(10, decades) / tick
 
 
 def _is_even(times: Array, origin: Array, first: int, step: float) -> bool:

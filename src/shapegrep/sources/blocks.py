@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..constants import TOLERANCE
 from ..kernels.cost.rescore import average_windows, samples_within
-from ..kernels.line import sum_blocks
+from ..kernels.line import Runs, average_mirrored, sum_blocks
 from ..kernels.records import Limits, Stretch
 from ..model.arrays import read_only
 from ..model.series import Array
@@ -41,17 +40,14 @@ class Block:
     def __len__(self) -> int:
         return int(self.stretch.values.shape[1])
 
-    @cached_property
-    def density(self) -> float:
-        """The most samples that any stretch has in a usual step."""
-        steps = np.diff(self.stretch.positions)
-        steps[self.stretch.bounds[1:-1][: len(steps)] - 1] = 1.0
-        return 1 / max(float(steps.min(initial=1.0)), 1e-30)
-
     def rows(self, samples: Array) -> Array:
         return self.first_row + (
             samples if self.present_rows is None else self.present_rows[samples]
         )
+
+    def samples(self, rows: Array) -> Array:
+        rows = rows - self.first_row
+        return rows if self.present_rows is None else self.present_rows.searchsorted(rows)
 
     def positions(self, samples: Array) -> Array:
         if self.stretch.positions.size:
@@ -75,10 +71,11 @@ class Block:
 
     def unbroken_pieces(self, limits: Limits, grid: Array) -> tuple[Array, Array, Array]:
         """The runs of samples with no gap too long for a length: its length, first and last."""
-        allowed = np.array([limits.longest_gap(one) for one in grid.tolist()]) + TOLERANCE
+        allowed = limits.longest_gap(grid) + TOLERANCE
         cuts = self.stretch.bounds[1:] - 1
         if len(gaps := self.stretch.gaps):
-            walls, cuts = cuts, np.union1d(cuts, gaps)
+            walls, cuts = cuts, np.sort(np.append(cuts, gaps))
+            cuts = cuts[np.diff(cuts, prepend=-1) > 0]
             steps = self.stretch.positions.take(cuts + 1, mode="clip") - self.positions(cuts)
             steps[cuts.searchsorted(walls)] = math.inf
             scales, places = np.nonzero(np.isinf(steps) | (steps > allowed[:, None]))
@@ -140,6 +137,13 @@ def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk, moves: Array)
     if len(block_starts):
         sum_blocks(stretch)
     return Block(stretch, first, present, extents)
+
+
+def averages_of(stretch: Stretch, runs: Runs) -> Array:
+    """The bins of the runs, end to end, as (channels, bins)."""
+    averages = np.empty((len(stretch.values), int(runs.sizes.sum())))
+    average_mirrored(stretch, runs, averages)
+    return averages
 
 
 def as_stretch(

@@ -1,7 +1,7 @@
 """Cuts a search into chunks: a few window lengths over a range of positions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ GROWTH = 4  # Chunks start small, so that a good threshold is known before most 
 MAX_CHUNK_ROWS = 1 << 19
 MIN_CHUNK_WINDOWS = 4  # Keeps the overlap a small part of the work.
 _EARLY_CHUNKS = 5
+_TOO_LITTLE_WORK = 1 / 64  # Of a full chunk's. Cutting so little would cost more than it saves.
 
 
 def reach_of(length: Any) -> Any:
@@ -34,10 +35,10 @@ class LengthGroup:
     def look_back(self) -> float:
         """How far before its start a window that is first tried there may need samples.
 
-        Its start may move, it may grow at both ends, and rules see as long a stretch before it.
+        A rival may start a whole length earlier, and rules see as long a stretch before that.
         """
         longest = self.lengths[-1]
-        return float((1 + self.context) * longest + 3 * reach_of(longest) + 1)
+        return float((2 + self.context) * longest + reach_of(longest) + 3)
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,13 @@ class Chunk:
         """Positions that enclose every window of the chunk."""
         longest = self.group.lengths[-1]
         return self.start - reach_of(longest), self.stop + longest + reach_of(longest)
+
+    def with_only(self, grid: Array) -> "Chunk | None":
+        """The chunk for just those of its lengths that are on one of the grids they came from."""
+        lengths = grid[(grid >= self.group.lengths[0]) & (grid <= self.group.lengths[-1])]
+        if len(lengths) in (0, len(self.group.lengths)):
+            return self if len(lengths) else None
+        return replace(self, group=replace(self.group, lengths=lengths))
 
 
 def rows_of(axis: Axis, chunk: Chunk) -> tuple[int, int]:
@@ -86,6 +94,7 @@ def cut(axis: Axis, groups: list[LengthGroup], first_windows: float) -> list[Chu
 def _cut_group(axis: Axis, group: LengthGroup, first_windows: float) -> Iterator[Chunk]:
     longest, most = group.lengths[-1], min(group.chunk_rows, MAX_CHUNK_ROWS)
     rows, first = min(first_windows * (group.lengths[0] + 1), most / 4), 0
+    rows = axis.size if axis.size < most * _TOO_LITTLE_WORK else rows
     start = -reach_of(longest)
     while first < axis.size:
         after = axis.chunk_end(first, rows, start + MIN_CHUNK_WINDOWS * longest)

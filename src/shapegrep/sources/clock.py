@@ -54,6 +54,11 @@ class Clock:
         """How many samples were left out, by reason, and how often the clock was "set back"."""
         return self._counts + Counter(late=self._late)
 
+    @property
+    def is_regular(self) -> bool:
+        """Whether the last sample was accepted, and none is held back."""
+        return self._usual is not None and not (self._waiting or self._spreader)
+
     def in_its_unit(self, times: Array) -> Array:
         if not are_same_kind(times.dtype, self._dtype):
             raise ShapegrepError("`time` is not of the same kind as in the first push")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..model.series import Array, Series
 from .axis import PackAxis
-from .source import Excerpt, MemorySource
+from .source import Excerpt, MemorySource, grouped
 
 LONGEST_MEMBER = 1 << 18
 
@@ -32,8 +32,18 @@ class PackedSource(MemorySource):
     def bounds(self) -> Array:
         return self._starts
 
+    def take(self, samples: Array) -> Series:
+        member = int(self.members_at(samples[:1])[0])
+        return self._members[member].take(samples - self._starts[member])
+
+    def only(self, members: Array) -> "PackedSource":
+        """A pack of some of its series."""
+        is_whole = len(members) == len(self._members)
+        return self if is_whole else PackedSource([self._members[i] for i in members.tolist()])
+
     def excerpts(self, table: Array) -> Iterable[Excerpt]:
-        places = (self._starts.searchsorted(table["first"], "right") - 1).tolist()
-        for place, (first, last, *_) in zip(places, table.tolist(), strict=True):
-            before = int(self._starts[place])
-            yield Excerpt(self._members[place], first - before, last - before, place)
+        places = self.members_at(table["first"])
+        firsts, lasts = (table[end] - self._starts[places] for end in ("first", "last"))
+        for ranks in grouped(places, table["first"]):
+            place = int(places[ranks[0]])
+            yield Excerpt(self._members[place], ranks, firsts[ranks], lasts[ranks], place)

@@ -11,19 +11,19 @@ from ..io.times.spans import span_of
 from ..kernels.records import Limits
 from ..model.match import context_rows
 from ..model.series import Array, Series
-from ..model.windows import shifted
 from .axis import Axis
 from .blocks import NO_MOVES, Block, load
 from .chunks import Chunk, rows_of
 
 
 class Excerpt(NamedTuple):
-    """A found window, in a source that holds its samples with their times and rows."""
+    """Some windows of a table, in a source that holds their samples with their times and rows."""
 
     source: "MemorySource"
-    first: int
-    last: int
-    member: int = 0  # Which series it lies in, if several were packed together.
+    ranks: Array  # Their places in the table.
+    firsts: Array
+    lasts: Array
+    member: int = 0  # Which series they lie in, if several were packed together.
 
 
 class Source(ABC):
@@ -46,7 +46,7 @@ class Source(ABC):
     def values_at(self, samples: Array) -> Array:
         """The values of scattered samples, as floats in (samples, channels)."""
         found = np.empty((len(samples), self.head.columns.shape[1]))
-        for some in _neighbourhoods(samples):
+        for some in grouped(samples // _NEAR_ROWS, samples):
             first, last = int(samples[some[0]]), int(samples[some[-1]])
             found[some] = self.values(first, last + 1)[samples[some] - first].reshape(len(some), -1)
         return found
@@ -55,6 +55,10 @@ class Source(ABC):
     def bounds(self) -> Array:
         """The first sample of each series that it holds, and then the number of samples."""
         return np.array([0, self.axis.size])
+
+    def members_at(self, samples: Array) -> Array:
+        """Which of its series each sample lies in."""
+        return self.bounds.searchsorted(samples, "right") - 1
 
     @property
     def whole(self) -> Series | None:
@@ -79,26 +83,23 @@ class Source(ABC):
             yield [chunk], self.load(*rows_of(self.axis, chunk), in_full).itself
 
     def excerpts(self, table: Array) -> Iterable[Excerpt]:
-        """Each window of a table, in its order. Windows that lie near each other load together."""
-        excerpts = {}
-        for ranks in _neighbourhoods(table["first"]):
+        """The windows of a table. Those that lie near each other load together."""
+        for ranks in grouped(table["first"] // _NEAR_ROWS, table["first"]):
             firsts, lasts = table["first"][ranks], table["last"][ranks]
             margins = context_rows(firsts, lasts)
             first, last = max(int((firsts - margins).min()), 0), int((lasts + margins).max())
             piece = self.load(first, min(last + 1, self.axis.size), in_full=True)
-            for rank, window in zip(ranks, shifted(table[ranks], -first).tolist(), strict=True):
-                excerpts[rank] = Excerpt(piece, *window[:2])
-        return [excerpts[rank] for rank in range(len(table))]
+            yield Excerpt(piece, ranks, firsts - first, lasts - first)
 
 
 Portion: TypeAlias = tuple[list[Chunk], Callable[[], "MemorySource"]]
 _NEAR_ROWS = 1 << 20
 
 
-def _neighbourhoods(samples: Array) -> Iterable[Array]:
-    """The indices of the samples, in groups that are near enough to be read together."""
+def grouped(groups: Array, samples: Array) -> Iterable[Array]:
+    """The indices of each group's samples, in order. A later sample is in no earlier group."""
     order = np.argsort(samples)
-    return filter(len, np.split(order, 1 + np.flatnonzero(np.diff(samples[order] // _NEAR_ROWS))))
+    return filter(len, np.split(order, 1 + np.flatnonzero(np.diff(groups[order]))))
 
 
 @dataclass
@@ -115,6 +116,10 @@ class MemorySource(Source):
     @property
     def whole(self) -> Series:
         return self.head
+
+    def take(self, samples: Array) -> Series:
+        """A copy of some samples of one series, with their times and rows."""
+        return self.head.take(samples)
 
     def itself(self) -> "MemorySource":
         return self
@@ -153,7 +158,7 @@ class MemorySource(Source):
         return (([chunk], self.itself) for chunk in chunks)
 
     def excerpts(self, table: Array) -> Iterable[Excerpt]:
-        return (Excerpt(self, first, last) for first, last, *_ in table.tolist())
+        return [Excerpt(self, np.arange(len(table)), table["first"], table["last"])][: len(table)]
 
 
 def _same_times(times: Array, other: Array | None) -> bool:

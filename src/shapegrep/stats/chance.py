@@ -18,15 +18,18 @@ from ..support.progress import Report
 MAX_TRIALS = 100_000
 _ALARMS_TO_COUNT = 40  # So that the rate is known to about a sixth.
 _MOST_TRIALS_FOR_A_RATE = 4000
+_ROWS_AT_ONCE = 1 << 19
 
 
 class Experiment(NamedTuple):
     """A search that can be run again on other values."""
 
     series: Mapping[str | None, Series]  # What was searched, by key.
-    best_scores: Callable[[Mapping[str | None, Series], int, float], list[float]]  # Top, min score.
+    # Given several trials' series, `top` and `min_score`, it lists the best scores of each.
+    best_scores: Callable[[Sequence[Mapping[str | None, Series]], int, float], list[float]]
     examples: Sequence[Sketch | Series]
     threads: int
+    can_batch: bool = False  # Whether short trials are quicker together.
 
 
 def p_values(
@@ -103,14 +106,17 @@ def _trials(
 
     makers = {key: Surrogates(series) for key, series in experiment.series.items()}
 
-    def trial(number: int) -> list[float]:
-        rng = np.random.default_rng([seed, number])
-        return experiment.best_scores(
-            {key: one.draw(rng) for key, one in makers.items()}, top, min_score
-        )
+    def scores_in(numbers: Array) -> list[float]:
+        rngs = [np.random.default_rng([seed, number]) for number in numbers.tolist()]
+        each = zip(*(one.draw(rngs) for one in makers.values()), strict=True)
+        drawn = [dict(zip(makers, trial, strict=True)) for trial in each]
+        return experiment.best_scores(drawn, top, min_score)
 
-    found, calls = [], (partial(trial, number) for number in range(trials))
-    for done, scores in enumerate(Pool(experiment.threads).in_order(calls, experiment.threads), 1):
+    size, threads = trials * sum(map(len, experiment.series.values())), experiment.threads
+    count = threads * math.ceil(size / threads / _ROWS_AT_ONCE) if experiment.can_batch else trials
+    batches, found = np.array_split(np.arange(trials), min(count, trials)), []
+    calls = (partial(scores_in, batch) for batch in batches)
+    for done, scores in enumerate(Pool(threads).in_order(calls, threads), 1):
         found += scores
-        report(done / trials)
+        report(done / len(batches))
     return found

@@ -8,6 +8,7 @@ random phases.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -39,16 +40,19 @@ class Surrogates:
         }
         self._is_jump = np.any([model.is_jump for model in self._models.values()], axis=0)
 
-    def draw(self, rng: np.random.Generator) -> Series:
+    def draw(self, rngs: Sequence[np.random.Generator]) -> list[Series]:
+        """One from each generator. Many short ones are far quicker together."""
         if not self._models:
-            return self._series
+            return [self._series] * len(rngs)
         # All channels turn with the first, and so stay in step with each other.
-        turns = next(iter(self._models.values())).random_turns(rng)
-        places = _retimed(self._is_jump, rng)
-        columns = np.where(self._present[:, None], self._series.columns, np.nan).astype(float)
+        turns = next(iter(self._models.values())).random_turns(rngs)
+        places = np.array([_retimed(self._is_jump, rng) for rng in rngs])
+        own = np.where(self._present[:, None], self._series.columns, np.nan)
+        columns = np.repeat(own[None].astype(float), len(rngs), axis=0)
         for channel, model in self._models.items():
-            columns[self._present, channel] = model.turned(turns, places)
-        return replace(self._series, values=columns.reshape(self._series.values.shape))
+            columns[:, self._present, channel] = model.turned(turns, places)
+        shape = self._series.values.shape
+        return [replace(self._series, values=one.reshape(shape)) for one in columns]
 
 
 class _Model:
@@ -71,20 +75,22 @@ class _Model:
         if self._quantum:
             self._discount_rounding(values, is_jump)
 
-    def random_turns(self, rng: np.random.Generator) -> Array:
+    def random_turns(self, rngs: Sequence[np.random.Generator]) -> Array:
         """How far to turn each frequency. Phases from a shuffle keep most of any heavy tails."""
-        turns = _phases(np.fft.rfft(rng.permutation(self._shocks))) * self._phases.conj()
-        turns[0] = 1
+        shuffled = np.array([rng.permutation(self._shocks) for rng in rngs])
+        turns = _phases(np.fft.rfft(shuffled)) * self._phases.conj()
+        turns[:, 0] = 1
         return np.asarray(turns)
 
     def turned(self, turns: Array, places: Array) -> Array:
-        """A surrogate's values. `places` is where each move takes its jump, or its mean, from."""
+        """Each surrogate's values. `places` is where each move takes its jump or mean from."""
         return np.asarray(self._values(turns, places) * self._unit + self._origin)
 
     def _values(self, turns: Array, places: Array | slice = slice(None)) -> Array:
-        values = np.append(0, self._fixed[places])
+        values = np.zeros((len(turns), len(self._fixed) + 1))
+        values[:, 1:] = self._fixed[places]
         for spectrum, sizes in self._bands:
-            values[1:] += sizes * np.fft.irfft(spectrum * turns, len(sizes))
+            values[:, 1:] += sizes * np.fft.irfft(spectrum * turns, len(sizes))
         accumulate(values, self._memory)
         return np.round(values / self._quantum) * self._quantum if self._quantum else values
 
@@ -95,13 +101,13 @@ class _Model:
 
         def octave_powers(values: Array) -> Array:
             powers = np.abs(np.fft.rfft(np.diff(values) * ~is_jump)) ** 2
-            return np.add.reduceat(powers, firsts) + _TINY
+            return np.asarray(np.add.reduceat(powers, firsts, -1) + _TINY)
 
-        pilots = [self.random_turns(rng) for _ in range(_PASSES)]
+        pilots = self.random_turns([rng] * _PASSES)
         wanted = len(pilots) * octave_powers(own)
         bands, gains = self._bands, np.ones(len(firsts))
         for _ in range(2 * _PASSES):
-            found = sum(octave_powers(self._values(turns)) for turns in pilots)
+            found = octave_powers(self._values(pilots)).sum(axis=0)
             gains = np.clip(gains * np.sqrt(wanted / found), 0.05, 1)
             each = np.repeat(gains, np.diff([*firsts, frequencies]))
             self._bands = [(spectrum * each, sizes) for spectrum, sizes in bands]
@@ -218,4 +224,4 @@ def _without_bursts(spectrum: Array) -> Array:
 
 def _phases(spectrum: Array) -> Array:
     sizes = np.abs(spectrum)
-    return np.asarray(np.divide(spectrum, sizes, np.ones_like(spectrum), where=sizes > 0))
+    return np.asarray((spectrum + (sizes == 0)) * (1 / (sizes + (sizes == 0))))

@@ -16,23 +16,15 @@ def _is_within(stretch: Stretch, sample: int, position: float, reach: float) -> 
 
 
 @inlined
-def moved(
-    stretch: Stretch,
-    limits: Limits,
-    first: int,
-    last: int,
-    move: int,
-    step: int,
-    start: float,
-    length: float,
-) -> tuple[int, int]:
-    """The window after a move, in a climb that began at `start` with that `length`.
+def moved_to(
+    stretch: Stretch, limits: Limits, first: int, last: int, start: float, length: float
+) -> int:
+    """The last sample of the window that a climb tries, if it began at `start` with that `length`.
 
-    Its last sample is NO_WINDOW if it does not count, or if an end has strayed too far.
+    It is NO_WINDOW if the window does not count, or if an end has strayed too far.
     """
-    first, last = first + (move // 3 - 1) * step, last + (move % 3 - 1) * step
     end, reach = start + length, REACH_SHARE * length + 1
     if not (_is_within(stretch, first, start, reach) and _is_within(stretch, last, end, reach)):
-        return first, NO_WINDOW
+        return NO_WINDOW
     last = window_end(stretch, limits, first, last)
-    return first, last if last != NO_WINDOW and _is_within(stretch, last, end, reach) else NO_WINDOW
+    return last if last != NO_WINDOW and _is_within(stretch, last, end, reach) else NO_WINDOW

@@ -5,12 +5,11 @@ import math
 from ...constants import MAX_ROUNDS, STARTS_PER_LENGTH
 from ..cost.prominence import window_charge
 from ..jit import inlined, kernel
-from ..line import position_of, sample_at_or_before
+from ..line import part_around, position_of, sample_at_or_before
 from ..pips import Line, PipTemplate, PipWork, fit_window
-from ..records import Integers, Limits, Stretch
+from ..records import Array, Floats, Integers, Limits, Stretch
 from ..windows import NO_WINDOW
-from .moves import STAY, moved
-from .probes import Scored
+from .moves import STAY, moved_to
 
 MOST_PER_START = MAX_ROUNDS + 1
 
@@ -22,7 +21,7 @@ def _charged(stretch: Stretch, limits: Limits, first: int, last: int, cost: floa
     if not stretch.moves.size:
         return cost * max(1.0, limits.ample_samples / count)
     length = position_of(stretch, last) - position_of(stretch, first)
-    return cost + window_charge(stretch, count, length, stretch.values[0][first:], count, 0, 1)
+    return cost + window_charge(stretch, count, length, stretch.values[0][first:], count, 0)
 
 
 @kernel
@@ -33,11 +32,11 @@ def climb_pips(
     template: PipTemplate,
     work: PipWork,
     starts: Integers,
-    length: float,
+    lengths: Floats,
     cancelled: Integers,
-    out: Scored,
+    out: Array,
 ) -> tuple[int, int]:
-    """Write the candidates of windows of `length` at `starts`, until `out` is nearly full.
+    """Write the candidates of windows of `lengths` at `starts`, until `out` is nearly full.
 
     One that passes rho moves one end at a time, or both together, while its cost falls, and halves
     the step when it cannot. Each window that it moves to is a candidate too.
@@ -47,9 +46,10 @@ def climb_pips(
     for index in range(starts.size):
         if cancelled[0]:
             break
-        if found + MOST_PER_START > out.costs.size:
+        if found + MOST_PER_START > out.size:
             return index, found
-        first = starts[index]
+        first, length = starts[index], lengths[index]
+        stretch = part_around(stretch, first)
         start = position_of(stretch, first)
         last = sample_at_or_before(stretch, start + length)
         step, best = max(1, (last - first) // STARTS_PER_LENGTH), math.inf
@@ -58,9 +58,9 @@ def climb_pips(
             for move in range(9) if turn else range(STAY, STAY + 1):
                 if turn and move // 3 + move % 3 == 2:  # It would stay, or only grow or shrink.
                     continue
-                new_first, new_last = moved(
-                    stretch, limits, from_first, from_last, move, step, start, length
-                )
+                new_first = from_first + (move // 3 - 1) * step
+                new_last = from_last + (move % 3 - 1) * step
+                new_last = moved_to(stretch, limits, new_first, new_last, start, length)
                 if new_last != NO_WINDOW:
                     cost = fit_window(line, new_first, new_last, template, work)[1]
                     if cost < best:  # A charge only raises it, and takes a pass over the window.
@@ -68,7 +68,8 @@ def climb_pips(
                     if cost < best:
                         first, last, best = new_first, new_last, cost
             if best < before:
-                out.firsts[found], out.lasts[found], out.costs[found] = first, last, best
+                out[found].first, out[found].last = first, last
+                out[found].cost, out[found].probe = best, index
                 found += 1
             elif step == 1 or best == math.inf:
                 break

@@ -1,5 +1,7 @@
 """Non-maximum suppression: which probes are the best of their neighbourhood."""
 
+import numpy as np
+
 from ..jit import kernel
 from ..records import Flags, Floats, Integers
 
@@ -8,33 +10,35 @@ from ..records import Flags, Floats, Integers
 def suppress_non_maxima(
     bounds: Integers,
     radii: Floats,
-    scales: int,
     parts: Integers,
     middles: Floats,
     costs: Floats,
+    bars: Floats,
     other_costs: Floats,
     is_peak: Flags,
 ) -> None:
-    """Mark the probes that no nearby one, up to `scales` scales away, beats in both costs.
+    """Unmark each probe near which another costs less than its bar, and no more in `other_costs`.
 
-    Scale r is the probes from `bounds[r]` up to `bounds[r + 1]`, in order. The earlier wins a tie.
+    Scale r is the probes from `bounds[r]` up to `bounds[r + 1]`, in order. Probes of two scales are
+    near if their middles are within that pair's radius. The earlier wins a tie.
     """
-    for probe in range(is_peak.size):
-        is_peak[probe] = True
-    for scale in range(radii.size):
-        for other in range(max(scale - scales, 0), min(scale + scales + 1, radii.size)):
-            nearest, stop, radius = bounds[other], bounds[other + 1], radii[min(scale, other)]
-            for probe in range(bounds[scale], bounds[scale + 1]):
+    for scale in range(radii.shape[0]):
+        for other in range(radii.shape[0]):
+            nearest, stop = np.uintp(bounds[other]), np.uintp(bounds[other + 1])
+            radius, one = radii[scale, other], np.uintp(1)
+            if radius < 0:
+                continue
+            for probe in range(np.uintp(bounds[scale]), np.uintp(bounds[scale + 1])):
+                if not is_peak[probe]:
+                    continue
                 part, low, high = parts[probe], middles[probe] - radius, middles[probe] + radius
                 while nearest < stop and (
                     parts[nearest] < part or (parts[nearest] == part and middles[nearest] < low)
                 ):
-                    nearest += 1
-                for neighbour in range(nearest, stop):
-                    if not is_peak[probe] or parts[neighbour] != part or middles[neighbour] > high:
-                        break
-                    cheaper = costs[neighbour] < costs[probe] or (
-                        costs[neighbour] == costs[probe] and neighbour < probe
-                    )
-                    if cheaper and other_costs[neighbour] <= other_costs[probe]:
-                        is_peak[probe] = False
+                    nearest += one
+                rival, bar, stands = nearest, bars[probe], True
+                while rival < stop and parts[rival] == part and middles[rival] <= high:
+                    cheaper = (costs[rival] < bar) | ((costs[rival] == bar) & (rival < probe))
+                    stands &= ~(cheaper & (other_costs[rival] <= other_costs[probe]))
+                    rival += one
+                is_peak[probe] = stands

@@ -6,7 +6,7 @@ from ..lanes import DOUBLE_LANES
 from ..line import part_around, position_of, sample_at_or_before, sample_line
 from ..records import Floats, Integers, Limits, Scaling, Stretch, Template, Workspace
 from ..windows import NO_WINDOW, window_end
-from .score import score_lanes
+from .score import score_lanes_within
 
 
 @kernel
@@ -43,7 +43,7 @@ def score_starts(
             firsts[done + used], lasts[done + used] = first, last
             used += 1
         if used == DOUBLE_LANES or (used and index == firsts.size - 1):
-            score_lanes(template, scaling, work, used, max_cost)
+            score_lanes_within(template, scaling, work, used, max_cost)
             for scored in range(used):
                 costs[done + scored] = work.row[scored]
             done += used

@@ -1,10 +1,9 @@
-"""A window's PAA, and what it is charged for the noise, size and samples that this hides."""
+"""What a window is charged for the noise that its PAA hides."""
 
 from ...constants import NOISE_SAMPLES, NOISE_WEIGHT
 from ..jit import helper, inlined
-from ..line import average_line, part_around, position_of
+from ..line import position_of
 from ..records import Floats, Stretch
-from .prominence import window_charge
 
 
 @helper
@@ -39,33 +38,18 @@ def _noise_share(
 
 
 @inlined
-def average_window(
+def noise_factor(
     stretch: Stretch,
-    ample: int,
     first: int,
     last: int,
-    trim: int,
+    bins: Floats,
     count: int,
-    out: Floats,
     channel_stride: int,
     stride: int,
-) -> tuple[float, float]:
-    """Write `count` bins of each channel to `out`. Returns a factor on the cost, and an addend.
-
-    With a background the window is charged for prominence, and otherwise for noise and for few
-    samples. `trim` more bins at each end are left out. Such a window only guides a climb, so
-    neither its prominence nor its noise is measured.
-    """
-    part, noise, channels = part_around(stretch, first), 0.0, stretch.values.shape[0]
-    start = position_of(part, first)
-    length = position_of(part, last) - start
-    width = length / (count + 2 * trim)
+) -> float:
+    """The factor on a window's cost, given `count` bins of each channel."""
+    noise, channels = 0.0, stretch.values.shape[0]
     for channel in range(channels):
-        bins = out[channel * channel_stride :]
-        average_line(part, channel, start, width, trim, count, bins, stride)
-        if not (trim or stretch.moves.size):
-            noise += _noise_share(part, channel, first, last, bins, count, stride) / channels
-    if stretch.moves.size and not trim:
-        charge = window_charge(part, last - first + 1, length, out, count, channel_stride, stride)
-        return 1.0, 2 * count * channels * charge
-    return max(1.0, ample / (last - first + 1)) * (1 + NOISE_WEIGHT * noise), 0.0
+        own = bins[channel * channel_stride :]
+        noise += _noise_share(stretch, channel, first, last, own, count, stride) / channels
+    return 1 + NOISE_WEIGHT * noise

@@ -21,9 +21,9 @@ from ...constants import (
     MOST_FOR_FEW,
     MOVE_SAMPLES,
 )
-from ..jit import helper, inlined, kernel
-from ..line import count_below, part_of, position_of, sample_at_or_before
-from ..records import Floats, Integers, Stretch
+from ..jit import helper, inlined
+from ..line import count_below
+from ..records import Floats, Stretch
 
 _FAINT, _LEAP = FAINT_PROMINENCE**2, LEAP_PROMINENCE**2
 
@@ -49,13 +49,7 @@ def usual_move(moves: Floats, part: int, channel: int, length: float) -> float:
 
 @helper
 def window_charge(
-    stretch: Stretch,
-    samples: int,
-    length: float,
-    points: Floats,
-    count: int,
-    channel_stride: int,
-    stride: int,
+    stretch: Stretch, samples: int, length: float, points: Floats, count: int, channel_stride: int
 ) -> float:
     """The charge for a window of one part. `points` has `count` bins or samples a channel."""
     part, channels = count_below(stretch.bounds, stretch.start + 1) - 1, stretch.values.shape[0]
@@ -64,30 +58,8 @@ def window_charge(
         own, mean = points[channel * channel_stride :], 0.0
         gain = 1 / usual_move(stretch.moves, part, channel, length)
         for i in range(count):
-            mean += own[i * stride] - own[0]
+            mean += own[i] - own[0]
         mean /= count
         for i in range(count):
-            squared += ((own[i * stride] - own[0] - mean) * gain) ** 2
+            squared += ((own[i] - own[0] - mean) * gain) ** 2
     return float(prominence_charge(squared / (count * channels), float(samples), np.float64))
-
-
-@kernel
-def charge_probes(
-    stretch: Stretch,
-    parts: Integers,
-    starts: Floats,
-    lengths: Floats,
-    bins: Floats,
-    offsets: Integers,
-    count: int,
-    charges: Floats,
-) -> None:
-    """Fill the `charges` of probes, each `count` of the `bins` [channel, bin], flat."""
-    channel_stride = bins.size // stretch.values.shape[0]
-    for probe in range(offsets.size):
-        part, length = part_of(stretch, parts[probe]), lengths[probe]
-        first = sample_at_or_before(part, starts[probe])
-        first -= position_of(part, first) > starts[probe]  # Whether or not the block holds one.
-        samples = sample_at_or_before(part, starts[probe] + length) - first + 1
-        own = bins[offsets[probe] :]
-        charges[probe] = window_charge(part, samples, length, own, count, channel_stride, 1)

@@ -2,10 +2,11 @@
 
 from ...constants import TOLERANCE
 from ..jit import kernel
-from ..line import part_around, part_of, position_of, sample_at_or_before
+from ..line import average_line, part_around, part_of, position_of, sample_at_or_before
 from ..records import Floats, Integers, Limits, Stretch
 from ..windows import NO_WINDOW, window_end
-from .noise import average_window
+from .noise import noise_factor
+from .prominence import window_charge
 
 
 @kernel
@@ -19,12 +20,25 @@ def average_windows(
     factors: Floats,
     addends: Floats,
 ) -> None:
-    """Fill `bins` [channel, window, bin], flat, and what `average_window` charges each."""
+    """Fill `bins` [channel, window, bin], flat, and each window's charges.
+
+    With a background it is charged for prominence, and otherwise for noise and for few samples.
+    """
+    channels, apart = stretch.values.shape[0], firsts.size * count
     for index in range(firsts.size):
         out, first, last = bins[index * count :], firsts[index], lasts[index]
-        factors[index], addends[index] = average_window(
-            stretch, ample, first, last, 0, count, out, firsts.size * count, 1
-        )
+        part, samples = part_around(stretch, first), last - first + 1
+        start = position_of(part, first)
+        length = position_of(part, last) - start
+        for channel in range(channels):
+            average_line(part, channel, start, length / count, 0, count, out[channel * apart :], 1)
+        factors[index], addends[index] = 1.0, 0.0
+        if stretch.moves.size:
+            charge = window_charge(part, samples, length, out, count, apart)
+            addends[index] = 2 * count * channels * charge
+        else:
+            noise = noise_factor(part, first, last, out, count, apart, 1)
+            factors[index] = max(1.0, ample / samples) * noise
 
 
 @kernel

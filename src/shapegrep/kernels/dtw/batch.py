@@ -1,6 +1,6 @@
-"""DTW of one series against 8 others of one length, a pair to a lane.
+"""DTW of one series against 8 to 32 others of one length, a pair to a lane.
 
-The 8 are the rows and the one is the columns, which suits only rules that treat both alike.
+Those are the rows and the one is the columns, which suits only rules that treat both alike.
 Lanes never exchange values, and none is idle in a narrow window or a short series. Three rows
 advance together in registers, so a column takes one load and one store of the row that is kept.
 Cells are pruned as in `strips.py`, where all lanes agree.
@@ -26,7 +26,7 @@ from ..lanes import (
 )
 from ..records import Array
 from ..recurrence import ABS, SQUARED, cell_cost, channel_cost, charged, ones, plain_cell, sideways
-from .layout import BATCH, Batch, Collection, Rules, cost_in, plain_cost
+from .layout import BATCH_BYTES, Batch, Collection, Rules, cost_in, lanes_in, plain_cost
 from .region import window_of
 
 _HEIGHT = 3  # Four rows do not fit in the registers of AVX2.
@@ -57,22 +57,26 @@ def pays(rules: Rules, members: int, rows: int, columns: int) -> bool:
     """Whether a batch of so many is quicker than taking its pairs one by one."""
     width = min(columns, 2 * window_of(rules, rows, columns) + 1)
     alike = not (rules.open_begin or rules.open_end)
-    return alike and width <= _WIDEST_ROW and BATCH * width < members * (width + _STRIP_ENDS)
+    return (
+        alike
+        and width <= _WIDEST_ROW
+        and BATCH_BYTES // 8 * width < members * (width + _STRIP_ENDS)
+    )
 
 
 @helper
-def gather(collection: Collection, members: Array, rows: int, woven: Array) -> None:
+def gather(collection: Collection, members: Array, rows: int, batch: Batch) -> None:
     """Spare lanes repeat the last member, so they keep no cell alive."""
-    values, channels = collection.values, collection.channels
-    for lane in range(BATCH):
+    values, channels, lanes = collection.values, collection.channels, lanes_in(batch.row)
+    for lane in range(lanes):
         start = collection.starts[members[min(lane, len(members) - 1)]] * channels
         for at in range(rows * channels):
-            woven[np.uintp(at * BATCH + lane)] = values[np.uintp(start + at)]
+            batch.woven[np.uintp(at * lanes + lane)] = values[np.uintp(start + at)]
 
 
 @inlined
 def _lanes(array: Array, place: int) -> Lanes:
-    return narrow(load(array, place * BATCH))
+    return narrow(load(array, place * lanes_in(array)))
 
 
 @inlined
@@ -105,7 +109,7 @@ def _column(pairs: _Pairs, i: int, j: int, above: Lanes, left: _Column, checked:
     first = _cell(pairs, i, j, left[0], above, left[1], checked)
     second = _cell(pairs, i + 1, j, left[1], first, left[2], checked)
     third = _cell(pairs, i + 2, j, left[2], second, left[3], checked)
-    store(pairs.batch.row, (j + 1) * BATCH, third)
+    store(pairs.batch.row, (j + 1) * lanes_in(pairs.y), third)
     return above, first, second, third
 
 

@@ -49,9 +49,9 @@ def lower_bound(y: Array, length: int, channels: int, rules: Rules, batch: Batch
     for at in range(0, length * channels, LANES):
         outside = excess(load(y, at), load(lower, at), load(upper, at))
         totals = add(totals, channel_cost(outside, cost))
-    store(batch.row, 0, totals)
+    store(batch.pair_memory, 0, totals)
     total = 0.0
     for lane in range(LANES):
-        total += batch.row[lane]
+        total += batch.pair_memory[lane]
     # A vector's length is at least the sum of its parts over the root of their number.
     return _ROUNDING * (total / math.sqrt(channels) if rules.cost == EUCLIDEAN else total)

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ..jit import helper, inlined
-from ..lanes import CHAIN, DOUBLE_LANES, NARROW_LANES
+from ..lanes import CHAIN, DOUBLE_LANES, NARROW_LANES, lane_count
 from ..records import Array
 from ..recurrence import ABS, EUCLIDEAN
 
 LANES = DOUBLE_LANES
-BATCH = NARROW_LANES
+BATCH_BYTES = 8 * NARROW_LANES  # A batch has a pair in each lane of so wide a vector.
 LANE_OF = np.array(CHAIN)  # For each row of a strip.
 MARGIN = LANES  # Column j of a row is kept at j + MARGIN.
 NO_BOUND = float(np.finfo(float).max)  # Only unreachable cells are over it.
@@ -68,8 +68,9 @@ class Collection(NamedTuple):
 class Batch(NamedTuple):
     """A thread's memory for comparing one series with many."""
 
-    woven: Array  # Lanes: a series in each.
+    woven: Array  # Lanes: a series in each. These three set the precision.
     row: Array  # Lanes.
+    single: Array  # The series that they are compared with.
     first: Array
     stop: Array
     lower: Array
@@ -104,6 +105,12 @@ def lay_out(x: Array, columns: int, channels: int, memory: Array) -> Grid:
 
 
 lay_out_in_kernel = helper(lay_out)
+
+
+@inlined
+def lanes_in(array: Array) -> int:
+    """How many pairs a batch in that array's precision holds."""
+    return int(lane_count(array) * NARROW_LANES // DOUBLE_LANES)
 
 
 @inlined

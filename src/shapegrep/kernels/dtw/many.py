@@ -6,7 +6,7 @@ from ..jit import helper, inlined, kernel
 from ..records import Array
 from .batch import batch_distances, gather, pays
 from .bounds import fill_envelope, lower_bound
-from .layout import BATCH, Batch, Collection
+from .layout import Batch, Collection, lanes_in
 from .region import fill_region
 from .strips import pair_distance
 
@@ -27,7 +27,7 @@ def _to_members(
     batch: Batch,
     gathered: bool,
 ) -> bool:
-    """Leave in `batch.row` the distances from one x to up to BATCH ys of one length.
+    """Leave in `batch.row` the distances from one x to a batch of ys of one length.
 
     Returns whether the members now lie in `batch.woven`.
     """
@@ -35,9 +35,11 @@ def _to_members(
     x = xs.values[xs.starts[index] * channels : xs.starts[index + 1] * channels]
     if pays(rules[0], len(members), rows, columns):
         if not gathered:
-            gather(ys, members, rows, batch.woven)
+            gather(ys, members, rows, batch)
         fill_region(rules[0], columns, batch.first[:rows], batch.stop[:rows])
-        batch_distances(batch, rows, x, channels, rules[0], bound)
+        for at in range(len(x)):
+            batch.single[at] = x[at]
+        batch_distances(batch, rows, batch.single, channels, rules[0], bound)
         return True
     for lane, member in enumerate(members):
         y = ys.values[ys.starts[member] * channels : ys.starts[member + 1] * channels]
@@ -56,7 +58,7 @@ def fill_distances(
     batch: Batch,
     distances: Array,
 ) -> None:
-    """Fill the distances of those xs to up to BATCH ys of one length, as (indices, members)."""
+    """Fill the distances of those xs to a batch of ys of one length, as (indices, members)."""
     gathered = False
     for place, index in enumerate(indices):
         gathered = _to_members(xs, index, ys, members, rules, bound, batch, gathered)
@@ -123,7 +125,7 @@ def find_nearest(
         while True:
             bound, stop = min(cutoff, distances[place, -1]), start
             while (
-                stop < min(start + BATCH, len(order))
+                stop < min(start + lanes_in(batch.row), len(order))
                 and bounds[place, order[stop]] <= bound
                 and _length(ys, order[stop]) == _length(ys, order[start])
             ):

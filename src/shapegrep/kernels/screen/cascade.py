@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..cost.warp import warp_lanes
+from ..cost.warp import warp_lanes_within
 from ..jit import helper, inlined, kernel
 from ..lanes import SINGLE_LANES, at_most, load, lowest_lane, splat
-from ..records import AS_IS, Floats, Integers, Lattice, Scaling, Template, Workspace
+from ..records import AS_IS, Floats, Integers, Scaling, Template, Workspace
 from .bounds import Groups, end_points, within_envelope
-from .tile import Tile, add_prominence, add_up_groups, fill_envelope, fill_tile
+from .tile import Tile, add_up_groups, fill_envelope, fill_tile
 
 
 @inlined
@@ -37,19 +37,17 @@ def screen_offsets(
     template: Template,
     groups: Groups,
     scaling: Scaling,
-    lattice: Lattice,
     tile: Tile,
     work: Workspace,
     max_cost: float,
-    room: float,
     waiting: Integers,
     survivors: Integers,
 ) -> int:
     """List, in no order, those of the first `offsets` windows that may cost `max_cost` or less.
 
     Tile by tile: LB_Kim, LB_Keogh and its reverse across neighbouring windows. What passes is
-    packed into lanes (`waiting` says which is where, and `work.charges` its handicap: see
-    `add_prominence`) for a DTW that abandons early. Returns how many `survivors` there are.
+    packed into lanes (`waiting` says which is where) for a pruned DTW. Returns how
+    many `survivors` there are.
     """
     count = template.points.shape[0]
     tile_size = tile.handicaps.size
@@ -58,8 +56,6 @@ def screen_offsets(
     for start in range(0, offsets, tile_size):
         size = min(tile_size, offsets - start)
         fill_tile(values, start, size, count, scaling, tile)
-        if lattice.stops.size:
-            add_prominence(lattice, start, size, room, tile)
         length, has_envelope = size + count - 1, False
         for channel in range(values.shape[0]):
             add_up_groups(tile.samples[channel], tile.totals[channel], length, groups.size)
@@ -90,12 +86,12 @@ def screen_offsets(
                 offset = block + lowest_lane(alive)
                 alive &= alive - 1
                 _pack(tile, offset, count, work.windows, packed)
-                waiting[packed], work.charges[packed] = start + offset, tile.handicaps[offset]
+                waiting[packed] = start + offset
                 packed += 1
                 if packed == SINGLE_LANES:
                     packed = 0
-                    handicaps = load(work.charges, 0)
-                    passed = at_most(warp_lanes(template, work, max_cost, handicaps), limit)
+                    costs = warp_lanes_within(template, work, max_cost)
+                    passed = at_most(costs, limit)
                     while passed:
                         survivors[found] = waiting[lowest_lane(passed)]
                         passed &= passed - 1

@@ -5,17 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cost.prominence import prominence_charge, usual_move
 from ..jit import helper
 from ..lanes import SINGLE_LANES, add, load, load_one, maximum, minimum, store
-from ..line import count_below
-from ..records import AS_IS, Z_NORMALIZE, Floats, Lattice, Scaling
+from ..records import AS_IS, Z_NORMALIZE, Floats, Scaling
 
 SINGLE_EPSILON = float(np.finfo(np.float32).eps)
 # float32 is trusted for a window only if these hold; `DtwScorer._widen` allows for the rest.
 MAX_SHIFT = 500.0  # How far its level may be from the tile's, in its own spread.
 MAX_SPREAD_ERROR = 1e-6
-_CHARGE_ERROR = 1e-4
 _DOUBLE_EPSILON = float(np.finfo(np.float64).eps)
 
 
@@ -29,7 +26,7 @@ class Tile(NamedTuple):
     lower: Floats  # Such totals of the samples' envelope.
     upper: Floats
     spare: Floats  # (2, room)
-    handicaps: Floats  # Per window: its handicap, or infinity where float32 cannot be trusted.
+    handicaps: Floats  # Per window: 0, or infinity where float32 cannot be trusted.
     sums: Floats  # float64 running totals
     squares: Floats
 
@@ -76,33 +73,6 @@ def fill_tile(
             )
             gains[i], shifts[i] = gain, shift
             handicaps[i] += np.float32(0) if trusted else np.float32(np.inf)
-
-
-@helper
-def add_prominence(lattice: Lattice, start: int, size: int, max_cost: float, tile: Tile) -> None:
-    """Add to each probe's handicap the part of `max_cost` that its charge for prominence takes.
-
-    This inverts how `matchers/probes.py` combines the charge with the cost of the shape.
-    """
-    channels, piece, done = tile.samples.shape[0], count_below(lattice.stops, start + 1), 0
-    most, twice = np.float32(max_cost), np.float32(2 * lattice.tolerance)
-    weight = np.float32(lattice.weight * (1 - _CHARGE_ERROR))
-    while done < size:
-        count, length = min(lattice.stops[piece] - start, size) - done, lattice.lengths[piece]
-        squares, handicaps = tile.spare[0], tile.handicaps[done:]
-        for i in range(count):
-            squares[i] = 0.0
-        for channel in range(channels):
-            move = usual_move(lattice.moves, lattice.parts[piece], channel, length)
-            gains, unit = tile.gains[channel, done:], np.float32(1 / (move * math.sqrt(channels)))
-            for i in range(count):
-                squares[i] += (unit / gains[i]) ** 2
-        samples = np.float32(np.floor(length * lattice.density) + 2)
-        for i in range(count):
-            own = weight * prominence_charge(squares[i], samples, np.float32)
-            handicaps[i] += min(most + own - np.sqrt(most * most + own * twice), most)
-        done += count
-        piece += 1
 
 
 @helper
