@@ -5,6 +5,7 @@ import sys
 import warnings
 
 import aeon.distances
+import llvmlite.binding
 import numpy as np
 import tsdistances
 from common import best_time, best_times, finish, judge, one_core, random_walk
@@ -77,7 +78,13 @@ def many_distances(xs, ys):
         "aeon": lambda: aeon.distances.dtw_pairwise_distance(xs, ys),
         "tsdistances": lambda: tsdistances.dtw_distance(xs, ys, par=False),
     }
-    race("pairwise", lambda cost: dtw.pairwise(xs, ys, cost=cost, workers=1), peers, 22, rounds=2)
+    has_avx512 = llvmlite.binding.get_host_cpu_features().get("avx512f", False)
+    for dtype, targets in (("float64", (23, 32)), ("float32", (40, 60))):
+
+        def ours(cost, dtype=dtype):
+            return dtw.pairwise(xs, ys, cost=cost, dtype=dtype, workers=1)
+
+        race(f"pairwise, {dtype}", ours, peers, targets[has_avx512], rounds=2)
 
 
 def paths():

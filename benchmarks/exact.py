@@ -49,7 +49,7 @@ def speedups(name, recording):
             f"{name}, length {length}: {geometric_mean(ours):.3f} s, wildboar "
             f"{geometric_mean(theirs):.3f} s; {ratios.min():.1f}x to {ratios.max():.1f}x"
         )
-        judge(f"{name}, length {length}, speed over wildboar", geometric_mean(ratios), at_least=6)
+        judge(f"{name}, length {length}, speed over wildboar", geometric_mean(ratios), at_least=20)
 
 
 with one_core():

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pyarrow.parquet
-from common import finish, judge
+from common import best_time, finish, judge
 
 BLOCK = 10_000_000
 IN_MEMORY = 100_000_000
@@ -92,6 +92,13 @@ with tempfile.TemporaryDirectory() as folder:
             f"a second; in memory {rate / 1e6:.1f}"
         )
         judge(f"{name}, peak resident MB", megabytes, at_most=1000)
-        judge(f"{name}, share of the rate in memory", size / seconds / rate, at_least=0.7)
+        if name == "csv":  # Parsing takes longer than the search.
+            sums = pl.scan_csv(file).sum()
+            parsing, _ = best_time(sums.collect, engine="streaming", repeats=2)
+            print(f"Polars parses it in {parsing:.1f} s")
+            both = parsing + size / rate
+            judge("csv, time over parsing and searching in memory", seconds / both, at_most=1.5)
+        else:
+            judge(f"{name}, share of the rate in memory", size / seconds / rate, at_least=0.7)
         file.unlink()
 finish()

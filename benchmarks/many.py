@@ -1,4 +1,4 @@
-"""5,000 series of 2,000 points, beside the same ten million points as one series."""
+"""Thousands of series beside one of as many points, and ragged series beside even ones."""
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,11 @@ SERIES, LENGTH = 5_000, 2_000
 
 def search(table, duration, **options):
     return lambda: sg.search(table, sg.sketch(HEAD_AND_SHOULDERS), duration=duration, **options)
+
+
+def table_of(times):
+    keys = np.repeat(np.arange(len(times)), [len(own) for own in times])
+    return pl.DataFrame({"key": keys, "time": np.concatenate(times), "value": values[: len(keys)]})
 
 
 values = random_walk(SERIES * LENGTH, seed=5)
@@ -30,4 +35,18 @@ for name, table, whole, duration in (
     )
     print(f"{name}: {seconds['many']:.2f} s, one series {seconds['one']:.2f} s")
     judge(f"{name}, time over one series'", seconds["many"] / seconds["one"], at_most=1.5)
+
+rng = np.random.default_rng(1)
+sizes = rng.integers(250, 1750, 2000)
+ragged = table_of([rng.exponential(size=size).cumsum() for size in sizes])
+even = table_of([np.arange(1000.0)] * 2000)
+runs = {
+    "even": search(even, (40, 160), by="key"),
+    "ragged, with uneven times": search(ragged, (40, 160), by="key"),
+    "the best of each": search(even, (40, 160), by="key", top_per_series=1),
+}
+seconds = best_times(runs, 5)
+print("2,000 series: " + ", ".join(f"{name} {time:.2f} s" for name, time in seconds.items()))
+for name in list(runs)[1:]:
+    judge(f"{name}, time over even series'", seconds[name] / seconds["even"], at_most=3)
 finish()
