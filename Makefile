@@ -1,7 +1,7 @@
 # Each target sets up what it needs in .venv. Choose the interpreter with PYTHON=python3.12.
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := jobs everything exact scaling startup query quality examples retrieval_quality meaning dtw_peers dtw_speed dtw_methods reading many large live cluster explorer
+BENCHMARKS := jobs everything scaling startup query quality examples retrieval_quality meaning dtw_peers dtw_speed dtw_methods reading many large live cluster explorer
 
 .PHONY: demo test lint bench
 
@@ -17,8 +17,15 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/has-bench
-	@status=0; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
+bench: .venv/has-bench .venv/exact/has-wildboar
+	@status=0; .venv/exact/bin/python benchmarks/exact.py || status=1; \
+	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
+
+# wildboar needs an older scikit-learn than the other peers allow.
+.venv/exact/has-wildboar: pyproject.toml | $(BIN)/pip
+	$(PYTHON) -m venv .venv/exact
+	.venv/exact/bin/python -m pip install --quiet --editable ".[bench-exact]"
+	@touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -11,6 +11,7 @@ import numpy as np
 from ..model.arrays import as_numbers
 from ..model.series import Array, Series, Stored, joined_series
 from ..support.errors import ShapegrepError
+from ..support.pool import read_ahead
 from .arrays import without_markers
 from .options import Reading
 from .tables.codes import Survey, without_codes
@@ -101,9 +102,8 @@ def copied(choice: Choice, folder: Path, seeks_codes: bool) -> OpenedFile:
             surveys.append([Survey.of(channel) for channel in piece.columns.T])
         return piece
 
-    stored = _write(
-        _in_order(map(surveyed, _pieces(choice, notes)), choice.reading, repeats), folder
-    )
+    pieces: Iterable[Series] = map(surveyed, read_ahead(_pieces(choice, notes)))
+    stored = _write(_in_order(pieces, choice.reading, repeats), folder)
     if repeats["averaged"] and any(codes := [survey.missing for survey in total_surveys(surveys)]):
         # A code may be hidden in an average by now, so the copy is made again without them.
         pieces = (replace(p, values=without_codes(p.values, codes)) for p in _pieces(choice, notes))
@@ -117,7 +117,7 @@ def copied(choice: Choice, folder: Path, seeks_codes: bool) -> OpenedFile:
 def _pieces(choice: Choice, notes: list[str]) -> Iterator[Series]:
     """The table's samples piece by piece, in its own order and with their rows."""
     rows = 0
-    for table in choice.table.pieces():
+    for table in read_ahead(choice.table.pieces()):
         where = f"from row {rows:,} on, " if rows else ""
         try:
             cells = choice.fetch(table)
@@ -157,7 +157,8 @@ def _in_order(pieces: Iterable[Series], reading: Reading, counts: Counter[str]) 
             piece = piece.take(np.flatnonzero(timed))
         waiting = piece if waiting is None else joined_series(waiting, piece)
         assert waiting.times is not None
-        if (waiting.times[1:] < waiting.times[:-1]).any():
+        ticks = waiting.times.view(np.int64) if waiting.has_clock else waiting.times
+        if (ticks[1:] < ticks[:-1]).any():
             raise OutOfOrder
         ready = int(waiting.times.searchsorted(waiting.times[-1])) if len(waiting) else 0
         if ready >= (1 if stamps else FIT_ROWS):

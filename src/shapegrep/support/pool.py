@@ -4,10 +4,11 @@ import os
 import pickle
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
 
 from .errors import ShapegrepError, quoted, whole_number
@@ -95,6 +96,16 @@ class Pool:
         if self.executor is None and min(self.size, len(pieces)) <= 1:
             return [work(piece) for piece in pieces]
         return list(self.in_order((partial(work, piece) for piece in pieces), 2 * self.size))
+
+
+def read_ahead(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """The pieces, each made on another thread while the caller works on the one before."""
+    source = iter(pieces)
+    with ThreadPoolExecutor(1, "shapegrep") as executor:
+        coming = executor.submit(list, islice(source, 1))
+        while ready := coming.result():
+            coming = executor.submit(list, islice(source, 1))
+            yield from ready
 
 
 def _send(executor: Executor, call: Callable[[], Result]) -> Future[Result]:

@@ -67,6 +67,8 @@ def _reordered(series: Series, times: Array, merge: bool) -> Series:
 
 def rows_parted(stamps: Array, moments: Array) -> int:
     """How many rows shared a stamp with the one before, and now have a moment of their own."""
+    if moments is stamps:
+        return 0
     return int(np.sum((stamps[1:] == stamps[:-1]) & (moments[1:] != moments[:-1])))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.series import Array, tick_size, ticks_between
+from ...model.series import Array, rises, tick_size, ticks_between
 
 _HOUR, _DAY = 3600, 86_400
 _CLOCK_PERIODS = (60, _HOUR, 12 * _HOUR, _DAY)  # In seconds.
@@ -160,6 +160,8 @@ class Stamps(NamedTuple):
 
         The stamps in which a recording `starts` and `ends` are only partly filled.
         """
+        if not self.is_coarse and rises(times):
+            return times
         firsts = np.flatnonzero(np.append(True, times[1:] != times[:-1]))
         sizes = np.diff(firsts, append=len(times))
         is_spread = sizes >= (2 if self.is_coarse else _CROWD)
