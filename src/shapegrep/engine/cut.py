@@ -85,6 +85,8 @@ def _valley(scores: Array, floor: float, hints: Hints) -> float:
         logs += K.HELD_OUT_POWER * np.log(is_kept / counts + K.ODD_EXAMPLES * (1 - is_kept) / rank)
     # It keeps nothing only if every example is more like the others than any match is.
     least = min(costs[0], own.max() if len(own) else math.inf)
+    if len(own) > 2:  # Of several, the best is an ordinary occurrence, which it has to keep.
+        least = max(least, log_costs(held_out).min())
     if not (is_possible := seen & (least <= _GRID)).any():
         return floor
     weights = np.exp(np.where(is_possible, logs - logs[is_possible].max(), -np.inf))
