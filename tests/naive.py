@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 
 import numba
 import numpy as np
@@ -302,19 +303,27 @@ def probe_costs(bins, pattern, band, how):
     return max(cost(bins, pattern, band, how, pattern.shape[1] / 8), 0.3 * rigid), rigid
 
 
+def moved_to(positions, limits, cost_of, start, length, first, last):
+    """The cost and the ends of a window that a climb from `start`, of that `length`, tries."""
+    inward = length / 4 + 1
+
+    def near(sample, position, sign):
+        inside = 0 <= sample < len(positions)
+        return inside and -inward <= sign * (positions[sample] - position) <= min(
+            inward, limits.leeway
+        )
+
+    if near(first, start, -1) and near(last, start + length, 1):
+        last = window_end(positions, limits, first, last)
+        if last is not None and near(last, start + length, 1):
+            return cost_of(first, last), first, last
+    return math.inf, first, last
+
+
 def climb(positions, limits, cost_of, start, length, bins, good):
     """The candidates of a probe that makes every effort, with their costs."""
-    end, reach, found = start + length, length / 4 + 1, {}
-
-    def near(sample, position):
-        return 0 <= sample < len(positions) and abs(positions[sample] - position) <= reach
-
-    def attempt(first, last):
-        if near(first, start) and near(last, end):
-            last = window_end(positions, limits, first, last)
-            if last is not None and near(last, end):
-                return cost_of(first, last), first, last
-        return math.inf, first, last
+    end, found = start + length, {}
+    attempt = partial(moved_to, positions, limits, cost_of, start, length)
 
     def at_or_before(position):
         return max(int(np.count_nonzero(positions <= position + 1e-7)) - 1, 0)
@@ -357,6 +366,24 @@ def select(windows, top=None, min_score=-math.inf):
         if value >= min_score and all(last < other[0] or first > other[1] for other in kept):
             kept.append((first, last, value))
     return kept[:top]
+
+
+def alerts(windows, delay):
+    """The windows that a watch with a delay reports. They are by end, and then best first."""
+    found, event = [], (-1, -1)
+    for end in sorted({last for _, last, _ in windows}):
+        if found and end > found[-1][1] + delay:
+            for first, last, _ in (one for one in windows if one[1] == end):
+                is_alike = 2 * (event[1] - max(first, event[0])) >= last - min(first, event[0])
+                if last > event[1] and is_alike and 2 * first <= found[-1][0] + found[-1][1]:
+                    event = first, last
+        cleared = found[-1][1] if found else -1
+        known = [w for w in windows if end <= w[1] <= end + delay]
+        known = [w for w in known if w[0] > cleared and w[0] + w[1] > 2 * event[1]]
+        for window in select(known):
+            if window[1] == end:
+                found, event = [*found, window], window[:2]
+    return found
 
 
 def exact_windows(values, pattern, lengths, warp, how="z"):
@@ -442,18 +469,8 @@ def query(times, values, template, length, rho, distance, prefilter, rule):
 
 def climb_pips(positions, limits, cost_of, first, length):
     """The windows that a search by PIPs moves through from one start, with their costs."""
-    start, reach, path = positions[first], length / 4 + 1, []
-
-    def near(sample, position):
-        return 0 <= sample < len(positions) and abs(positions[sample] - position) <= reach
-
-    def attempt(first, last):
-        if near(first, start) and near(last, start + length):
-            last = window_end(positions, limits, first, last)
-            if last is not None and near(last, start + length):
-                return cost_of(first, last), first, last
-        return math.inf, first, last
-
+    start, path = positions[first], []
+    attempt = partial(moved_to, positions, limits, cost_of, start, length)
     last = np.flatnonzero(positions <= start + length)[-1]
     step, best = max(1, (last - first) // 20), attempt(first, last)
     if best[0] == math.inf:

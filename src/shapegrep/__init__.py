@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from .api.backtest import Backtest, backtest
 from .api.learn import learn
 from .api.matches import Matches
 from .api.outcomes import Outcomes
@@ -38,6 +39,7 @@ __all__ = [
     "DTW",
     "PIP",
     "AnyOf",
+    "Backtest",
     "Examples",
     "Groups",
     "Learned",
@@ -50,6 +52,7 @@ __all__ = [
     "VarianceDensity",
     "Watcher",
     "any_of",
+    "backtest",
     "catalogue",
     "dtw",
     "examples",

@@ -162,7 +162,22 @@ PROMISING_COST = 0.25  # In score. Up to this, a probe that rules reject still c
 VARIANTS = (0.02, 0.05, 0.1, 0.17)  # and then moves each end of a good window by these shares.
 FAIR_COST = 0.45  # In score. Up to this, a probe that rules accept may stand in for the next one.
 REACH_SHARE = 0.25  # A climb moves each end by at most this share of the length, plus one step.
+LEEWAY = (
+    1 / 16
+)  # But outwards by at most this share of the longest window, for which a watch waits.
 MAX_ROUNDS = 40  # Of a climb. It bounds the work on a plateau of nearly equal costs.
+
+# Windows that are found from their ends: in a screen, and in a watch with a delay
+
+PINNED_RATIO = 1.125  # From one length of the grid to the next. All patterns share the grid.
+PINNED_TOLERANCE = 0.8  # The share of a copy's worst cost that a probe gets at the gate.
+PINNED_GAIN = 1.2  # Only the start moves, so the gate needs less gain.
+FIRST_WINDOW_GAIN = 1.25  # In a watch, a climb's first window is a second gate.
+MIRROR_TRUST = 0.5  # How much a learned model makes of the mirror image that follows a window.
+FEW_ENDS, LENGTH_PER_END = 256, 128  # A screen of so few ends skips one for each such length.
+FORMING_STEP = 1 / 16  # From one first part of a pattern to the next, as a share of it.
+CORNER_MARGIN = 0.03  # A corner has been seen once so much more of the pattern has.
+MOST_SCREENED_ROWS = 1 << 22  # A screen looks no further back, which spares a huge file.
 
 # Corners, and a match's main feature
 

@@ -114,7 +114,7 @@ def test_several_examples_find_each_kind_and_in_any_order():
     assert sorted(slots(matches)) == [0, 2, 3, 5, 6, 8]
     assert matches == sg.search(values, sg.examples(members[::-1]), top=6)
     for match in matches:
-        shares, overlay, _ = overlay_of(match)
+        shares, overlay, *_ = overlay_of(match)
         middle = np.interp(0.5, shares, overlay[:, 0])
         assert middle > 4 if slots([match])[0] % 3 == 0 else middle < -2
 

@@ -102,7 +102,7 @@ def test_a_panel_has_context_and_the_pattern_warped_onto_the_corners():
 def test_an_example_is_drawn_along_its_warping_path():
     example = np.exp(-(np.linspace(-3, 3, 100) ** 2))
     values = np.interp(np.arange(100), np.interp(np.arange(100), [0, 50, 99], [0, 57, 99]), example)
-    shares, pattern, _ = overlay_of(sg.search(values, example, duration=100)[0])
+    shares, pattern, *_ = overlay_of(sg.search(values, example, duration=100)[0])
     assert 99 * shares[pattern.argmax()] == pytest.approx(values.argmax(), abs=2)
 
 

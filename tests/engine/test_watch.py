@@ -13,7 +13,7 @@ from cases import EXACT, HEAD_AND_SHOULDERS, Q, T, drawn, walk
 
 import shapegrep as sg
 from shapegrep.cli import run
-from shapegrep.engine import scan, stream
+from shapegrep.engine import scan, settling
 from shapegrep.engine.selector import verdicts_on
 from shapegrep.kernels.settle import KEPT, settling_points
 from shapegrep.model.windows import candidates
@@ -79,7 +79,7 @@ def test_blocks_change_nothing_and_nothing_is_known_early(options, seed):
         assert match.known_at == places[(pushed or 0) - 1]
         earlier, before = present[present < match.known_at][-2:]
         before = earlier if before - earlier > 4 else before  # A leap waits for the next sample.
-        assert before <= places[match.end_row] + 2.75 * longest + 5
+        assert before <= places[match.end_row] + 2.5 * longest + 5
     spans = windows(match for match, _ in singly)
     assert all(one[1] < other[0] for one, other in pairwise(spans))
 
@@ -87,7 +87,7 @@ def test_blocks_change_nothing_and_nothing_is_known_early(options, seed):
 @pytest.mark.parametrize("options", WATCHES.values(), ids=WATCHES)
 @pytest.mark.parametrize("seed", range(4))
 def test_without_its_deadline_a_watch_is_the_search(monkeypatch, options, seed):
-    monkeypatch.setattr(stream, "PATIENCE", 1000)
+    monkeypatch.setattr(settling, "PATIENCE", 1000)
     values, times = recording(seed)
     whole = MemorySource.of(sg.Series(values))  # Both get the background of the whole recording.
     monkeypatch.setattr(scan, "usual_moves", lambda _, longest: usual_moves(whole, longest))
@@ -377,3 +377,28 @@ def test_the_command_reads_codes_quotes_and_a_wrapping_clock(watch):
     )
     assert (code, json.loads(out)["start"]) == (0, 3614.5)
     assert "skipped 1 line with no readable value" in error
+
+
+def test_the_command_tells_its_delay_unless_one_is_given(watch):
+    text = "\n".join(map(str, LEVELS))
+    assert "reported about 6 rows after its end; --delay 0" in watch(text)[2]
+    code, out, error = watch(text, "--delay", "0", "--format", "json")
+    assert (code, json.loads(out)["known_at"], error) == (0, 28, "")
+
+
+def test_the_command_follows_many_series_and_other_columns(watch):
+    lines = [
+        f"{hour},{key},{level * gain},{on}"
+        for hour, level in enumerate(LEVELS)
+        for key, gain, on in (("a", 1, 1), ("b", 2, 0), ("", 1, 1), ("c", 3, 1))
+    ]
+    options = "--by", "site", "--value", "level", "--rule", "on.min == 1", "--delay", "0"
+    _, out, error = watch("\n".join(["time,site,level,on", *lines]), *options, "--format", "json")
+    found = [json.loads(line) for line in out.splitlines()]
+    assert [(m["key"], m["start_row"], m["known_at"]) for m in found] == [
+        ("a", 96, 28),
+        ("c", 99, 28),
+    ]
+    assert "skipped 53 lines with nothing in the --by column" in error
+    wide = "\n".join(["x,y", *(f"{-level},{level}" for level in LEVELS)])
+    assert json.loads(watch(wide, "--each", "--format", "json")[1])["key"] == "y"

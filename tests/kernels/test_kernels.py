@@ -69,7 +69,7 @@ def test_costs_are_naive_dtw_and_the_screen_keeps_all_under_any_max_cost(windows
 
 
 def pruned_costs(scorer, series, windows, max_cost):
-    firsts, lasts, costs = np.arange(windows), np.empty(windows, int), np.empty(windows)
+    firsts, lasts, costs = np.arange(windows), np.full(windows, -1), np.empty(windows)
     limits = Limits(scorer.points - 1.0, scorer.points - 1.0, False, 1.0, 1.0, 2, 0)
     scoring = scorer.template, scorer.scaling, scorer.workspace(GO_ON), max_cost
     assert (

@@ -10,8 +10,11 @@ from cases import EXACT, TEXTURES, Q, T, textured, uneven_times, walk
 
 import shapegrep as sg
 from shapegrep.engine.quantities import WindowBatch
+from shapegrep.engine.tracks import Tracks
 from shapegrep.model.conditions import QUANTITIES, parse_prefilters, parse_rules
-from shapegrep.scoring.pips import as_line
+from shapegrep.model.evaluation import Interval
+from shapegrep.model.expressions import Quantity
+from shapegrep.sources.source import MemorySource
 
 PEAK = [0, 1, 0]
 
@@ -23,28 +26,32 @@ def test_every_quantity(texture, sliding):
     values, times = textured(rng, texture, 300)[:, 0], uneven_times(rng, 300)
     firsts = np.arange(260) if sliding else np.sort(rng.integers(260, size=200))
     lasts = firsts + (17 if sliding else rng.choice([1, 2, 3, 39], 200))
-    windows = WindowBatch(
-        None, None, as_line(times / 8, values, 8), np.array([0, 100]), None, firsts, lasts
-    )
+    places = (times - np.where(np.arange(300) < 100, 0, times[100])) / 8  # Two series.
+    tracks = Tracks(MemorySource.of(sg.Series(values)), 0, 300, lambda: places, 8)
+    lasts = np.where(firsts < 100, np.minimum(lasts, 99), lasts)
+    firsts, lasts = firsts[firsts < lasts], lasts[firsts < lasts]
+    windows = WindowBatch(tracks, None, firsts, lasts)
+
+    def column(name, is_before=False):
+        return windows.column(Quantity(name, is_before=is_before))
+
     expected = [
         naive.quantities(times[a : b + 1], values[a : b + 1])
         for a, b in zip(firsts, lasts, strict=True)
     ]
     for name in QUANTITIES:
-        assert windows.column(name) == pytest.approx(
-            [float(e[name]) for e in expected], rel=1e-7, abs=1e-9
-        )
+        assert column(name) == pytest.approx([float(e[name]) for e in expected], rel=1e-7, abs=1e-9)
 
     for index, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
         own = np.arange(0 if first < 100 else 100, first)
         own = own[times[own] >= 2 * times[first] - times[last] - 1e-9]
-        assert windows.column("before.count")[index] == len(own)
+        assert column("count", True)[index] == len(own)
         if len(own) > 1:
             for name, value in naive.quantities(times[own], values[own]).items():
-                found = windows.column(f"before.{name}")[index]
+                found = column(name, True)[index]
                 assert found == pytest.approx(float(value), rel=1e-7, abs=1e-9)
         elif not len(own):
-            assert np.isnan(windows.column("before.mean")[index])
+            assert np.isnan(column("mean", True)[index])
 
 
 def random_condition(rng, depth=3):
@@ -74,7 +81,9 @@ def test_expressions_mean_what_python_does():
         [expression] = parse_rules(
             text.replace("least", "min").replace("most", "max"), 3
         ).expressions
-        for row, verdict in enumerate(np.broadcast_to(expression(columns.get), 12)):
+        for row, verdict in enumerate(
+            np.broadcast_to(expression(lambda one: columns[one.name]), 12)
+        ):
             names = {name: float(column[row]) for name, column in columns.items()}
             try:
                 assert verdict == eval(text, {"least": min, "most": max}, names), text
@@ -108,7 +117,9 @@ def test_any_text_is_either_refused_clearly_or_evaluates():
         "open",
         "__class__",
     ]
-    for _ in range(5000):
+    pieces += ["20min", "1e3rows", "0s", "5M", "Volume.", ".max", "before.", "'a b'.", "t1", "µs"]
+    pieces += ["(1.0, b's')", "(1e999, b's')", "(1.0, b'\\xff')", "b", "''.", "1_0d", "0x1d", "٣h"]
+    for _ in range(12_000):
         text = random_condition(rng, 1).replace("least", "min").replace("most", "max")
         for _ in range(rng.randint(1, 3)):
             at = rng.randint(0, len(text))
@@ -121,7 +132,24 @@ def test_any_text_is_either_refused_clearly_or_evaluates():
             accepted += 1
             verdicts = expression(lambda name: np.array([0.0, 1.0]))
             assert np.isin(verdicts[~np.isnan(verdicts)], [0, 1]).all()
-    assert 20 < accepted < 2500
+    assert 20 < accepted < 6000
+
+
+def test_a_condition_on_what_is_not_known_yet_fails_only_if_it_must():
+    rng, numbers, refused = random.Random(2), np.random.default_rng(2), 0
+    known = {name: numbers.integers(-2, 3, 30) + 0.25 for name in ("var", "min", "max", "p1")}
+    known["rising"] = numbers.integers(2, size=30) * 1.0
+    for _ in range(300):
+        text = random_condition(rng, 2).replace("least", "min").replace("most", "max")
+        [expression] = parse_rules(text, 3).expressions
+        least = known["p1"] - numbers.integers(3, size=30)
+        may = expression(
+            lambda q, least=least: Interval(least) if q.name == "p1" else known[q.name]
+        )
+        does = expression(lambda quantity: known[quantity.name])
+        assert not ((does == 1) & (may == 0)).any(), text
+        refused += "p1" in text and (may == 0).any()
+    assert refused > 30
 
 
 @pytest.mark.parametrize(
@@ -132,10 +160,17 @@ def test_any_text_is_either_refused_clearly_or_evaluates():
         ("var", "where a comparison belongs"),
         ("(var > 1) + 1 > 1", "where a number belongs"),
         ("var > 1 & var < 2", "and, or, not"),
-        ("var.real > 1", "may hold only"),
+        ("var.real > 1", "unknown name 'real'"),
         ("before.p1 > 1", "unknown name 'before.p1'"),
         ("before.slop > 1", "did you mean 'before.slope'"),
-        ("before.mean.real > 1", "may hold only"),
+        ("Volume.mean.real > 1", "may hold only"),
+        ("(1).max > 1", "may hold only"),
+        ("''.max > 1", "may hold only"),
+        ("Volume > 1", "Volume.mean"),
+        ("t1 < 5min + 3rows", "clock time with rows"),
+        ("t1 < 5M", "minutes or months"),
+        ("20min", "number '20min' where a comparison belongs"),
+        ("t1 < 1e999s", "may hold only"),
         ("before.rising > 1", "where a number belongs"),
         ("var == 'a'", "may hold only"),
         ("[1][0] > 1", "may hold only"),

@@ -1,8 +1,9 @@
 """The steps that `search` and `learn` share: open the data, read the pattern, and fit it."""
 
 import hashlib
+import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -13,15 +14,17 @@ import numpy as np
 from ..constants import SAMPLE_FILES
 from ..io.inputs import several_paths
 from ..io.options import Columns, Reading, names_in
-from ..io.times.spans import key_and_span
+from ..io.times.spans import extent_of, key_and_span
+from ..io.view import View
 from ..model.learned import Learned
 from ..model.match import Cut
 from ..model.pattern import AnyOf, Examples, check_channels
 from ..model.query import Query
 from ..model.series import Groups, Series
 from ..support.errors import ShapegrepError, listed, quoted, suggestion
-from ..support.pool import Pool
+from ..support.pool import Pool, thread_count
 from ..support.temporary import tidy_on_termination
+from .origin import Origin
 from .patterns import as_alternatives, is_span
 
 if TYPE_CHECKING:
@@ -38,11 +41,19 @@ class Data:
     """What a user gave as data. Of many files, only those that fitting needs are opened here."""
 
     def __init__(
-        self, data: Any, time: Any, reading: Reading, only: Columns, pool: Pool, cleanup: ExitStack
+        self,
+        data: Any,
+        time: Any,
+        reading: Reading,
+        view: View,
+        only: Columns,
+        pool: Pool,
+        cleanup: ExitStack,
     ) -> None:
         from ..sources.opening import open_data  # Loads Numba.
 
-        self.paths, self._reading, self._pool = several_paths(data), reading, pool
+        self.paths, self._reading, self._view, self._pool = several_paths(data), reading, view, pool
+        self._data = data
         is_grouped = reading.is_grouped or isinstance(data, Groups)
         if only is not None and (self.paths or not is_grouped):
             raise ShapegrepError(
@@ -56,8 +67,24 @@ class Data:
         if self.paths:
             cleanup.enter_context(tidy_on_termination())  # Other threads read the files.
         else:
-            self._opened = open_data(data, time, reading, pool, cleanup)
+            self._opened = open_data(data, time, reading, view, pool, cleanup)
             self.members, self.notes = _chosen(self._opened.members, only), self._opened.notes
+            if view.has_range and all(source.axis.size < 2 for _, source in self.members):
+                extent = extent_of(self._opened.wholes[0][1].members[0])
+                raise ShapegrepError(f"nothing lies from `since` to `until`: the data has {extent}")
+
+    def origin(self, query: Query, failed: Collection[str] = ()) -> Origin:
+        """What the matches of a query remember of this data. Files that `failed` are left out."""
+        held: dict[str | None, Series] = {}
+        files: dict[str | None, str] = {p: p for p in self.paths or () if p not in failed}
+        if not self.paths:
+            wholes = dict(self._opened.wholes)
+            held = {key: one for key, _ in self.members if (one := wholes[key].whole) is not None}
+            files = {} if held else {None: os.fspath(self._data)}
+        files = {key: os.path.abspath(os.path.expanduser(path)) for key, path in files.items()}
+        threads = thread_count(None) if self._pool.is_remote else self._pool.size
+        view = View(self._view.since, self._view.until)
+        return Origin(query, held, files, self._reading, view, threads)
 
     def patterns(self, pattern: Any, value: Columns, options: Any) -> dict[str | None, Learned]:
         """The pattern's alternatives, with their spans taken from this data."""
@@ -79,44 +106,64 @@ class Data:
 
         if not (surveys or any(one.needs_model for one in query.every)):
             return query, None
-        if not (members := self._some_files(query) if self.paths else self._opened.members):
+        members, wholes = self._some_files(query) if self.paths else self._opened[:2]
+        if not members:
             return query, None  # The search says what is wrong with each file.
         pool = Pool.of(None) if self._pool.is_remote else self._pool
-        query = with_models(with_surroundings(query, [one for _, one in members]), members, pool)
+        query = with_models(with_surroundings(query, [one for _, one in wholes]), members, pool)
         return query, survey(query, members, pool) if surveys else None
+
+    def every_member(self, query: Query) -> "tuple[list[Member], dict[str, str]]":
+        """All the series, and why each file that cannot be searched was left out."""
+        members, errors = list(self.members), {}
+        for path in self.paths or ():
+            try:
+                members += self._searchable(path, query)
+            except ShapegrepError as error:
+                errors[path] = f"{quoted(path)}: " * (quoted(path) not in str(error)) + str(error)
+        if not members:
+            raise ShapegrepError(next(iter(errors.values())))
+        return members, errors
+
+    def _searchable(self, path: str, query: Query) -> "list[Member]":
+        from ..scoring.lengths import goes_by_time
+
+        members: list[Member] = self._file(path).within(path)
+        check_channels(query.pattern, members[0][1].head)
+        goes_by_time(query, members[0][1].head)
+        return members
 
     def _span(self, text: str) -> Series:
         if not self.paths:
-            return self._opened.span(text)
+            return self._opened.span(text, self._view.until)
         path, span = key_and_span(text, self.paths)
-        found: Series = self._file(path).span(span.lstrip())
+        found: Series = self._file(path).span(span.lstrip(), self._view.until)
         return found
 
     def _file(self, path: str) -> Any:
         from ..sources.opening import open_data
 
         if path not in self._files:
-            self._files[path] = open_data(path, None, self._reading, Pool(1), self._cleanup)
+            how = self._reading, self._view, Pool(1), self._cleanup
+            self._files[path] = open_data(path, None, *how)
         return self._files[path]
 
-    def _some_files(self, query: Query) -> "list[Member]":
-        """The series of the files that spans name, and of a few others that can be searched."""
-        from ..scoring.lengths import goes_by_time
+    def _some_files(self, query: Query) -> "tuple[list[Member], list[Member]]":
+        """The series of the files that spans name and of a few others: as searched, and whole."""
         from ..sources.sample import spread_over
 
         paths = [path for path in self.paths or () if path != "-"]
         members: list[Member] = []
+        wholes: list[Member] = []
         spread = [paths[index] for index in spread_over(len(paths), SAMPLE_FILES)]
         for path in dict.fromkeys([*self._files, *spread, *paths]):
             if members and path not in spread and path not in self._files:
                 break
             with suppress(ShapegrepError):
-                own = self._file(path).within(path)
-                check_channels(query.pattern, own[0][1].head)
-                goes_by_time(query, own[0][1].head)
-                members += own
+                members += self._searchable(path, query)
+                wholes += self._file(path).wholes
         self._files.clear()
-        return members
+        return members, wholes
 
 
 def with_cuts(query: Query, cut: Cut) -> Query:

@@ -16,6 +16,7 @@ from ..model.series import Series
 from ..support.errors import ShapegrepError
 from ..support.pool import Pool
 from .fitting import Data
+from .needs import Needs
 from .query import checked_query, is_automatic
 
 
@@ -34,6 +35,9 @@ def learn(
     prefilter: Prefilters = None,
     rules: Rules = None,
     max_gap: Duration | None = None,
+    since: Any = None,
+    until: Any = None,
+    log: bool = False,
     workers: int | None = None,
     **reading: Unpack[FileOptions],
 ) -> Learned:
@@ -49,16 +53,17 @@ def learn(
             which a watch uses in any case.
 
     The other arguments are those of `search`. The pattern keeps its `duration`, `method`,
-    `prefilter`, `rules` and `max_gap`.
+    `prefilter`, `rules`, `max_gap` and `log`.
     """
     if type(like) is Examples:
         given = examples(like.like, like.unlike + (() if unlike is None else examples(unlike).like))
     else:
         given = examples(like, unlike)
+    needs = Needs.of(given, prefilter, rules)
+    options = Reading.of(time, value, reading, by, each).keeping(needs.columns)
+    view = needs.view(since, until, log)
     with ExitStack() as cleanup:
-        source = Data(
-            data, time, Reading.of(time, value, reading, by, each), None, Pool.of(workers), cleanup
-        )
+        source = Data(data, time, options, view, None, Pool.of(workers), cleanup)
         pattern = replace(source.patterns(given, value, reading)[None], model=None, cut=None)
         query, cut = source.fitted(
             checked_query(
@@ -69,12 +74,13 @@ def learn(
                 prefilter=prefilter,
                 rules=rules,
                 max_gap=max_gap,
+                log=view.log,
             ),
             surveys=True,
         )
     if cut is None:
         raise ShapegrepError("none of the files can be searched for these examples: try one alone")
-    members = query.like + query.unlike
+    members = pattern.like + pattern.unlike
     places = [_kept(place) for place in query.surroundings or map(Context.alone, members)]
     own = tuple(
         one if isinstance(one, Sketch) else place.own
@@ -93,11 +99,12 @@ def learn(
         None if query.max_gap is None else parse_length("max_gap", query.max_gap),
         None if least == -math.inf else least,
         cut.by_pattern[None],
+        view.log,
     )
 
 
 def _kept(place: Context) -> Context:
     """A copy that holds on to none of the data, and that later changes to the data cannot reach."""
-    series: Series = place.series.between(0, len(place.series) - 1, copy=True)
+    series = place.series.as_given().between(0, len(place.series) - 1, copy=True)
     series.values.flags.writeable = False
-    return place._replace(series=replace(series, rows=None))
+    return place._replace(series=replace(Series(**vars(series)), rows=None, others={}))

@@ -2,9 +2,8 @@
 
 import math
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime, timezone
+from datetime import timezone
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,9 +11,11 @@ import numpy as np
 from ..io.forks import uses_polars
 from ..model.durations import Duration
 from ..model.match import FIELDS, LATER_FIELDS, MEASURES, Match, MatchList
-from ..model.series import Array, Key, Moment, Series
+from ..model.moments import in_utc
+from ..model.series import Array, Key, Series
 from ..output.tables import as_html, as_text
 from ..stats.chance import p_values, score_for_rate
+from ..stats.counts import counts_of
 from ..stats.outcomes import outcomes_of
 from ..support.errors import ShapegrepError, number_within, whole_number
 from ..support.memory import check_fits
@@ -37,8 +38,10 @@ class Matches(MatchList):
     def of(cls, found: MatchList, origin: Origin | None) -> "Matches":
         return cls(**vars(found), origin=origin)
 
-    def _series_in_memory(self) -> Mapping[Any, Series]:
-        return {**self.best_series, **(self.origin.in_memory if self.origin else {})}
+    def _in_memory(self, key: str) -> Series | None:
+        if self.origin and key in self.origin.in_memory:
+            return self.origin.searched(key)
+        return self.best_series.get(key)
 
     def __repr__(self) -> str:
         return as_text(self)
@@ -54,7 +57,7 @@ class Matches(MatchList):
         from ..io.times.zones import zone_name
 
         types: dict[str, Any] = {"start_row": pl.Int64, "end_row": pl.Int64, "at_row": pl.Int64}
-        types |= dict.fromkeys(("score", "distance", "rho"), pl.Float64)
+        types |= dict.fromkeys(("score", "distance", "rho", "complete"), pl.Float64)
         types |= {
             "pip_rows": pl.List(pl.Int64),
             "key": pl.String,
@@ -119,7 +122,8 @@ class Matches(MatchList):
         `rows` is how many the input has. It is needed only if the data was not held in memory, or
         if its last rows could not be read.
         """
-        every = list(self._series_in_memory().values()) or [self.series]
+        held = self.origin.in_memory if self.origin else {}
+        every = list(held.values() or self.best_series.values()) or [self.series]
         known = [np.arange(len(one)) if one.rows is None else one.rows for one in every]
         if len({match.key for match in self}) > 1 and _share_rows(self, known):
             raise ShapegrepError(
@@ -135,6 +139,19 @@ class Matches(MatchList):
         for match in self:
             numbers[match.rows] = names.index(match.pattern or "match")
         return np.asarray(np.array(names)[numbers])
+
+    def counts(self, by: Any) -> dict[Any, int]:
+        """How many matches have their `at` in each period, or belong to each series or pattern.
+
+        `by` is "minute", "hour", "day", "week", "month", "year", "key" or "pattern"; or a length,
+        for data without dates; or a list of those, which gives tuples for labels.
+        """
+        origin, names = self.origin, {"key": list[Any](), "pattern": list[Any]()}
+        if origin:
+            names["key"] = [*origin.in_memory, *([] if origin.reading.is_grouped else origin.files)]
+            names["pattern"] = [one.name for one in getattr(origin.query, "every", ())]
+        searched = map(origin.searched, origin.in_memory) if origin else ()
+        return counts_of(self, by, searched, names)
 
     def _times(self) -> dict[str, Array | None]:
         """The columns of times: in UTC if there is a zone, and as text if their kinds differ."""
@@ -158,7 +175,7 @@ class Matches(MatchList):
             features = [times[m.at_sample :][:1] for m, times in zip(self, windows, strict=False)]  # type: ignore[index]
             columns["at"] = np.concatenate(features) if self else columns["start"]
         if "known_at" in names:
-            moments = [_in_utc(match.known_at) for match in self]
+            moments = [in_utc(match.known_at) for match in self]
             columns["known_at"] = np.array(
                 moments, None if windows[0] is None else windows[0].dtype
             )
@@ -239,12 +256,6 @@ def _share_rows(matches: Matches, rows: list[Array]) -> bool:
     if not (matches.origin and matches.origin.in_memory):
         return True
     return bool(np.bincount(np.concatenate(rows)).max() > 1)
-
-
-def _in_utc(moment: Moment | None) -> Moment | None:
-    if isinstance(moment, datetime) and moment.tzinfo:
-        return moment.astimezone(UTC).replace(tzinfo=None)
-    return moment
 
 
 @uses_polars

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from ..io.options import Reading
+from ..io.view import View
 from ..model.query import Query
 from ..model.series import Series
 from ..stats.chance import Experiment
@@ -31,13 +32,18 @@ class Origin:
     in_memory: Mapping[str | None, Series]
     files: Mapping[str | None, str] = field(default_factory=dict)  # Absolute paths, by key.
     reading: Reading = field(default_factory=Reading)
+    view: View = field(default_factory=View)  # The range that was searched.
     threads: int = 1
     wait: float = LOOK_AHEAD  # As a share of a match's length: how far past it the search looked.
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A user's function may not pickle, and the matches must."""
         query = None if self.query and self.query.has_functions else self.query
-        return Origin, (query, self.in_memory, self.files, self.reading, self.threads, self.wait)
+        return Origin, (query, *list(vars(self).values())[1:])
+
+    def searched(self, key: str | None) -> Series:
+        """The range of one of the series in memory."""
+        return self.view.of(self.in_memory[key])
 
     def series(self) -> Mapping[str | None, Series]:
         """Every series that was searched, by key."""
@@ -49,9 +55,9 @@ class Origin:
             )
         size = sum(os.path.getsize(path) for path in self.files.values() if os.path.isfile(path))
         check_fits("holding all of the data", _BYTES_PER_STORED_BYTE * size, "search a part of it")
-        members = dict(self.in_memory)
+        members = {key: self.searched(key) for key in self.in_memory}
         for key, path in self.files.items():
-            opened = open_data(path, None, self.reading, Pool(1), None)
+            opened = open_data(path, None, self.reading, self.view, Pool(1), None)
             members |= {own: source.head for own, source in opened.within(key)}
         return members
 
@@ -69,5 +75,8 @@ class Origin:
             ]
             searcher, like = Searcher(Query.of_all(every)), [p for one in every for p in one.like]
             can_batch = not any(one.needs_model for one in every)
-            return Experiment(self.series(), searcher.best_scores, like, self.threads, can_batch)
+            series = self.series()
+            if self.query.log:  # Rules see the surrogates' own values, not the data's.
+                series = {key: replace(s.logged(), others=s.others) for key, s in series.items()}
+            return Experiment(series, searcher.best_scores, like, self.threads, can_batch)
         return Experiment(self.series(), self.query.best_scores, (), self.threads)

@@ -32,8 +32,8 @@ from ..support.errors import ShapegrepError, quoted, suggestion
 
 MAX_PATTERN_SAMPLES = 10_000_000
 
-_SPAN = re.compile(r"\.\.[^/\\]*$")
-_THE_DATAS_OWN = ("sheet", "time_format", "encoding", "rate", "step", "across", "hold")
+_SPAN = re.compile(r"\.\.[^/\\]*$|(^|:)\s*last\s+\d")
+_THE_DATAS_OWN = ("sheet", "time_format", "encoding", "rate", "step", "across", "hold", "keep")
 
 Spans = Callable[[str], Series]
 

@@ -5,12 +5,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from ..constants import FORMING_STEP
+from ..io.view import checked_logs
 from ..model.conditions import as_list, one_at_a_time, parse_prefilters
-from ..model.durations import parse_durations
+from ..model.durations import Length, parse_durations
 from ..model.learned import Learned
 from ..model.methods import DTW, PIP, is_exact
 from ..model.pattern import Examples, Sketch
 from ..model.query import Query
+from ..model.series import Series
 from ..support.errors import ShapegrepError, number_within, quoted, whole_number
 from .patterns import about
 
@@ -49,6 +54,7 @@ def checked_query(
     max_gap: Any = None,
     prefilter: object = None,
     rules: object = None,
+    log: bool = False,
 ) -> Query:
     """Raises whatever would be wrong with the arguments on any data."""
     from ..engine.filters import Filters  # Loads Numba.
@@ -64,6 +70,8 @@ def checked_query(
             (kept.min_score, min_score),
         )
     )
+    if log != kept.log:  # What was learned on one scale says nothing of the other.
+        kept = replace(kept, model=None, cut=None)
     prefilter, rules = [*kept.prefilter, *as_list(prefilter)], [*kept.rules, *as_list(rules)]
     if not isinstance(method, DTW | PIP):
         raise ShapegrepError(
@@ -92,7 +100,8 @@ def checked_query(
         kept.surroundings,
     )
     query = replace(query, model=kept.model, usual_cut=kept.cut) if query.can_learn else query
-    shapes = [Shape.of(one, by_time=False) for one in examples.like + examples.unlike]
+    query = _logged(query) if log else query
+    shapes = [Shape.of(one, by_time=False) for one in query.like + query.unlike]
     if any(shape.is_flat for shape in shapes):
         if isinstance(method, PIP):
             raise ShapegrepError("the pattern is flat, so it has no ranks: make its points differ")
@@ -101,5 +110,35 @@ def checked_query(
                 "the pattern is constant, so it has no shape: "
                 'use `normalize="none"` to find its level'
             )
-    Filters.of(query, shapes[0])
-    return query
+    return replace(query, quantities=Filters.of(query, shapes[0]).quantities)
+
+
+def _logged(query: Query) -> Query:
+    """The query for logarithms. A sketch's heights have no units, unless its size counts."""
+
+    def logged(pattern: Sketch | Series) -> Sketch | Series:
+        if isinstance(pattern, Series):
+            return checked_logs(pattern, "the example")
+        if query.method.normalize == "z":
+            return pattern
+        return replace(pattern, values=checked_logs(Series(pattern.values), "the sketch").values)
+
+    like, unlike = (tuple(map(logged, side)) for side in (query.like, query.unlike))
+    places = tuple(one._replace(series=one.series.logged()) for one in query.surroundings)
+    return replace(query, like=like, unlike=unlike, surroundings=places, log=True)
+
+
+def screening(query: Query, ending: Length | None, forming: float | None) -> Query:
+    """The query for matches near the end, and for the first parts of each pattern at the end."""
+    from ..scoring.shape import Shape  # Loads Numba.
+
+    shares = np.arange(forming or 1, 1 - FORMING_STEP / 2, FORMING_STEP).round(4).tolist()
+    if forming and forming < 1:
+        shares = shares or [forming]
+    parts = [
+        replace(one, share=share, ending=Length(0.0, "rows"), model=None, usual_cut=None)
+        for one in query.every
+        for share in shares
+        if not any(Shape.of(p, by_time=False).head(share).is_flat for p in one.like)
+    ]
+    return Query.of_all([*(replace(one, ending=ending) for one in query.every), *parts])

@@ -33,6 +33,7 @@ def read(
         merge: The rows are one series, whatever they look like: sort them by their times, and
             average those that share one.
         across: Each row is a series. `value` names the one to read.
+        keep: Other columns to keep beside the values, for rules and pictures.
     """
     if not has_columns(source):
         raise ShapegrepError(f"`source` must be a path or a table, not a {type(source).__name__}")

@@ -1,7 +1,6 @@
 """The public search."""
 
 import math
-import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -11,19 +10,19 @@ import numpy as np
 
 from ..io.options import Columns, FileOptions, Reading
 from ..model.conditions import Prefilters, Rules
-from ..model.durations import Duration, Durations
+from ..model.durations import Duration, Durations, parse_wait
 from ..model.match import Cut, MatchList
 from ..model.methods import DTW, PIP
 from ..model.query import Query
 from ..model.series import Series
 from ..output.tables import format_score
-from ..support.errors import quoted
-from ..support.pool import Pool, thread_count
+from ..support.errors import number_within, quoted
+from ..support.pool import Pool
 from ..support.progress import reporting
 from .fitting import Data, with_cuts
 from .matches import Matches
-from .origin import Origin
-from .query import checked_queries, is_automatic
+from .needs import Needs
+from .query import checked_queries, is_automatic, screening
 
 
 class _Default(int):
@@ -31,6 +30,8 @@ class _Default(int):
 
 
 _DEFAULT_TOP = _Default(10)
+_NONE = Series(np.empty(0))
+LEAST_FORMING = 0.1
 
 
 def search(
@@ -50,6 +51,11 @@ def search(
     prefilter: Prefilters = None,
     rules: Rules = None,
     max_gap: Duration | None = None,
+    since: Any = None,
+    until: Any = None,
+    ending: Duration | None = None,
+    forming: float | None = None,
+    log: bool = False,
     workers: int | None = None,
     executor: Any = None,
     progress: bool | Callable[[float], None] | None = None,
@@ -61,7 +67,7 @@ def search(
         data: An array, list, `Series`, pandas, Polars or Arrow series or table; a path; or, for
             one ranking across several series, a list of paths, a glob or `Groups`.
         pattern: A `sketch`; an example, in any form that `data` may take; or text: a catalogue
-            name, a sketch ("0,4,2,6,2,4,0") or a span of the data ("2008-01-01..2009-01-01");
+            name, a sketch ("0,4,2,6,2,4,0") or a span of the data ("2008..2009", "last 60rows");
             several `examples`; a pattern from `learn`, or its file; or `any_of` several.
         time: The time column's name, or the times themselves.
         value: The column to search, or a list for several channels.
@@ -81,6 +87,11 @@ def search(
         rules: The same, but they also see its score and corners: `function(window, corners)`.
         max_gap: The longest gap between samples that a window may hold. By default, a quarter
             of the window and four usual steps.
+        since, until: The range to search, as times or like "100rows". Both are inclusive.
+        ending: Matches must end within this length of their series' last sample. With a lowest
+            score, `top` then applies only if it is given.
+        forming: Also find patterns that a series' end cuts off, with at least this share seen.
+        log: Compare logarithms, as suits prices. Rules and results stay in the data's units.
         workers: How many threads to use. By default, one for each core.
         executor: A Dask client or a `concurrent.futures` executor, to use in their place.
         progress: Whether a long search shows a bar (by default, on a terminal), or a function
@@ -92,11 +103,13 @@ def search(
     """
     from ..engine.driver import Searcher, Wanted, search_files  # Loads Numba.
 
-    options, pool = Reading.of(time, value, reading, by, each), Pool.of(workers, executor)
-    is_auto, first = is_automatic(min_score), Series(np.empty(0))
-    held: dict[str | None, Series] = {}
+    is_auto, needs = is_automatic(min_score), Needs.of(pattern, prefilter, rules)
+    options = Reading.of(time, value, reading, by, each).keeping(needs.columns)
+    near = None if ending is None else parse_wait("ending", ending)
+    share = None if forming is None else number_within("forming", forming, LEAST_FORMING, 1)
+    view, pool = needs.view(since, until, log, near), Pool.of(workers, executor)
     with ExitStack() as cleanup:
-        source = Data(data, time, options, only, pool, cleanup)
+        source = Data(data, time, options, view, only, pool, cleanup)
         asked = checked_queries(
             source.patterns(pattern, value, reading),
             duration=duration,
@@ -107,25 +120,26 @@ def search(
             prefilter=prefilter,
             rules=rules,
             max_gap=max_gap,
+            log=view.log,
         )
         report = cleanup.enter_context(reporting(progress))
         query, cut = source.fitted(asked, surveys=is_auto)
-        query, members = with_cuts(query, cut) if cut else query, source.members
-        files: dict[str | None, str]
+        query, again = with_cuts(query, cut) if cut else query, _for_chance(asked, query)
+        if near or share:
+            if near and top is _DEFAULT_TOP and query.least_score > -math.inf:
+                query = replace(query, top=None)  # A screen must not drop a hit in silence.
+            query, again = (screening(one, near, share) for one in (query, again))
+            query, cut = source.fitted(query, False)[0], cut and replace(cut, runners_up=())
         if source.paths:
-            ranking = search_files(query, source.paths, options, pool, report)
-            files = {path: path for path in source.paths if path not in ranking.errors}
+            ranking, first = search_files(query, source.paths, options, view, pool, report), _NONE
         else:
-            ranking = Searcher(query).search(members, Wanted.of(query), pool, report)
-            held = {key: one.whole for key, one in members if one.whole is not None}
-            files = {} if held else {None: os.fspath(data)}
-            first = held.get(None, members[0][1].head.between(0, -1))
-    files = {key: os.path.abspath(os.path.expanduser(path)) for key, path in files.items()}
-    threads = thread_count(None) if pool.is_remote else pool.size
-    origin = Origin(_for_chance(asked, query), held, files, options, threads)
+            ranking = Searcher(query).search(source.members, Wanted.of(query), pool, report)
+            key, one = source.members[0]
+            first = one.head if key is None and one.whole is not None else one.head.between(0, -1)
     found, least = ranking.as_list(source.notes, first), query.least_score
     found = replace(found, min_score=None if least == -math.inf else least, cut=cut)
-    return Matches.of(_with_cut_explained(found, cut) if cut else found, origin)
+    found = _with_cut_explained(found, cut) if cut else found
+    return Matches.of(found, source.origin(again, ranking.errors))
 
 
 def _for_chance(asked: Query, fitted: Query) -> Query:

@@ -8,10 +8,17 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from ..constants import RHO_ROUNDING, WINDOW_OVER_TEMPLATE
-from ..io.inputs import as_series
-from ..io.options import Columns, FileOptions
+from ..io.inputs import as_series, read_series
+from ..io.options import Columns, FileOptions, Reading
 from ..model.arrays import as_numbers
-from ..model.conditions import Prefilters, Rules, one_at_a_time, parse_prefilters, parse_rules
+from ..model.conditions import (
+    Prefilters,
+    Rules,
+    check_quantities,
+    one_at_a_time,
+    parse_prefilters,
+    parse_rules,
+)
 from ..model.durations import Duration, Length, parse_length, unit_seconds
 from ..model.methods import DISTANCES, PIP, Distance
 from ..model.pattern import Sketch, sketch
@@ -20,6 +27,7 @@ from ..support.errors import ShapegrepError, one_of, quoted, whole_number
 from ..support.pool import thread_count
 from ..support.progress import reporting
 from .matches import Matches
+from .needs import Needs
 from .origin import Origin
 from .patterns import as_pattern
 
@@ -64,7 +72,10 @@ def query(
     from ..scoring.shape import Shape
 
     method = PIP(rho, distance)
-    series = one_channel(as_series(data, time, value, **reading))
+    needs = Needs.of(shape, prefilter, rules)
+    options = Reading.of(time, value, reading).keeping(needs.columns)
+    series = one_channel(read_series(data, time, options))
+    check_quantities(needs.quantities, series)
     pattern = _as_sketch(as_pattern(shape, series, **reading))
     _refuse_flat(pattern.values)
     unit = _unit_of(time_unit, series)

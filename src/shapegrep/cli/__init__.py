@@ -13,11 +13,12 @@ from .. import __version__
 from ..model.pattern import SKETCH_TEXT
 from ..support.errors import ShapegrepError, quoted
 from ..support.temporary import remove_temporary_files
-from . import align, learn, search, watch
+from . import align, backtest, learn, search, watch
 from .compile import compile_ahead
 from .explore import explore
 from .output import ERROR, FOUND, INTERRUPTED, discard_unwritten_output, tell
 from .patterns import patterns
+from .sections import Sectioned
 from .tspatternquery import pips, query, variance
 
 app = typer.Typer(
@@ -26,9 +27,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command(epilog=search.EXAMPLES)(search.search)
-app.command(epilog=learn.EXAMPLES)(learn.learn)
-app.command(epilog=watch.EXAMPLES)(watch.watch)
+app.command(cls=Sectioned, epilog=search.EXAMPLES)(search.search)
+app.command(cls=Sectioned, epilog=learn.EXAMPLES)(learn.learn)
+app.command(cls=Sectioned, epilog=watch.EXAMPLES)(watch.watch)
+app.command(cls=Sectioned, epilog=backtest.EXAMPLES)(backtest.backtest)
 app.command(epilog=align.EXAMPLES)(align.align)
 for command in (explore, patterns, query, pips, variance):
     app.command()(command)

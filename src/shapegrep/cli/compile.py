@@ -26,6 +26,7 @@ def compile_ahead() -> None:
         lambda: search(short, shape, method=PIP(), top=1, progress=False).chance(1, progress=False),
         lambda: pips(short, 5),
         lambda: Watcher(shape, duration=20, min_score=0.5).push(short),
+        lambda: Watcher(shape, duration=20, min_score=0.5, delay=0).push(short),
         lambda: (dtw.distance(example, example), dtw.align(example, example)),
         lambda: (dtw.align(values, values), dtw.align(example, example, method="sparse")),
         lambda: (dtw.pairwise(rows), dtw.pairwise(rows, dtype=np.float32)),

@@ -1,11 +1,10 @@
 """`shapegrep learn`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from ..api import learn as learning
-from ..io.inputs import several_paths
 from ..io.options import FileOptions
 from ..model.methods import DTW, PIP
 from ..model.saving import check_destination
@@ -45,6 +44,9 @@ def learn(
     prefilter: options.Prefilter = None,
     rule: options.Rule = None,
     max_gap: options.MaxGap = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    log: options.Log = False,
     own_catalogue: options.Catalogue = None,
     workers: options.Workers = None,
     *,
@@ -53,11 +55,9 @@ def learn(
 ) -> None:
     """Learn a pattern from examples in one recording, and save it to use on others."""
     check_destination(output)
-    like, files = options.patterns_and_files([pattern, *(files or [])], like or [])
-    data: Any = several_paths(files[0] if len(files) == 1 else files) or files[0]
+    words = [pattern, *(files or [])]
     learned = learning.learn(
-        data,
-        options.all_resolved(like, unlike, "-" if "-" in files else files[0], own_catalogue),
+        *options.data_and_pattern(words, like, unlike, None, own_catalogue, None),
         time=time,
         value=value or None,
         by=by or None,
@@ -68,6 +68,9 @@ def learn(
         prefilter=prefilter,
         rules=rule,
         max_gap=max_gap,
+        since=since,
+        until=until,
+        log=log,
         workers=workers,
         **reading,
     )

@@ -8,6 +8,7 @@ from typer import Option
 from ..api.matches import Matches
 from ..model.durations import parse_length
 from ..support.errors import ShapegrepError, quoted, whole_number
+from .options import Percent
 from .output import Column, Format, report
 
 
@@ -58,9 +59,15 @@ def questions(
         Option(metavar="N/LENGTH", help="Suggest the --min-score for this rate, like 1/30d."),
     ] = None,
     next: Annotated[
-        str | None, Option(metavar="LENGTH", help="Add the change over this long after each match.")
+        str | None,
+        Option(
+            "--next",
+            "--horizon",
+            metavar="LENGTH",
+            help="Add the change over this long after each match.",
+        ),
     ] = None,
-    percent: Annotated[bool, Option("--percent", help="Give that change in percent.")] = False,
+    percent: Percent = False,
 ) -> Questions:
     if next is not None:
         parse_length("next", next)

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ..io.catalogues import NAME, catalogue
+from ..io.inputs import several_paths
 from ..model.pattern import AnyOf, Examples, Sketch, any_of, examples, name_of
 from ..support.errors import ShapegrepError, quoted
 from .output import Format
@@ -36,6 +37,14 @@ Time = Annotated[str | None, Option(metavar="COL", help="The time column.")]
 Value = Annotated[str | None, Option(metavar="COL", help="The column of values.")]
 By = Annotated[
     list[str] | None, Option(metavar="COL", help="The column that parts a long table's series.")
+]
+Pattern = Annotated[
+    str,
+    Argument(
+        metavar="PATTERN",
+        help="A name (see shapegrep patterns), a sketch (0,4,2,6,2,4,0), a span of the data "
+        "(2008..2009, 100..200rows or 'last 60rows'), a saved pattern, or an example file.",
+    ),
 ]
 Files = Annotated[
     list[str] | None, Argument(metavar="FILE...", help="Files or globs; - is standard input.")
@@ -73,10 +82,14 @@ TimeUnit = Annotated[
     str, Option(metavar="UNIT", help="What counts as 1 in time. R uses d for dates alone.")
 ]
 Prefilter = Annotated[
-    list[str] | None, Option(metavar="EXPR", help="What a window must pass: 'var > 2'. Repeatable.")
+    list[str] | None,
+    Option(metavar="EXPR", help="The same without corners, tried first: 'var > 2'."),
 ]
 Rule = Annotated[
-    list[str] | None, Option(metavar="EXPR", help="The same, with corners: 'p3 > p1'. Repeatable.")
+    list[str] | None,
+    Option(
+        metavar="EXPR", help="What a match must pass: 'p3 > p1 and Volume.min > 0'. Repeatable."
+    ),
 ]
 Like = Annotated[
     list[str] | None,
@@ -88,6 +101,23 @@ Unlike = Annotated[
 Catalogue = Annotated[
     str | None, Option("--catalogue", metavar="FILE", help="Your own named patterns, in TOML.")
 ]
+Only = Annotated[
+    list[str] | None, Option(metavar="KEY", help="Of those series, take just this. Repeatable.")
+]
+Since = Annotated[
+    str | None, Option(metavar="WHEN", help="Start here: 2024-01, 1000rows or 'last 90d'.")
+]
+Until = Annotated[
+    str | None, Option(metavar="WHEN", help="Stop here. A date includes its whole period.")
+]
+Log = Annotated[bool, Option("--log", help="Compare logarithms, as suits prices.")]
+LowestScore = Annotated[
+    str | None,
+    Option(
+        metavar="SCORE", help="The lowest score to report. Names and learned patterns have one."
+    ),
+]
+Percent = Annotated[bool, Option("--percent", help="Give that change in percent.")]
 Progress = Annotated[
     bool | None, Option(help="Show a bar. By default, on a terminal.", show_default=False)
 ]
@@ -149,6 +179,24 @@ def pattern_of(
                 )
         named.setdefault(name, []).append(pattern)
     return any_of(**{n: all_resolved(own, unlike, file, own_catalogue) for n, own in named.items()})
+
+
+def data_and_pattern(
+    words: list[str],
+    like: list[str] | None,
+    unlike: list[str] | None,
+    alternatives: list[str] | None,
+    own_catalogue: str | None,
+    plot: str | None,
+) -> tuple[list[str] | str, Examples | AnyOf]:
+    """The files and the pattern of a command that takes both, and may save a picture."""
+    like, files = patterns_and_files(words, like or [], bool(alternatives))
+    paths = several_paths(files[0] if len(files) == 1 else files)
+    check_plot(
+        plot, *(paths or files), *like, *(unlike or []), *(alternatives or []), own_catalogue
+    )
+    piped = "-" if "-" in files else files[0]
+    return paths or files[0], pattern_of(like, unlike, alternatives, piped, own_catalogue)
 
 
 def check_plot(path: str | None, *inputs: str | None) -> None:
@@ -218,6 +266,9 @@ def _reading(
         bool, Option("--merge", help="The rows are one series: sort them, and average repeats.")
     ] = False,
     across: Annotated[bool, Option("--across", help="Each row is a series.")] = False,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COL", help="Another column, to draw. Repeatable.")
+    ] = None,
 ) -> dict[str, Any]:
     given = locals()
     return {name: given[name] for name in given if given[name] is not False or name == "day_first"}

@@ -25,6 +25,7 @@ from ..support.errors import ShapegrepError
 
 FOUND, NOTHING_FOUND, ERROR, INTERRUPTED = 0, 1, 2, 130
 
+ALERT_FIELDS = (*FIELDS, "known_at")
 _ARGUMENT = re.compile(r'`([a-z_]+)(?:="(\w+)")?`')
 _OPTIONS = {"rules": "rule", "horizon": "next", "per": "false_alarms"}
 
@@ -59,14 +60,15 @@ def report(
     hints: Sequence[str] = (),
     columns: Sequence[Column] = (),
     outcomes: Outcomes | None = None,
+    fields: Sequence[str] = FIELDS,
 ) -> NoReturn:
     if form is not Format.TABLE:
-        rows = records_of(matches, FIELDS)
+        rows = records_of(matches, fields)
         for column in columns:
             for row, number in zip(rows, column.numbers.tolist(), strict=True):
                 row.append(None if np.isnan(number) else number)
         rows = list(map(add, rows, records_of(matches, LATER_FIELDS)))
-        write_records([*FIELDS, *(column.name for column in columns), *LATER_FIELDS], rows, form)
+        write_records([*fields, *(column.name for column in columns), *LATER_FIELDS], rows, form)
     elif matches:
         rows = cells_of(matches)
         for name, numbers, write in columns:
@@ -77,6 +79,26 @@ def report(
             print(aligned(rows) + (f"\n\n{outcomes}" if outcomes else ""))
     if outcomes and matches and form is not Format.TABLE:
         print(outcomes, file=sys.stderr)
+    _conclude(matches, plot, hints, outcomes)
+
+
+def report_counts(matches: Matches, by: list[str], form: Format, plot: str | None) -> NoReturn:
+    if by:
+        counts = matches.counts(by)
+        rows = [[*(label if by[1:] else [label]), count] for label, count in counts.items()]
+        write_records([*by, "count"], rows, form)
+    elif form is Format.TABLE:
+        with _until_the_reader_leaves():
+            print(len(matches))
+    else:
+        write_records(["count"], [[len(matches)]], form)
+    _conclude(matches, plot, (), None)
+
+
+def _conclude(
+    matches: Matches, plot: str | None, hints: Sequence[str], outcomes: Outcomes | None
+) -> NoReturn:
+    """Tell the errors and the notes, save the picture, and exit."""
     for error in matches.errors:
         tell(f"error: {error}")
     notes = remarks(matches)[len(matches.errors) :]
@@ -90,7 +112,7 @@ def report(
 
 def report_live(settled: Iterable[Matches], form: Format) -> int:
     """Writes each match at once, until there are no more or the reader leaves. Returns how many."""
-    names, count, widths = (*FIELDS, "known_at", *LATER_FIELDS), 0, list[int]()
+    names, count, widths = (*ALERT_FIELDS, *LATER_FIELDS), 0, list[int]()
     with _until_the_reader_leaves():
         if form is Format.CSV:
             _write_rows(names, [names], form)

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from ..api import search as searching
-from ..io.inputs import several_paths
+from ..api.needs import has_min_score
 from ..io.options import FileOptions
 from ..model.methods import DTW, PIP
+from ..stats.counts import parse_grouping
 from ..support.errors import ShapegrepError, quoted
 from . import options
 from .meaning import Questions, questions
 from .methods import chosen_method, number_or, score_or_auto
-from .output import Format, tell
+from .output import Format, report_counts, tell
 
 DEFAULT_TOP = 10
 _CONNECT_SECONDS = 10
@@ -27,7 +28,9 @@ Examples:
   shapegrep search --like 900..1100rows --like 5200..5400rows --unlike 0..200rows ecg.csv
   shapegrep search double-bottom oil.csv --duration 60d..1y --chance --next 30d
   shapegrep search beat.shape ecg.parquet --value MLII --min-score auto
-  shapegrep search -e double-top -e bull-flag oil.csv
+  shapegrep search -e double-bottom -e bull-flag stocks.csv --by ticker --ending 5rows --forming 0.6
+  shapegrep search 'AAPL:last 60rows' stocks.csv --by ticker --log --next 20rows --percent
+  shapegrep search step-up office.csv --value CO2 --rule 'Occupancy.max == 1' --count-by day
 
 Exits with 0 if there are matches, 1 if there are none, and 2 on an error."""
 
@@ -36,14 +39,7 @@ Exits with 0 if there are matches, 1 if there are none, and 2 on an error."""
 @options.gathering("method", chosen_method)
 @options.gathering("asked", questions)
 def search(
-    pattern: Annotated[
-        str,
-        Argument(
-            metavar="PATTERN",
-            help="A name (see shapegrep patterns), a sketch (0,4,2,6,2,4,0), a span of the data "
-            "(2008-01-01..2009-01-01 or 100..200rows), a saved pattern, or an example file.",
-        ),
-    ],
+    pattern: options.Pattern,
     files: options.Files = None,
     alternatives: options.Alternatives = None,
     like: options.Like = None,
@@ -52,10 +48,7 @@ def search(
     value: options.Values = None,
     by: options.By = None,
     each: options.Each = False,
-    only: Annotated[
-        list[str] | None,
-        Option(metavar="KEY", help="Of those series, search just this. Repeatable."),
-    ] = None,
+    only: options.Only = None,
     duration: options.Duration = None,
     top: Annotated[
         str | None, Option(metavar="N|all", help="How many matches; 10 by default.")
@@ -73,6 +66,21 @@ def search(
     prefilter: options.Prefilter = None,
     rule: options.Rule = None,
     max_gap: options.MaxGap = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    ending: Annotated[
+        str | None, Option(metavar="LENGTH", help="Only what ends this near the end, like 5rows.")
+    ] = None,
+    forming: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Also what is still forming, with this much seen, like 0.6."),
+    ] = None,
+    log: options.Log = False,
+    count: Annotated[bool, Option("--count", "-c", help="Count every occurrence.")] = False,
+    count_by: Annotated[
+        list[str] | None,
+        Option(metavar="day|week|key|...", help="Count by period, key or pattern. Repeatable."),
+    ] = None,
     own_catalogue: options.Catalogue = None,
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
@@ -87,22 +95,22 @@ def search(
     reading: FileOptions,
 ) -> None:
     """Find where a shape occurs: best first, and never overlapping."""
+    data, shape = options.data_and_pattern(
+        [pattern, *(files or [])], like, unlike, alternatives, own_catalogue, plot
+    )
+    groupings = count_by or ([] if count else None)
+    for grouping in groupings or ():
+        parse_grouping(grouping)
+    if groupings is not None:  # Every stretch resembles a pattern a little, so a count needs a cut.
+        is_cut = min_score is not None or top or top_per_series or has_min_score(shape)
+        top, min_score = top or "all", min_score if is_cut else "auto"
     limit: Any = (
         {} if top is None else {"top": None if top == "all" else number_or("top", top, "all")}
     )
-    like, files = options.patterns_and_files(
-        [pattern, *(files or [])], like or [], bool(alternatives)
-    )
-    paths = several_paths(files[0] if len(files) == 1 else files)
-    options.check_plot(
-        plot, *(paths or files), *like, *(unlike or []), *(alternatives or []), own_catalogue
-    )
     with _cluster(scheduler) as executor:
         matches = searching.search(
-            paths or files[0],
-            options.pattern_of(
-                like, unlike, alternatives, "-" if "-" in files else files[0], own_catalogue
-            ),
+            data,
+            shape,
             time=time,
             value=value or None,
             by=by or None,
@@ -115,16 +123,23 @@ def search(
             prefilter=prefilter,
             rules=rule,
             max_gap=max_gap,
+            since=since,
+            until=until,
+            ending=ending,
+            forming=forming,
+            log=log,
             workers=workers,
             executor=executor,
             progress=progress,
             **limit,
             **reading,
         )
+    if groupings is not None:
+        report_counts(matches, groupings, form, plot)
     cut_short = (
         min_score not in (None, "auto")
         and len(matches) == DEFAULT_TOP
-        and not (top or top_per_series)
+        and not (top or top_per_series or ending)
     )
     hints = [f"these are the best {DEFAULT_TOP}; --top all lists every match"] * cut_short
     asked.report(matches, form, plot, hints, progress)

@@ -8,10 +8,12 @@ import numpy as np
 from typer import Argument, Option
 
 from ..api import tspatternquery as hybrid
+from ..api.needs import Needs
 from ..api.patterns import as_pattern
 from ..api.reading import read
 from ..api.variance import variance_density
-from ..io.options import FileOptions
+from ..io.inputs import read_series
+from ..io.options import FileOptions, Reading
 from ..model.moments import time_writer
 from ..model.pattern import Sketch, sketch
 from ..output.records import plain_time
@@ -54,7 +56,8 @@ def query(
     """Slide one window over a file, as TSPatternQuery does, and list matches in time order."""
     check_plot(plot, file, shape, own_catalogue)
     named = resolved(shape, file, own_catalogue)
-    series = read(file, time, value, **reading)
+    columns = Needs.of(named, prefilter, rule).columns
+    series = read_series(file, time, Reading.of(time, value, reading).keeping(columns))
     pattern = as_pattern(named, series, **reading)
     if intervals is not None:
         if not isinstance(pattern, Sketch):

@@ -15,6 +15,7 @@ from functools import cached_property, partial
 from typing import NamedTuple, TypeAlias, cast
 
 from ..io.options import Reading
+from ..io.view import View
 from ..model.pattern import check_channels
 from ..model.query import Query
 from ..model.series import Series
@@ -177,8 +178,10 @@ class _Job:
         return None if self.plans[0].is_too_short else Scanner.of(*self.plans)
 
     def can_pack(self, pool: Pool) -> bool:
-        """Whether series may share one scan. Users' functions need times, which stay at home."""
-        if pool.is_remote and any(plan.query.has_functions for plan in self.plans):
+        """Whether series may share one scan. Their times stay at home, and some tests need them."""
+        queries = [plan.query for plan in self.plans]
+        asks_for_times = any(one.unit for query in queries for one in query.quantities)
+        if pool.is_remote and (asks_for_times or any(query.has_functions for query in queries)):
             return False
         return bool(self.scanner and all(one.can_pack for one in self.scanner.matchers))
 
@@ -210,7 +213,7 @@ class _Job:
 
 
 def search_files(
-    query: Query, paths: list[str], reading: Reading, pool: Pool, report: Report
+    query: Query, paths: list[str], reading: Reading, view: View, pool: Pool, report: Report
 ) -> Ranking:
     """Search many files under one ranking.
 
@@ -225,6 +228,7 @@ def search_files(
             ranking.threshold(query.least_score),
             (place, key, os.path.abspath(os.path.expanduser(key)) if pool.is_remote else key),
             reading,
+            view,
             own,
         )
         for place, key in enumerate(paths)
@@ -238,13 +242,14 @@ def _search_file(
     min_score: float,
     file: tuple[int, str, str],
     reading: Reading,
+    view: View,
     pool: Pool,
     report: Report,
 ) -> Ranking:
     place, key, path = file
     try:
         with ExitStack() as cleanup:
-            opened = open_data(path, None, reading, Pool(1), cleanup)
+            opened = open_data(path, None, reading, view, Pool(1), cleanup)
             wanted = Wanted.of(searcher.query)._replace(min_score=min_score)
             ranking = searcher.search(opened.within(key), wanted, pool, report)
     except ShapegrepError as error:

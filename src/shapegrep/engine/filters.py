@@ -1,27 +1,34 @@
 """Applies prefilters and rules to candidates, before any is selected."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from ..constants import CORNER_MARGIN
+from ..io.catalogues import built_in_rules
 from ..kernels.corners import CornerTemplate
 from ..kernels.pips import PipTemplate
 from ..matchers.matcher import Sieve
 from ..model.conditions import Tally, Tests, parse_rules, truth
+from ..model.expressions import Expression, Quantity
 from ..model.methods import PIP, is_exact
 from ..model.query import Query
 from ..model.series import Array
 from ..model.windows import distinct
 from ..scoring.corners import corner_template, fit_corners
-from ..scoring.pips import fit_pips, line_of_block, pip_count, pip_template
+from ..scoring.pips import fit_pips, pip_count, pip_template
 from ..scoring.shape import Shape
 from ..sources.blocks import Block
-from ..sources.source import MemorySource
 from ..support.errors import ShapegrepError, quoted
-from .quantities import WindowBatch
+from .quantities import Seen, WindowBatch
+from .tracks import Tracks
+
+_BEFORE_COUNT = Quantity("count", is_before=True)
+_EXPLAINED_WINDOWS = 64
 
 
 @dataclass(frozen=True)
@@ -31,68 +38,71 @@ class Filters:
     prefilters: Tests = field(default_factory=Tests)
     rules: Tests = field(default_factory=Tests)
     template: PipTemplate | CornerTemplate | None = None  # None if there are no tests.
+    seen: Seen = Seen()  # noqa: RUF009 (immutable)
+    explains: bool = False  # Whether to note which of several rules the best windows fail.
 
     @classmethod
-    def of(cls, query: Query, shape: Shape) -> "Filters":
-        method, prefilters = query.method, query.prefilters
-        rules = parse_rules(list(query.rules), pip_count(shape)) if query.rules else Tests()
-        by_pips = isinstance(method, PIP)
-        if len(shape.values) > 1 and (by_pips or prefilters.expressions or rules.expressions):
-            raise ShapegrepError(
-                "PIPs and expressions work on one channel, but the data has several: choose one"
-            )
+    def of(cls, query: Query, whole: Shape) -> "Filters":
+        method, prefilters, shape = query.method, query.prefilters, whole.head(query.share)
+        rules = parse_rules(list(query.rules), pip_count(whole)) if query.rules else Tests()
+        if len(shape.values) > 1:
+            _check_channels_are_named(method, prefilters.quantities | rules.quantities)
+        seen = _seen(whole, query.share)
+        if query.share < 1:  # A function cannot say that its answer is still open.
+            prefilters, rules = Tests(prefilters.expressions), Tests(rules.expressions)
         if not (prefilters or rules):
             return cls()
+        explains = len(query.rules) > 1 and query.share == 1 and query.delay is None
         if isinstance(method, PIP) or is_exact(method):
             pips = method if isinstance(method, PIP) else PIP(1.0)
-            return cls(prefilters, rules, pip_template(shape, pips))
-        return cls(prefilters, rules, corner_template(shape, method.warp))
+            return cls(prefilters, rules, pip_template(shape, pips), seen, explains)
+        return cls(prefilters, rules, corner_template(shape, method.warp), seen, explains)
+
+    @cached_property
+    def quantities(self) -> frozenset[Quantity]:
+        return self.prefilters.quantities | self.rules.quantities
 
     @property
     def look_back(self) -> bool:
         """Whether an expression asks for the stretch before a window."""
-        return any(one.looks_back for one in self.prefilters.expressions + self.rules.expressions)
+        return any(one.is_before for one in self.quantities)
 
     @property
     def need_rows(self) -> bool:
-        """Whether a function or a message may ask for a window's times and rows."""
-        return bool(self.prefilters or self.rules.functions)
+        """Whether a test or a message may ask for a window's times, rows or other columns."""
+        is_asked = any(one.column or one.unit for one in self.quantities)
+        return bool(is_asked or self.prefilters or self.rules.functions)
 
-    def sieve(
-        self, source: MemorySource, block: Block, tally: Tally, cancelled: Array
-    ) -> Sieve | None:
+    def sieve(self, tracks: Tracks, block: Block, tally: Tally, cancelled: Array) -> Sieve | None:
         """What says which windows of a block would pass, if there is any test."""
 
         def passes(table: Array) -> Array:
-            kept = self.passing(source, block, table, tally, cancelled)
+            kept = self.passing(tracks, block, table, tally, cancelled)
             return np.isin(table["first"] + 1j * table["last"], kept["first"] + 1j * kept["last"])
 
         return None if self.template is None else passes
 
     def passing(
-        self, source: MemorySource, block: Block, table: Array, tally: Tally, cancelled: Array
+        self, tracks: Tracks, block: Block, table: Array, tally: Tally, cancelled: Array
     ) -> Array:
         """The windows of a block's table that pass every test, cheapest test first."""
         if not len(table) or self.template is None:
             return table
-        samples, line = block.rows(np.arange(len(block))), line_of_block(block, source.axis.step)
         table = table.take(distinct(table["first"], table["last"], table["distance"]))
         firsts, lasts = block.samples(table["first"]), block.samples(table["last"])
         if isinstance(self.template, CornerTemplate):
             fit = partial(fit_corners, block.stretch, self.template)
         else:
-            fit = partial(fit_pips, line, self.template)
-        bounds = block.stretch.bounds
-        windows = WindowBatch(
-            source.take, samples, line, bounds, fit, firsts, lasts, table["score"]
-        )
+            fit = partial(fit_pips, tracks.searched.line, self.template)
+        windows = WindowBatch(tracks, fit, firsts, lasts, table["score"], self.seen)
 
         def keep(passing: Any) -> None:
             nonlocal table, windows
             kept = np.flatnonzero(passing)
             table, windows = table.take(kept), windows.take(kept)
 
-        keep(self.pass_prefilters(windows, tally))
+        if self.prefilters:
+            keep(self.pass_prefilters(windows, tally))
         if self.prefilters.functions:
             keep(
                 [
@@ -111,7 +121,7 @@ class Filters:
         for expression in self.prefilters.expressions:
             verdicts = expression(windows.column)
             if expression.looks_back:  # It is no failure that a series has to start somewhere.
-                is_first = np.isnan(verdicts) & (windows.column("before.count") < 2)
+                is_first = np.isnan(verdicts) & (windows.column(_BEFORE_COUNT) < 2)  # type: ignore[operator]
                 verdicts = np.where(is_first, 0.0, verdicts)
             undefined = np.flatnonzero(passing & np.isnan(verdicts))
             if len(undefined):
@@ -142,16 +152,26 @@ class Filters:
     def pass_rules(self, windows: WindowBatch, tally: Tally) -> Array:
         """Which windows pass the rules' expressions."""
         passing = np.ones(len(windows), bool)
-        if not len(windows):
-            return passing
-        passed = 0
-        for expression in self.rules.expressions:
-            passing &= expression(windows.column) == 1
-            if not passing.any():
-                break
-            passed += 1
-        tally.rules_passed = max(tally.rules_passed, passed)
+        for expressions in self._stages:  # Corners are slow, so only what is left gets them.
+            if len(left := np.flatnonzero(passing)):
+                some = windows if len(left) == len(windows) else windows.take(left)
+                passing[left] = _holding(expressions, some)[0]
+        if passing.any():
+            tally.nearest = (len(self.rules.expressions), "")
+        elif self.explains and len(windows) and tally.nearest[0] < len(self.rules.expressions):
+            assert windows.scores is not None
+            best = windows.take(np.sort(np.argsort(-windows.scores)[:_EXPLAINED_WINDOWS]))
+            passed = _holding(self.rules.expressions, best)[1]
+            tally.nearest = max(tally.nearest, (passed, self.rules.expressions[passed].text))
         return passing
+
+    @cached_property
+    def _stages(self) -> list[list[Expression]]:
+        """The rules' expressions that need no corners, and then those that do."""
+        stages: list[list[Expression]] = [[], []]
+        for expression in self.rules.expressions:
+            stages[any(one.needs_corners for one in expression.quantities)].append(expression)
+        return [stage for stage in stages if stage]
 
     def passes_rules(self, windows: WindowBatch, index: int) -> bool:
         """Whether one window passes the rules' functions."""
@@ -163,3 +183,32 @@ class Filters:
         except Exception as error:
             error.add_note(f"raised by a rule, on the window at {windows.place(index)}")
             raise
+
+
+def _holding(expressions: Sequence[Expression], windows: WindowBatch) -> tuple[Array, int]:
+    """Which windows pass them all, and the most of them, in order, that any passes."""
+    holds = np.ones(len(windows), bool)
+    for passed, expression in enumerate(expressions):
+        as_logs = expression.text in built_in_rules()  # They describe a shape.
+        holds &= expression(partial(windows.column, as_logs=as_logs)) == 1
+        if not holds.any():
+            return holds, passed
+    return holds, len(expressions)
+
+
+def _check_channels_are_named(method: object, quantities: frozenset[Quantity]) -> None:
+    if isinstance(method, PIP):
+        raise ShapegrepError("PIPs work on one channel, but the data has several: choose one")
+    for name in sorted(one.name for one in quantities if one.is_of_values and not one.column):
+        raise ShapegrepError(
+            f"{quoted(name)} is of one channel, but the data has several: "
+            f"put a column's name before it, as in x.{name}"
+        )
+
+
+def _seen(whole: Shape, share: float) -> Seen:
+    """An example's first part has PIPs of its own, so only the first is one of the whole's."""
+    if share == 1 or not whole.is_sketch:
+        return Seen() if share == 1 else Seen(share, 1)
+    corners = max(int(whole.positions.searchsorted((share - CORNER_MARGIN) * whole.length)), 1)
+    return Seen(share, corners, int(np.sign(np.diff(whole.values[0])[corners - 1])))

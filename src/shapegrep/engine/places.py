@@ -7,7 +7,8 @@ import numpy as np
 
 from ..model.match import Context
 from ..model.pattern import Sketch
-from ..model.series import Array, Series
+from ..model.query import Query
+from ..model.series import Array, Latest, Series
 from ..model.windows import NO_CANDIDATES, candidates, joined
 from ..sources.source import Source
 
@@ -61,7 +62,13 @@ def _copies(example: Array, columns: Array) -> Array:
     return firsts
 
 
-def rejected_places(
+def barred_places(query: Query, data: Source) -> Array:
+    """The stretches that no match may overlap: counter-examples, and the latest stretch."""
+    latest = places_of([one for one in query.like if isinstance(one, Latest)], data)
+    return joined([_rejected_places(query.like, query.unlike, data), latest])
+
+
+def _rejected_places(
     like: Iterable[Sketch | Series], unlike: Iterable[Sketch | Series], data: Source
 ) -> Array:
     """The disjoint stretches that counter-examples cover, less what the examples cover."""

@@ -28,15 +28,20 @@ _MOST_SERIES = 1024
 
 
 def with_surroundings(query: Query, sources: Sequence[Source]) -> Query:
-    """The query with the samples around each example, where one of the sources holds it."""
+    """The query with the samples around each example, where one of the sources holds it.
+
+    They hold the data as it was given.
+    """
+
+    def around(example: Series) -> Context:
+        place = surroundings_of(example.as_given(), sources)
+        return place._replace(series=place.series.logged()) if query.log else place
 
     def placed(one: Query) -> Query:
         members = one.like + one.unlike
         known = one.surroundings or [Context.alone(member) for member in members]
         found = (
-            surroundings_of(member, sources)
-            if place.is_alone and isinstance(member, Series)
-            else place
+            around(member) if place.is_alone and isinstance(member, Series) else place
             for member, place in zip(members, known, strict=True)
         )
         return replace(one, surroundings=tuple(found))
@@ -63,15 +68,16 @@ def _with_models(
     query: Query, head: Series, axis: Axis, sources: Sequence[Source], pool: Pool
 ) -> Query:
     def learned(one: Query) -> Query:
-        plan, sample = Plan.of(one, head, axis), None
+        free = replace(one, ending=None, delay=None)
+        plan, sample = Plan.of(free, head, axis), None
         if sources:
             sample = sample_of(sources, usual_length(plan))
-            plan = Plan.of(one, head, sample.source.axis)
+            plan = Plan.of(free, head, sample.source.axis)
         places = _places(one)
         rivals = [
             place
             for other in every
-            if other is not one and other.can_learn
+            if other.name != one.name and other.share == one.share and other.can_learn
             for place in _places(other)[: len(other.like)]
         ]
         teaching = Teaching(places[: len(one.like)], _counter_examples(one), rivals)
@@ -82,7 +88,15 @@ def _with_models(
 
 
 def _places(query: Query) -> tuple[Context, ...]:
-    return query.surroundings or tuple(map(Context.alone, query.like + query.unlike))
+    """The examples in their surroundings, or as much of each as is sought."""
+    places = query.surroundings or tuple(map(Context.alone, query.like + query.unlike))
+    if query.share == 1:
+        return places
+    parts = (one._replace(size=max(round(query.share * (one.size - 1)), 1) + 1) for one in places)
+    return tuple(
+        Context.alone(part.own) if one.is_alone else part
+        for one, part in zip(places, parts, strict=True)
+    )
 
 
 def _counter_examples(query: Query) -> list[Context]:

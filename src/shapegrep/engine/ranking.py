@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from ..io.view import as_shown
 from ..model.conditions import Tally
 from ..model.match import SERIES_TO_DRAW, Match, MatchList
 from ..model.series import Series
@@ -81,8 +82,10 @@ class Ranking:
         if matches:
             fallback = first if matches[0].key is None else matches[0].window.between(0, -1)
             first = self.series.get(matches[0].key, fallback)
-        best = {key: series for key, series in self.series.items() if key is not None}
-        return MatchList(matches, first, skipped, notes, best, tuple(self.errors.values()))
+        best = {key: as_shown(series) for key, series in self.series.items() if key is not None}
+        return MatchList(
+            matches, as_shown(first), skipped, notes, best, tuple(self.errors.values())
+        )
 
     def _notes(self) -> list[str]:
         notes = []

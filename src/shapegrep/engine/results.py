@@ -10,7 +10,7 @@ from ..constants import TOLERANCE
 from ..matchers.matcher import Matcher
 from ..model.conditions import Tally
 from ..model.durations import format_seconds
-from ..model.match import Context, Match, context_rows
+from ..model.match import Context, Match, Share, context_rows
 from ..model.methods import PIP
 from ..model.moments import time_writer
 from ..model.outline import Outline
@@ -33,7 +33,7 @@ def make_matches(
 
     Unless it is huge, a match's window is a copy, and so outlives the caller's buffer.
     """
-    margins = context_rows(firsts, lasts)
+    series, margins = series.as_given(), context_rows(firsts, lasts)
     leads, sizes = np.minimum(margins, firsts), lasts - firsts + 1
     spans = np.array([firsts - leads, lasts + margins, leads, sizes]).T.tolist()
     rows = np.array([firsts, lasts])
@@ -75,6 +75,7 @@ def matches_in(
                 "distance": table["distance"][own].tolist(),
                 "key": repeat(keys[member]),
                 "pattern": repeat(plan.query.name),
+                "complete": repeat(Share(plan.query.share)),
                 "is_example": are_copies(plan.query.like, series, firsts, lasts).tolist(),
             }
             if fit := matcher.pip_fit(excerpt):
@@ -122,6 +123,7 @@ def why_nothing(
         length *= plan.step
         return format_seconds(length) if source.head.has_clock else f"{length:g}"
 
+    where = " at the end" * (query.ending is not None)
     if plan.is_too_short:
         return (
             f"the series ({described(plan.extent)}) is shorter than the shortest window "
@@ -150,10 +152,9 @@ def why_nothing(
     }
     if named := " and ".join(name for name, test in tests.items() if test):
         reached = f" with a score of {min_score:g} or more" if min_score > -np.inf else ""
-        texts = [rule for rule in query.rules if isinstance(rule, str)]
-        if len(query.rules) > 1 and 0 <= tally.rules_passed < len(texts):
-            named += f": the nearest fails {quoted(texts[tally.rules_passed])}"
-        reasons.insert(0, f"no window{reached} passes {named}")
+        if tally.nearest[1]:
+            named += f": the nearest fails {quoted(tally.nearest[1])}"
+        reasons.insert(0, f"no window{where}{reached} passes {named}")
     elif min_score > -np.inf:
-        reasons.insert(0, f"no window scores {min_score:g} or more (lower `min_score`)")
+        reasons.insert(0, f"no window{where} scores {min_score:g} or more (lower `min_score`)")
     return "; ".join(reasons) or "no window of that `duration` has enough samples that vary"

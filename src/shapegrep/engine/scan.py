@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,20 +14,23 @@ from ..kernels.windows import SKIP_REASONS, count_skipped
 from ..matchers.choice import matcher_for
 from ..matchers.matcher import Matcher, Threshold
 from ..model.conditions import Tally
+from ..model.durations import Length
 from ..model.series import Array
-from ..model.windows import END, NO_CANDIDATES, clear_of, joined, shifted
+from ..model.windows import END, NO_CANDIDATES, clear_of, joined, ranked, shifted
 from ..scoring.plan import Plan
 from ..sources.axis import Axis
 from ..sources.background import usual_moves
-from ..sources.blocks import NO_MOVES
+from ..sources.blocks import NO_MOVES, Block
 from ..sources.chunks import Chunk, LengthGroup, cut, earliest_sample, reach_of
 from ..sources.source import MemorySource, Source
 from ..support.pool import Pool
 from ..support.progress import Report, quietly
 from .coverage import Coverage
 from .filters import Filters
-from .places import rejected_places
+from .places import barred_places
+from .screening import ends_in, has_one_winner, pinned_groups, screen_chunks, strictest, with_moves
 from .selector import Selector
+from .tracks import Tracks
 
 _BRIEF_WORK = 0.02  # In chunks.
 
@@ -60,14 +63,19 @@ class Scanner:
 
     @classmethod
     def of(cls, *plans: Plan) -> "Scanner":
-        filters = tuple(Filters.of(plan.query, plan.shape) for plan in plans)
+        filters = tuple(Filters.of(plan.query, plan.whole_shape) for plan in plans)
         return cls(tuple(map(matcher_for, plans)), filters)
 
     @cached_property
     def groups(self) -> list[LengthGroup]:
-        """The length groups of every pattern."""
-        matchers = enumerate(self.matchers)
-        return [replace(group, pattern=index) for index, one in matchers for group in one.groups]
+        """The length groups of every pattern whose windows may end anywhere."""
+        free = (pair for pair in enumerate(self.matchers) if not pair[1].plan.query.is_pinned)
+        return [replace(group, pattern=index) for index, one in free for group in one.groups]
+
+    @cached_property
+    def pinned(self) -> list[LengthGroup]:
+        """The groups of the other patterns."""
+        return list(pinned_groups(self.matchers))
 
     def fitted(self, source: Source) -> "Scanner":
         """The scanner with the source's background, if a score needs one."""
@@ -96,9 +104,16 @@ class Scanner:
         top = top and min(top, source.axis.size)
         guess = self._guess(source, top, min_score, pool) if guess is None else guess
         enough_for_a_threshold = 2 * top if top and guess == -math.inf else math.inf
-        chunks = cut(source.axis, self.groups, enough_for_a_threshold)
         queries = [matcher.plan.query for matcher in self.matchers]
-        rejected = [rejected_places(query.like, query.unlike, source) for query in queries]
+        at_the_end = (
+            chunk
+            for group in self.pinned
+            for chunk in screen_chunks(source, group, cast(Length, queries[group.pinned[0]].ending))
+        )
+        chunks = cut(source.axis, self.groups, enough_for_a_threshold, at_the_end)
+        named = {query.name: query for query in queries}  # A pattern's parts share its examples.
+        barred = {name: barred_places(query, source) for name, query in named.items()}
+        rejected = [barred[query.name] for query in queries]
         found, skipped, tally, coverage = NO_CANDIDATES, None, Tally(), Coverage()
         while True:
             selector = Selector(top and top - len(found), min_score)
@@ -119,7 +134,8 @@ class Scanner:
             guess = -math.inf
 
     def _guess(self, source: Source, top: int | None, min_score: float, pool: Pool) -> float:
-        if not top or pool.is_remote or self.matchers[1:] or not isinstance(source, MemorySource):
+        is_plain = not (self.matchers[1:] or self.pinned or pool.is_remote)
+        if not (top and is_plain and isinstance(source, MemorySource)):
             return -math.inf
 
         def trial(part: MemorySource, matcher: Matcher, top: int, is_filtered: bool) -> Array:
@@ -153,7 +169,7 @@ class Scanner:
         def tick() -> None:
             report(min(done / total, 1.0))
 
-        need_rows = any(filters.need_rows for filters in self.filters)
+        need_rows = any(one.need_rows or (one.rules and source.head.others) for one in self.filters)
         portions = source.portions(chunks, pool.is_remote, need_rows)
         tasks = (partial(self.candidates, *portion, threshold, taken) for portion in portions)
         if total < _BRIEF_WORK and not pool.executor:  # Threads would take longer to start.
@@ -196,22 +212,18 @@ class Scanner:
             return Candidates([NO_CANDIDATES] * len(chunks), Counter(), tally, coverage)
         tables, skipped = [], np.zeros(len(SKIP_REASONS), np.int64)
         for chunk in chunks:
+            if chunk.group.pinned:
+                tables.append(self._ending_in(source, chunk, threshold, taken, tally))
+                continue
             index = chunk.group.pattern
-            matcher, plan, own = self.matchers[index], self.matchers[index].plan, threshold
-            if plan.query.min_score > threshold.score:
-                own = Threshold(plan.query.min_score, threshold.cancelled)
-            filters = self.filters[index]
+            matcher, plan = self.matchers[index], self.matchers[index].plan
             moves = self.moves if plan.charges_prominence else NO_MOVES
             block, table = source.block(chunk, plan.limits, moves), NO_CANDIDATES
+            tracks, own = Tracks.of_block(source, block, plan.query.log), threshold.of(plan)
             if len(block) > 1:
-                table = matcher.candidates(
-                    chunk, block, own, filters.sieve(source, block, tally, own.cancelled)
-                )
-            table = table.compress(table["score"] >= own.score)
-            table = clear_of(table, shifted(taken[index], -source.axis.first))
-            table = filters.passing(source, block, table, tally, threshold.cancelled)
-            table["pattern"] = index
-            tables.append(shifted(table, source.axis.first))
+                sieve = self.filters[index].sieve(tracks, block, tally, own.cancelled)
+                table = matcher.candidates(chunk, block, own, sieve)
+            tables.append(self._passing(index, tracks, block, table, own, taken, tally))
             if len(block):
                 span = (float(chunk.start), float(chunk.stop), block.extents)
                 skips_flat = plan.method.normalize != "none"
@@ -223,6 +235,62 @@ class Scanner:
                 coverage.survey(chunk, block, plan.limits, is_shortest, source.axis.first)
         counts = zip(SKIP_REASONS, skipped.tolist(), strict=True)
         return Candidates(tables, Counter({why: n for why, n in counts if n}), tally, coverage)
+
+    def _ending_in(
+        self,
+        source: MemorySource,
+        chunk: Chunk,
+        threshold: Threshold,
+        taken: list[Array],
+        tally: Tally,
+    ) -> Array:
+        """The candidates of a pinned chunk. Of those still forming, a series has just its best."""
+        assert chunk.ends is not None
+        plans = [self.matchers[index].plan for index in chunk.group.pinned]
+        block = source.block(chunk, strictest(plans), self.moves)
+        if not (ends := ends_in(block, chunk.ends - source.axis.first, plans)):
+            return NO_CANDIDATES
+        tracks, tables = Tracks.of_block(source, block, plans[0].query.log), []
+        is_contest = has_one_winner(ends, plans)
+
+        def parts_of(rows: Array) -> Array:
+            return block.parts(block.samples(rows))
+
+        for index, plan in zip(chunk.group.pinned, plans, strict=True):
+            own = threshold.of(plan)
+            table = self.matchers[index].ending_at(ends, with_moves(block, plan), own)
+            if is_contest.any():
+                table = table.compress(table["score"] >= ends.floors[parts_of(table["last"])])
+            tables.append(table := self._passing(index, tracks, block, table, own, taken, tally))
+            if is_contest.any():
+                parts = parts_of(table["last"] - source.axis.first)
+                np.maximum.at(
+                    ends.floors, parts, np.where(is_contest[parts], table["score"], -np.inf)
+                )
+            if threshold.cancelled[0]:
+                break
+        if plans[0].query.share == 1:
+            return joined(tables)
+        table = ranked(joined(tables))
+        return table.take(np.unique(table["last"], return_index=True)[1])
+
+    def _passing(
+        self,
+        index: int,
+        tracks: Tracks,
+        block: Block,
+        table: Array,
+        threshold: Threshold,
+        taken: list[Array],
+        tally: Tally,
+    ) -> Array:
+        """Those of one pattern's windows that count, numbered as in the whole source."""
+        first = tracks.source.axis.first
+        table = table.compress(table["score"] >= threshold.score)
+        table = clear_of(table, shifted(taken[index], -first))
+        table = self.filters[index].passing(tracks, block, table, tally, threshold.cancelled)
+        table["pattern"] = index
+        return shifted(table, first)
 
 
 def _next_in_group(axis: Axis, chunk: Chunk) -> int:

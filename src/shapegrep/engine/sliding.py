@@ -13,10 +13,12 @@ from ..model.match import Match
 from ..model.outline import Outline
 from ..model.series import Array, Series, tick_size, ticks_between
 from ..scoring.pips import fit_pips, line_of_ticks
+from ..sources.source import MemorySource
 from ..support.progress import Report, quietly
 from .filters import Filters
 from .quantities import WindowBatch
 from .results import make_matches, pip_rows
+from .tracks import Tracks
 
 STARTS_PER_CHUNK = 1 << 15
 SAMPLES_PER_BATCH = (
@@ -101,13 +103,15 @@ class Sliding:
             overlap *= 4
         elapsed = ticks(stop + overlap)
         values = self.series.values[first : first + len(elapsed)]
+        places, _, unit = line_of_ticks(elapsed, values, unit)
+        source = MemorySource.of(self.series)
+        tracks = Tracks(source, first, first + len(values), lambda: places, unit)
         present = np.flatnonzero(np.isfinite(values))
-        line = line_of_ticks(elapsed[present], values[present], unit)
         firsts = np.arange(present.searchsorted(stop - first))
         lasts = _last_within(elapsed[present], len(firsts), reach)
         self._overlap = int((lasts - firsts).max(initial=0))
-        fit, bounds = partial(fit_pips, line, self.query.template), np.zeros(1, np.int64)
-        windows = WindowBatch(self.series.take, first + present, line, bounds, fit, firsts, lasts)
+        fit = partial(fit_pips, tracks.searched.line, self.query.template)
+        windows = WindowBatch(tracks, fit, firsts, lasts)
         return windows.take(slice(present.searchsorted(start - first), None)), int(stop)
 
     def _long_enough(self, windows: WindowBatch) -> Array:
@@ -122,7 +126,7 @@ class Sliding:
         size = 1 + SAMPLES_PER_BATCH // int((windows.lasts - windows.firsts).max(initial=1))
         for done in range(0, len(windows), size):
             batch = windows.take(slice(done, done + size))
-            free = batch.firsts.searchsorted(batch.samples.searchsorted(self._next))
+            free = batch.in_series(batch.firsts).searchsorted(self._next)
             yield from self._ruled(batch.take(slice(free, None)))
 
     def _one_by_one(self, windows: WindowBatch) -> Iterator[Match]:
@@ -133,7 +137,7 @@ class Sliding:
             allowed = enough.copy()
             allowed[enough] = self.query.filters.pass_prefilters(windows.take(enough), self.tally)
         for index in np.flatnonzero(allowed).tolist():
-            is_free = windows.samples[windows.firsts[index]] >= self._next
+            is_free = windows.in_series(windows.firsts[index]) >= self._next
             if is_free and self.query.filters.passes_prefilters(windows, index, self.tally):
                 self.too_short += not enough[index]
                 yield from self._ruled(windows.take(slice(index, index + 1)))
@@ -148,7 +152,7 @@ class Sliding:
             return
         scores = np.round(1 - costs[passed], SCORE_DECIMALS)
         windows = replace(windows.take(passed), scores=scores)
-        pips, kept = windows.samples[windows.pip_fit.pips], []
+        pips, kept = windows.in_series(windows.pip_fit.pips), []
         ends = pips[:, [0, -1]].tolist()
         for index in np.flatnonzero(filters.pass_rules(windows, self.tally)).tolist():
             if ends[index][0] >= self._next and filters.passes_rules(windows, index):
@@ -159,12 +163,13 @@ class Sliding:
         yield from self._matches(windows, pips, kept)
 
     def _matches(self, windows: WindowBatch, pips: Array, kept: list[int]) -> Iterator[Match]:
+        assert windows.scores is not None
         return make_matches(
             self.series,
             self.query.outline,
             pips[kept, 0],
             pips[kept, -1],
-            score=windows.column("score")[kept].tolist(),
+            score=windows.scores[kept].tolist(),
             rho=windows.pip_fit.rhos[kept].tolist(),
             pip_rows=pip_rows(self.series, pips[kept]),
         )

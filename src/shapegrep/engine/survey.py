@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import constants as K
-from ..model.conditions import Tests
+from ..model.conditions import Tests, quantities_in
 from ..model.match import Cut, Match
 from ..model.query import Query
 from ..model.series import Array, Series
@@ -26,7 +26,7 @@ _FIRST_DEPTH, _DEEPER = 64, 8
 
 
 def survey(query: Query, members: Sequence[Member], pool: Pool) -> Cut:
-    """Choose the cuts of a query whose models are fitted. Users' functions play no part."""
+    """Choose the cuts of a query whose models are fitted. Only plain tests play a part."""
     members, every = laid_out(query, members), [_plain(one) for one in query.every]
     head, axis = members[0][1].head, max(members, key=lambda one: one[1].axis.size)[1].axis
     length = max(usual_length(Plan.of(one, head, axis)) for one in every)
@@ -72,8 +72,14 @@ def _hints(query: Query, is_home: bool) -> Hints:
 
 
 def _plain(query: Query) -> Query:
-    rules = tuple(rule for rule in query.rules if isinstance(rule, str))
-    prefilters = Tests(query.prefilters.expressions)
+    """The query with just the tests that noise can take, which has only values."""
+
+    def is_plain(test: object) -> bool:
+        asked = quantities_in([test])
+        return isinstance(test, str) and not any(one.column or one.unit for one in asked)
+
+    prefilters = Tests(tuple(one for one in query.prefilters.expressions if is_plain(one.text)))
+    rules = tuple(filter(is_plain, query.rules))
     return replace(query, rules=rules, prefilters=prefilters, min_score=-math.inf)
 
 

@@ -2,7 +2,8 @@
 
 import math
 from collections import Counter
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,25 +11,63 @@ from ..constants import STEP_SAMPLES
 from ..io.options import Reading
 from ..io.times.timing import held, hold_step
 from ..model.conditions import Tally
+from ..model.durations import Length
 from ..model.match import Match
 from ..model.query import Query
 from ..model.series import Array, Series, joined_series
-from ..scoring.lengths import goes_by_time
+from ..scoring.lengths import goes_by_time, longest_of
 from ..scoring.plan import Plan
 from ..sources.axis import Axis
 from ..sources.clock import Accepted, Ruler
 from ..sources.live import LiveSource
+from ..support.pool import Pool
+from .alerts import PromptStream
 from .preparing import with_prior_models
+from .scan import Scanner
+from .settling import SettlingStream
 from .stream import Stream
 
 _ENDLESS = 1 << 26  # Samples: more than any window that a stream can hold.
 
 
+class Streams:
+    """Starts the streams of one query. Those along like axes share a scanner. Thread-safe."""
+
+    def __init__(self, query: Query) -> None:
+        self.query, self._scanners = query, dict[object, Scanner]()
+
+    def start(self, first: Series, axis: Axis, pool: Pool) -> Stream:
+        """A stream for samples like the `first`."""
+        key = (axis, first.times is None, first.has_clock, first.time_unit)
+        if key not in self._scanners:
+            every = with_prior_models(self.query, first, axis).every
+            self._scanners[key] = Scanner.of(*(Plan.of(one, first, axis) for one in every))
+        scanner, source = self._scanners[key], LiveSource(first, axis)
+        if self.query.delay is None:
+            return SettlingStream(scanner, source)
+        return PromptStream(scanner, source, first, self.query.delay, pool)
+
+    def usual_wait(self) -> Length:
+        """How long after its end a match is reported, if no delay was given."""
+        longest = max(map(longest_of, self.query.every), key=lambda length: length.amount)
+        head, rows = Series(np.zeros((1, self.query.pattern.values[0].size))), Length(999, "rows")
+        every = [replace(one, lengths=(rows, rows), max_gap=None) for one in self.query.every]
+        stream = Streams(Query.of_all(every)).start(head, Axis(_ENDLESS), Pool(1))
+        amount = longest.amount * round(cast(SettlingStream, stream).lag / rows.amount, 2)
+        amount = math.ceil(amount) if longest.kind == "rows" else float(f"{amount:.3g}")
+        return replace(longest, amount=amount)
+
+
 class Run:
     """The search of samples whose times rise, from the start or since the clock was set back."""
 
-    def __init__(self, query: Query, reading: Reading) -> None:
-        self._query, self._reading = query, reading
+    def __init__(self, streams: Streams, reading: Reading, pool: Pool) -> None:
+        self._streams, self._query, self._reading, self._pool = (
+            streams,
+            streams.query,
+            reading,
+            pool,
+        )
         self._stream: Stream | None = None
         self._first: Accepted | None = None  # The first few samples, until they show the step.
         self._ruler: Ruler | None = None
@@ -60,6 +99,8 @@ class Run:
     def check(self, first: Series) -> None:
         """Raise at once if the query's lengths do not fit such times."""
         goes_by_time(self._query, first)
+        if self._query.delay:
+            self._query.delay.is_time("delay", first)
 
     def add(self, block: Series, known: Array) -> list[Match]:
         if self._stream:
@@ -89,10 +130,7 @@ class Run:
         if first.times is not None and goes_by_time(self._query, first)[0]:
             self._ruler = Ruler(first.times)
             axis = Axis(_ENDLESS, True, self._ruler.step)
-        plans = [
-            Plan.of(one, first, axis) for one in with_prior_models(self._query, first, axis).every
-        ]
-        self._stream = Stream(plans, LiveSource(first, axis))
+        self._stream = self._streams.start(first, axis, self._pool)
         return self._search(first, all_known)
 
     def _filled(self, block: Series, known: Array) -> tuple[Series, Array]:

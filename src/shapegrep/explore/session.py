@@ -87,7 +87,7 @@ class Session:
     def _card(self, question: Question, match: Match, write_time: Any) -> Fields:
         key = match.key if self.data.by else ""
         view, window = self.data.view(question.column, key), match.window
-        shares, pattern, _ = overlay_of(match)
+        shares, pattern, *_ = overlay_of(match)
         return {
             "key": key,
             **dict(zip(("start", "stop"), view.ends_of(window, match.start_row), strict=True)),

@@ -32,6 +32,12 @@ def _built_in() -> dict[str, Sketch]:
     return _read(_BUILT_IN)
 
 
+@cache
+def built_in_rules() -> frozenset[str]:
+    """The rules of the built-in patterns, which hold at any level and scale."""
+    return frozenset(rule for pattern in _built_in().values() for rule in pattern.rules)
+
+
 def _read(source: Path) -> dict[str, Sketch]:
     name = f"the catalogue {quoted(os.fspath(source))}"
     try:

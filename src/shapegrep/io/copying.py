@@ -1,7 +1,7 @@
 """Copies a large table into plain arrays on disk, from which any piece can be read quickly."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,7 +31,8 @@ class OpenedFile(NamedTuple):
 
     stored: Stored
     head: Series
-    surveys: list[Survey]  # One for each channel, unless no code is to be taken as missing.
+    surveys: list[Survey] | None = None  # One for each channel, if all of it has been read.
+    kept: Sequence[str] = ()  # Its last channels are other columns of these names.
 
 
 @dataclass(frozen=True)
@@ -109,9 +110,8 @@ def copied(choice: Choice, folder: Path, seeks_codes: bool) -> OpenedFile:
         pieces = (replace(p, values=without_codes(p.values, codes)) for p in _pieces(choice, notes))
         stored = _write(_in_order(pieces, choice.reading, Counter()), folder)
     notes += order_notes(repeats["untimed"], repeats["spread"], repeats["averaged"])
-    return OpenedFile(
-        stored, replace(stored.head, notes=tuple(dict.fromkeys(notes))), total_surveys(surveys)
-    )
+    head = replace(stored.head, notes=tuple(dict.fromkeys(notes)))
+    return OpenedFile(stored, head, total_surveys(surveys), choice.reading.kept)
 
 
 def _pieces(choice: Choice, notes: list[str]) -> Iterator[Series]:

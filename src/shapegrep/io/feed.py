@@ -51,8 +51,9 @@ def arriving_lines(descriptor: int, encoding: str | None) -> Iterator[list[str]]
 class Samples(NamedTuple):
     """A sample for each line, with NaN or NaT for what cannot be read."""
 
-    values: Array
+    values: Array  # Any kept columns are its last channels.
     times: Array | None
+    keys: list[str | None] | None
 
 
 class Feed:
@@ -73,6 +74,7 @@ class Feed:
         table = Table(self._frame(self._rows(self._first_lines[:HEAD_ROWS])), dialect.layout.names)
         table.decimal_hint = dialect.decimal_hint
         self._choice = Choice(table, reading)
+        self._numeric = self._choice.channels + self._choice.kept
         self._choice.reading = replace(
             reading,
             missing=reading.markers,
@@ -92,7 +94,14 @@ class Feed:
                     channels[place], self._ranges[place] = without_codes_so_far(
                         values, *self._ranges[place]
                     )
-                yield Samples(np.column_stack(channels), times)
+                keys = [self._key(row) for row in rows] if self._choice.keys else None
+                yield Samples(np.column_stack(channels), times, keys)
+
+    def _key(self, row: list[str]) -> str | None:
+        cells = [
+            row[at].strip() if (at := int(c.key)) < len(row) else "" for c in self._choice.keys
+        ]
+        return ", ".join(cells) if all(cells) else None
 
     def _rows(self, lines: list[str]) -> list[list[str]]:
         data = [requoted(line) for line in lines if not line.startswith(COMMENT)]
@@ -112,9 +121,9 @@ class Feed:
         choice = self._choice
         axis = self._settle_times(choice.table.frame.lazy().collect()) if choice.clock else None
         return Series(
-            np.zeros((1, len(choice.channels))),
+            np.zeros((1, len(self._numeric))),
             axis and axis.times[:1],
-            names=tuple(channel.name for channel in choice.channels if not channel.is_unnamed),
+            names=choice.names_of(choice.channels),
             time_name=choice.clock[0].name if choice.clock else None,
             timezone=axis and axis.zone,
             time_unit=unit_in(choice.clock[0].aliases)
@@ -160,7 +169,7 @@ class Feed:
         choice, mark = self._choice, self._choice.reading.decimal or "."
         if len(rows) > _FEW_ROWS or min(map(len, rows)) < self._width or choice.reading.markers:
             return None
-        cells = [[row[int(column.key)].strip() for row in rows] for column in choice.channels]
+        cells = [[row[int(column.key)].strip() for row in rows] for column in self._numeric]
         times = [self._shortcuts.time_of(self._stamp(row)) for row in rows if choice.clock]
         if any(time is None for time in times) or not all(
             map(_PLAIN[mark].fullmatch, chain(*cells))
@@ -183,8 +192,7 @@ class Feed:
         return self._channels(frame), times
 
     def _channels(self, frame: pl.DataFrame) -> list[Array]:
-        columns = self._choice.channels
-        return [_where_possible(partial(self._values, c), frame, np.nan) for c in columns]
+        return [_where_possible(partial(self._values, c), frame, np.nan) for c in self._numeric]
 
     def _values(self, column: Column, frame: pl.DataFrame) -> Array:
         return as_floats(frame[column.key], self._choice.reading, self._choice.table.hint)[0]

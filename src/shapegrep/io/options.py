@@ -2,8 +2,8 @@
 
 import codecs
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import cached_property
 from numbers import Real
@@ -32,6 +32,11 @@ _OTHER_KEYWORDS = [
     "rules",
     "max_gap",
     "workers",
+    "since",
+    "until",
+    "ending",
+    "forming",
+    "log",
     "executor",
     "progress",
 ]
@@ -52,6 +57,7 @@ class FileOptions(TypedDict, total=False):
     hold: bool
     merge: bool
     across: bool
+    keep: Columns
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,7 @@ class Reading:
     hold: bool = False
     merge: bool = False
     across: bool = False
+    keep: Columns = None
 
     @classmethod
     def of(
@@ -84,7 +91,7 @@ class Reading:
         return cls(time if isinstance(time, str) else None, value, by=by, each=each, **options)
 
     def __post_init__(self) -> None:
-        for name, columns in (("value", self.value), ("by", self.by)):
+        for name, columns in (("value", self.value), ("by", self.by), ("keep", self.keep or None)):
             if columns is not None and not (isinstance(columns, str | list | tuple) and columns):
                 raise ShapegrepError(
                     f"`{name}` must be a column's name or a list, not {quoted(columns)}"
@@ -134,6 +141,14 @@ class Reading:
     @property
     def is_grouped(self) -> bool:
         return bool(self.by or self.each or self.across)
+
+    @property
+    def kept(self) -> list[str]:
+        """The names of the other columns. A table gives them as its last channels."""
+        return list(dict.fromkeys(names_in(self.keep)))
+
+    def keeping(self, names: Iterable[str | None]) -> "Reading":
+        return replace(self, keep=[*self.kept, *sorted(filter(None, names))] or None)
 
     @property
     def markers(self) -> list[Marker]:

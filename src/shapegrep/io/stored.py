@@ -1,6 +1,6 @@
 """Files that are searched where they lie, a piece at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ..model.arrays import as_numbers
-from ..model.series import Array, Series, Stored
+from ..model.series import Array, Series, Stored, rises
 from ..support.pool import Pool
 from .copying import OpenedFile, RawArrays, RawColumn, copied, settled_reading, total_surveys
 from .forks import uses_polars
@@ -24,10 +24,12 @@ from .tables.numbers import as_floats
 from .tables.table import HEAD_ROWS, Table
 from .times.parsing import axis_from
 from .times.timing import even_times, with_even_times
+from .view import View, Viewed
 
 LARGE_ROWS = 1 << 24
 LARGE_TEXT_BYTES = 400_000_000
 _SURVEY_ROWS = 1 << 21
+_ORDER_MARKS = 17
 
 
 class NeedsCopy(Exception):
@@ -36,11 +38,12 @@ class NeedsCopy(Exception):
 
 @uses_polars
 def open_stored(
-    path: Path, reading: Reading, if_small: bool, folder: Path | None
-) -> tuple[Stored, Series] | None:
+    path: Path, reading: Reading, view: View, if_small: bool, folder: Path | None
+) -> tuple[Viewed, Series] | None:
     """The file and its first sample, which has the notes. None if it is better read whole.
 
     Given a `folder`, the file is copied there, which deals with missing and repeated times.
+    Otherwise nothing outside the `view` is read, but for a few times.
     """
     with reported(path):
         kind, version = format_of(path), FileVersion.of(path)
@@ -55,13 +58,22 @@ def open_stored(
     )
     if opened is None:
         return None
-    stored, head, surveys = opened
+    stored, head, surveys, kept = opened
     with reported(path):
-        head = with_even_times(
-            replace(head, notes=head.notes + notes_on(surveys, head.names)), reading
-        )
-    codes = [survey.missing for survey in surveys]
-    return _File(stored, path.absolute(), version, codes, reading), head
+        head = with_even_times(head, reading)
+    whole = _File(stored, path.absolute(), version, [], reading, kept)
+    if head.times is not None and (view.has_range or view.ending):
+        marks = np.unique(np.linspace(0, stored.size - 1, _ORDER_MARKS, dtype=int)).tolist()
+        if not rises(np.concatenate([whole.times(mark, mark + 1) for mark in marks])):
+            raise NeedsCopy  # The range is found by bisection.
+    bounds = view.bounds(whole)
+    if surveys is None:
+        with reported(path):
+            surveys = _surveys(stored, bounds.lead, bounds.stop) if reading.missing is None else []
+    head = replace(head, notes=head.notes + notes_on(surveys, head.names)).parted(kept)
+    viewed = Viewed(replace(whole, codes=[survey.missing for survey in surveys]), view, bounds)
+    is_altered = view.log or bounds.lead < bounds.first
+    return viewed, head.altered(head.values) if is_altered else head
 
 
 @dataclass(frozen=True)
@@ -73,6 +85,7 @@ class _File:
     version: FileVersion
     codes: list[list[float]]
     reading: Reading
+    kept: Sequence[str]
 
     @property
     def size(self) -> int:
@@ -86,11 +99,12 @@ class _File:
         with self._unchanged():
             part = self.raw.between(first, last)
         part = replace(part, values=without_codes(part.values, self.codes))
-        return with_even_times(part, self.reading, first)
+        return with_even_times(part, self.reading, first).parted(self.kept)
 
     def values(self, first: int, stop: int) -> Array:
         with self._unchanged():
-            return without_codes(self.raw.values(first, stop), self.codes)
+            values = without_codes(self.raw.values(first, stop), self.codes)
+        return Series(values).parted(self.kept).values
 
     def times(self, first: int, stop: int) -> Array:
         if self.reading.period:
@@ -108,12 +122,12 @@ class _File:
                     self.version.check(self.path)
 
 
-def _surveys(stored: Stored) -> list[Survey]:
+def _surveys(stored: Stored, start: int, stop: int) -> list[Survey]:
     def survey(first: int) -> list[Survey]:
-        values = stored.values(first, min(first + _SURVEY_ROWS, stored.size))
+        values = stored.values(first, min(first + _SURVEY_ROWS, stop))
         return [Survey.of(channel) for channel in Series(values).columns.T]
 
-    return total_surveys(Pool.of(None).each(survey, range(0, stored.size, _SURVEY_ROWS)))
+    return total_surveys(Pool.of(None).each(survey, range(start, stop, _SURVEY_ROWS)))
 
 
 def _table_file(
@@ -136,9 +150,10 @@ def _table_file(
             return None
         if folder:
             return copied(choice, folder, reading.missing is None)
-        if not rows or any(c.is_text for c in choice.channels + choice.clock) or choice.clock[1:]:
+        columns = choice.channels + choice.kept + choice.clock
+        if not rows or any(column.is_text for column in columns) or choice.clock[1:]:
             raise NeedsCopy
-        return _columnar_file(path, rows, choice, reading.missing is None)
+        return _columnar_file(path, rows, choice)
 
 
 def _array_file(path: Path, reading: Reading, fewest: int) -> OpenedFile | None:
@@ -153,7 +168,7 @@ def _array_file(path: Path, reading: Reading, fewest: int) -> OpenedFile | None:
     with reported(path):
         head = Series(as_numbers("the data", values.read(0, 1)))
         stored = RawArrays(len(array), head, values, markers=reading.markers, is_shared=True)
-        return OpenedFile(stored, head, _surveys(stored) if reading.missing is None else [])
+        return OpenedFile(stored, head)
 
 
 @dataclass(frozen=True)
@@ -195,15 +210,16 @@ class _Columnar:
         )
 
 
-def _columnar_file(path: Path, rows: int, choice: Choice, seeks_codes: bool) -> OpenedFile:
+def _columnar_file(path: Path, rows: int, choice: Choice) -> OpenedFile:
     first_rows = Table(choice.table.frame.head(HEAD_ROWS))
     cells = choice.fetch(first_rows)
     axis = choice.times(cells)
     first = choice.series(cells, choice.channels, axis)
     choice.refuse_mixed(first_rows, cells, first)
     head = replace(first.between(0, 0), notes=choice.all_notes(axis))
-    clock, channels = ([int(c.key) for c in some] for some in (choice.clock, choice.channels))
+    numeric = choice.channels + choice.kept
+    clock, channels = ([int(c.key) for c in some] for some in (choice.clock, numeric))
     stored = _Columnar(
         path.absolute(), rows, clock, channels, settled_reading(choice.reading, head), head
     )
-    return OpenedFile(stored, head, _surveys(stored) if seeks_codes else [])
+    return OpenedFile(stored, head, kept=choice.reading.kept)

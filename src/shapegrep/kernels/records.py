@@ -73,6 +73,8 @@ class Limits(NamedTuple):
     gap_floor: float
     min_samples: int
     ample_samples: int  # A window with fewer has its cost raised in proportion.
+    leeway: float = np.inf  # The furthest that a climb may move an end outwards.
+    is_pinned: bool = False  # Whether a climb must leave a window's last sample where it is.
 
     def longest_gap(self, length: Any) -> Any:
         return np.minimum(self.gap_share * length + self.gap_floor, length)

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from .jit import kernel
+from .jit import inlined, kernel
 from .line import count_below
-from .records import Floats, Integers
+from .records import Array, Floats, Integers
 
 REJECTED, KEPT, UNDECIDED = range(3)
+ALERT_FIRST, ALERT_LAST, ALERT_DUE, EVENT_FIRST, EVENT_LAST = range(5)  # The samples of an `event`.
 
 
 @kernel
@@ -65,3 +66,67 @@ def settling_points(starts: Floats, ends: Floats, kept: Integers, points: Floats
                 if starts[other] <= end and ends[other] >= start:
                     point = min(point, points[other])
         points[index] = point
+
+
+@inlined
+def _is_new(first: int, last: int, event: Integers) -> bool:
+    """Whether a window is clear of the last alert, and lies mostly after that one's event."""
+    return bool(first > event[ALERT_LAST] and first + last > 2 * event[EVENT_LAST])
+
+
+@inlined
+def _best_new(windows: Array, low: int, high: int, best: int, event: Integers) -> int:
+    """The best of `best` and the new windows from `low` up to `high`. Ties go to the earlier."""
+    for index in range(low, high):
+        one = windows[index]
+        if (best < 0 or one.score > windows[best].score) and _is_new(one.first, one.last, event):
+            best = index
+    return best
+
+
+@inlined
+def _follow(first: int, last: int, event: Integers) -> None:
+    """Let a window carry on the last alert's event, if it is that occurrence seen for longer."""
+    shared = event[EVENT_LAST] - max(first, event[EVENT_FIRST])
+    is_alike = 2 * shared >= last - min(first, event[EVENT_FIRST])
+    if is_alike and 2 * first <= event[ALERT_FIRST] + event[ALERT_LAST]:
+        event[EVENT_FIRST], event[EVENT_LAST] = first, last
+
+
+@kernel
+def choose_alerts(
+    windows: Array, dues: Integers, stop: int, event: Integers, alerts: Integers
+) -> tuple[int, int]:
+    """Decide on each window that is due before sample `stop`, from those that have ended by then.
+
+    The windows are in order of end, and those of one end are ranked. One is an alert if greedy
+    selection among the new ones keeps it. `event` carries the last alert from call to call.
+    Returns how many windows are decided, and how many places in `alerts` were filled.
+    """
+    head = known = count = 0
+    best = -1
+    while head < windows.size and dues[head] < stop:
+        after, last = head, windows[head].last
+        while after < windows.size and windows[after].last == last:
+            if last > event[ALERT_DUE] and last > event[EVENT_LAST]:  # It came too late to compete.
+                _follow(windows[after].first, last, event)
+            after += 1
+        if _best_new(windows, head, after, -1, event) >= 0:
+            if best < head or not _is_new(windows[best].first, windows[best].last, event):
+                best, known = -1, head
+            earlier = known
+            while known < windows.size and windows[known].last <= dues[head]:
+                known += 1
+            kept = best = _best_new(windows, earlier, known, best, event)
+            while kept >= after:  # Selection goes on among those that end before it starts.
+                clear = kept
+                while clear > head and windows[clear - 1].last >= windows[kept].first:
+                    clear -= 1
+                kept = _best_new(windows, head, clear, -1, event)
+            if kept >= 0:
+                alerts[count], count = kept, count + 1
+                event[ALERT_FIRST] = event[EVENT_FIRST] = windows[kept].first
+                event[ALERT_LAST] = event[EVENT_LAST] = last
+                event[ALERT_DUE] = dues[head]
+        head = after
+    return head, count

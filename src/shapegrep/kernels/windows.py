@@ -36,12 +36,40 @@ def window_end(stretch: Stretch, limits: Limits, first: int, wanted: int) -> int
         limits.may_fall_short and _gap_after(stretch, last) <= GAP_SHARE * length + GAP_FLOOR
     ):
         return NO_WINDOW
+    return last if _is_filled(stretch, limits, first, last) else NO_WINDOW
+
+
+@inlined
+def _is_filled(stretch: Stretch, limits: Limits, first: int, last: int) -> bool:
+    """Whether a window has enough samples, and no long gap."""
+    length = position_of(stretch, last) - position_of(stretch, first)
     if last - first + 1 < limits.min_samples or length <= 0.0:
-        return NO_WINDOW
+        return False
     for gap in range(count_below(stretch.gaps, first), count_below(stretch.gaps, last)):
         if _gap_after(stretch, stretch.gaps[gap]) > _longest_gap(limits, length) + TOLERANCE:
-            return NO_WINDOW
-    return last
+            return False
+    return True
+
+
+@inlined
+def window_start(stretch: Stretch, limits: Limits, wanted: int, last: int) -> int:
+    """The sample nearest to `wanted` that can start a window up to `last`, or NO_WINDOW.
+
+    It looks at nothing after `last`.
+    """
+    end, first = position_of(stretch, last), min(max(wanted, stretch.start), last)
+    if end - position_of(stretch, first) < limits.shortest - TOLERANCE:
+        first = sample_at_or_before(stretch, end - limits.shortest + TOLERANCE)
+    if end - position_of(stretch, first) > limits.longest + TOLERANCE:
+        first = _samples_before(stretch, end - limits.longest - TOLERANCE)
+    length = end - position_of(stretch, first)
+    if length < limits.shortest - TOLERANCE and not (
+        limits.may_fall_short
+        and first > stretch.start
+        and _gap_after(stretch, first - 1) <= GAP_SHARE * length + GAP_FLOOR
+    ):
+        return NO_WINDOW
+    return first if _is_filled(stretch, limits, first, last) else NO_WINDOW
 
 
 @inlined

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..constants import BASE_RESOLUTION, MOST_BINS_PER_SAMPLE, REACH_SHARE
+from ..constants import BASE_RESOLUTION, MOST_BINS_PER_SAMPLE
 from ..kernels.climb.records import Scored
 from ..model.methods import DTW
 from ..model.series import Array
@@ -19,6 +19,7 @@ from ..sources.source import MemorySource
 from .finder import Finder, fineness
 from .grid import in_groups
 from .matcher import Matcher, Sieve, Threshold, Trial
+from .pinned import Ends
 from .probes import probe_bins
 from .rescoring import Rescorer
 
@@ -43,13 +44,11 @@ class DefaultMatcher(Matcher):
     def __init__(self, plan: Plan) -> None:
         self.plan, points = plan, resolution_of(plan)
         self.finders = [Finder(plan, fitted, points) for fitted in plan.like]
-        self.reach = max(REACH_SHARE, self.finders[0].prober.suppression_reach)
         self.can_pack = plan.fits_a_pack
         self.rescorer = None
         if needs_rescoring(plan):
             unlike = [Finder(plan, fitted, points) for fitted in plan.unlike]
-            self.rescorer = Rescorer(plan.limits, self.finders, unlike)
-            self.reach += self.rescorer.reach
+            self.rescorer = Rescorer(plan, self.finders, unlike)
         lengths = np.unique(np.concatenate([finder.lengths for finder in self.finders]))
         self.groups = [
             LengthGroup(
@@ -61,6 +60,10 @@ class DefaultMatcher(Matcher):
             )
             for part in in_groups(lengths, plan)
         ]
+
+    def horizon(self, longest: float) -> float:
+        own = max(super().horizon(longest), self.finders[0].prober.horizon(longest))
+        return own + longest * (self.rescorer.reach if self.rescorer else 0)
 
     def guess(self, source: MemorySource, top: int, trial: Trial) -> float:
         """The score that one length reaches in the first part of a long series.
@@ -94,3 +97,13 @@ class DefaultMatcher(Matcher):
             if (found := finder.find(chunk, block, threshold, passes))
         ]
         return self.finders[0].as_table(block, Scored.joined(parts)) if parts else NO_CANDIDATES
+
+    def ending_at(self, ends: Ends, block: Block, threshold: Threshold) -> Array:
+        again, parts = self.rescorer, []
+        for finder in self.finders:
+            max_cost = finder.scorer.max_cost(threshold.score)
+            found = finder.ending_at(ends, block, max_cost, threshold.cancelled)
+            parts.append(
+                again.rescored(finder, block, found, threshold) if again else found.windows
+            )
+        return self.finders[0].as_table(block, Scored.joined(parts))

@@ -8,6 +8,7 @@ from ..constants import GAP_FLOOR, GAP_SHARE, TOLERANCE
 from ..kernels.cost.exact import score_starts
 from ..kernels.lanes import DOUBLE_LANES
 from ..kernels.records import Limits
+from ..kernels.windows import NO_WINDOW
 from ..model.arrays import read_only
 from ..model.series import Array, Series
 from ..model.windows import candidates, joined
@@ -20,6 +21,7 @@ from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import MemorySource
 from ..support.errors import ShapegrepError
 from .matcher import Matcher, Sieve, Threshold, Trial
+from .pinned import Ends
 
 COARSE_POINTS, LEAST_FACTOR = 16, 8
 MAX_LENGTHS = 1000
@@ -31,7 +33,7 @@ class ExactMatcher(Matcher):
     """Screens every window with lower bounds, and scores those that are left."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, self.reach, self.can_pack = plan, 0.0, plan.fits_a_pack
+        self.plan, self.can_pack = plan, plan.fits_a_pack
         longest = plan.longest
         whole = range(
             math.ceil(plan.limits.shortest - TOLERANCE), math.floor(longest + TOLERANCE) + 1
@@ -49,6 +51,9 @@ class ExactMatcher(Matcher):
             for length in lengths
         ]
         self.groups = [LengthGroup(lengths, chunk_rows=WINDOWS_PER_CHUNK / len(lengths))]
+
+    def lead(self, longest: float) -> float:
+        return 0.0
 
     def guess(self, source: MemorySource, top: int, trial: Trial) -> float:
         """The scores near the best places in a much coarser copy of the series."""
@@ -93,20 +98,37 @@ class ExactMatcher(Matcher):
             first, stop = block.samples_before(np.array([chunk.start, chunk.stop]))
         tables = []
         for length, scorer in zip(chunk.group.lengths, self.scorers, strict=True):
-            values = read_only(block.stretch.values[:, first : stop + scorer.points - 1])
-            firsts = first + scorer.screen(
-                values, scorer.max_cost(threshold.score), threshold.cancelled
-            )
-            if block.stretch.positions.size:
-                firsts = np.union1d(firsts, _uneven_windows(block, first, stop, scorer.points))
+            firsts = _screened(block, first, stop, scorer, threshold)
             tables.append(self._score(block, firsts, float(length), scorer, threshold))
         return joined(tables)
 
+    def ending_at(self, ends: Ends, block: Block, threshold: Threshold) -> Array:
+        tables, every = [], np.arange(len(ends.samples))
+        for length, scorer in zip(self.groups[0].lengths.tolist(), self.scorers, strict=True):
+            limits = self.plan.limits._replace(shortest=length, longest=length)
+            firsts, lasts = ends.windows(limits, every, np.full(len(every), length))
+            firsts, lasts = firsts[firsts != NO_WINDOW], lasts[firsts != NO_WINDOW]
+            if len(firsts) and 4 * len(firsts) > firsts[-1] - firsts[0]:  # Most samples start one.
+                is_left = np.isin(
+                    firsts, _screened(block, firsts[0], firsts[-1] + 1, scorer, threshold)
+                )
+                is_left |= lasts - firsts + 1 != scorer.points
+                firsts, lasts = firsts[is_left], lasts[is_left]
+            tables.append(self._score(block, firsts, length, scorer, threshold, lasts))
+        return joined(tables)
+
     def _score(
-        self, block: Block, firsts: Array, length: float, scorer: DtwScorer, threshold: Threshold
+        self,
+        block: Block,
+        firsts: Array,
+        length: float,
+        scorer: DtwScorer,
+        threshold: Threshold,
+        lasts: Array | None = None,
     ) -> Array:
         """The candidates among the windows that start at the samples `firsts`."""
-        lasts, costs = np.empty_like(firsts), np.empty(len(firsts))
+        lasts = np.full_like(firsts, NO_WINDOW) if lasts is None else lasts
+        costs = np.empty(len(firsts))
         found = score_starts(
             block.stretch,
             self.plan.limits._replace(shortest=length, longest=length),
@@ -125,6 +147,17 @@ class ExactMatcher(Matcher):
             scorer.scores(costs[good]),
             scorer.distances(costs[good]),
         )
+
+
+def _screened(
+    block: Block, first: int, stop: int, scorer: DtwScorer, threshold: Threshold
+) -> Array:
+    """The samples from `first` up to `stop` at which the lower bounds leave a window a chance."""
+    values = read_only(block.stretch.values[:, first : stop + scorer.points - 1])
+    firsts = first + scorer.screen(values, scorer.max_cost(threshold.score), threshold.cancelled)
+    if block.stretch.positions.size:
+        firsts = np.union1d(firsts, _uneven_windows(block, first, stop, scorer.points))
+    return firsts
 
 
 def _uneven_windows(block: Block, first: int, stop: int, points: int) -> Array:

@@ -16,11 +16,13 @@ from ..kernels.climb.areas import TERMS
 from ..kernels.climb.probes import climb_probes
 from ..kernels.climb.records import (
     CLIMBER,
+    CLIMBS,
     COHORT,
     MOST_PER_PROBE,
     MOST_TRIES,
     STANDS,
     TRIED,
+    VARIES,
     ClimbCost,
     Cohort,
     Probes,
@@ -29,6 +31,7 @@ from ..kernels.climb.records import (
 from ..kernels.cost.rescore import settle_windows
 from ..kernels.records import Limits
 from ..kernels.windows import NO_WINDOW
+from ..model.arrays import read_only
 from ..model.series import Array
 from ..model.windows import candidates
 from ..scoring.default import PatternScorer, needs_rescoring
@@ -40,6 +43,7 @@ from ..sources.chunks import Chunk
 from ..support.scratch import Scratch
 from .grid import length_grid
 from .matcher import Sieve, Threshold
+from .pinned import Ends
 from .probes import ChosenProbes, Prober
 
 AREAS = 1 << 14
@@ -71,7 +75,10 @@ class Finder:
         self.lengths = lengths = length_grid(plan, ratio, fitted.own_length)
         self._ratio = ratio if len(lengths) > 1 else 1.0
         self.needs_rescoring = needs_rescoring(plan)
-        self.climbs = True
+        self.climbs, self._longest = True, plan.longest_tried
+        self._is_live = plan.query.delay is not None
+        # With few ends to choose from, a window that tests reject needs other starts to try.
+        self._effort = VARIES if plan.query.rules or plan.query.prefilters else CLIMBS
         self.own_scale = None
         if fitted.own_length and lengths[0] < fitted.own_length < lengths[-1]:
             self.own_scale = float(lengths[np.abs(lengths - fitted.own_length).argmin()])
@@ -105,6 +112,38 @@ class Finder:
         probes, gated = Probes.joined(every), not self.needs_rescoring
         found = self.climb(block, self.limits, probes, self.scorer, max_cost, cancelled, gated)
         return found if len(found.min_costs) else None
+
+    def ending_at(self, ends: Ends, block: Block, max_cost: float, cancelled: Array) -> Climbs:
+        """The windows that end at some samples, and cost at most `max_cost`."""
+        unit = 2 * self.scorer.size
+        gate = K.PINNED_GAIN, 0.0, max_cost / unit, cancelled
+        probes = self.prober.behind(ends, self._longest, *gate)
+        probes.min_costs[:] *= unit
+
+        how = self.scorer, lambda: max_cost, cancelled
+        if not self._is_live:
+            probes.efforts[probes.efforts > STANDS] = self._effort
+            return self.climb(block, self.limits, probes, *how, not self.needs_rescoring)
+        # A watch has one threshold for ever, so its gates need only say where to look. Its first
+        # windows are a second gate. The few that pass climb apart, so as to fill their vectors.
+        efforts, probes = (
+            probes.efforts,
+            probes._replace(efforts=np.full_like(probes.efforts, STANDS)),
+        )
+        first = self.climb(block, self.limits, probes, *how, False)
+        is_near = probes.costs <= self._tolerance + K.FIRST_WINDOW_GAIN * max_cost
+        best = probes._replace(efforts=efforts).take((efforts > STANDS) & is_near)
+        later = self.climb(block, self.limits, best, *how, False)
+        windows = Scored.joined([first.windows, later.windows])
+        return Climbs(windows, np.zeros(len(windows.costs)))
+
+    @cached_property
+    def _tolerance(self) -> float:
+        """The most that a copy costs as a first window, which may be half a scale off."""
+        points, spans = self.scorer.points, K.PINNED_RATIO ** np.array([-0.5, 0.5])
+        bins = read_only(self.full.pattern.shape.runs(1 - spans, spans / points, points))
+        costs = self.scorer.costs(bins, np.array([0, points]), np.zeros(1, np.int64))
+        return float(costs.max())
 
     def _fails(self, block: Block, passes: Sieve, probes: Field) -> Array:
         """Which probes lie on a window that the filters reject."""

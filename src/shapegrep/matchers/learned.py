@@ -28,6 +28,7 @@ from ..scoring.learned import (
     max_cost_of,
     scores_of,
     with_warping,
+    without_sequel,
 )
 from ..scoring.peaks import Field, nearby
 from ..scoring.plan import Plan
@@ -37,6 +38,7 @@ from .default import resolution_of
 from .finder import Finder
 from .grid import in_groups, length_grid
 from .matcher import Matcher, Sieve, Threshold
+from .pinned import Ends, Layout, scales_of
 
 PROBES_PER_CHUNK = 100_000
 _BINS_AT_ONCE = 1 << 18
@@ -45,17 +47,17 @@ _BINS_AT_ONCE = 1 << 18
 class LearnedMatcher(Matcher):
     """Scores a lattice of probes by a model, and refines the best. Thread-safe."""
 
-    # A window's end may move, and it may grow at both ends before its context is added.
-    reach = K.REACH_SHARE + CONTEXT * (1 + 2 * K.REACH_SHARE)
     least_end = Matcher.least_end - (1 + 2 * K.REACH_SHARE) * max(tail for _, tail in K.CLIPS)
 
     def __init__(self, plan: Plan, is_thorough: bool = True) -> None:
         """Unless it `is_thorough`, it neither climbs nor seeks copies, which is enough to learn."""
         assert plan.query.model
-        self.plan, self.scorer = plan, LearnedScorer(plan.query.model)
+        model = without_sequel(plan.query.model) if plan.query.is_pinned else plan.query.model
+        self.plan, self.scorer = plan, LearnedScorer(model)
         self._finders = [Finder(plan, fitted, K.BASE_RESOLUTION) for fitted in plan.like]
         own = plan.own_lengths
         self._own_lengths = own[:0] if plan.query.lengths else own
+        self._clips = [clip for clip in K.CLIPS if not (clip[1] and plan.query.is_pinned)]
         self._copiers = []
         if is_thorough:
             self._copiers = [Finder(plan, fitted, resolution_of(plan)) for fitted in plan.like]
@@ -72,6 +74,11 @@ class LearnedMatcher(Matcher):
             for part in in_groups(np.unique(np.concatenate([self._scales, *lengths])), plan)
         ]
 
+    def horizon(self, longest: float) -> float:
+        """A window may grow at both ends, as far as the limits allow, and then has its context."""
+        grown = min(longest + 2 * self.lead(longest), self.plan.limits.longest)
+        return super().horizon(longest) + CONTEXT * grown + 1
+
     def candidates(
         self, chunk: Chunk, block: Block, threshold: Threshold, passes: Sieve | None = None
     ) -> Array:
@@ -79,7 +86,35 @@ class LearnedMatcher(Matcher):
         copies = Scored.joined(
             [self._copies(one, chunk, block, threshold) for one in self._copiers]
         )
-        parts += [copies, *self._clipped(block, copies)]
+        return self._as_table(block, [*parts, copies, *self._clipped(block, copies)])
+
+    def ending_at(self, ends: Ends, block: Block, threshold: Threshold) -> Array:
+        cancelled, max_cost = threshold.cancelled, min(max_cost_of(threshold.score), 1e300)
+        probes = self._behind(ends, max_cost)
+        parts = list(self._refined(block, probes.take(probes.efforts == CLIMBS), threshold))
+        for finder in self._copiers:
+            most = 2 * finder.scorer.size * furthest_copy(max_cost)
+            copies = finder.ending_at(ends, block, most, cancelled).windows
+            copies = self._as_copies(finder, block, copies)
+            parts += [copies, *self._clipped(block, copies)]
+        return self._as_table(block, parts)
+
+    def _behind(self, ends: Ends, max_cost: float) -> Probes:
+        """The pinned climbs whose gate lets `max_cost` through. A probe's sequel is its mirror."""
+        bins = self.scorer.model.bins
+        size = bins + int(CONTEXT * bins)
+        lattice = ends.lattice(Layout(bins, size, bins // K.PROBES_PER_LENGTH, 0.0))
+        span = lattice.span_of(scales_of(self.plan.limits.shortest, self.plan.longest_tried))
+        offsets, channels = lattice.offsets(*span), len(lattice.values)
+        mirrored, costs = np.r_[:size, size - 1 : bins - 1 : -1], np.empty(len(offsets))
+        batch = 1 + _BINS_AT_ONCE // (2 * bins * channels)
+        for at in range(0, len(offsets), batch):
+            averages = lattice.values.take((offsets[at : at + batch, None] + mirrored).ravel(), 1)
+            costs[at : at + batch] = self.scorer.costs(averages, 2 * bins, contrasts=False)
+        hopeful = (gates := costs / K.PROBE_GAIN) <= max_cost
+        return ends.behind(self.plan.limits, lattice, offsets[hopeful], gates[hopeful])
+
+    def _as_table(self, block: Block, parts: list[Scored]) -> Array:
         firsts, lasts, costs = Scored.joined(parts)
         scores, size = scores_of(costs), self._finders[0].scorer.size
         distances = np.sqrt(2 * size * np.maximum(1 - scores, 0))
@@ -87,12 +122,16 @@ class LearnedMatcher(Matcher):
 
     def _copies(self, finder: Finder, chunk: Chunk, block: Block, threshold: Threshold) -> Scored:
         """The near-copies of one example."""
-        scale, bins = 2 * finder.scorer.size, self.scorer.model.bins
-        max_cost = scale * furthest_copy(max_cost_of(threshold.score))
-        firsts, lasts, costs = finder.copies(chunk, block, max_cost, threshold.cancelled)
-        costs = copy_costs(costs / scale)
+        max_cost = 2 * finder.scorer.size * furthest_copy(max_cost_of(threshold.score))
+        found = finder.copies(chunk, block, max_cost, threshold.cancelled)
+        return self._as_copies(finder, block, found)
+
+    def _as_copies(self, finder: Finder, block: Block, windows: Scored) -> Scored:
+        """The windows, whose DTW costs become those of near-copies."""
+        firsts, lasts, costs = windows
+        costs = copy_costs(costs / (2 * finder.scorer.size))
         if len(self.scorer.model.unlike):
-            costs *= self.scorer.rival_factors(window_averages(block, firsts, lasts, bins))
+            costs *= self.scorer.rival_factors(self._averages(block, firsts, lasts))
         return Scored(firsts, lasts, costs).take(costs < math.inf)
 
     def _probes(self, chunk: Chunk, block: Block, threshold: Threshold) -> Probes:
@@ -172,7 +211,7 @@ class LearnedMatcher(Matcher):
 
     def _clipped(self, block: Block, windows: Scored) -> Iterator[Scored]:
         """Each window with its margins clipped, since those of two occurrences may overlap."""
-        for head, tail in K.CLIPS if len(windows.costs) else ():
+        for head, tail in self._clips if len(windows.costs) else ():
             firsts, lasts = windows.firsts.copy(), windows.lasts.copy()
             clip_windows(block.stretch, self.plan.limits, head, tail, firsts, lasts)
             costs = windows.costs + (head + tail) * (K.CLIP_FACTOR * windows.costs + K.CLIP_COST)
@@ -184,18 +223,23 @@ class LearnedMatcher(Matcher):
     def _scored(self, block: Block, probes: Probes, cancelled: Array) -> tuple[Scored, Array]:
         """The windows on which the probes stand, and the example that DTW finds nearest to each."""
         firsts, lasts = probes.firsts.copy(), probes.lasts.copy()
-        settle_windows(block.stretch, self.plan.limits, firsts, lasts)
+        if not self.plan.limits.is_pinned:
+            settle_windows(block.stretch, self.plan.limits, firsts, lasts)
         costs, nearest = np.full(len(firsts), math.inf), np.zeros(len(firsts), np.int64)
         first, bins = self._finders[0].full, self.scorer.model.bins
         for some in first.batches(np.flatnonzero(lasts != NO_WINDOW), cancelled):
             ends = firsts[some], lasts[some]
             warps = self.warps(block, *ends, cancelled)
-            own = self.scorer.costs(window_averages(block, *ends, bins), 2 * bins)
+            own = self.scorer.costs(self._averages(block, *ends), 2 * bins)
             lengths = block.positions(ends[1]) - block.positions(ends[0])
             own *= length_factors(lengths, self._own_lengths)
             costs[some] = with_warping(self.scorer.model, own, warps.min(axis=0))
             nearest[some] = warps.argmin(axis=0)
         return Scored(firsts, lasts, np.maximum(costs, probes.min_costs)), nearest
+
+    def _averages(self, block: Block, firsts: Array, lasts: Array) -> Array:
+        sees_ahead = not self.plan.query.is_pinned
+        return window_averages(block, firsts, lasts, self.scorer.model.bins, sees_ahead)
 
     def warps(self, block: Block, firsts: Array, lasts: Array, cancelled: Array) -> Array:
         """The DTW costs of windows, as (examples, windows). Each is 1 less a correlation."""

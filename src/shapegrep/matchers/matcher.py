@@ -13,8 +13,9 @@ from ..model.series import Array
 from ..scoring.pips import PipFit
 from ..scoring.plan import Plan
 from ..sources.blocks import Block
-from ..sources.chunks import Chunk, LengthGroup
+from ..sources.chunks import Chunk, LengthGroup, reach_of
 from ..sources.source import Excerpt, MemorySource
+from .pinned import Ends
 
 
 @dataclass
@@ -23,6 +24,11 @@ class Threshold:
 
     score: float
     cancelled: Array = field(default_factory=lambda: np.zeros(1, np.int64))  # Kernels poll it.
+
+    def of(self, plan: Plan) -> "Threshold":
+        """The threshold for one of several patterns, which may have a higher minimum."""
+        least = plan.query.min_score
+        return Threshold(least, self.cancelled) if least > self.score else self
 
 
 Sieve: TypeAlias = Callable[[Array], Array]  # Says which windows of a table pass the filters.
@@ -38,8 +44,7 @@ class Matcher(ABC):
 
     plan: Plan
     groups: list[LengthGroup]  # The lengths that it tries first, shortest first.
-    reach: float  # How far past a window the samples still matter, as a share of its length.
-    least_end = 1 - REACH_SHARE  # How far into that length a window ends, at the least.
+    least_end = 1 - REACH_SHARE  # How far into its first length a window ends, at the least.
     can_pack = False  # Whether a block may hold several series.
 
     @abstractmethod
@@ -50,6 +55,18 @@ class Matcher(ABC):
 
         It may look harder where a window fails `passes`, but need not leave that window out.
         """
+
+    @abstractmethod
+    def ending_at(self, ends: Ends, block: Block, threshold: Threshold) -> Array:
+        """The same for windows that end at some samples. No later sample may matter."""
+
+    def horizon(self, longest: float) -> float:
+        """How far past the place where a window of up to that length is tried samples matter."""
+        return longest + self.lead(longest)
+
+    def lead(self, longest: float) -> float:
+        """How far before that place it may start."""
+        return float(min(reach_of(longest), self.plan.limits.leeway))
 
     def guess(self, source: MemorySource, top: int, trial: Trial) -> float:
         """A threshold to prune with from the start. It changes only the speed."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import constants as K
 from ..kernels.climb.pips import MOST_PER_START, climb_pips
-from ..kernels.climb.records import TRIED, Scored
+from ..kernels.climb.records import CLIMBS, TRIED, Scored
 from ..kernels.cost.rescore import clip_windows
 from ..kernels.pips import Line
 from ..kernels.windows import NO_WINDOW
@@ -34,6 +34,7 @@ from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import Excerpt
 from .grid import in_groups, length_grid
 from .matcher import Matcher, Sieve, Threshold
+from .pinned import Ends
 from .probes import Prober
 
 ROWS_PER_CHUNK = 500_000  # Over the number of lengths, as each takes the same time for a row.
@@ -48,7 +49,7 @@ class PipMatcher(Matcher):
         bins = round(K.STARTS_PER_LENGTH / K.PROBE_SHARE)
         dtw = DtwScorer.of(plan.shape.averaged(bins), DTW(K.PIP_WARP), K.STEP_PENALTY)
         self._prober = Prober(plan.shape, plan.limits, dtw, K.PIP_SCALE_RATIO)
-        self.reach, self.can_pack = K.REACH_SHARE, plan.fits_a_pack and plan.shape.is_sketch
+        self.can_pack = plan.fits_a_pack and plan.shape.is_sketch
         self.groups = [
             LengthGroup(part, ROWS_PER_CHUNK / len(part), plan.uses_blocks(part, K.BASE_RESOLUTION))
             for part in in_groups(
@@ -61,6 +62,9 @@ class PipMatcher(Matcher):
             self._own_group = next(
                 (g for g in self.groups if g.lengths[-1] >= own), self.groups[-1]
             )
+
+    def horizon(self, longest: float) -> float:
+        return max(super().horizon(longest), self._prober.horizon(longest))
 
     def pip_fit(self, excerpt: Excerpt) -> PipFit | None:
         source, _, firsts, lasts, _ = excerpt
@@ -85,18 +89,26 @@ class PipMatcher(Matcher):
         if self._own_group and grid[0] == self._own_group.lengths[0]:
             first, stop = block.samples_before(np.array([chunk.start, chunk.stop])).tolist()
             found.append(self._copies(chunk, block, line, first, stop))
-        firsts, lasts, costs = Scored.joined(found)
-        scores = np.round(1 - costs, K.SCORE_DECIMALS)
-        return candidates(block.rows(firsts), block.rows(lasts), scores, np.sqrt(costs))
+        return _as_table(block, Scored.joined(found))
+
+    def ending_at(self, ends: Ends, block: Block, threshold: Threshold) -> Array:
+        probes = self._prober.behind(ends, self.plan.longest_tried, *self._gate(threshold))
+        probes, line = probes.take(probes.efforts == CLIMBS), line_of_block(block, self.plan.step)
+        lengths = block.positions(probes.lasts) - block.positions(probes.firsts) + K.TOLERANCE
+        field = Field(lengths, probes.parts, probes.starts, probes.min_costs)
+        found = self._climbed(block, line, probes.firsts, field, threshold)
+        return _as_table(block, Scored.joined(list(found)))
+
+    def _gate(self, threshold: Threshold) -> tuple[float, float, float, Array]:
+        """The gate's gain and slack, the most that a window may cost, and the flag to cancel."""
+        # An example's matches may lie as far from the line through their PIPs as it does.
+        slack = K.PIP_GATE_GAIN * self.template.misfit
+        max_cost = 1 - threshold.score + 10.0**-K.SCORE_DECIMALS
+        return K.PIP_GATE_GAIN, slack, max_cost, threshold.cancelled
 
     def _starts(self, chunk: Chunk, block: Block, threshold: Threshold) -> tuple[Field, Array]:
         """The probes, whose costs are the least that their gates let through, and their samples."""
-        max_cost = 1 - threshold.score + 10.0**-K.SCORE_DECIMALS
-        # An example's matches may lie as far from the line through their PIPs as it does.
-        slack = K.PIP_GATE_GAIN * self.template.misfit
-        probes = self._prober.every(
-            chunk, block, K.PIP_GATE_GAIN, slack, max_cost, threshold.cancelled
-        )
+        probes = self._prober.every(chunk, block, *self._gate(threshold))
         firsts = block.samples_within(probes.parts, probes.starts, probes.starts)[0]
         places = chunk.group.lengths.searchsorted(probes.lengths) * len(block) + firsts
         once = distinct(places, places, probes.costs)  # A short length has several to a sample.
@@ -129,3 +141,9 @@ class PipMatcher(Matcher):
         firsts, lasts = (ends[is_seen & (lasts != NO_WINDOW)] for ends in (firsts, lasts))
         costs = fit_pips(line, self.template, firsts, lasts).costs
         return Scored(firsts, lasts, costs).take(costs < np.inf)
+
+
+def _as_table(block: Block, windows: Scored) -> Array:
+    firsts, lasts, costs = windows
+    scores = np.round(1 - costs, K.SCORE_DECIMALS)
+    return candidates(block.rows(firsts), block.rows(lasts), scores, np.sqrt(costs))

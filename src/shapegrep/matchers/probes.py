@@ -20,7 +20,9 @@ that passes is not hidden by a better one beside it that fails.
 """
 
 import math
+import sys
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +30,7 @@ import numpy as np
 from .. import constants as K
 from ..kernels.climb.records import CLIMBS, SPREADS, STANDS, VARIES, Probes
 from ..kernels.probes import Bounds
-from ..kernels.records import Limits
+from ..kernels.records import Z_NORMALIZE, Limits
 from ..model.arrays import read_only
 from ..model.series import Array
 from ..scoring.dtw import DtwScorer
@@ -37,6 +39,7 @@ from ..scoring.peaks import Field, nearby, nested
 from ..scoring.shape import Shape
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
+from .pinned import Ends, Layout, scales_of
 
 # The worst that the lattice can do to a copy: so many scales too long, and so many bins late.
 _STRETCHES, _SHIFTS = (axis.ravel() for axis in np.mgrid[-0.5:0.5:3j, -0.5:0.5:5j])
@@ -70,17 +73,32 @@ class Prober:
         self._unit = 2 * self._warped.size  # The cost that takes 1 off a score.
         self._gain = K.GATE_GAIN * inner.size / scorer.size
         self._near = max(K.SUPPRESSION_BINS, K.SUPPRESSION_SHARE_OF_BAND * band) / self._bins
-        # As a share of its length: how far past its own end a probe's rivals look.
-        self.suppression_reach = max(self._near + (ratio - 1) / 2, K.OVERHANG) + 1 / self._bins
         # The small addition is for patterns that no shift changes.
         worst = K.COPY_MARGIN * self._worst_costs_of_a_copy(shape, ratio) + 1e-4 * inner.size
         self._tolerance, rigid_tolerance = worst.tolist()
         self._copy_cost = rigid_tolerance + 2 * inner.size * K.FURTHEST_COPY
+        self._shape = shape
 
-    def _worst_costs_of_a_copy(self, shape: Shape, ratio: float) -> Array:
-        """The warped and the rigid cost of the nearest probe, where the lattice fits worst."""
+    def horizon(self, longest: float) -> float:
+        """How far past a probe's start its rivals look, in a group whose lengths go up to this."""
+        rivals = min(
+            max(self._near, K.OVERHANG), (1 + self._near) * self._limits.longest / longest - 1
+        )
+        return (1 + rivals + 1 / self._bins) * longest
+
+    @cached_property
+    def _pinned_tolerance(self) -> float:
+        worst = self._worst_costs_of_a_copy(self._shape, K.PINNED_RATIO, pivot=1.0)[0]
+        return float(K.PINNED_TOLERANCE * worst + 1e-4 * self._warped.size)
+
+    def _worst_costs_of_a_copy(self, shape: Shape, ratio: float, pivot: float = 0.5) -> Array:
+        """The warped and the rigid cost of the nearest probe, where the lattice fits worst.
+
+        A probe is stretched about the `pivot`, a share of the pattern's length.
+        """
         inner, widths = self._warped.points, ratio**_STRETCHES / self._bins
-        bins = read_only(shape.runs(0.5 + widths * (_SHIFTS - inner / 2), widths, inner))
+        starts = pivot + widths * (_SHIFTS + 1 - pivot * self._bins)
+        bins = read_only(shape.runs(starts, widths, inner))
         offsets, cancelled = inner * np.arange(len(widths)), np.zeros(1, np.int64)
         costs = [s.costs(bins, offsets, cancelled) for s in (self._warped, self._rigid)]
         return np.asarray(np.max(costs, axis=1))
@@ -105,6 +123,38 @@ class Prober:
         return field._replace(
             costs=np.maximum((field.costs - self._tolerance) / unit - slack, 0) / gain
         )
+
+    def behind(
+        self,
+        ends: Ends,
+        longest: float,
+        gain: float,
+        slack: float,
+        max_cost: float,
+        cancelled: Array,
+    ) -> Probes:
+        """The same for pinned windows of up to `longest`, as the climbs that they let through."""
+        scorer, unit, tolerance = self._warped, self._unit, self._pinned_tolerance
+        lattice = ends.lattice(Layout(self._bins, scorer.points, 1, 0.5))
+        first, stop = lattice.span_of(scales_of(self._limits.shortest, longest))
+        loosest = (tolerance + unit * (slack + gain * max_cost)) * (1 + 1e-6)
+        if lattice.is_dense:
+            offsets = first + scorer.screen(
+                read_only(lattice.values[:, first:stop]), loosest, cancelled
+            )
+            offsets = offsets[lattice.are_probes(offsets)]
+        else:
+            offsets = lattice.offsets(first, stop)
+        gates = (
+            (scorer.costs(lattice.values, offsets, cancelled) - tolerance) / unit - slack
+        ) / gain
+        hopeful = gates <= min(max_cost, sys.float_info.max)
+        offsets, gates = offsets[hopeful], gates[hopeful]
+        if self._warped.scaling.mode == Z_NORMALIZE and ends.floors.max() > -math.inf:
+            # No such score is over 1 / (1 + cost).
+            hopeful = gates <= 1 / ends.floors_of(lattice, offsets).clip(1e-9) - 1 + 1e-9
+            offsets, gates = offsets[hopeful], gates[hopeful]
+        return ends.behind(self._limits, lattice, offsets, gates)
 
     def select(
         self,
@@ -180,7 +230,8 @@ class Prober:
         """Each probe's effort. `failing` has a 1 for those that the rules reject."""
         peaks = field.peaks(grid, nearby(grid, self._near, 1), hopeful, None, failing)
         margins = K.RIVAL_MARGIN * np.maximum(self._unit - field.costs / K.HOPELESS_COST, 0)
-        radii = nested(grid, K.OVERHANG)
+        furthest = (1 + self._near) * self._limits.longest - (grid + grid[:, None]) / 2
+        radii = np.minimum(nested(grid, K.OVERHANG), furthest)
         spreads = field.peaks(grid, radii, peaks, field.costs - margins, failing)
         return np.where(
             spreads, np.where(failing, VARIES, SPREADS), np.where(peaks, STANDS, _SUPPRESSED)

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..constants import MOST_STRETCH
 from ..kernels.climb.records import CLIMBS, Probes, Scored
-from ..kernels.records import Limits
 from ..model.series import Array
 from ..model.windows import distinct
 from ..scoring.default import combined_costs, contrasted_costs
+from ..scoring.plan import Plan
 from ..sources.blocks import Block
 from ..sources.chunks import reach_of
 from .finder import Climbs, Finder
@@ -22,8 +22,9 @@ from .matcher import Threshold
 class Rescorer:
     """Gives climbed windows their cost against all the patterns."""
 
-    def __init__(self, limits: Limits, like: list[Finder], unlike: list[Finder]) -> None:
-        self._limits, self._like, self._unlike = limits, [finder.full for finder in like], unlike
+    def __init__(self, plan: Plan, like: list[Finder], unlike: list[Finder]) -> None:
+        self._limits, self._like, self._unlike = plan.limits, [one.full for one in like], unlike
+        self._movable = [] if plan.query.is_pinned else unlike  # Moving them would look ahead.
         # As a share of a window's length: how far past it a counter-example is tried.
         self.reach = 1.0 if unlike else 0.0
 
@@ -31,8 +32,10 @@ class Rescorer:
         self, finder: Finder, block: Block, climbs: Climbs, threshold: Threshold
     ) -> Scored:
         """Those of a finder's windows that still reach the threshold."""
-        once = distinct(climbs.windows.firsts, climbs.windows.lasts, climbs.min_costs)
-        windows, min_costs = climbs.windows.take(once), climbs.min_costs[once]
+        # Climbs that meet differ in their gates, and in the last bits of their costs.
+        (firsts, lasts, costs), gates = climbs
+        windows = climbs.windows.take(distinct(firsts, lasts, costs))
+        min_costs = gates[distinct(firsts, lasts, gates)]
         costs, cancelled = windows.costs, threshold.cancelled
         max_cost = self._like[0].dtw.max_cost(threshold.score)
         for some in finder.full.batches(np.arange(len(costs)), cancelled):
@@ -47,7 +50,7 @@ class Rescorer:
         same = [
             one.full.costs(block, windows.firsts, windows.lasts, cancelled) for one in self._unlike
         ]
-        nearby = [self._best_nearby(one, block, windows, cancelled) for one in self._unlike]
+        nearby = [self._best_nearby(one, block, windows, cancelled) for one in self._movable]
         return contrasted_costs(windows.costs, same, nearby)
 
     def _best_nearby(
@@ -55,7 +58,7 @@ class Rescorer:
     ) -> Array:
         """A counter-example's cost where it fits best near each window, whatever the shift."""
         probes, shared = _probes_over(block, windows, finder.full.pattern.own_length)
-        free = self._limits._replace(shortest=0.0, longest=math.inf)
+        free = self._limits._replace(shortest=0.0, longest=math.inf, leeway=math.inf)
         finder.move(block, free, probes, finder.scorer, cancelled)
         costs = finder.full.costs(block, probes.firsts, probes.lasts, cancelled)
         starts, ends = block.positions(probes.firsts), block.positions(probes.lasts)

@@ -1,9 +1,11 @@
 """A search's prefilters and rules."""
 
 import math
+import re
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
@@ -11,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..support.errors import ShapegrepError, quoted
-from .expressions import BEFORE, TRUTHS, Expression, parse
+from .expressions import BEFORE, TRUTHS, Expression, Quantity, parse
 from .series import Series
 
 Prefilter: TypeAlias = str | Callable[[Series], Any]
@@ -24,7 +26,10 @@ QUANTITIES = (
     *TRUTHS,
 )
 _NAMES = (*QUANTITIES, *(BEFORE + name for name in QUANTITIES))
-_LISTED = f"{', '.join(QUANTITIES)}, and those of the stretch before, like {BEFORE}slope"
+_LISTED = (
+    f"{', '.join(QUANTITIES)}, and those of the stretch before or of a column, "
+    f"like {BEFORE}slope and Volume.mean"
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,10 @@ class Tests:
     def __bool__(self) -> bool:
         return bool(self.expressions or self.functions)
 
+    @property
+    def quantities(self) -> frozenset[Quantity]:
+        return frozenset().union(*(one.quantities for one in self.expressions))
+
 
 def parse_prefilters(given: object) -> Tests:
     hint = f"a prefilter knows {_LISTED}; PIPs and scores are for `rules`"
@@ -47,6 +56,31 @@ def parse_rules(given: object, pips: int) -> Tests:
     names = [*_NAMES, "score", "rho", *(f"{kind}{i}" for kind in "pt" for i in range(pips))]
     hint = f"a rule knows p0 to p{pips - 1}, t0 to t{pips - 1}, score, rho, {_LISTED}"
     return _parse("rules", as_list(given), names, hint)
+
+
+def quantities_in(tests: Iterable[object]) -> frozenset[Quantity]:
+    """What some prefilters and rules ask for, before the pattern is known.
+
+    A faulty one asks for nothing. It is refused once the message can name the pattern's corners.
+    """
+    found: frozenset[Quantity] = frozenset()
+    for text in (test for test in tests if isinstance(test, str)):
+        with suppress(ShapegrepError):
+            corners = re.findall(r"\b[pt]\d+\b", text)
+            found |= parse("", text, [*_NAMES, "score", "rho", *corners], "").quantities
+    return found
+
+
+def check_quantities(quantities: Iterable[Quantity], series: Series) -> None:
+    """Raise unless a series has the columns and the times that they need."""
+    for one in sorted(quantities, key=str):
+        if one.column:
+            series.column(one.column)
+        if one.unit == "clock" and not (series.has_clock or series.time_unit):
+            raise ShapegrepError(
+                f"a rule compares {quoted(one.name)} with clock time, but the data has no clock: "
+                "give `rate` or `step`, or a length like 20rows"
+            )
 
 
 def as_list(given: object) -> list[Any]:
@@ -104,12 +138,13 @@ class Tally:
     rejected: int = 0
     failed: int = 0
     first_failure: str = ""
-    rules_passed: int = -1  # The most expressions, in order, that any window has passed.
+    # The most expressions that any window has passed, and the one that it failed next.
+    nearest: tuple[int, str] = (-1, "")
 
     def add(self, other: "Tally") -> None:
         self.tried += other.tried
         self.rejected += other.rejected
-        self.rules_passed = max(self.rules_passed, other.rules_passed)
+        self.nearest = max(self.nearest, other.nearest)
         self.fail(other.failed, other.first_failure)
 
     def fail(self, count: int, why: str) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from numbers import Real
 from typing import Literal, TypeAlias
@@ -62,6 +62,11 @@ class Length:
             )
         return self.kind != "rows" and series.times is not None
 
+    def __str__(self) -> str:
+        if self.kind == "clock":
+            return format_seconds(self.amount)
+        return f"{self.amount:g}" + f" {self.kind}" * (self.kind != "bare")
+
     def in_units_of(self, seconds: float | None) -> "Length":
         """Clock time as a bare length, on a numeric axis whose unit is that many seconds."""
         if self.kind != "clock" or seconds is None:
@@ -94,6 +99,15 @@ def parse_length(name: str, value: object) -> Length:
     if not length.amount > 0 or (math.isinf(length.amount) and name != "max_gap"):
         raise ShapegrepError(f"`{name}` must be a finite length above 0, not {quoted(value)}")
     return length
+
+
+def parse_wait(name: str, value: object) -> Length:
+    """The same, for a length that may be 0."""
+    found = _AMOUNT_AND_UNIT.fullmatch(value) if isinstance(value, str) else None
+    amount = float(found[1]) if found else value
+    if isinstance(amount, Real | timedelta | np.timedelta64) and value is not False and not amount:
+        return Length(0.0, "rows")
+    return replace(parse_length(name, value), slack=0.0)
 
 
 def _parse_text(name: str, text: object) -> Length:

@@ -64,6 +64,7 @@ class Learned(Examples):
     max_gap: Length | None = None
     min_score: float | None = None
     cut: float | None = None
+    log: bool = False  # Whether it compares logarithms. Its examples stay in the data's units.
 
     def __repr__(self) -> str:
         unlike = f", unlike {len(self.unlike)}" * bool(self.unlike)

@@ -17,9 +17,21 @@ SERIES_TO_DRAW = 3
 FIELDS = ("start", "end", "start_row", "end_row", "score", "distance", "rho", "pip_rows", "key")
 MEASURES = ("height", "min", "max", "mean")
 # These come after all other columns of an export, so that no column ever changes its place.
-LATER_FIELDS = (*MEASURES, "at", "at_row", "pattern", "is_example")
+LATER_FIELDS = (*MEASURES, "at", "at_row", "pattern", "is_example", "complete")
 
 Measure: TypeAlias = float | tuple[float, ...]
+
+
+class Share(float):
+    """A part of a whole, from 0 to 1. It is true only if it is the whole."""
+
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        return self >= 1
+
+
+WHOLE = Share(1)
 
 
 class Context(NamedTuple):
@@ -62,6 +74,7 @@ class Match:
         known_at: When a `Watcher` could first be sure of it.
         pattern: The name of the pattern that it matches, in a search for `any_of` several.
         is_example: Whether it is one of the examples themselves, and so no find.
+        complete: The share of the pattern that has been seen. It is false while that is under 1.
         window: Its samples.
         at, at_row: The time and the row of its main feature, such as a peak or an edge.
         height, min, max, mean: Of its samples. With several channels, one for each.
@@ -79,6 +92,7 @@ class Match:
     known_at: Moment | None = None
     pattern: str | None = None
     is_example: bool = False
+    complete: Share = WHOLE
     context: Context = field(compare=False, repr=False)
     outline: Outline = field(compare=False, repr=False)
 
@@ -172,7 +186,7 @@ class MatchList(Sequence[Match]):
     @property
     def runners_up(self) -> Self:
         """With the automatic cut, the best few windows that fell short of it."""
-        return self._with_only(self.cut.runners_up if self.cut else ())
+        return self.with_only(self.cut.runners_up if self.cut else ())
 
     def __len__(self) -> int:
         return len(self._matches)
@@ -183,20 +197,20 @@ class MatchList(Sequence[Match]):
     def __getitem__(self, index: slice | Sequence[int] | Array) -> Self: ...
     def __getitem__(self, index: Any) -> Match | Self:
         if isinstance(index, slice):
-            return self._with_only(self._matches[index])
+            return self.with_only(self._matches[index])
         if not np.ndim(index):
             return self._matches[operator.index(index)]
         chosen = np.asarray(index, None if len(index) else int)
         if chosen.ndim > 1 or chosen.dtype.kind not in "biu":
             raise TypeError("choose matches by a slice, a list of positions or a mask of booleans")
-        return self._with_only(tuple(self._matches[i] for i in np.arange(len(self))[chosen]))
+        return self.with_only(tuple(self._matches[i] for i in np.arange(len(self))[chosen]))
 
-    def _with_only(self, matches: tuple[Match, ...]) -> Self:
+    def with_only(self, matches: tuple[Match, ...]) -> Self:
+        """The same result with other matches, and the series that those lie in."""
         if not matches or matches[0].key is None:
             return replace(self, _matches=matches)
-        held = self._series_in_memory()
         keys = list(dict.fromkeys(str(match.key) for match in matches))[:SERIES_TO_DRAW]
-        best = {key: held[key] for key in keys if key in held}
+        best = {key: held for key in keys if (held := self._in_memory(key)) is not None}
         series = best.get(keys[0], matches[0].window.between(0, -1))
         return replace(self, _matches=matches, series=series, best_series=best)
 
@@ -206,5 +220,5 @@ class MatchList(Sequence[Match]):
     def __hash__(self) -> int:
         return hash(self._matches)
 
-    def _series_in_memory(self) -> Mapping[Any, Series]:
-        return self.best_series
+    def _in_memory(self, key: str) -> Series | None:
+        return self.best_series.get(key)

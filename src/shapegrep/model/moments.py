@@ -1,13 +1,20 @@
 """Times as people read them."""
 
 from collections.abc import Callable
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 import numpy as np
 
 from .series import Moment, Series
 
 TimeWriter = Callable[[Moment | None], str]
+
+
+def in_utc(moment: Moment | None) -> Moment | None:
+    """The moment as a series holds it: without its zone."""
+    if isinstance(moment, datetime) and moment.tzinfo:
+        return moment.astimezone(UTC).replace(tzinfo=None)
+    return moment
 
 
 def time_writer(parts: list[Series]) -> TimeWriter:

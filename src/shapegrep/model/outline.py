@@ -34,6 +34,9 @@ class Outline:
     normalize: str
     by_time: bool
     warp: float
+    log: bool = False  # Whether the lines are to be laid over a window's logarithms.
+    is_at_the_end: bool = False  # Whether only the end of each series was searched.
+    wholes: tuple[PatternLine, ...] = ()  # If the lines are only the patterns' first parts.
 
     def shares_of(self, window: Series) -> Array:
         along = window.elapsed if self.by_time else np.arange(len(window), dtype=float)
@@ -44,22 +47,27 @@ class Outline:
         present = window.is_present
         return _resampled(self.shares_of(window)[present], window.columns[present], places)
 
+    def compared(self, window: Series) -> Series:
+        """The window as the search saw it."""
+        return window.logged() if self.log else window
+
     def nearest(self, window: Series) -> PatternLine:
         """The line that is most like the window, without warping."""
         if len(self.lines) == 1:
             return self.lines[0]
-        theirs = self.resampled(window)
+        theirs = self.resampled(self.compared(window))
         units = np.where(spans := np.ptp(theirs, axis=0), spans, 1)
 
         def misfit(line: PatternLine) -> float:
-            ours = _resampled(line.shares, self._fitted(line, theirs))
+            ours = _resampled(line.shares, self._fitted(line, theirs, line.values))
             return float(np.abs((ours - theirs) / units).sum())
 
         return min(self.lines, key=misfit)
 
-    def fitted(self, line: PatternLine, window: Series) -> Array:
-        """The line's values at the window's level and height, where the search ignored those."""
-        return self._fitted(line, self.resampled(window))
+    def fitted(self, line: PatternLine, window: Series, values: Array) -> Array:
+        """A line's `values`, moved as the search moved the line to a window's level and height."""
+        moved = self._fitted(line, self.resampled(self.compared(window)), values)
+        return np.exp(moved) if self.log else moved
 
     def feature_of(self, window: Series) -> int:
         """The window's sample at the pattern's main feature."""
@@ -77,13 +85,13 @@ class Outline:
     def _features(self) -> list[_Feature]:
         return [_feature(line) for line in self.lines]
 
-    def _fitted(self, line: PatternLine, theirs: Array) -> Array:
+    def _fitted(self, line: PatternLine, theirs: Array, values: Array) -> Array:
         if self.normalize == "none":
-            return line.values
+            return values
         ours, gains = _resampled(line.shares, line.values), np.ones(line.values.shape[1])
         if self.normalize == "z":
             np.divide(deviation(theirs), spreads := deviation(ours), gains, where=spreads > 0)
-        return np.asarray((line.values - ours.mean(axis=0)) * gains + theirs.mean(axis=0))
+        return np.asarray((values - ours.mean(axis=0)) * gains + theirs.mean(axis=0))
 
 
 def _feature(line: PatternLine) -> _Feature:

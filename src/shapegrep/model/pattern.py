@@ -1,5 +1,6 @@
 """Sketched patterns, sets of examples, and alternatives."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -10,14 +11,15 @@ from typing import Any
 
 import numpy as np
 
+from ..constants import NEAR_OWN_LENGTH
 from ..support.errors import ShapegrepError, quoted
 from .arrays import as_numbers
-from .durations import Duration, Length, parse_length
+from .durations import Duration, Length, parse_length, parse_wait
 from .series import Array, Series
 
 MAX_EXAMPLES = MAX_PATTERNS = 100
 _NUMBER = r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*"
-_POINT = rf"{_NUMBER}(?:@{_NUMBER})?"
+_POINT = rf"{_NUMBER}(?:@{_NUMBER}(?:[a-zA-Zµμ]+\s*)?)?"
 SKETCH_TEXT = re.compile(rf"{_POINT}(?:,{_POINT})+")
 
 
@@ -73,17 +75,33 @@ def sketch(values: Any, intervals: Iterable[Duration] | None = None) -> Sketch:
 
 
 def sketch_from_text(text: str) -> Sketch:
-    """Heights like "0,6,2", or heights at places like "0@0,6@1,2@4"."""
+    """Heights like "0,6,2", or heights at places like "0@0,6@1,2@4" or "0@0,6@20min"."""
     heights, _, places = zip(*(point.partition("@") for point in text.split(",")), strict=True)
     drawn = sketch([float(height) for height in heights])
     if not any(places):
         return drawn
-    spacing = np.diff([float(place or "nan") for place in places])
-    if not (np.isfinite(spacing) & (spacing > 0)).all():
+    lengths = [_place(place) for place in places]
+    spacing = np.diff([length.amount for length in lengths])
+    kinds = {length.kind for length in lengths if length.amount}
+    if not (np.isfinite(spacing) & (spacing > 0)).all() or len(kinds) > 1:
         raise ShapegrepError(
-            "each point of the sketch needs a place after the last one's, as in 0@0,6@1,2@4"
+            "each point of the sketch needs a place after the last one's, all in one kind of unit, "
+            "as in 0@0,6@1,2@4 or 0@0,6@20min,2@1h"
         )
-    return replace(drawn, spacing=spacing)
+    if kinds == {"clock"}:
+        return replace(drawn, intervals=spacing, is_in_seconds=True)
+    shortest, longest = (math.ceil(share * spacing.sum()) + 1 for share in NEAR_OWN_LENGTH)
+    own = f"{shortest}..{longest}rows" if kinds == {"rows"} else None
+    return replace(drawn, spacing=spacing, duration=own)
+
+
+def _place(text: str) -> Length:
+    if not text.strip()[-1:].isalpha():
+        return Length(float(text or "nan"), "bare")
+    try:
+        return parse_wait("place", text)
+    except ShapegrepError as error:
+        raise ShapegrepError(f"in the sketch, {error}".replace("`", "")) from None
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from .conditions import Rule, Tests
 from .durations import Duration, Length
+from .expressions import Quantity
 from .learned import Model
 from .match import Context
 from .methods import DTW, PIP, is_exact
@@ -29,6 +30,11 @@ class Query:
     surroundings: tuple[Context, ...] = ()  # Of each example, and then of each counter-example.
     model: Model | None = None  # Until one is learned, examples are compared by shape alone.
     usual_cut: float | None = None  # That of the recording from which the model was learned.
+    quantities: frozenset[Quantity] = frozenset()  # All that its expressions ask for.
+    log: bool = False  # Whether the data and the examples were altered to their logarithms.
+    ending: Length | None = None  # How near its series' last sample a window must end.
+    share: float = 1.0  # Under 1, it seeks only that much of the pattern, cut off by the end.
+    delay: Length | None = None  # The longest that a watch may wait after a window's end.
     name: str | None = None
     others: tuple["Query", ...] = ()  # Further patterns, which compete with this one.
 
@@ -45,6 +51,11 @@ class Query:
     def least_score(self) -> float:
         """The lowest `min_score` of any pattern."""
         return min(one.min_score for one in (self, *self.others))
+
+    @property
+    def is_pinned(self) -> bool:
+        """Whether its windows are found from their ends."""
+        return self.ending is not None or self.delay is not None
 
     @property
     def can_learn(self) -> bool:

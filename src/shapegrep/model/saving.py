@@ -126,6 +126,7 @@ def _fields(pattern: Learned) -> Fields:
         "rules": pattern.rules,
         "min_score": pattern.min_score,
         "cut": pattern.cut,
+        "log": pattern.log,
         "like": entries[: len(pattern.like)],
         "unlike": entries[len(pattern.like) :],
         "model": model,
@@ -149,7 +150,9 @@ def _pattern(document: Fields) -> Learned:
         tuple(map(str, document["prefilter"])),
         tuple(map(str, document["rules"])),
         gap and _length(gap),
-        *(_score(name, document[name]) for name in ("min_score", "cut")),
+        _score("min_score", document["min_score"]),
+        _score("cut", document["cut"]),
+        document.get("log") is True,
     )
 
 

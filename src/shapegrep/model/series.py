@@ -1,5 +1,7 @@
 """A time series as an immutable value."""
 
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache
@@ -9,11 +11,13 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
-from ..support.errors import ShapegrepError
+from ..support.errors import ShapegrepError, listed, quoted, suggestion
 from ..support.frozen import changed
 
 Array: TypeAlias = NDArray[Any]
 Moment: TypeAlias = datetime | timedelta | np.datetime64 | np.timedelta64 | float
+
+GIVEN = ""  # Among a series' other columns: its own values as they were, if a search altered them.
 
 
 def ticks_between(earlier: Array, later: Array) -> Array:
@@ -67,6 +71,7 @@ class Series(NDArrayOperatorsMixin):
         names: The columns that the channels came from.
         time_unit: For times that are plain numbers, the seconds in each, if their name tells.
         notes: What was assumed or changed in reading it.
+        others: Further columns by name, which rules and pictures see but which are not searched.
     """
 
     values: Array
@@ -77,12 +82,13 @@ class Series(NDArrayOperatorsMixin):
     timezone: tzinfo | None = field(default=None, kw_only=True)
     time_unit: float | None = field(default=None, kw_only=True)
     notes: tuple[str, ...] = field(default=(), kw_only=True)
+    others: Mapping[str, Array] = field(default_factory=dict, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, index: Any) -> Any:
-        return self.values[index]
+        return self.column(index) if isinstance(index, str) else self.values[index]
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.array(self.values, dtype=dtype, copy=copy)
@@ -129,6 +135,48 @@ class Series(NDArrayOperatorsMixin):
         ticks, size = self.ticks
         return ticks * size
 
+    def column(self, name: str) -> Array:
+        """The values of a channel or of another column. Its name is matched as in a table."""
+        channels = self.columns.shape[1]
+        names = self.names if len(self.names) == channels else ()
+        names = names or tuple(f"column_{place + 1}" for place in range(channels))
+        known = dict(zip(names, self.as_given().columns.T, strict=True)) | dict(self.others)
+        known.pop(GIVEN, None)
+        if (found := name_among(name, known)) is None:
+            raise ShapegrepError(
+                f"the data has no column {quoted(name)}{suggestion(name, known)}, only "
+                f"{listed(known)}: give the whole table, or read it with `keep`"
+            )
+        return known[found]
+
+    def as_given(self) -> "Series":
+        """The series with its values as they were, before a search altered them."""
+        if GIVEN not in self.others:
+            return self
+        others = dict(self.others)
+        return changed(self, values=others.pop(GIVEN), others=others)
+
+    def altered(self, values: Array) -> "Series":
+        """The series with other values to search, which remembers those that were given."""
+        return changed(self, values=values, others={GIVEN: self.values, **self.others})
+
+    def logged(self) -> "Series":
+        """The series, altered to its logarithms. A value of 0 or less becomes missing."""
+        with np.errstate(all="ignore"):  # In one layout, so that equal values get equal bits.
+            return self.altered(np.log(np.ascontiguousarray(self.values, float)))
+
+    def parted(self, names: Iterable[str]) -> "Series":
+        """The series with its last channels as other columns of those names."""
+        if not (names := list(names)):
+            return self
+        own, values = self.columns.shape[1] - len(names), self.columns
+        return replace(
+            self,
+            values=values[:, 0] if own == 1 else values[:, :own],
+            names=self.names[: len(self.names) - len(names)],
+            others=dict(zip(names, values[:, own:].T, strict=True)),
+        )
+
     def row_at(self, sample: int) -> int:
         return sample if self.rows is None else int(self.rows[sample])
 
@@ -167,7 +215,8 @@ class Series(NDArrayOperatorsMixin):
         values, times = self.values[span], None if self.times is None else self.times[span]
         if copy:
             values, times = values.astype(float), None if times is None else times.copy()
-        return self._with(values, times, None if self.rows is None else self.rows[span])
+        rows = None if self.rows is None else self.rows[span]
+        return self._with(values, times, rows, lambda c: c[span].astype(float) if copy else c[span])
 
     def numbered(self, first: int, last: int, rows_before: int = 0) -> "Series":
         """The samples from `first` to `last`, inclusive, which remember their rows."""
@@ -180,12 +229,34 @@ class Series(NDArrayOperatorsMixin):
         """A copy of those samples, which remember their rows."""
         values = self.values[samples].astype(float, copy=False)
         times = None if self.times is None else self.times[samples]
-        return self._with(
-            values, times, samples.copy() if self.rows is None else self.rows[samples]
-        )
+        rows = samples.copy() if self.rows is None else self.rows[samples]
+        return self._with(values, times, rows, lambda c: c[samples].astype(float, copy=False))
 
-    def _with(self, values: Array, times: Array | None, rows: Array | None) -> "Series":
-        return changed(self, values=values, times=times, rows=rows, notes=())
+    def _with(
+        self, values: Array, times: Array | None, rows: Array | None, cut: Callable[[Array], Array]
+    ) -> "Series":
+        others = self.others and {name: cut(column) for name, column in self.others.items()}
+        return changed(self, values=values, times=times, rows=rows, notes=(), others=others)
+
+
+def name_among(name: str, names: Collection[str]) -> str | None:
+    """The one of the names that is meant: whatever its case and punctuation, or by its start."""
+    plain = {one: re.sub(r"[\W_]+", "", one.casefold()) for one in [*names, name]}
+    found = (
+        [one for one in names if one == name]
+        or [one for one in names if plain[one] == plain[name]]
+        or [one for one in names if plain[name] and plain[one].startswith(plain[name])]
+    )
+    return found[0] if len(found) == 1 else None
+
+
+def joined_others(parts: list[Series]) -> dict[str, Array]:
+    """The other columns of some series, end to end. One that was not altered is as given."""
+    names = dict.fromkeys(name for part in parts for name in part.others)
+    return {
+        name: np.concatenate([part.others.get(name, part.values) for part in parts], dtype=float)
+        for name in names
+    }
 
 
 def joined_series(first: Series, second: Series) -> Series:
@@ -198,7 +269,12 @@ def joined_series(first: Series, second: Series) -> Series:
         else np.concatenate([first.times, second.times])
     )
     values = np.concatenate([first.values, second.values], dtype=float)
-    return first._with(values, times, np.concatenate([first.rows, second.rows]))
+    rows, others = np.concatenate([first.rows, second.rows]), joined_others([first, second])
+    return changed(first, values=values, times=times, rows=rows, notes=(), others=others)
+
+
+class Latest(Series):
+    """The latest stretch of the data, as an example. Its matches leave out the stretch itself."""
 
 
 class Key(str):

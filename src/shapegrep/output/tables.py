@@ -15,7 +15,7 @@ from ..model.series import Array
 
 _WORDS = (
     *("start", "end", "time", "name", "shape", "description", "method", "key", "known_at", "at"),
-    "example",
+    *("example", "minute", "hour", "day", "week", "month", "year"),
 )
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _SPARKLINE_WIDTH = 24
@@ -39,7 +39,8 @@ def printable(text: str) -> str:
 def aligned(rows: list[list[str]], widths: list[int] | None = None) -> str:
     """The first row is the header. Words go to the left, and numbers to the right."""
     widths = widths or [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines, words = [], {*_WORDS, *["pattern"] * ("score" in rows[0])}  # Elsewhere it is a variance.
+    # Elsewhere a "pattern" is a variance.
+    lines, words = [], {*_WORDS, *["pattern"] * bool({"score", "count"} & {*rows[0]})}
     for row in rows:
         cells = zip(rows[0], row, widths, strict=True)
         padded = (
@@ -89,6 +90,7 @@ def cells_of(matches: MatchList) -> list[list[str]]:
         "length": format_length,
         "rows": lambda m: f"{m.start_row}..{m.end_row}",
         "score": lambda m: format_score(m.score),
+        "complete": lambda m: "yes" if m.complete else f"{m.complete:.0%}",
         "rho": lambda m: f"{m.rho:.3f}",
         **{name: partial(_measure, name) for name in MEASURES},
         "at": lambda m: str(m.at_row) if m.at is None else write_time(m.at),
@@ -103,6 +105,8 @@ def cells_of(matches: MatchList) -> list[list[str]]:
             del columns[name]
     if not any(match.is_example for match in matches):
         del columns["example"]
+    if all(match.complete for match in matches):
+        del columns["complete"]
     body = (
         [str(rank), *(cell(m) for cell in columns.values())] for rank, m in enumerate(matches, 1)
     )

@@ -13,6 +13,7 @@ from ..support.errors import ShapegrepError, quoted
 from ..support.temporary import write_atomically
 
 MUTED = "#8a919c"
+OTHER = "#4b5563"  # A column that is not searched.
 PATTERN = "#d95f02"
 CHANNELS = ("#1f5fa8", "#1b9e77", "#7570b3", "#b8336a")
 

@@ -1,11 +1,14 @@
 """A series along its own time axis."""
 
+from dataclasses import replace
+
 import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter
 
 from ..model.match import Match
-from ..model.series import Array, Series
+from ..model.series import Array, Series, name_among
 from ..output.tables import printable
 from ..output.thinning import visible_samples
 from .figures import tidy
@@ -36,6 +39,17 @@ def draw_line(
     gaps = 1 + np.flatnonzero(steps > long)
     line = (np.insert(part, gaps, np.nan) for part in (places, values[samples].astype(float)))
     axes.plot(*line, color=colour, linewidth=width)
+
+
+def tick_label(value: float, _: object = None) -> str:
+    """Large numbers as 1.5M, and others as they are."""
+    return EngFormatter(sep="")(value) if abs(value) >= 1e4 else f"{value:g}"
+
+
+def other_columns(series: Series) -> list[Series]:
+    """The first few columns that were kept beside the channels, each as a series."""
+    names = [name for name in series.others if not name_among(name, series.names)]
+    return [replace(series, values=series.others[n], names=(n,), others={}) for n in names[:3]]
 
 
 def draw_series(axes: Axes, series: Series, channel: int, colour: str, width: float) -> None:

@@ -5,7 +5,9 @@ import os
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogFormatter
 from matplotlib.transforms import ScaledTranslation
 
 from ..model.match import Match, MatchList
@@ -15,13 +17,14 @@ from ..output.tables import format_length, format_score, printable
 from ..stats.outcomes import OutcomeStatistics
 from ..support.errors import whole_number
 from .cut import draw_scores
-from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure
-from .lines import draw_line, draw_series, span_of
+from .figures import CHANNELS, MUTED, OTHER, PATTERN, finished, new_figure
+from .lines import draw_line, draw_series, other_columns, span_of, tick_label
 from .outcomes import draw_fan
 from .panels import draw_panel
 
 _WIDTH = 13.0
 _MOST_MARKED = 500
+_SCREEN_CONTEXT = 5
 
 
 def plot_matches(
@@ -33,27 +36,34 @@ def plot_matches(
     shown = _to_show(matches, whole_number("panels", panels, 0))
     rows = math.ceil(len(shown) / (6 if matches.cut else 5))
     columns = math.ceil(len(shown) / rows) if rows > 1 else max(len(shown), 3)
-    channels = min(
-        (
-            [*matches, *shown.values()][0].window if matches or shown else matches.series
-        ).columns.shape[1],
-        len(CHANNELS),
-    )
+    some = [*matches[:1], *shown.values()]
+    first = some[0].window if some else matches.series
+    channels, others = min(first.columns.shape[1], len(CHANNELS)), len(other_columns(first))
     overviews: dict[str | None, Series] = dict(matches.best_series.items()) or (
         {None: matches.series} if len(matches.series) else {}
     )
-    heights = [1.0 + (1.6 if len(overviews) == 1 else 0.9) * channels] * len(overviews)
+    heights = [1.0 + (1.6 if len(overviews) == 1 else 0.9) * (channels + others / 2)] * len(
+        overviews
+    )
     heights += [2.2] * bool(matches.cut)
     above = len(heights)
-    heights = heights + [1.3 + 0.8 * channels] * rows + [3.2] * bool(outcomes) or [1.0]
+    heights = heights + [1.3 + 0.8 * channels + 0.5 * others] * rows + [3.2] * bool(outcomes) or [
+        1.0
+    ]
     figure = new_figure(_WIDTH, sum(heights), for_pyplot=path is None)
     grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
 
     for place, (key, series) in enumerate(overviews.items()):
         own = [match for match in matches[:_MOST_MARKED] if match.key == key]
-        stack = grid[place, :].subgridspec(channels, 1).subplots(sharex=True, squeeze=False)[:, 0]
-        for channel, axes in enumerate(stack):
+        if own and all(match.outline.is_at_the_end for match in own):
+            series = _latest(series, own)
+        stack = _stack(grid[place, :], [2] * channels + [1] * others)
+        for channel, axes in enumerate(stack[:channels]):
             _draw_overview(axes, series, own, channel)
+        for axes, other in zip(stack[channels:], other_columns(series), strict=False):
+            _mark(axes, own, CHANNELS[0])
+            draw_series(axes, other, 0, OTHER, 0.6)
+            axes.yaxis.set_major_formatter(tick_label)
         ranks = {
             rank: match
             for rank, match in shown.items()
@@ -70,8 +80,10 @@ def plot_matches(
 
     write_time = time_writer([match.window for match in shown.values()])
     for index, (rank, match) in enumerate(shown.items()):
-        axes = figure.add_subplot(grid[above + index // columns, index % columns])
-        draw_panel(axes, match, channels)
+        stack = _stack(
+            grid[above + index // columns, index % columns], [3 * channels] + [1] * others
+        )
+        draw_panel(stack, match, channels)
         start = f"row {match.start_row}" if match.start is None else write_time(match.start)
         length = format_length(match) + (" rows" if match.start is None else "")
         names = [_short(name, 20) for name in (match.key, match.pattern) if name]
@@ -82,12 +94,19 @@ def plot_matches(
             f"score {format_score(match.score)}",
         ]
         title = "  ".join(words + ["example"] * match.is_example) + f"\n{start}, for {length}"
-        axes.set_title(title, loc="left", fontsize=9, parse_math=False)
+        title += "" if match.complete else f"; {match.complete:.0%} formed"
+        stack[0].set_title(title, loc="left", fontsize=9, parse_math=False)
         if not is_kept:
-            axes.set_facecolor((MUTED, 0.15))
+            stack[0].set_facecolor((MUTED, 0.15))
     if outcomes:
         draw_fan(figure.add_subplot(grid[-1, :]), outcomes)
     return finished(figure, path)
+
+
+def _stack(cell: SubplotSpec, heights: list[int]) -> list[Axes]:
+    """Axes under each other, which share their time axis."""
+    grid = cell.subgridspec(len(heights), 1, height_ratios=heights)
+    return list(grid.subplots(sharex=True, squeeze=False)[:, 0])
 
 
 def _to_show(matches: MatchList, panels: int) -> dict[int, Match]:
@@ -111,12 +130,28 @@ def _title(matches: MatchList, key: str | None) -> str:
 def _draw_overview(axes: Axes, series: Series, matches: list[Match], channel: int) -> None:
     colour = CHANNELS[channel]
     draw_series(axes, series, channel, MUTED, 0.6)
+    _mark(axes, matches, colour)
+    for match in matches:
+        draw_line(axes, match.window, channel, match.start_row, colour, 0.9)
+    if matches and matches[0].outline.log:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter(tick_label)
+        axes.yaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1.2, 0.4)))
+        axes.tick_params(which="minor", labelsize=7)
+
+
+def _mark(axes: Axes, matches: list[Match], colour: str) -> None:
     for match in matches:
         # The edge keeps a match visible when it is narrower than a pixel.
         axes.axvspan(
             *span_of(match), facecolor=(colour, 0.12), edgecolor=(colour, 0.35), linewidth=0.6
         )
-        draw_line(axes, match.window, channel, match.start_row, colour, 0.9)
+
+
+def _latest(series: Series, matches: list[Match]) -> Series:
+    """The end of a series, with room for a few times what a screen found there."""
+    rows = _SCREEN_CONTEXT * max(len(match.window) for match in matches)
+    return series.numbered(max(len(series) - rows, 0), len(series) - 1)
 
 
 def _label_overview(axes: Axes, title: str, shown: dict[int, Match], with_legend: bool) -> None:

@@ -1,5 +1,6 @@
 """One match up close: its samples in their context, under the pattern as it was warped."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,33 +9,37 @@ from matplotlib.ticker import MaxNLocator
 
 from ..model.match import Match
 from ..model.series import Array
+from ..output.tables import printable
 from ..output.thinning import visible_samples
 from ..scoring.overlay import overlay_of
-from .figures import CHANNELS, MUTED, PATTERN, tidy
-from .lines import places_of, show_dates
+from .figures import CHANNELS, MUTED, OTHER, PATTERN, tidy
+from .lines import other_columns, places_of, show_dates, tick_label
 
 _MOST_DOTS = 40
 _MOST_CORNERS = 24
 
 
-def draw_panel(axes: Axes, match: Match, channels: int) -> None:
-    """Several channels are stacked, each in its own scale."""
-    (context, lead, size), window = match.context, match.window
+def draw_panel(stack: Sequence[Axes], match: Match, channels: int) -> None:
+    """Several channels are stacked, each in its own scale. Other columns get the later axes."""
+    (context, lead, size), window, axes = match.context, match.window, stack[0]
     by_rows = window.times is not None and not match.outline.by_time
     samples = np.arange(len(context))
     places = samples if by_rows else places_of(context, samples, match.start_row - lead)
     own = slice(lead, lead + size)
     start, end = places[own][[0, -1]].astype(float)
-    shares, patterns, corners = overlay_of(match)
+    shares, patterns, corners, rest = overlay_of(match)
     # Context is cut at a long gap, and may not squash the match.
     is_near = np.abs(places - (start + end) / 2) <= 0.8 * (end - start)
     for channel in range(channels):
         values, pattern = context.columns[:, channel].astype(float), patterns[:, channel]
-        both = np.concatenate([values[own][np.isfinite(values[own])], pattern])
+        later = rest.values[:, channel] if rest else pattern[:0]
+        both = np.concatenate([values[own][np.isfinite(values[own])], pattern, later])
         low, height = both.min(), np.ptp(both) or 1.0
         if channels > 1:
-            values, pattern = ((v - low) / height for v in (values, pattern))
-            values, pattern = (v - 1.3 * channel for v in (values.clip(-0.15, 1.15), pattern))
+            values, pattern, later = (
+                (v - low) / height - 1.3 * channel for v in (values, pattern, later)
+            )
+            values = values.clip(-0.15 - 1.3 * channel, 1.15 - 1.3 * channel)
         _draw(axes, places[is_near], values[is_near], color=MUTED, linewidth=0.8)
         marker = "." if len(window) <= _MOST_DOTS else ""
         _draw(axes, places[own], values[own], color=CHANNELS[channel], linewidth=1.1, marker=marker)
@@ -46,6 +51,8 @@ def draw_panel(axes: Axes, match: Match, channels: int) -> None:
             linestyle="--",
             linewidth=1.2,
         )
+        if rest:
+            axes.plot(start + (end - start) * rest.shares, later, ":", color=PATTERN, linewidth=1.4)
         if not channel and len(corners) <= _MOST_CORNERS:
             marked = lead + corners
             axes.plot(
@@ -57,6 +64,13 @@ def draw_panel(axes: Axes, match: Match, channels: int) -> None:
         bottom, top = axes.get_ylim()
         axes.set_ylim(max(bottom, low - 0.6 * height), min(top, low + 1.6 * height))
         axes.yaxis.set_major_locator(MaxNLocator(4))
+    for below, other in zip(stack[1:], other_columns(context), strict=False):
+        _draw(below, places[is_near], other.values[is_near], color=MUTED, linewidth=0.8)
+        _draw(below, places[own], other.values[own], color=OTHER, linewidth=1.1)
+        below.set_ylabel(printable(other.names[0][:10]), fontsize=7, parse_math=False)
+        below.yaxis.set_major_locator(MaxNLocator(2, integer=True, min_n_ticks=1))
+        below.yaxis.set_major_formatter(tick_label)
+    axes = stack[-1]
     if by_rows:
         axes.set_xticks([start, end], [f"row {match.start_row}", str(match.end_row)])
     elif window.is_dated:
@@ -64,7 +78,8 @@ def draw_panel(axes: Axes, match: Match, channels: int) -> None:
     else:
         axes.xaxis.set_major_locator(MaxNLocator(3, integer=window.times is None))
         axes.ticklabel_format(axis="x", style="plain", useOffset=False)
-    tidy(axes)
+    for one in stack:
+        tidy(one)
 
 
 def _draw(axes: Axes, places: Array, values: Array, **style: Any) -> None:

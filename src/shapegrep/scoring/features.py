@@ -68,11 +68,21 @@ def looks_around(bins: int, channels: int) -> Array:
     return np.tile(np.array(own, bool), channels)
 
 
-def window_averages(block: Block, firsts: Array, lasts: Array, bins: int) -> Array:
+def looks_ahead(bins: int, channels: int) -> Array:
+    """Which features depend on what comes after a window."""
+    bands, eighths = bands_in(bins), [*[0] * 10, 1, 1]
+    quarters = [0, 0, 0, 0, 0, 0, 1, 1] * (2 * bands)
+    own = [*[0] * SHAPE, *eighths, *eighths, 0, 0, *quarters, *[0] * bands, *[1] * bands]
+    return np.tile(np.array(own, bool), channels)
+
+
+def window_averages(
+    block: Block, firsts: Array, lasts: Array, bins: int, sees_ahead: bool = True
+) -> Array:
     """The bins of some windows of a block, and of their contexts."""
     starts, ends, parts = block.positions(firsts), block.positions(lasts), block.parts(firsts)
     reach = CONTEXT * (ends - starts) + 1
-    known = block.samples_within(parts, starts - reach, ends + reach)
+    known = block.samples_within(parts, starts - reach, ends + reach * sees_ahead)
     first_bins, sizes = (np.full(len(starts), n, np.int64) for n in (-bins // 2, 2 * bins))
     runs = Runs(
         parts, starts, (ends - starts) / bins, first_bins, sizes, *map(block.positions, known)

@@ -12,6 +12,7 @@ makes the model.
 """
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -20,12 +21,23 @@ from .. import constants as K
 from ..kernels.features import LANES, Units, compare_features
 from ..model.learned import Model
 from ..model.series import Array
-from .features import Describer
+from .features import Describer, looks_ahead
 
 
 def describer_of(model: Model) -> Describer:
     usual = (model.levels, model.level_spreads, model.sizes, model.energies)
     return Describer(Units(*usual, K.FEATURE_FLOOR, model.is_sized), model.bins)
+
+
+def without_sequel(model: Model) -> Model:
+    """The model for windows after which nothing is known, so that their mirror image stands in.
+
+    That counts only in part. For the rest, what follows is taken to be like the examples' own.
+    """
+    doubts = looks_ahead(model.bins, len(model.levels)) * np.float32(1 - K.MIRROR_TRUST)
+    offset = model.offset + float(model.like.mean(axis=0) @ (doubts * model.direction))
+    direction, weights = ((1 - doubts) * one for one in (model.direction, model.weights))
+    return replace(model, direction=direction, offset=offset, weights=weights)
 
 
 class LearnedScorer:

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..constants import GAP_FLOOR, GAP_SHARE, NEAR_OWN_LENGTH, TOLERANCE
+from ..model.conditions import check_quantities
 from ..model.durations import Length, parse_length
+from ..model.methods import is_exact
 from ..model.pattern import Sketch
 from ..model.query import Query
 from ..model.series import Series
@@ -18,7 +20,11 @@ MAX_STEPS = 1e13
 
 
 def goes_by_time(query: Query, series: Series) -> tuple[bool, tuple[str, ...]]:
-    """Whether lengths are measured in time or in rows, with a note if that may surprise."""
+    """Whether lengths are measured in time or in rows, with a note if that may surprise.
+
+    Raises if the series lacks the times or the columns that the query needs.
+    """
+    check_quantities(frozenset().union(*(one.quantities for one in query.every)), series)
     ways = [_way_of(one, series) for one in query.every]
     by_time = all(way for way, _ in ways)
     for one, (way, _) in zip(query.every, ways, strict=True):
@@ -34,6 +40,12 @@ def _way_of(query: Query, series: Series) -> tuple[bool, tuple[str, ...]]:
     if query.lengths:
         return query.lengths[0].is_time("duration", series), ()
     patterns = query.like + query.unlike
+    has_units = any(isinstance(one, Sketch) and one.is_in_seconds for one in patterns)
+    if has_units and series.times is None:
+        raise ShapegrepError(
+            "the sketch is in clock time, but the data has no time column: "
+            "give `rate` or `step`, or a `duration` in rows"
+        )
     by_time = all(_shares_clock(pattern, series) for pattern in patterns)
     if by_time and query.max_gap is None and any(map(_is_gappy, patterns)):
         return False, ("the example has long gaps, so lengths are counted in rows",)
@@ -76,6 +88,23 @@ def usual_lengths(
     if axis.is_clock:
         return shortest, longest
     return math.ceil(shortest), max(math.floor(longest), math.ceil(shortest))
+
+
+def longest_of(query: Query) -> Length:
+    """The longest window of a query that has one, as far as that is known without the data."""
+    if query.lengths:
+        return query.lengths[1]
+    ratio, lengths = 1 if is_exact(query.method) else NEAR_OWN_LENGTH[1], []
+    for one in query.like:
+        if isinstance(one, Sketch):
+            lengths.append(
+                Length(ratio * one.offsets[-1], "clock" if one.is_in_seconds else "bare")
+            )
+        elif one.times is None:
+            lengths.append(Length(math.floor(ratio * len(one)), "rows"))
+        else:
+            lengths.append(Length(ratio * one.elapsed[-1], "clock" if one.has_clock else "bare"))
+    return max(lengths, key=lambda length: length.amount)
 
 
 def allowed_gap(

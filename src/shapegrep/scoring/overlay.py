@@ -1,10 +1,12 @@
 """The pattern as it was warped onto a match, for pictures."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..model.match import Match
+from ..model.outline import PatternLine
 from ..model.series import Array
 from ..sources.blocks import as_stretch
 from .corners import alignment, corner_template
@@ -17,6 +19,7 @@ class Overlay(NamedTuple):
     shares: Array  # Of the match's length.
     values: Array  # (points, channels)
     corners: Array  # The window's samples that line up with the pattern's corners.
+    rest: PatternLine | None  # What is still to come of a pattern that is forming.
 
 
 def overlay_of(match: Match) -> Overlay:
@@ -28,7 +31,8 @@ def overlay_of(match: Match) -> Overlay:
         corners = np.flatnonzero(np.isin(match.rows, match.pip_rows))
     else:
         present = np.flatnonzero(window.is_present)
-        stretch = as_stretch(window.columns[present, :1].T.astype(float), shares[present])
+        values = outline.compared(window).columns[present, :1]
+        stretch = as_stretch(values.T.astype(float), shares[present])
         found, places = alignment(stretch, template)
         corners = present[found[found >= 0]]
     if len(corners) != len(template.shares):  # The window has too few samples for them.
@@ -38,4 +42,13 @@ def overlay_of(match: Match) -> Overlay:
     else:
         middles = (np.arange(len(places)) + 0.5) / len(places)
         warped = np.interp(line.shares, np.r_[0, middles, 1], np.r_[0, places, 1])
-    return Overlay(warped, outline.fitted(line._replace(shares=warped), window), corners)
+    fitted, rest = partial(outline.fitted, line._replace(shares=warped), window), None
+    if not match.complete:
+        whole = outline.wholes[[one is line for one in outline.lines].index(True)]
+        later = whole.shares > match.complete
+        values = fitted(np.vstack([line.values[-1:], whole.values[later]]))
+        rest = PatternLine(
+            np.append(1, whole.shares[later] / match.complete), values, line.is_sketch
+        )
+        corners = corners[:-1]
+    return Overlay(warped, fitted(line.values), corners, rest)

@@ -1,13 +1,23 @@
 """Fits a query to an axis: each pattern's shape and length on it, and which windows count."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import BASE_RESOLUTION, BRIDGED_GAP, GAP_FLOOR, GAP_SHARE, TOLERANCE
+from ..constants import (
+    BASE_RESOLUTION,
+    BRIDGED_GAP,
+    FORMING_STEP,
+    GAP_FLOOR,
+    GAP_SHARE,
+    LEEWAY,
+    LONGEST_PROBE,
+    TOLERANCE,
+)
 from ..kernels.records import Limits
 from ..model.methods import DTW, PIP, is_exact
 from ..model.outline import Outline, PatternLine
@@ -28,6 +38,9 @@ class FittedPattern(NamedTuple):
 
     shape: Shape
     own_length: float | None  # In steps. A sketch without intervals has none.
+
+    def head(self, share: float) -> "FittedPattern":
+        return FittedPattern(self.shape.head(share), self.own_length and self.own_length * share)
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,9 @@ class Plan:
 
         like, unlike = (tuple(map(fitted, side)) for side in (query.like, query.unlike))
         limits = _limits(query, like, head, axis)
+        if query.share < 1:
+            like, unlike = (tuple(one.head(query.share) for one in side) for side in (like, unlike))
+            limits = _limits_of_part(limits, query, like)
         return cls(query, like, unlike, limits, axis.step, axis.extent, axis.is_clock)
 
     @property
@@ -63,9 +79,19 @@ class Plan:
     def method(self) -> DTW | PIP:
         return self.query.method
 
+    @property
+    def whole_shape(self) -> Shape:
+        """The first pattern's, also where only a part of it is sought."""
+        return self.shape if self.query.share == 1 else Shape.of(self.query.pattern, self.by_time)
+
     @cached_property
     def outline(self) -> Outline:
-        return outline_of(self.query.like, self.method, self.by_time)
+        whole = outline_of(self.query.like, self.method, self.by_time)
+        whole = replace(whole, log=self.query.log, is_at_the_end=self.query.ending is not None)
+        if self.query.share == 1:
+            return whole
+        lines = tuple(_line_of(one.shape) for one in self.like)
+        return replace(whole, lines=lines, wholes=whole.lines)
 
     @property
     def own_lengths(self) -> Array:
@@ -76,6 +102,11 @@ class Plan:
     def longest(self) -> float:
         """The longest window that the series can hold, in steps."""
         return min(self.limits.longest, self.extent)
+
+    @property
+    def longest_tried(self) -> float:
+        """The same for a probe, whose margins may lie beyond the ends."""
+        return min(self.limits.longest, LONGEST_PROBE * self.extent)
 
     @property
     def fits_a_pack(self) -> bool:
@@ -116,10 +147,32 @@ def _limits(query: Query, like: tuple[FittedPattern, ...], head: Series, axis: A
         query.max_gap, head, axis, examples, (GAP_SHARE, GAP_FLOOR) if exact else BRIDGED_GAP
     )
     ample = max(shape.ample_samples for shape in shapes)
-    return Limits(float(shortest), float(longest), axis.is_clock, *gap, fewest, ample)
+    leeway = math.inf if query.can_learn or query.is_pinned else LEEWAY * longest + 1
+    lengths = float(shortest), float(longest), axis.is_clock
+    return Limits(*lengths, *gap, fewest, ample, float(leeway), query.is_pinned)
+
+
+def _limits_of_part(whole: Limits, query: Query, like: tuple[FittedPattern, ...]) -> Limits:
+    """The limits for the first part of each pattern. With the next parts', they leave no gap."""
+    shortest, longest = query.share * whole.shortest, query.share * whole.longest
+    shapes = [one.shape for one in like]
+    if is_exact(query.method):
+        shortest, longest = np.maximum(np.rint([shortest, longest]), 1).tolist()
+    else:
+        longest = max(longest + FORMING_STEP * whole.longest, shortest + 1)
+    by_pips = isinstance(query.method, PIP)
+    return whole._replace(
+        shortest=shortest,
+        longest=min(longest, whole.longest),
+        min_samples=pip_count(shapes[0]) if by_pips else min(one.min_samples for one in shapes),
+        ample_samples=max(shape.ample_samples for shape in shapes),
+    )
+
+
+def _line_of(shape: Shape) -> PatternLine:
+    return PatternLine(shape.positions / shape.length, shape.values.T, shape.is_sketch)
 
 
 def outline_of(patterns: Iterable[Sketch | Series], method: DTW | PIP, by_time: bool) -> Outline:
-    shapes = [Shape.of(pattern, by_time) for pattern in patterns]
-    lines = tuple(PatternLine(s.positions / s.length, s.values.T, s.is_sketch) for s in shapes)
+    lines = tuple(_line_of(Shape.of(pattern, by_time)) for pattern in patterns)
     return Outline(lines, method.normalize, by_time, method.warp if isinstance(method, DTW) else 0)

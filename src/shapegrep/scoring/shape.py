@@ -48,6 +48,16 @@ class Shape:
     def length(self) -> float:
         return float(self.positions[-1])
 
+    def head(self, share: float) -> "Shape":
+        """Its first part, up to that share of its length."""
+        if share == 1:
+            return self
+        end = share * self.length
+        before = self.positions < end * (1 - 1e-9)
+        last = [[np.interp(end, self.positions, channel)] for channel in self.values]
+        values = np.hstack([self.values[:, before], last])
+        return Shape(np.append(self.positions[before], end), values, self.is_sketch)
+
     @property
     def is_flat(self) -> bool:
         rounding = 4 * np.finfo(float).eps * np.abs(self.values[:, 0])

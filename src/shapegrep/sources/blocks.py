@@ -34,6 +34,7 @@ class Block:
 
     stretch: Stretch
     first_row: int
+    stop_row: int
     present_rows: Array | None
     extents: Array  # Of each part's whole series.
 
@@ -136,7 +137,7 @@ def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk, moves: Array)
     stretch = stretch._replace(moves=moves)
     if len(block_starts):
         sum_blocks(stretch)
-    return Block(stretch, first, present, extents)
+    return Block(stretch, first, stop, present, extents)
 
 
 def averages_of(stretch: Stretch, runs: Runs) -> Array:

@@ -188,12 +188,15 @@ class _Memory:
     """The first accepted samples and the latest, which a source may send again."""
 
     def __init__(self, dtype: np.dtype[np.generic]) -> None:
-        self._times, self._values = np.zeros(_REMEMBERED, dtype), np.zeros(_REMEMBERED)
+        self._times, self._values = np.zeros(0, dtype), np.zeros(0)
         self._count = self._next = 0
 
     def add(self, series: Series) -> None:
         assert series.times is not None
-        done = 0
+        done, needed = 0, min(self._count + len(series), _REMEMBERED)
+        if len(self._times) < needed:  # It starts small, since there may be thousands.
+            room = min(2 * needed, _REMEMBERED)
+            self._times, self._values = np.resize(self._times, room), np.resize(self._values, room)
         while done < len(series):  # The latest take turns in the slots after the first.
             self._next = self._next if self._next < _REMEMBERED else SET_BACK_SAMPLES
             size = min(len(series) - done, _REMEMBERED - self._next)

@@ -1,7 +1,7 @@
 """A file that is searched in pieces, each read by the worker that scores it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..io.options import Reading
-from ..io.times.spans import span_of_stored
+from ..io.view import View, Viewed
 from ..model.series import Array, Series, Stored
 from ..support.errors import quoted
 from ..support.memory import check_fits
@@ -29,7 +29,7 @@ _BYTES_PER_VALUE = 32  # With what sorting and converting need.
 class DiskSource(Source):
     """A series that stays on disk. `head` is its first sample."""
 
-    stored: Stored
+    stored: Viewed
     head: Series
     axis: Axis
     time_axis: Axis | None
@@ -52,8 +52,17 @@ class DiskSource(Source):
         whole = replace(self.stored.between(0, size - 1), notes=self.head.notes)
         return MemorySource.of(whole).along(self.axis.is_clock)
 
-    def span(self, text: str) -> Series:
-        return span_of_stored(text, self.stored)
+    @property
+    def members(self) -> Sequence[Stored]:
+        return [self.stored]
+
+    @property
+    def unviewed(self) -> "DiskSource":
+        """All of the file, as it is, along its rows."""
+        whole = self.stored.whole
+        return DiskSource(
+            Viewed(whole, View(), View().bounds(whole)), self.head, Axis(whole.size), None
+        )
 
     def portions(self, chunks: list[Chunk], is_remote: bool, in_full: bool) -> Iterator[Portion]:
         for some, first, stop in self._gathered(chunks):
@@ -87,7 +96,9 @@ def _read(stored: Stored, axis: Axis, in_full: bool) -> MemorySource:
     return MemorySource(series, axis)
 
 
-def open_on_disk(path: Path, reading: Reading, pool: Pool, cleanup: ExitStack) -> DiskSource | None:
+def open_on_disk(
+    path: Path, reading: Reading, view: View, pool: Pool, cleanup: ExitStack
+) -> DiskSource | None:
     """The file as a source, or None if it is better read whole.
 
     Workers elsewhere read their own pieces, so for them even a small file stays on disk.
@@ -96,7 +107,8 @@ def open_on_disk(path: Path, reading: Reading, pool: Pool, cleanup: ExitStack) -
     from ..io.stored import NeedsCopy, open_stored  # Loads Polars.
 
     def in_pieces(folder: Path | None) -> DiskSource | None:
-        if (opened := open_stored(path, reading, pool.is_remote and not folder, folder)) is None:
+        opened = open_stored(path, reading, view, pool.is_remote and not folder, folder)
+        if opened is None:
             return None
         (stored, head), time_axis = opened, None
         if head.times is not None:

@@ -60,9 +60,9 @@ class History:
 
     def add(self, columns: Array) -> MemorySource | None:
         """Take up to `room` samples. If a fit is then due, returns what to fit it on."""
-        if not self._count:
-            self._values = np.empty((FIT_SAMPLES, columns.shape[1]))
         first = self._count % FIT_SAMPLES
+        if len(self._values) < first + self.room:
+            self._values = np.resize(self._values, (first + self.room, columns.shape[1]))
         self._values[first : first + len(columns)] = columns
         self._count += len(columns)
         self.room -= len(columns)

@@ -1,10 +1,10 @@
 """Short series laid end to end, so that Python's share of the work is paid once for many."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..model.series import Array, Series
+from ..model.series import Array, Series, joined_others
 from .axis import PackAxis
 from .source import Excerpt, MemorySource, grouped
 
@@ -25,16 +25,28 @@ class PackedSource(MemorySource):
         axis = PackAxis(
             int(starts[-1]), usual.is_clock, usual.step, positions, starts=starts, extents=extents
         )
-        super().__init__(Series(np.concatenate([member.head.values for member in members])), axis)
+        heads = [member.head for member in members]
+        values, others = np.concatenate([head.values for head in heads]), joined_others(heads)
+        super().__init__(Series(values, names=heads[0].names, others=others), axis)
         self._members, self._starts = members, starts
 
     @property
     def bounds(self) -> Array:
         return self._starts
 
+    @property
+    def members(self) -> Sequence[Series]:
+        return [member.head for member in self._members]
+
     def take(self, samples: Array) -> Series:
         member = int(self.members_at(samples[:1])[0])
         return self._members[member].take(samples - self._starts[member])
+
+    def ticks(self, first: int, stop: int) -> tuple[Array, float]:
+        low, high = self._starts.searchsorted([first, stop])  # They are whole series.
+        ticks, sizes = zip(*(m.ticks(0, m.axis.size) for m in self._members[low:high]), strict=True)
+        scaled = [own * (size / min(sizes)) for own, size in zip(ticks, sizes, strict=True)]
+        return np.concatenate(scaled), min(sizes)
 
     def only(self, members: Array) -> "PackedSource":
         """A pack of some of its series."""

@@ -1,13 +1,13 @@
 """The protocol of all sources, and the one that holds a series in memory."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..io.times.spans import span_of
+from ..io.times.spans import Samples
 from ..kernels.records import Limits
 from ..model.match import context_rows
 from ..model.series import Array, Series
@@ -73,9 +73,10 @@ class Source(ABC):
         """The same data, in a source that can serve windows of so many steps."""
         return self
 
-    def span(self, text: str) -> Series:
-        """The samples that a text like 2008..2009 names."""
-        return span_of(text, self.load(0, self.axis.size, in_full=True).head)
+    @property
+    def members(self) -> Sequence[Samples]:
+        """Each series that it holds, with its times."""
+        return [self.load(0, self.axis.size, in_full=True).head]
 
     def portions(self, chunks: list[Chunk], is_remote: bool, in_full: bool) -> Iterator["Portion"]:
         """The chunks in order, each with a call that gives a worker the samples for it."""
@@ -121,6 +122,11 @@ class MemorySource(Source):
         """A copy of some samples of one series, with their times and rows."""
         return self.head.take(samples)
 
+    def ticks(self, first: int, stop: int) -> tuple[Array, float]:
+        """The times of some samples as exact counts, and the seconds in each."""
+        ticks, size = self.head.between(first, stop - 1).ticks
+        return ticks, size * (self.head.time_unit or 1.0)
+
     def itself(self) -> "MemorySource":
         return self
 
@@ -149,8 +155,9 @@ class MemorySource(Source):
             return MemorySource(self.head, earlier.axis)
         return MemorySource(self.head, Axis.of_times(times))
 
-    def span(self, text: str) -> Series:
-        return span_of(text, self.head)
+    @property
+    def members(self) -> Sequence[Samples]:
+        return [self.head]
 
     def portions(self, chunks: list[Chunk], is_remote: bool, in_full: bool) -> Iterator[Portion]:
         if is_remote:

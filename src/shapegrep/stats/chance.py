@@ -59,7 +59,8 @@ def _are_examples(matches: Sequence[Match], experiment: Experiment) -> Array:
     places = {key: places_of(experiment.examples, MemorySource.of(by_key[key])) for key in keys}
 
     def is_example(match: Match) -> bool:
-        first, own = by_key[match.key].sample_of(match.window, match.start_row), places[match.key]
+        window, own = match.outline.compared(match.window), places[match.key]
+        first = by_key[match.key].sample_of(window, match.start_row)
         last = first + len(match.window) - 1
         shared = np.minimum(own["last"], last) - np.maximum(own["first"], first)
         return bool((2 * shared > np.minimum(own["last"] - own["first"], last - first)).any())

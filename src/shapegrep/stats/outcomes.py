@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..model.durations import Duration, Length, format_seconds, parse_length
+from ..model.durations import Duration, Length, parse_length
 from ..model.match import Match, MatchList
+from ..model.moments import in_utc
 from ..model.series import Array, Series, deviation
 from ..support.errors import ShapegrepError, count, listed, quoted
 
@@ -54,6 +55,7 @@ class OutcomeStatistics:
     paths: Array
     matched_fan: Array
     baseline_fan: Array
+    is_from_alerts: bool
 
     @property
     def counted(self) -> int:
@@ -65,12 +67,7 @@ class OutcomeStatistics:
 
     @property
     def span(self) -> str:
-        amount, kind = self.horizon.amount, self.horizon.kind
-        return (
-            format_seconds(amount)
-            if kind == "clock"
-            else f"{amount:g}" + " rows" * (kind == "rows")
-        )
+        return str(self.horizon)
 
     @property
     def verdict(self) -> str:
@@ -99,6 +96,9 @@ class OutcomeStatistics:
     def remarks(self) -> list[str]:
         waited = f"counted from {self.wait:.0%} of a match's length after its end"
         remarks = [f"{waited}, since the search saw that far"] * bool(self.wait)
+        if self.is_from_alerts:
+            later = f"{self.wait:.0%} of its length after " * bool(self.wait)
+            remarks = [f"counted from {later}the moment at which each match was known"]
         if self.wait < self.look_ahead:
             remarks = [
                 f"the search chose each match knowing the next {self.look_ahead:.0%} of its "
@@ -122,6 +122,8 @@ class _Course:
         (self.ticks, tick), self.rows = series.ticks, np.arange(len(series), dtype=float)
         self.places = self.ticks[self.samples] if by_time else self.samples.astype(float)
         self.reach = horizon.in_units_of(series.time_unit).amount / (tick if by_time else 1)
+        steps = np.diff(self.places)
+        self.is_even = bool(len(steps)) and not self.places[0] and steps.min() == steps.max()
         self.starts = int(
             self.places.searchsorted(self.places[-1] - self.reach * (1 - 1e-9), "right")
         )
@@ -130,8 +132,20 @@ class _Course:
         """The first present sample that the search which found it had no part in choosing."""
         first = self.series.sample_of(match.window, match.start_row)
         along, last = self.ticks if by_time else self.rows, first + len(match.window) - 1
+        if match.known_at is not None:
+            known = self._sample_at(match.known_at)
+            first, last = first + known - last, known
         waited = along.searchsorted(along[last] + wait * (along[last] - along[first]))
         return int(self.samples.searchsorted(waited))
+
+    def _sample_at(self, moment: Any) -> int:
+        """The first sample from a `known_at` on, which is a row if there are no times."""
+        times, rows = self.series.times, self.series.rows
+        if times is None:
+            return int(moment if rows is None else rows.searchsorted(moment))
+        if self.series.has_clock:
+            moment = np.array(in_utc(moment), f"{times.dtype.kind}8").astype(times.dtype)
+        return min(int(times.searchsorted(moment)), len(times) - 1)
 
     def excess_until(self, starts: Array, stops: Array, usual: Array) -> Array:
         """The change from each start to its stop, or its horizon, less its share of the usual."""
@@ -142,7 +156,10 @@ class _Course:
     def paths(self, starts: Array, steps: Array) -> Array:
         """The change from each start to each step. NaN where a gap fills the whole horizon."""
         targets = self.places[starts, None] + steps * self.reach * (1 + 1e-9)
-        ends = self.places.searchsorted(targets, "right") - 1
+        if self.is_even:
+            ends = np.minimum(targets / self.places[1], len(self.places) - 1).astype(np.int64)
+        else:
+            ends = self.places.searchsorted(targets, "right") - 1
         changes = self.values[ends] - self.values[starts, None]
         if self.percent:
             changes *= 100 / self.values[starts, None]
@@ -214,11 +231,14 @@ def outcomes_of(
         steps,
         paths,
         *fans,
+        is_from_alerts=bool(matches) and matches[0].known_at is not None,
     )
 
 
 def _fan(paths: Array) -> Array:
-    return np.quantile(paths if len(paths) else np.full((1, _STEPS + 1), np.nan), QUANTILES, axis=0)
+    if not len(paths):
+        return np.full((len(QUANTILES), _STEPS + 1), np.nan)
+    return np.quantile(np.sort(paths.T.copy()), QUANTILES, axis=1)  # Sorting first is far quicker.
 
 
 def _summary(changes: Array) -> Summary:

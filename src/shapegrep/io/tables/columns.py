@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from ...model.arrays import as_numbers
-from ...model.series import Groups, Series, rises
+from ...model.series import Groups, Series, name_among, rises
 from ...support.errors import ShapegrepError, count, quoted
 from ..options import Reading, names_in
 from ..times.numerals import TimeAxis
 from ..times.parsing import axis_from, likely_type
 from ..times.timing import timed
 from .across import groups_across, runs_across, series_across, unpivoted
-from .cells import EMPTY
+from .cells import EMPTY, TIME, WORD
 from .choice import choose_time, choose_value, value_columns
 from .groups import Grouping
 from .mixed import refuse_mixed_series, suspects_among
@@ -43,6 +43,8 @@ class Choice:
         if not self.channels:
             channel, notes = choose_value(table, self.others)
             self.channels, self.notes = [channel], notes + self.notes
+        names = [column.name for column in table.columns]
+        self.kept = [self._kept(name_among(name, names) or name) for name in reading.kept]
         if times_given:
             self.clock = []
         if reading.timezone and not self.clock:
@@ -50,21 +52,30 @@ class Choice:
                 "`timezone` needs a column of dates, and none was found: give `time`"
             )
 
+    def _kept(self, name: str) -> Column:
+        try:
+            column = self.table.named("keep", name)
+        except ShapegrepError as error:
+            raise ShapegrepError(str(error).removeprefix("`keep` ")) from None
+        if column.kind in (WORD, TIME):
+            raise ShapegrepError(f"column {quoted(name)} holds no numbers, which a rule needs")
+        return column
+
     @property
     def others(self) -> list[Column]:
         taken = {*self.keys, *self.channels, *self.clock}
         return [column for column in self.table.columns if column not in taken]
 
     def fetch(self, table: Table) -> Cells:
-        table.is_timed = bool(self.clock)
-        wanted = dict.fromkeys([*self.keys, *self.clock, *self.channels, *self._likely_keys])
-        for column in self.channels:
+        table.is_timed, numeric = bool(self.clock), self.channels + self.kept
+        wanted = dict.fromkeys([*self.keys, *self.clock, *numeric, *self._likely_keys])
+        for column in numeric:
             if column.is_text:
                 wanted[column] = plain_type(column.head, self.reading.decimal, self.table.hint)
         if len(self.clock) == 1 and self.clock[0].is_text:
             wanted[self.clock[0]] = likely_type(self.clock[0].head, self.reading)
         cells = table.fetch(wanted)
-        whole = (c for c in self.channels if c.is_text and cells[c].dtype == pl.Int64)
+        whole = (c for c in numeric if c.is_text and cells[c].dtype == pl.Int64)
         return cells | {column: cells[column].cast(pl.Float64) for column in whole}
 
     @cached_property
@@ -98,19 +109,22 @@ class Choice:
         return axis._replace(unit=unit_in(self.clock[0].aliases)) if is_numeric else axis
 
     def series(self, cells: Cells, channels: list[Column], axis: TimeAxis | None) -> Series:
-        """The samples in the table's order, with notes on the values."""
-        arrays, notes = zip(
-            *(as_floats(cells[c], self.reading, self.table.hint) for c in channels), strict=True
-        )
+        """The samples in the table's order, with notes. Any kept columns are its last channels."""
+        every = (as_floats(cells[c], self.reading, self.table.hint) for c in channels + self.kept)
+        arrays, notes = zip(*every, strict=True)
         return Series(
             as_numbers("the table", arrays[0] if len(arrays) == 1 else np.column_stack(arrays)),
             axis and axis.times,
-            names=tuple(channel.name for channel in channels if not channel.is_unnamed),
+            names=self.names_of(channels),
             time_name=self.clock[0].name if self.clock else None,
             timezone=axis and axis.zone,
             time_unit=axis and axis.unit,
-            notes=tuple(note for some in notes for note in some),
+            notes=tuple(dict.fromkeys(note for some in notes for note in some)),
         )
+
+    def names_of(self, channels: list[Column]) -> tuple[str, ...]:
+        named = [channel for channel in channels if not channel.is_unnamed]
+        return tuple(column.name for column in named + self.kept)
 
     def all_notes(self, axis: TimeAxis | None) -> tuple[str, ...]:
         return (*self.table.notes, *self.notes, *(axis.notes if axis else ()))
@@ -128,9 +142,9 @@ def series_from_table(table: Table, reading: Reading, times_given: bool = False)
     series = replace(series, notes=choice.all_notes(axis) + series.notes)
     if times_given:  # They are taken to rise.
         choice.refuse_mixed(table, cells, replace(series, times=np.arange(len(series))))
-        return series
+        return series.parted(reading.kept)
     choice.refuse_mixed(table, cells, series)
-    return timed(series, reading)
+    return timed(series, reading).parted(reading.kept)
 
 
 def groups_from_table(table: Table, reading: Reading) -> Groups:
@@ -146,6 +160,7 @@ def groups_from_table(table: Table, reading: Reading) -> Groups:
     keys = grouping.keys if grouping else None
     axis = choice.times(cells, keys)
     notes, members = list(choice.all_notes(axis)), list[tuple[str, Series]]()
+    kept = reading.kept
     for channels in layers:
         whole = choice.series(cells, channels, axis)
         notes += whole.notes
@@ -156,6 +171,7 @@ def groups_from_table(table: Table, reading: Reading) -> Groups:
         for key, part in parts:
             if key in unsorted or reading.period or reading.hold:
                 part = _timed_part(key, part, reading)
+            part = part.parted(kept)
             members.append((": ".join(filter(None, [key, *label])) if label else key, part))
     if grouping and grouping.keyless:
         notes.append(f"left out {count(grouping.keyless, 'row')} with nothing in the `by` column")

@@ -86,7 +86,7 @@ def sorted_and_averaged(series: Series) -> Series:
         totals = np.add.reduceat(np.where(present, values, 0), firsts, dtype=float)
         with np.errstate(invalid="ignore"):
             values = totals / np.add.reduceat(present, firsts, dtype=int)
-    return replace(series, values=values, times=times[firsts], rows=series.rows[order[firsts]])
+    return replace(series.take(order[firsts]), values=values, notes=series.notes)
 
 
 def _restart_error(series: Series, sample: int) -> ShapegrepError:

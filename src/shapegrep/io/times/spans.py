@@ -1,36 +1,46 @@
-"""A stretch of the data, named like 2008-01-01..2009-01-01 or 100..200rows."""
+"""Stretches of the data, named like 2008..2009, 100..200rows, 2022-10-03.. or last 60rows."""
 
+import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+from numbers import Real
+from typing import Any
 
 import numpy as np
 
-from ...model.series import Array, Series, Stored
+from ...model.durations import Length, parse_length, parse_wait
+from ...model.moments import time_writer
+from ...model.series import Array, Latest, Series, Stored, tick_size, ticks_between
 from ...support.errors import ShapegrepError, quoted
 
-_ROW_SPAN = re.compile(r"\s*(\d+)\s*(?:rows)?\s*\.\.\s*(\d+)\s*rows\s*")
+Samples = Series | Stored
+
+_LAST = re.compile(r"\s*last\s+(.+)")
+_ROWS = re.compile(r"(\d+)\s*rows?")
 
 
-def span_of(text: str, data: Series) -> Series:
-    reached, passed = _sides(text, data)
-    samples = np.flatnonzero(reached & ~passed)
-    _check_filled(text, len(samples), data, data, len(data))
-    return data.between(samples[0], samples[-1])
-
-
-def span_of_stored(text: str, stored: Stored) -> Series:
-    def first_where(side: int) -> int:
-        return bisect_left(
-            range(stored.size), True, key=lambda i: _sides(text, stored.between(i, i))[side][0]
+def span_of(text: str, data: Samples, until: str = "") -> Series:
+    """The samples that a span names. The latest stretch is the one up to `until`."""
+    start, _, stop = (part.strip() for part in text.partition(".."))
+    start += "rows" * bool(start.isdigit() and _ROWS.fullmatch(stop))
+    is_latest = bool(_LAST.match(text))
+    try:
+        first, after = samples_between(start, until if is_latest else stop, data)
+    except Unfit as example:
+        raise ShapegrepError(
+            f"the span {quoted(text)} does not fit this data: write it like "
+            f"{example}..{'2009-01-01' if '-' in str(example) else 200} or 100..200rows"
+        ) from None
+    if after - first < 2:
+        raise ShapegrepError(
+            f"the span {quoted(text)} holds {max(after - first, 0)} samples: "
+            f"give FIRST..LAST within the data, {extent_of(data, 'row' in text)}"
         )
-
-    first, stop, last = first_where(0), first_where(1), stored.size - 1
-    _check_filled(
-        text, max(stop - first, 0), stored.between(0, 0), stored.between(last, last), stored.size
-    )
-    return stored.between(first, stop - 1)
+    part = data.between(first, after - 1)
+    return Latest(**vars(part)) if is_latest else part
 
 
 def key_and_span(text: str, keys: Iterable[str]) -> tuple[str, str]:
@@ -45,41 +55,128 @@ def key_and_span(text: str, keys: Iterable[str]) -> tuple[str, str]:
     return (keys[0], text) if key is None else (key, text[len(key) + 1 :])
 
 
-def _sides(text: str, data: Series) -> tuple[Array, Array]:
-    """Whether the span has begun at each sample, and whether it is over."""
-    start, _, stop = (part.strip() for part in text.partition(".."))
-    if in_rows := _ROW_SPAN.fullmatch(text):
-        start, stop = in_rows.groups()
-    try:
-        if in_rows or data.times is None:
-            axis = np.arange(len(data)) if data.rows is None else data.rows
-            return axis >= int(start), axis > int(stop)
-        if data.times.dtype.kind == "M":
-            return data.times >= _moments(start, data)[0], data.times >= _moments(stop, data)[1]
-        axis = data.times / np.timedelta64(1, "s") if data.has_clock else data.times
-        return axis >= _number(start), axis > _number(stop)
-    except ValueError:
-        dated = data.times is not None and data.times.dtype.kind == "M"
-        raise ShapegrepError(
-            f"the span {quoted(text)} does not fit this data: write it like "
-            f"{'2008-01-01..2009-01-01' if dated else '100..200'} or 100..200rows"
-        ) from None
+class Unfit(Exception):
+    """An end of a span does not fit the data's kind of time. It holds one that would."""
 
 
-def _check_filled(text: str, samples: int, head: Series, tail: Series, size: int) -> None:
-    if samples < 2:
-        rows = sorted([head.row_at(0), size - 1 if tail.rows is None else tail.row_at(-1)])
-        extent = f"rows {rows[0]} to {rows[1]}"
-        if head.times is not None and tail.times is not None and not _ROW_SPAN.fullmatch(text):
-            extent = f"{head.times[0]} to {tail.times[-1]}"
-        raise ShapegrepError(
-            f"the span {quoted(text)} holds {samples} samples: "
-            f"give FIRST..LAST within the data, {extent}"
+def as_end(name: str, given: Any) -> str:
+    """An argument like `since`, as one end of a span. None leaves that end open."""
+    if given is None or isinstance(given, str):
+        return (given or "").strip()
+    if isinstance(given, date | np.datetime64):
+        return given.isoformat() if isinstance(given, date) else str(given)
+    if isinstance(given, timedelta | np.timedelta64):
+        return f"{parse_wait(name, given).amount!r}s"
+    if isinstance(given, Real) and not isinstance(given, bool):
+        return f"{given:+}"  # The sign keeps it from being taken for a year.
+    raise ShapegrepError(f"`{name}` must be a time, or a row like '100rows', not {quoted(given)}")
+
+
+def samples_between(start: str, stop: str, data: Samples) -> tuple[int, int]:
+    """The first sample from one end on, and the one after the last up to the other."""
+    first, after, latest = 0, size_of(data), _LAST.match(start)
+    for text, is_stop in ((stop, True), ("" if latest else start, False)):
+        if not text:
+            continue
+        if isinstance(data, Series):  # Its rows may run backwards.
+            inside = np.flatnonzero(_has_passed(text, data, is_stop) != is_stop)
+            low, high = (int(inside[0]), int(inside[-1]) + 1) if len(inside) else (0, 0)
+            first, after = max(first, low), min(after, high)
+        else:
+            passed = _first_past(text, data, is_stop)
+            first, after = (first, passed) if is_stop else (passed, after)
+    if latest and after:
+        length, last = parse_length("last", latest[1]), last_present(data, after)
+        if not length.is_time("last", data.between(0, 0)):
+            length = Length(length.amount - 1, "rows")
+        return first_within("last", length, data, last), last + 1
+    return first, after
+
+
+def size_of(data: Samples) -> int:
+    return len(data) if isinstance(data, Series) else data.size
+
+
+def last_present(data: Samples, stop: int) -> int:
+    """The last sample before `stop` that has a value, or 0 if none has."""
+    size = 1
+    while stop:
+        first = max(stop - size, 0)
+        values = data.values[first:stop] if isinstance(data, Series) else data.values(first, stop)
+        present = Series(values).is_present
+        if present.any():
+            return stop - 1 - int(present[::-1].argmax())
+        stop, size = first, min(64 * size, 1 << 20)
+    return 0
+
+
+def first_within(name: str, length: Length, data: Samples, last: int) -> int:
+    """The first sample that lies at most a length before the `last`. `name` gave the length."""
+    head = data if isinstance(data, Series) else data.between(0, 0)
+    if not length.is_time(name, head):
+        return max(last - int(length.amount), 0)
+    assert head.times is not None
+    reach = length.in_units_of(head.time_unit).amount / tick_size(head.times) * (1 + 1e-9)
+    if isinstance(data, Series):  # Far quicker, for thousands of series.
+        ticks = head.times.view(np.int64) if head.has_clock else head.times
+        reach = reach if ticks.dtype.kind == "f" else int(min(reach, 2**64))
+        return int(ticks.searchsorted(max(ticks.item(last) - reach, ticks.item(0))))
+    end = data.times(last, last + 1)
+    return bisect_left(
+        range(last), True, key=lambda i: bool(ticks_between(data.times(i, i + 1), end)[0] <= reach)
+    )
+
+
+def extent_of(data: Samples, in_rows: bool = False) -> str:
+    last = size_of(data) - 1
+    head, tail = data.between(0, 0), data.between(last, last)
+    if head.times is None or tail.times is None or in_rows:
+        rows = sorted([head.row_at(0), last if tail.rows is None else tail.row_at(0)])
+        return f"rows {rows[0]} to {rows[1]}"
+    write = time_writer([head, tail])
+    return f"{write(head.time_at(0))} to {write(tail.time_at(0))}"
+
+
+def _first_past(text: str, data: Stored, is_stop: bool) -> int:
+    head = data.between(0, 0)
+
+    def has_passed(sample: int) -> bool:
+        if head.times is None or _ROWS.fullmatch(text):
+            return bool(_has_passed(text, data.between(sample, sample), is_stop)[0])
+        return bool(
+            _has_passed(text, replace(head, times=data.times(sample, sample + 1)), is_stop)[0]
         )
+
+    return bisect_left(range(data.size), True, key=has_passed)
+
+
+def _has_passed(text: str, data: Series, is_stop: bool) -> Array:
+    """Whether each sample lies at or after the start that a text names, or after such a stop."""
+    try:
+        if (in_rows := _ROWS.fullmatch(text)) or data.times is None:
+            axis = np.arange(len(data)) if data.rows is None else data.rows
+            end = _number(in_rows[1] if in_rows else text)
+        elif data.is_dated:
+            return np.asarray(data.times >= _moments(text, data)[is_stop])
+        else:
+            axis = data.times / np.timedelta64(1, "s") if data.has_clock else data.times
+            unit = 1.0 if data.has_clock else data.time_unit
+            end = _seconds(text) / unit if unit and text[-1].isalpha() else _number(text)
+    except (ValueError, OverflowError, AttributeError):  # The last is for the year 0.
+        raise Unfit("2008-01-01" if data.is_dated else "100") from None
+    return axis > end if is_stop else axis >= end
 
 
 def _number(text: str) -> float:
-    return int(text) if text.isdigit() else float(text)
+    if math.isnan(number := float(text)):
+        raise ValueError(text)
+    return int(text) if text.lstrip("+-").isdigit() else number
+
+
+def _seconds(text: str) -> float:
+    if (length := parse_wait("", text)).amount and length.kind != "clock":
+        raise ValueError(text)
+    return length.amount
 
 
 def _moments(text: str, data: Series) -> tuple[np.datetime64, np.datetime64]:

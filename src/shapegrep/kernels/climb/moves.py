@@ -4,15 +4,15 @@ from ...constants import REACH_SHARE
 from ..jit import inlined
 from ..line import position_of
 from ..records import Limits, Stretch
-from ..windows import NO_WINDOW, window_end
+from ..windows import NO_WINDOW, window_end, window_start
 
 STAY = 4  # Moves are numbered 0 to 8: three for the first sample, times three for the last.
 
 
 @inlined
-def _is_within(stretch: Stretch, sample: int, position: float, reach: float) -> bool:
+def _is_within(stretch: Stretch, sample: int, low: float, high: float) -> bool:
     inside = stretch.start <= sample < stretch.stop
-    return bool(inside and abs(position_of(stretch, sample) - position) <= reach)
+    return bool(inside and low <= position_of(stretch, sample) <= high)
 
 
 @inlined
@@ -23,8 +23,14 @@ def moved_to(
 
     It is NO_WINDOW if the window does not count, or if an end has strayed too far.
     """
-    end, reach = start + length, REACH_SHARE * length + 1
-    if not (_is_within(stretch, first, start, reach) and _is_within(stretch, last, end, reach)):
+    end, inward = start + length, REACH_SHARE * length + 1
+    outward = min(inward, limits.leeway)
+    if not _is_within(stretch, first, start - outward, start + inward):
+        return NO_WINDOW
+    if limits.is_pinned:
+        return last if window_start(stretch, limits, first, last) == first else NO_WINDOW
+    if not _is_within(stretch, last, end - inward, end + outward):
         return NO_WINDOW
     last = window_end(stretch, limits, first, last)
-    return last if last != NO_WINDOW and _is_within(stretch, last, end, reach) else NO_WINDOW
+    is_near = last != NO_WINDOW and _is_within(stretch, last, end - inward, end + outward)
+    return last if is_near else NO_WINDOW

@@ -58,6 +58,8 @@ def climb_pips(
             for move in range(9) if turn else range(STAY, STAY + 1):
                 if turn and move // 3 + move % 3 == 2:  # It would stay, or only grow or shrink.
                     continue
+                if limits.is_pinned and move % 3 != 1:
+                    continue
                 new_first = from_first + (move // 3 - 1) * step
                 new_last = from_last + (move % 3 - 1) * step
                 new_last = moved_to(stretch, limits, new_first, new_last, start, length)

@@ -40,7 +40,18 @@ def _nearest_sample(stretch: Stretch, position: float) -> int:
 
 
 @inlined
-def _admit(stretch: Stretch, probes: Probes, head: int, cohort: Cohort) -> int:
+def _are_twins(probes: Probes, one: int, other: int) -> bool:
+    """Whether two climbs start from one probe, as those of neighbouring pinned ends do."""
+    is_alike = probes.lengths[one] == probes.lengths[other]
+    return bool(
+        is_alike
+        and probes.starts[one] == probes.starts[other]
+        and probes.parts[one] == probes.parts[other]
+    )
+
+
+@inlined
+def _admit(stretch: Stretch, is_pinned: bool, probes: Probes, head: int, cohort: Cohort) -> int:
     """Start the climbs from probe `head` on, as far as their areas fit. Returns the next probe."""
     areas, stop = cohort.areas, min(head + COHORT, probes.starts.size)
     used, room = 0, areas.shape[1] // TERMS
@@ -52,10 +63,16 @@ def _admit(stretch: Stretch, probes: Probes, head: int, cohort: Cohort) -> int:
             probes.lasts[probe] = _nearest_sample(part, start + length)
         climber.cost, climber.step, climber.areas = np.inf, 1, NO_AREAS
         reach = REACH_SHARE * length + 1
-        if probes.efforts[probe] == STANDS or reach > length / 2:  # It may leave the pivot behind.
+        if is_pinned and probe > head and _are_twins(probes, probe - 1, probe):
+            twin = cohort.climbers[(probe - 1) % COHORT]
+            climber.low, climber.areas, climber.pivot = twin.low, twin.areas, twin.pivot
+            continue
+        if probes.efforts[probe] == STANDS and not is_pinned:
+            continue
+        if reach > length / 2:  # It may leave the pivot behind.
             continue
         low = sample_at_or_before(part, start - reach - 1)
-        high = sample_at_or_before(part, start + length + reach + 1)
+        high = sample_at_or_before(part, start + length + (reach / 2 if is_pinned else reach) + 1)
         if max(length, high - low) >= room:  # Such windows are added up from whole blocks.
             continue
         if used + high - low >= room:
@@ -107,7 +124,7 @@ def climb_probes(
     while head < probes.starts.size and not work.cancelled[0]:
         if found + COHORT * MOST_PER_PROBE > out.size:
             return head, found
-        stop = _admit(stretch, probes, head, cohort)
+        stop = _admit(stretch, limits.is_pinned, probes, head, cohort)
         for turn in range(1 + MAX_ROUNDS):
             size = list_tries(stretch, limits, probes, head, stop, turn == 0, always_good, cohort)
             for at in range(0, size, DOUBLE_LANES):
@@ -142,5 +159,7 @@ def climb_probes(
                 is_over &= step == DONE
             if is_over:
                 break
+        for probe in range(head, stop):
+            probes.costs[probe] = cohort.climbers[probe % COHORT].cost
         head = stop
     return probes.starts.size, found

@@ -51,6 +51,7 @@ class Probes(NamedTuple):
     firsts: Integers  # The window to try first; UNPLACED for the one nearest the probe.
     lasts: Integers
     parts: Integers
+    costs: Floats  # A climb leaves here the cost of the window on which it stops.
 
     @classmethod
     def unplaced(
@@ -63,7 +64,7 @@ class Probes(NamedTuple):
     ) -> "Probes":
         own, firsts, lasts = np.full((3, len(starts)), UNPLACED, np.int64)
         own[:] = efforts
-        return cls(starts, lengths, min_costs, own, firsts, lasts, parts)
+        return cls(starts, lengths, min_costs, own, firsts, lasts, parts, np.empty(len(starts)))
 
     @classmethod
     def joined(cls, parts: list["Probes"]) -> "Probes":

@@ -67,6 +67,8 @@ def list_tries(
             else:
                 to_first = first + int(np.rint(_SHIFTS[move // _SHIFTS.size] * (last - first)))
                 to_last = last + int(np.rint(_SHIFTS[move % _SHIFTS.size] * (last - first)))
+            if limits.is_pinned and to_last != last:
+                continue
             to_last = moved_to(part, limits, to_first, to_last, start, length)
             is_new = to_last != NO_WINDOW and (is_first or to_first != first or to_last != last)
             for other in range(max(own, size - _SHIFTS.size), size):

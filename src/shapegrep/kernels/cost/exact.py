@@ -23,6 +23,7 @@ def score_starts(
 ) -> int:
     """Score the window of length `limits.longest` at each of `firsts`, on the line through it.
 
+    A window whose `lasts` is not NO_WINDOW ends there, and is known to be usable.
     The usable ones move to the front of `firsts`, with their `lasts` and `costs`.
     Returns how many they are.
     """
@@ -35,7 +36,9 @@ def score_starts(
         first = firsts[index]
         stretch = part_around(stretch, first)
         end = position_of(stretch, first) + limits.longest + TOLERANCE
-        last = window_end(stretch, limits, first, sample_at_or_before(stretch, end))
+        last = lasts[index]
+        if last == NO_WINDOW:
+            last = window_end(stretch, limits, first, sample_at_or_before(stretch, end))
         if last != NO_WINDOW:
             for channel in range(channels):
                 lane = work.windows[channel * DOUBLE_LANES + used :]
