@@ -175,11 +175,23 @@ JOBS = {
         table(n), signal(n)[:60], by="key", workers=1
     ),
     "search, many files": lambda n: sg.search(files(n), "double-top", workers=1),
+    "search, a range": lambda n: search(n, since=n // 2, rules="before.slope > 0"),
+    "search, logarithms": partial(search, log=True),
+    "search, another column": lambda n: sg.search(
+        table(n, n), SKETCH, value="close", rules="key.max == 0", duration="30..120rows", workers=1
+    ),
+    "search, a screen": lambda n: sg.search(
+        table(n), "double-top", by="key", ending="5rows", forming=0.6, workers=1
+    ),
+    "backtest": lambda n: sg.backtest(signal(n), "double-top", duration=ROWS, workers=1),
+    "backtest, a learned pattern": lambda n: sg.backtest(signal(n), learned(), workers=1),
+    "backtest, many series": lambda n: sg.backtest(table(n), "double-top", by="key", workers=1),
     "learn": lambda n: sg.learn(signal(n), examples(n, 5), workers=1),
     "matches, text": lambda n: repr(fresh(n)),
     "matches, to_polars": lambda n: fresh(n).to_polars(),
     "matches, to_numpy": lambda n: fresh(n).to_numpy(),
     "matches, labels": lambda n: fresh(n).labels(),
+    "matches, counts": lambda n: fresh(n).counts("year"),
     "matches, plot": lambda n: drawn(fresh(n).plot),
     "matches, outcomes": lambda n: fresh(n).outcomes("20rows"),
     "matches, chance, 10 trials": lambda n: fresh(n).chance(10),
@@ -187,6 +199,7 @@ JOBS = {
     "watch, single samples": partial(watch, block=1),
     "watch, blocks of 20": partial(watch, block=20),
     "watch, blocks of 5,000": partial(watch, block=5000),
+    "watch, no delay, blocks of 200": partial(watch, block=200, delay=0),
     "watch, a low score": partial(watch, block=5000, min_score=0.5),
     "watch, a learned pattern": lambda n: watch(n, 5000, learned(), duration=None),
     "query": lambda n: sg.query(signal(n), KNOTS, window=60),
@@ -217,6 +230,7 @@ JOBS = {
     "command, watch": lambda n: command(
         "watch", "double-top", "--duration=30..120rows", stdin=saved(n)
     ),
+    "command, backtest": lambda n: command("backtest", "double-top", saved(n)),
     "command, query": lambda n: command("query", "0,6,2,5,1", saved(n), "--window=60rows"),
     "command, pips": lambda n: command("pips", saved(n), "-k", "50"),
     "command, variance": lambda n: command("variance", saved(n), "--window=50"),

@@ -1,5 +1,7 @@
 """Matches that have just ended, or are still forming."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +9,7 @@ from cases import EXACT, HEAD_AND_SHOULDERS, drawn, spans, walk
 
 import shapegrep as sg
 from shapegrep.engine import screening
+from shapegrep.engine.scan import Scanner
 from shapegrep.scoring.overlay import overlay_of
 
 SKETCH, ROWS = sg.sketch(HEAD_AND_SHOULDERS), (40, 120)
@@ -71,6 +74,22 @@ def test_a_screen_of_many_series_is_that_of_each_alone(monkeypatch, options):
     found = sg.search(long_table(every), pattern, by="key", **options)
     together = [(-m.score, m.key, len(m.window), m.pattern, m.complete) for m in found]
     assert together == sorted(alone)[: options.get("top")]
+
+
+@pytest.mark.parametrize("options", [{}, {"top_per_series": 1}, {"duration": "20d..90d"}])
+def test_only_the_tails_of_long_series_are_packed(monkeypatch, options):
+    every = {f"s{seed:02}": walk(1500 + 301 * seed, seed) for seed in range(12)}
+    days = {key: np.busday_offset("2001-01-01", range(len(own))) for key, own in every.items()}
+    members = [(key, sg.Series(own, days[key])) for key, own in every.items()]
+    options = {"ending": "4rows", "forming": 0.7, "duration": "20..90rows"} | options
+    pattern, sizes, scan = sg.any_of("double-top", "rounded-bottom", "peak"), [], Scanner.scan
+    alone = [
+        replace(m, key=key) for key, own in members for m in sg.search(own, pattern, **options)
+    ]
+    monkeypatch.setattr(Scanner, "scan", lambda *a: sizes.append(a[1].axis.size) or scan(*a))
+    assert set(sg.search(sg.Groups(members, ()), pattern, **options)) == set(alone)
+    assert len(alone) > 3
+    assert max(sizes) < 12 * 250
 
 
 def test_a_screen_keeps_every_hit_by_default():

@@ -1,5 +1,6 @@
 """A watch with a delay, a watch of many series, and the back-test."""
 
+from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 
@@ -210,3 +211,23 @@ def test_a_watch_needs_the_same_columns_in_every_push():
     watcher.push(1.0, others={"on": 1})
     with pytest.raises(sg.ShapegrepError, match="same `others`"):
         watcher.push(1.0)
+
+
+@pytest.mark.parametrize(("pattern", "options"), WATCHES.values(), ids=WATCHES)
+@pytest.mark.parametrize("is_timed", [False, True])
+def test_a_backtest_of_many_series_is_that_of_each(pattern, options, is_timed):
+    rng, every = np.random.default_rng(1), []
+    for seed, size in enumerate([1, 20, 256, 257, 700, 1100]):
+        values, times = walk(size, seed), np.arange(size * 1.0)
+        if seed % 2:
+            times[20:] = 19 + uneven_times(rng, size)[20:]
+            values[rng.integers(size, size=size // 30)] = np.nan
+        every.append((str(seed), sg.Series(values, times if is_timed else None)))
+    together = sg.backtest(sg.Groups(every, ()), pattern, delay=3, **options).matches
+    alone = [
+        replace(match, key=key)
+        for key, series in every
+        for match in sg.backtest(series, pattern, delay=3, **options).matches
+    ]
+    assert len(alone) > 5
+    assert list(together) == sorted(alone, key=lambda match: match.known_at)

@@ -14,6 +14,7 @@ from shapegrep.engine.tracks import Tracks
 from shapegrep.model.conditions import QUANTITIES, parse_prefilters, parse_rules
 from shapegrep.model.evaluation import Interval
 from shapegrep.model.expressions import Quantity
+from shapegrep.sources.packed import PackedSource
 from shapegrep.sources.source import MemorySource
 
 PEAK = [0, 1, 0]
@@ -26,8 +27,8 @@ def test_every_quantity(texture, sliding):
     values, times = textured(rng, texture, 300)[:, 0], uneven_times(rng, 300)
     firsts = np.arange(260) if sliding else np.sort(rng.integers(260, size=200))
     lasts = firsts + (17 if sliding else rng.choice([1, 2, 3, 39], 200))
-    places = (times - np.where(np.arange(300) < 100, 0, times[100])) / 8  # Two series.
-    tracks = Tracks(MemorySource.of(sg.Series(values)), 0, 300, lambda: places, 8)
+    two = PackedSource([MemorySource.of(sg.Series(own)) for own in np.split(values, [100])])
+    tracks = Tracks(two, 0, 300, lambda: times / 8, 8)
     lasts = np.where(firsts < 100, np.minimum(lasts, 99), lasts)
     firsts, lasts = firsts[firsts < lasts], lasts[firsts < lasts]
     windows = WindowBatch(tracks, None, firsts, lasts)

@@ -2,12 +2,9 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
 from html import escape
-from threading import Event
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from ..io.options import Columns, FileOptions, Reading
@@ -18,7 +15,7 @@ from ..model.match import Match
 from ..model.methods import DTW, PIP
 from ..model.query import Query
 from ..support.pool import Pool
-from ..support.progress import reporting
+from ..support.progress import Report, reporting
 from .fitting import Data
 from .matches import Matches
 from .needs import Needs, members_of
@@ -29,7 +26,6 @@ from .watch import in_order_known, watched_query
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..engine.watching import Streams
     from ..sources.opening import Member
 
 _ROWS_AT_ONCE = 1 << 20
@@ -95,8 +91,6 @@ def backtest(
 
     The other arguments are those of `search` and `Watcher`.
     """
-    from ..engine.watching import Streams  # Loads Numba.
-
     needs, pool = Needs.of(pattern, prefilter, rules), Pool.of(workers)
     options = Reading.of(time, value, reading, by, each).keeping(needs.columns)
     view = replace(needs.view(since, until, log), looks_back=False)  # It starts at `since`.
@@ -115,21 +109,7 @@ def backtest(
             log=view.log,
         )
         members, errors = source.every_member(query)
-        report, done, cancelled = cleanup.enter_context(reporting(progress)), [0], Event()
-        cleanup.callback(cancelled.set)
-        total, tally, found = sum(one.axis.size for _, one in members), Tally(), []
-
-        def advance(rows: int) -> None:
-            if cancelled.is_set():
-                raise CancelledError
-            done[0] += rows
-
-        replay = partial(_replay, Streams(query), Pool(max(pool.size // len(members), 1)), advance)
-        works = (partial(replay, member) for member in members)
-        for matches, own in pool.in_order(works, pool.size, lambda: report(done[0] / total)):
-            found += matches
-            tally.add(own)
-        report(1.0)
+        found, tally = _alerts(query, members, pool, cleanup.enter_context(reporting(progress)))
     searched = Query.of_all([replace(one, delay=None) for one in query.every])
     found, origin = in_order_known(found), replace(source.origin(searched, errors), wait=0.0)
     notes = [*source.notes, *dict.fromkeys(note for _, one in members for note in one.head.notes)]
@@ -155,15 +135,27 @@ def backtest(
     return Backtest(alerts, alerts.outcomes(horizon, percent=percent))
 
 
-def _replay(
-    streams: "Streams", pool: Pool, advance: Callable[[int], None], member: "Member"
+def _alerts(
+    query: Query, members: "list[Member]", pool: Pool, report: Report
 ) -> tuple[list[Match], Tally]:
+    """Feed each series to a watch of its own. The short ones are then searched together."""
+    from ..engine.replay import LONGEST_REPLAYED, Replays  # Loads Numba.
+    from ..engine.watching import Streams
     from .follower import Follower
 
-    key, source = member
-    follower, size, matches = Follower(streams, Reading(), key, pool), source.axis.size, []
-    for first in range(0, size, _ROWS_AT_ONCE):
-        piece = source.load(first, min(first + _ROWS_AT_ONCE, size), in_full=True).head
-        matches += follower.take(piece.as_given())
-        advance(len(piece))
-    return matches + follower.close(), follower.tally
+    streams, replays, matches, tally = Streams(query), Replays(query), [], Tally()
+    done, total = 0, sum(source.axis.size for _, source in members)
+    for key, source in members:
+        size, replays.key = source.axis.size, key
+        own = replays if size <= LONGEST_REPLAYED and members[1:] else streams
+        follower = Follower(own, Reading(), key, pool)
+        for first in range(0, size, _ROWS_AT_ONCE):
+            piece = source.load(first, min(first + _ROWS_AT_ONCE, size), in_full=True).head
+            matches += follower.take(piece.as_given())
+            done += len(piece) * (own is streams or query.delay is None)
+            report(done / total)
+        matches += follower.close()
+        tally.add(follower.tally)
+    matches += replays.alerts(pool, tally, lambda: report(done / total))
+    report(1.0)
+    return matches, tally

@@ -106,10 +106,13 @@ class PromptStream(Stream):
         self._eras, self._searched = self._eras[-1:], stop
         for found in self._pool.each(candidates, works):
             self.tally.add(found.tally)
-            if len(table := found.tables[0]):
-                table = ranked(shifted(table, first - held.axis.first))
-                table = table.take(np.argsort(table["last"], kind="stable"))
-                self._pending = joined([self._pending, table])
+            self._queue(shifted(found.tables[0], first - held.axis.first))
+
+    def _queue(self, table: Array) -> None:
+        """Add windows that end after all those that are pending."""
+        if len(table := ranked(table)):
+            table = table.take(np.argsort(table["last"], kind="stable"))
+            self._pending = joined([self._pending, table])
 
     def _decide(self, stop: int) -> list[Match]:
         """The alerts among the windows that are due before that sample."""

@@ -33,6 +33,7 @@ from .preparing import with_models
 from .ranking import Ranking
 from .results import left_out_in, matches_in, why_nothing
 from .scan import Scanner
+from .screening import packed_tails
 
 Work: TypeAlias = Callable[[Report], Ranking]
 Trial: TypeAlias = Mapping[str | None, Series]
@@ -192,8 +193,14 @@ class _Job:
         for entry in entries:
             ranking.note(entry.key, entry.notes)
         if self.scanner:
-            if entries[1:]:
-                source = PackedSource([cast(MemorySource, entry.source) for entry in entries])
+            members, ending = (
+                [cast(MemorySource, one.source) for one in entries],
+                self.plans[0].query.ending,
+            )
+            if entries[1:] and ending and not self.scanner.groups:
+                source = packed_tails(members, self.scanner.pinned, ending)
+            elif entries[1:]:
+                source = PackedSource(members)
             if each and isinstance(source, PackedSource):
                 found = packs.best_of_each(self.scanner, source, each, top, min_score, pool, report)
             else:

@@ -81,7 +81,7 @@ class Scanner:
         """The scanner with the source's background, if a score needs one."""
         longest = [one.plan.longest for one in self.matchers if one.plan.charges_prominence]
         return (
-            replace(self, moves=usual_moves(source, LONGEST_PROBE * max(longest)))
+            replace(self, moves=usual_moves(source.uncut, LONGEST_PROBE * max(longest)))
             if longest
             else self
         )

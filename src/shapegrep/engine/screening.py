@@ -15,7 +15,8 @@ from ..model.series import Array
 from ..scoring.plan import Plan
 from ..sources.blocks import NO_MOVES, Block
 from ..sources.chunks import Chunk, LengthGroup, cut_ends
-from ..sources.source import Source
+from ..sources.packed import PackedSource
+from ..sources.source import MemorySource, Source
 
 ENDS_PER_CHUNK = 1 << 16
 
@@ -43,6 +44,24 @@ def screen_chunks(source: Source, group: LengthGroup, ending: Length) -> Iterato
         last = last_present(series, size_of(series))
         ranges.append((first_within("ending", ending, series, last), last))
     return cut_ends(source.axis, group, np.array(ranges).T + source.bounds[:-1])
+
+
+def packed_tails(
+    sources: list[MemorySource], groups: Sequence[LengthGroup], ending: Length
+) -> PackedSource:
+    """A pack of as much of each series as a screen needs, if that is far less than all."""
+    look_back, firsts = max(group.look_back for group in groups), []
+    if sum(source.axis.size for source in sources) > 2 * look_back * len(sources):
+        for source in sources:
+            last = last_present(source.head, source.axis.size)
+            earliest = source.axis.position(first_within("ending", ending, source.head, last))
+            firsts.append(source.axis.samples_before(earliest - look_back))
+    if 2 * sum(firsts) <= sum(source.axis.size for source in sources):
+        return PackedSource(sources)
+    tails = [
+        one.load(first, one.axis.size, True) for one, first in zip(sources, firsts, strict=True)
+    ]
+    return PackedSource(tails, sources)
 
 
 def strictest(plans: Sequence[Plan]) -> Limits:

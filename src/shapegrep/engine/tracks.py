@@ -11,6 +11,7 @@ from ..kernels.pips import Line
 from ..model.arrays import read_only
 from ..model.series import GIVEN, Array, Series
 from ..scoring.pips import as_line
+from ..sources.axis import PackAxis
 from ..sources.blocks import Block
 from ..sources.source import MemorySource
 
@@ -59,7 +60,11 @@ class Tracks:
     @cached_property
     def bounds(self) -> Array:
         """The first row of each series, if several lie end to end."""
-        return np.append(0, 1 + np.flatnonzero(self.axis[1:] <= self.axis[:-1]))
+        axis = self.source.axis
+        starts = (
+            axis.starts - axis.first - self.first if isinstance(axis, PackAxis) else np.zeros(1)
+        )
+        return np.asarray(starts.clip(0), np.int64)
 
     @cached_property
     def _given(self) -> Series:

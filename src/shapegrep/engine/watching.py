@@ -36,13 +36,16 @@ class Streams:
     def __init__(self, query: Query) -> None:
         self.query, self._scanners = query, dict[object, Scanner]()
 
-    def start(self, first: Series, axis: Axis, pool: Pool) -> Stream:
-        """A stream for samples like the `first`."""
+    def scanner_for(self, first: Series, axis: Axis) -> Scanner:
         key = (axis, first.times is None, first.has_clock, first.time_unit)
         if key not in self._scanners:
             every = with_prior_models(self.query, first, axis).every
             self._scanners[key] = Scanner.of(*(Plan.of(one, first, axis) for one in every))
-        scanner, source = self._scanners[key], LiveSource(first, axis)
+        return self._scanners[key]
+
+    def start(self, first: Series, axis: Axis, pool: Pool) -> Stream:
+        """A stream for samples like the `first`."""
+        scanner, source = self.scanner_for(first, axis), LiveSource(first, axis)
         if self.query.delay is None:
             return SettlingStream(scanner, source)
         return PromptStream(scanner, source, first, self.query.delay, pool)

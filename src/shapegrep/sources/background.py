@@ -11,7 +11,7 @@ import numpy as np
 
 from ..constants import MOVE_PAIRS, MOVE_QUANTILE, MOVE_SAMPLES, MOVE_SITES, SITE_ROWS
 from ..model.series import Array
-from .source import Source
+from .source import Scattered
 
 _PAIRS_AT_ONCE = 1 << 16
 _SMALLEST = float(np.finfo(float).tiny)
@@ -22,7 +22,7 @@ _STRETCHES = 0.5 + _PAIRS * math.sqrt(2) % 1
 _SITES, _PLACES = np.divmod((_PAIRS + _PAIRS * math.sqrt(5) / 2 % 1) * MOVE_SITES / MOVE_PAIRS, 1)
 
 
-def usual_moves(source: Source, longest: float) -> Array:
+def usual_moves(source: Scattered, longest: float) -> Array:
     """The usual moves, as (series, channels, lags), for windows of up to `longest` steps.
 
     The lags are `MOVE_SAMPLES` and its doubles. A series moves no less over a longer one.

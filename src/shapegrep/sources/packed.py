@@ -6,7 +6,7 @@ import numpy as np
 
 from ..model.series import Array, Series, joined_others
 from .axis import PackAxis
-from .source import Excerpt, MemorySource, grouped
+from .source import Excerpt, MemorySource, Scattered, grouped
 
 LONGEST_MEMBER = 1 << 18
 
@@ -14,9 +14,12 @@ LONGEST_MEMBER = 1 << 18
 class PackedSource(MemorySource):
     """Series that have the same usual step. No window crosses from one into the next."""
 
-    def __init__(self, members: list[MemorySource]) -> None:
+    def __init__(
+        self, members: list[MemorySource], wholes: list[MemorySource] | None = None
+    ) -> None:
+        """The members may be just the tails of some `wholes`."""
         axes, positions = [member.axis for member in members], None
-        if any(axis.uneven_times is not None for axis in axes):
+        if any(axis.uneven_times is not None or axis.first for axis in axes):
             distinct = {id(axis): axis for axis in axes}
             own = {key: axis.positions(slice(None)) for key, axis in distinct.items()}
             positions = np.concatenate([own[id(axis)] for axis in axes])
@@ -28,7 +31,7 @@ class PackedSource(MemorySource):
         heads = [member.head for member in members]
         values, others = np.concatenate([head.values for head in heads]), joined_others(heads)
         super().__init__(Series(values, names=heads[0].names, others=others), axis)
-        self._members, self._starts = members, starts
+        self._members, self._starts, self._wholes = members, starts, wholes
 
     @property
     def bounds(self) -> Array:
@@ -50,8 +53,15 @@ class PackedSource(MemorySource):
 
     def only(self, members: Array) -> "PackedSource":
         """A pack of some of its series."""
-        is_whole = len(members) == len(self._members)
-        return self if is_whole else PackedSource([self._members[i] for i in members.tolist()])
+        if len(members) == len(self._members):
+            return self
+        some = members.tolist()
+        wholes = self._wholes and [self._wholes[i] for i in some]
+        return PackedSource([self._members[i] for i in some], wholes)
+
+    @property
+    def uncut(self) -> Scattered:
+        return _Apart(self._wholes) if self._wholes else self
 
     def excerpts(self, table: Array) -> Iterable[Excerpt]:
         places = self.members_at(table["first"])
@@ -59,3 +69,19 @@ class PackedSource(MemorySource):
         for ranks in grouped(places, table["first"]):
             place = int(places[ranks[0]])
             yield Excerpt(self._members[place], ranks, firsts[ranks], lasts[ranks], place)
+
+
+class _Apart:
+    """Series that are numbered as if they were packed, but are not copied."""
+
+    def __init__(self, members: list[MemorySource]) -> None:
+        self._members, self.bounds = members, np.cumsum([0, *(one.axis.size for one in members)])
+
+    def values_at(self, samples: Array) -> Array:
+        found = np.empty((len(samples), self._members[0].head.columns.shape[1]))
+        owners = self.bounds.searchsorted(samples, "right") - 1
+        order = np.argsort(owners, kind="stable")
+        for own in np.split(order, 1 + np.flatnonzero(np.diff(owners[order]))):
+            owner = owners[own[0]]
+            found[own] = self._members[owner].values_at(samples[own] - self.bounds[owner])
+        return found

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -24,6 +24,14 @@ class Excerpt(NamedTuple):
     firsts: Array
     lasts: Array
     member: int = 0  # Which series they lie in, if several were packed together.
+
+
+class Scattered(Protocol):
+    """Some series, from which scattered samples can be read."""
+
+    @property
+    def bounds(self) -> Array: ...
+    def values_at(self, samples: Array) -> Array: ...
 
 
 class Source(ABC):
@@ -55,6 +63,11 @@ class Source(ABC):
     def bounds(self) -> Array:
         """The first sample of each series that it holds, and then the number of samples."""
         return np.array([0, self.axis.size])
+
+    @property
+    def uncut(self) -> Scattered:
+        """Its series in full, if it holds only their tails."""
+        return self
 
     def members_at(self, samples: Array) -> Array:
         """Which of its series each sample lies in."""

@@ -1,7 +1,8 @@
 """What followed the matches, beside what follows any moment of the same series."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,9 +54,18 @@ class OutcomeStatistics:
     interval: tuple[float, float]
     steps: Array
     paths: Array
-    matched_fan: Array
-    baseline_fan: Array
     is_from_alerts: bool
+    _moments: tuple[tuple[Callable[[], "_Course"], Array], ...]  # Of the baseline, by series.
+
+    @cached_property
+    def matched_fan(self) -> Array:
+        return _fan(self.paths[np.isfinite(self.changes)])
+
+    @cached_property
+    def baseline_fan(self) -> Array:
+        """It takes longer than all the rest, and only pictures need it."""
+        paths = (course().paths(starts, self.steps) for course, starts in self._moments)
+        return _fan(np.vstack([self.paths[:0], *paths]))
 
     @property
     def counted(self) -> int:
@@ -114,28 +124,37 @@ class _Course:
 
     def __init__(self, series: Series, channel: int, horizon: Length, percent: bool) -> None:
         self.series, self.percent = series, percent
-        self.samples = np.flatnonzero(np.isfinite(series.columns[:, channel]))
-        self.values = series.columns[self.samples, channel].astype(float)
+        self.values = series.columns[:, channel].astype(float, copy=False)
+        self.samples = np.flatnonzero(np.isfinite(self.values))
+        if is_holed := len(self.samples) < len(series):
+            self.values = self.values[self.samples]
         if percent and not (self.values > 0).all():
             raise ShapegrepError("the data has values of 0 or less, so leave out `percent`")
         by_time = horizon.is_time("horizon", series)
-        (self.ticks, tick), self.rows = series.ticks, np.arange(len(series), dtype=float)
-        self.places = self.ticks[self.samples] if by_time else self.samples.astype(float)
-        self.reach = horizon.in_units_of(series.time_unit).amount / (tick if by_time else 1)
-        steps = np.diff(self.places)
-        self.is_even = bool(len(steps)) and not self.places[0] and steps.min() == steps.max()
+        self.places, tick = series.ticks if by_time else (self._rows, 1.0)
+        self.places = self.places[self.samples] if is_holed else self.places
+        self.reach = horizon.in_units_of(series.time_unit).amount / tick
+        self.is_even = len(series) > 1 and not (by_time or is_holed)
         self.starts = int(
             self.places.searchsorted(self.places[-1] - self.reach * (1 - 1e-9), "right")
         )
 
+    @cached_property
+    def _rows(self) -> Array:
+        return np.arange(len(self.series), dtype=float)
+
+    @cached_property
+    def _ticks(self) -> Array:
+        return self.series.ticks[0]
+
     def after(self, match: Match, wait: float, by_time: bool) -> int:
         """The first present sample that the search which found it had no part in choosing."""
+        if match.known_at is not None and not wait:
+            return int(self.samples.searchsorted(self._sample_at(match.known_at)))
         first = self.series.sample_of(match.window, match.start_row)
-        along, last = self.ticks if by_time else self.rows, first + len(match.window) - 1
-        if match.known_at is not None:
-            known = self._sample_at(match.known_at)
-            first, last = first + known - last, known
-        waited = along.searchsorted(along[last] + wait * (along[last] - along[first]))
+        along, last = self._ticks if by_time else self._rows, first + len(match.window) - 1
+        known = last if match.known_at is None else self._sample_at(match.known_at)
+        waited = along.searchsorted(along[known] + wait * (along[last] - along[first]))
         return int(self.samples.searchsorted(waited))
 
     def _sample_at(self, moment: Any) -> int:
@@ -157,7 +176,7 @@ class _Course:
         """The change from each start to each step. NaN where a gap fills the whole horizon."""
         targets = self.places[starts, None] + steps * self.reach * (1 + 1e-9)
         if self.is_even:
-            ends = np.minimum(targets / self.places[1], len(self.places) - 1).astype(np.int64)
+            ends = np.minimum(targets, len(self.places) - 1).astype(np.int64)
         else:
             ends = self.places.searchsorted(targets, "right") - 1
         changes = self.values[ends] - self.values[starts, None]
@@ -181,22 +200,25 @@ def outcomes_of(
     for index, match in enumerate(matches):
         by_key.setdefault(match.key, []).append(index)
     by_time = bool(matches) and matches[0].outline.by_time
-    usual, shifted, baselines = np.full(len(matches), np.nan), [], []
+    usual, shifted, baselines, moments = np.full(len(matches), np.nan), [], [], []
     seen = np.zeros(len(matches))  # The part of each excess over the usual that the search saw.
     for key, series in members.items():
         if not (own := by_key.get(key)):
             continue
-        course = _Course(series, _channel_in(series, channel), length, percent)
+        new_course = partial(_Course, series, _channel_in(series, channel), length, percent)
+        course = new_course()
         starts = np.array([course.after(matches[index], wait, by_time) for index in own])
         places, starts = np.array(own)[starts < course.starts], starts[starts < course.starts]
         paths[places] = course.paths(starts, steps)
         if not (has_path := np.isfinite(paths[places, -1])).any():
             continue
         # Each series weighs in the baseline as it does among the matches.
-        moments = max(_BASELINE_MOMENTS * len(places) // len(matches), _SHIFTS)
-        baseline = course.paths(np.arange(moments) * course.starts // moments, steps)
-        baselines.append(baseline[np.isfinite(baseline[:, -1])])
-        usual[places] = baselines[-1][:, -1].mean() if len(baselines[-1]) else 0.0
+        size = max(_BASELINE_MOMENTS * len(places) // len(matches), _SHIFTS)
+        some = np.arange(size) * course.starts // size
+        baseline = course.paths(some, np.ones(1))[:, 0]
+        baselines.append(baseline[np.isfinite(baseline)])
+        moments.append((new_course, some[np.isfinite(baseline)]))
+        usual[places] = baselines[-1].mean() if len(baselines[-1]) else 0.0
         if wait < look_ahead:
             unseen = np.array([course.after(matches[i], look_ahead, by_time) for i in places])
             seen[places] = course.excess_until(starts, unseen, usual[places])
@@ -205,7 +227,7 @@ def outcomes_of(
         shifted.append(np.nan_to_num(ends - usual[places[0]]))
 
     counted = np.isfinite(changes := paths[:, -1].copy())
-    baseline, edge, margin, bias = np.vstack([paths[:0], *baselines]), np.nan, np.nan, 0.0
+    baseline, edge, margin, bias = np.concatenate([changes[:0], *baselines]), np.nan, np.nan, 0.0
     if counted.any():
         excess = (changes - usual)[counted]
         # Moving all matches together keeps the overlap of their horizons. Their own scatter
@@ -215,9 +237,8 @@ def outcomes_of(
         edge, margin = float(excess.mean()), _DEVIATIONS * float(error)
         bias = float(seen[counted].mean())
     matched = _summary(changes[counted])
-    usually = _summary(baseline[:, -1])._replace(mean=matched.mean - edge)
+    usually = _summary(baseline)._replace(mean=matched.mean - edge)
     interval = (edge - max(bias, 0) - margin, edge - min(bias, 0) + margin)
-    fans = _fan(paths[counted]), _fan(baseline)
     return OutcomeStatistics(
         length,
         wait,
@@ -230,8 +251,8 @@ def outcomes_of(
         interval,
         steps,
         paths,
-        *fans,
-        is_from_alerts=bool(matches) and matches[0].known_at is not None,
+        bool(matches) and matches[0].known_at is not None,
+        tuple(moments),
     )
 
 
