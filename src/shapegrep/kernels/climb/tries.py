@@ -56,7 +56,11 @@ def list_tries(
         start, length = probes.starts[probe], probes.lengths[probe]
         insets = _INSETS.size if climber.cost <= good else len(INSETS)
         moves = 9 if step > 0 else SIDES * insets if step == TRIES_INSETS else MOST_TRIES
-        for move in range(STAY, STAY + 1) if is_first else range(moves):
+        lowest, skip = 0, 1
+        if limits.is_pinned:  # Just the moves that leave the last sample alone.
+            skip = 3 if step > 0 else SIDES if step == TRIES_INSETS else _SHIFTS.size
+            lowest = 0 if step == TRIES_INSETS else skip // 2
+        for move in range(STAY, STAY + 1) if is_first else range(lowest, moves, skip):
             if step > 0:
                 to_first, to_last = first + (move // 3 - 1) * step, last + (move % 3 - 1) * step
                 early, late = abs(to_first - climber.ring_first), abs(to_last - climber.ring_last)
@@ -67,8 +71,6 @@ def list_tries(
             else:
                 to_first = first + int(np.rint(_SHIFTS[move // _SHIFTS.size] * (last - first)))
                 to_last = last + int(np.rint(_SHIFTS[move % _SHIFTS.size] * (last - first)))
-            if limits.is_pinned and to_last != last:
-                continue
             to_last = moved_to(part, limits, to_first, to_last, start, length)
             is_new = to_last != NO_WINDOW and (is_first or to_first != first or to_last != last)
             for other in range(max(own, size - _SHIFTS.size), size):
