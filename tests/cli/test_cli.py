@@ -15,17 +15,11 @@ import pytest
 from cases import SUNSPOTS, Q, T, spans
 
 import shapegrep as sg
-from shapegrep.cli import run
 from shapegrep.model.match import FIELDS, LATER_FIELDS
 
 CYCLE = "0,3,10,8,5,3,1,0"
 DEMO = ["search", CYCLE, str(SUNSPOTS), "--duration", "9y..14y"]
 PROGRAM = [sys.executable, "-m", "shapegrep"]
-
-
-@pytest.fixture
-def shapegrep(capsys):
-    return lambda *arguments: (run([str(word) for word in arguments]), *capsys.readouterr())
 
 
 def test_every_format_gives_the_librarys_matches(shapegrep):
