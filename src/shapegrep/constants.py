@@ -162,9 +162,7 @@ PROMISING_COST = 0.25  # In score. Up to this, a probe that rules reject still c
 VARIANTS = (0.02, 0.05, 0.1, 0.17)  # and then moves each end of a good window by these shares.
 FAIR_COST = 0.45  # In score. Up to this, a probe that rules accept may stand in for the next one.
 REACH_SHARE = 0.25  # A climb moves each end by at most this share of the length, plus one step.
-LEEWAY = (
-    1 / 16
-)  # But outwards by at most this share of the longest window, for which a watch waits.
+LEEWAY = 1 / 16  # But outwards by at most this share of the longest window, as a watch must wait.
 MAX_ROUNDS = 40  # Of a climb. It bounds the work on a plateau of nearly equal costs.
 
 # Windows that are found from their ends: in a screen, and in a watch with a delay

@@ -16,7 +16,7 @@ from ..model.methods import DTW, PIP
 from ..model.query import Query
 from ..support.pool import Pool
 from ..support.progress import Report, reporting
-from .fitting import Data
+from .fitting import Data, sole_series
 from .matches import Matches
 from .needs import Needs, members_of
 from .outcomes import Outcomes
@@ -114,17 +114,11 @@ def backtest(
     found, origin = in_order_known(found), replace(source.origin(searched, errors), wait=0.0)
     notes = [*source.notes, *dict.fromkeys(note for _, one in members for note in one.head.notes)]
     notes += [_HINDSIGHT] * any(map(is_span, members_of(pattern)))
-    notes += (
-        []
-        if found
-        else [f"no window reaches a score of {query.least_score:g} and passes any tests"]
-    )
-    key, first = members[0]
+    if not found:
+        notes.append(f"no window reaches a score of {query.least_score:g} and passes any tests")
     whole = Matches(
         (),
-        as_shown(
-            first.head if key is None and first.whole is not None else first.head.between(0, -1)
-        ),
+        as_shown(sole_series(members)),
         {why: n for why, n in tally.conclude(stacklevel=2).items() if why != "prefilter"},
         tuple(notes),
         errors=tuple(errors.values()),

@@ -21,7 +21,7 @@ from ..model.match import Cut
 from ..model.pattern import AnyOf, Examples, check_channels
 from ..model.query import Query
 from ..model.series import Groups, Series
-from ..support.errors import ShapegrepError, listed, quoted, suggestion
+from ..support.errors import ShapegrepError, in_file, listed, quoted, suggestion
 from ..support.pool import Pool, thread_count
 from ..support.temporary import tidy_on_termination
 from .origin import Origin
@@ -120,7 +120,7 @@ class Data:
             try:
                 members += self._searchable(path, query)
             except ShapegrepError as error:
-                errors[path] = f"{quoted(path)}: " * (quoted(path) not in str(error)) + str(error)
+                errors[path] = in_file(path, error)
         if not members:
             raise ShapegrepError(next(iter(errors.values())))
         return members, errors
@@ -164,6 +164,12 @@ class Data:
                 wholes += self._file(path).wholes
         self._files.clear()
         return members, wholes
+
+
+def sole_series(members: "list[Member]") -> Series:
+    """The series, if there is just one and it is in memory. Otherwise an empty one of its kind."""
+    key, first = members[0]
+    return first.head if key is None and first.whole is not None else first.head.between(0, -1)
 
 
 def with_cuts(query: Query, cut: Cut) -> Query:

@@ -19,7 +19,7 @@ from ..output.tables import format_score
 from ..support.errors import number_within, quoted
 from ..support.pool import Pool
 from ..support.progress import reporting
-from .fitting import Data, with_cuts
+from .fitting import Data, sole_series, with_cuts
 from .matches import Matches
 from .needs import Needs
 from .query import checked_queries, is_automatic, screening
@@ -134,8 +134,7 @@ def search(
             ranking, first = search_files(query, source.paths, options, view, pool, report), _NONE
         else:
             ranking = Searcher(query).search(source.members, Wanted.of(query), pool, report)
-            key, one = source.members[0]
-            first = one.head if key is None and one.whole is not None else one.head.between(0, -1)
+            first = sole_series(source.members)
     found, least = ranking.as_list(source.notes, first), query.least_score
     found = replace(found, min_score=None if least == -math.inf else least, cut=cut)
     found = _with_cut_explained(found, cut) if cut else found

@@ -114,10 +114,8 @@ class Watcher:
             rules=rules,
             log=Needs.of(pattern).view(None, None, log).log,
         )
-        self._streams, self._reading = (
-            Streams(self._query),
-            Reading(rate=rate, step=step, hold=hold),
-        )
+        self._streams = Streams(self._query)
+        self._reading = Reading(rate=rate, step=step, hold=hold)
         self._followers: dict[Any, Follower] = {}
         self._clocks = Counter[str]()  # What all the series' clocks have counted.
         self._rows = 0  # Of the blocks that had a key for each sample.

@@ -25,7 +25,7 @@ from ..sources.axis import Axis
 from ..sources.opening import Member, open_data
 from ..sources.packed import LONGEST_MEMBER, PackedSource
 from ..sources.source import MemorySource, Source
-from ..support.errors import ShapegrepError, quoted
+from ..support.errors import ShapegrepError, in_file
 from ..support.pool import Pool
 from ..support.progress import Report, quietly
 from . import packs
@@ -193,10 +193,8 @@ class _Job:
         for entry in entries:
             ranking.note(entry.key, entry.notes)
         if self.scanner:
-            members, ending = (
-                [cast(MemorySource, one.source) for one in entries],
-                self.plans[0].query.ending,
-            )
+            members = [cast(MemorySource, one.source) for one in entries]
+            ending = self.plans[0].query.ending
             if entries[1:] and ending and not self.scanner.groups:
                 source = packed_tails(members, self.scanner.pinned, ending)
             elif entries[1:]:
@@ -260,9 +258,7 @@ def _search_file(
             wanted = Wanted.of(searcher.query)._replace(min_score=min_score)
             ranking = searcher.search(opened.within(key), wanted, pool, report)
     except ShapegrepError as error:
-        return Ranking(
-            errors={key: str(error) if quoted(path) in str(error) else f"{quoted(key)}: {error}"}
-        )
+        return Ranking(errors={key: in_file(key, error, path)})
     ranking.ranked = [((place, *order), match) for order, match in ranking.ranked]
     ranking.note(key, opened.notes)
     return ranking

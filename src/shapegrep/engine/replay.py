@@ -72,10 +72,8 @@ class Replays(Streams):
         for scanner in self._scanners.values():
             if not (recorded := self._recorded[id(scanner)]):
                 continue
-            sources, threshold = (
-                [one.held() for *_, one in recorded],
-                Threshold(self.query.least_score),
-            )
+            sources = [one.held() for *_, one in recorded]
+            threshold = Threshold(self.query.least_score)
             tables: list[list[Array]] = [[] for _ in recorded]
             try:
                 for found, pack, owners in pool.in_order(
@@ -100,10 +98,8 @@ def _works(
     scanner: Scanner, sources: list[MemorySource], threshold: Threshold
 ) -> Iterator[Callable[[], _Found]]:
     """The searches of each era: its ends, with the background of all that came before it."""
-    sizes, taken = (
-        np.array([one.axis.size for one in sources]),
-        [NO_CANDIDATES] * len(scanner.matchers),
-    )
+    sizes = np.array([one.axis.size for one in sources])
+    taken = [NO_CANDIDATES] * len(scanner.matchers)
     has_eras = any(one.plan.charges_prominence for one in scanner.matchers)
 
     def heads(owners: Array, stop: int) -> PackedSource:

@@ -65,12 +65,8 @@ class Run:
     """The search of samples whose times rise, from the start or since the clock was set back."""
 
     def __init__(self, streams: Streams, reading: Reading, pool: Pool) -> None:
-        self._streams, self._query, self._reading, self._pool = (
-            streams,
-            streams.query,
-            reading,
-            pool,
-        )
+        self._streams, self._query = streams, streams.query
+        self._reading, self._pool = reading, pool
         self._stream: Stream | None = None
         self._first: Accepted | None = None  # The first few samples, until they show the step.
         self._ruler: Ruler | None = None

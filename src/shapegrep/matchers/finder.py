@@ -126,10 +126,8 @@ class Finder:
             return self.climb(block, self.limits, probes, *how, not self.needs_rescoring)
         # A watch has one threshold for ever, so its gates need only say where to look. Its first
         # windows are a second gate. The few that pass climb apart, so as to fill their vectors.
-        efforts, probes = (
-            probes.efforts,
-            probes._replace(efforts=np.full_like(probes.efforts, STANDS)),
-        )
+        efforts = probes.efforts
+        probes = probes._replace(efforts=np.full_like(efforts, STANDS))
         first = self.climb(block, self.limits, probes, *how, False)
         is_near = probes.costs <= self._tolerance + K.FIRST_WINDOW_GAIN * max_cost
         best = probes._replace(efforts=efforts).take((efforts > STANDS) & is_near)

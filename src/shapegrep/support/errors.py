@@ -19,6 +19,11 @@ def quoted(value: object) -> str:
     return text if len(text) <= 80 else f"{text[:38]}…{text[-38:]}"
 
 
+def in_file(name: str, error: ShapegrepError, path: str | None = None) -> str:
+    """The error's message, after the file's name unless it already has the `path` that was read."""
+    return str(error) if quoted(path or name) in str(error) else f"{quoted(name)}: {error}"
+
+
 def listed(values: Iterable[object]) -> str:
     texts = [quoted(value) for value in values]
     return ", ".join(texts[:12]) + (f" and {len(texts) - 12} more" if len(texts) > 12 else "")
