@@ -4,9 +4,11 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from .api.anomalies import Anomalies, anomalies
 from .api.backtest import Backtest, backtest
 from .api.learn import learn
 from .api.matches import Matches
+from .api.motifs import Motif, Motifs, motifs
 from .api.outcomes import Outcomes
 from .api.reading import read, read_groups
 from .api.search import search
@@ -38,6 +40,7 @@ __version__ = "0.1.0.dev0"
 __all__ = [
     "DTW",
     "PIP",
+    "Anomalies",
     "AnyOf",
     "Backtest",
     "Examples",
@@ -45,12 +48,15 @@ __all__ = [
     "Learned",
     "Match",
     "Matches",
+    "Motif",
+    "Motifs",
     "Outcomes",
     "Series",
     "ShapegrepError",
     "Sketch",
     "VarianceDensity",
     "Watcher",
+    "anomalies",
     "any_of",
     "backtest",
     "catalogue",
@@ -59,6 +65,7 @@ __all__ = [
     "learn",
     "load_pattern",
     "matches_template",
+    "motifs",
     "pips",
     "plot_pips",
     "query",

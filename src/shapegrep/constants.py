@@ -207,3 +207,91 @@ STRAY_STEPS = 1000  # A first time so far before the second is not believed.
 SET_BACK_SAMPLES = 100  # So many late samples, in order, show that the clock was set back.
 PATIENCE = 1  # In longest windows: how long after its end a window waits on a chain of better ones.
 DEADLINES_PER_WINDOW = 4  # Deadlines fall on a lattice, so that blocks cannot change them.
+
+# Searches with no pattern. Their constants were chosen on the "tune" splits of the benchmarks.
+
+FEWEST_DISCOVERED = 4  # A window of fewer samples has no shape to speak of.
+ROUNDING = 1e-9  # In a series' own spreads. Anything smaller is rounding error.
+WILD_QUANTILE, WILD_RATIO = 0.99, 10  # In a mean, nothing counts for over so many times this.
+
+# The windows in which anomalies are sought
+
+ODD_BINS, PERIOD_BINS = 16, 24  # Of a window, which has as many starts to a length, and a period.
+SHORTEST_ODD, ODD_RATIO = 8, 2**0.5  # With no duration, lengths start here, rise by this,
+ODD_ROOM, LEAST_ODD_ROOM = 12, 4  # and fit into the data so many times. Given ones need fewer.
+# A bridged gap looks odd, so a window may hold only this share, plus a step that is ordinary.
+ODD_GAP_SHARE, ORDINARY_STEPS = 1 / 32, 0.99
+FILLED_PERIOD, WHOLE_PERIOD = 0.7, 0.9  # A period needs these shares of the usual samples and time.
+
+# How odd a window is
+
+TEXTURE_FLOOR = 0.2  # Under this share of the usual roughness, all bins are equally smooth.
+FIRST_REFERENCES = 512  # Every window meets so many. Each round then has twice as many,
+SURVIVORS = 3  # for one in so many of the cells,
+CELLS_PER_PEAK = 3  # until this many are left for each peak that is wanted.
+TWIN_SHARE = 0.75  # A window is at least this share as remote as its second neighbour is,
+NOVELTY_SHARE = 0.6  # and this share as remote as it is from all that is known to be normal.
+PEAKS_APART = 1.5  # In lengths. Nearer peaks of a profile are one.
+RIVAL_RANKS = (1, 2, 4, 8, 16)  # A peak's lead is the mean over the peaks of these ranks,
+CHANCE_LEAD = 2.0  # each less so many times the lead that a normal curve would give,
+LEAST_LEAD = 0.01  # plus this share of that over the lowest, so that all peaks are ranked.
+LEAST_DEVIATION = 0.01  # A profile that varies less is level.
+TAMED_PEAKS = 4  # A peak's clarity is its evidence, were the profile's first so many cut down.
+
+# Joining peaks into anomalies
+
+VOTE_POWER = 3.0  # Of the norm by which the evidence of the peaks in one place adds up.
+LEADING_VOTES, OWN_POWER = 64, 2.0  # So many peaks are tried as its centre, favoured by this power.
+FRAGMENT_SHARE = 0.4  # All that lies in a peak with this share of the evidence is the same anomaly.
+HALF_ODD, ODD_SCORE = 4.0, 0.5  # This much evidence has this score, which noise seldom reaches.
+CLEAR, PLAIN_SHARE = 4.0, 0.25  # A plain view names it with this clarity, and share of the most.
+LEVEL_WEIGHT = 2.0  # On the clarity of a level, whose edges are tall and rough as well.
+NAMING_RATIO = 1.5  # Otherwise it is named after a size or roughness so far from the normal one's.
+
+# The windows in which motifs are sought. Unlikeness is 1 less the correlation.
+
+SHORTEST_MOTIF, MOTIF_ROOM = 16, 4  # With no duration, lengths start here, and fit so many times.
+MOTIF_RATIOS = (1.15, 1.3)  # From one length to the next: within a duration, and with none.
+MOTIF_GRIDS = ((64, 256), (16, 16))  # The bins and the starts of a length: to compare, and to pair.
+CANDIDATES, CANDIDATE_WORK = (48, 400), 2e8  # Of each length: as many as so many products allow.
+CANDIDATES_PER_LENGTH = 4  # Candidates that were paired start no nearer than this allows.
+HASH_BITS, BUCKET = 24, 512  # So many planes sort windows into buckets of this size.
+FAINT_MOTIF = 0.2  # A window is flat if it has under this share of the size that a tenth exceed.
+LEAST_BEND = 0.01  # It is a plain trend or jump if it is no more unlike one than this,
+TREND_RATIO = 0.5  # or than this share of how unlike its nearest neighbour it is.
+OCCURRENCES_APART = 0.9  # In lengths. Nearer neighbours are one.
+
+# What chance can do
+
+NOISE_STRETCH = 32  # In lengths. Each such stretch of noise is made from one of the data.
+NOISE_ROOM = (64, 256)  # The fewest and the most lengths of noise,
+CHANCE_NEIGHBOURS = 12  # whose nearest so many windows are counted.
+SHUFFLED_AVERAGES = 4  # Moves are shuffled so many at a time, as averaging spreads a jump so far.
+CHANCE_DOUBT = 1.4  # Real data may hold chance likenesses so many times as near as noise does.
+# Minus the log of the chance of a group must pass this, plus so many times the log of the number
+# of lengths in the data, since more data has more windows to try at more lengths.
+LEAST_SURPRISE, SURPRISE_PER_SIZE = 2.0, 2.0
+CHANCE_LENGTHS, CHANCE_RATIO = 25, 1.5  # A group ends at this times the best of so much noise.
+
+# The worth of a group, and its motif
+
+LEAST_UNLIKENESS = 3e-4  # Less than this is all alike,
+MOST_UNLIKENESS = 0.7  # and more is no likeness at all.
+FEW_OCCURRENCES = 2  # Added to a group's size, so that among small groups the tightest wins.
+TIGHT_POWER = 1.25  # On how far it lies under chance.
+GAP_POWER, LEAST_GAP = 0.35, 0.1  # On the gap after it, which is taken to be at least this.
+OFF_CENTRE = 4.0  # On its log worth, for the squared share that its action is off centre.
+MOST_SHARED = 0.35  # A window belongs to a better motif if that has more than this share of it.
+MOTIF_EXAMPLES = 5  # A motif's pattern is learned from so many of its group.
+MOTIF_GAP = 1.5  # Past its group, a motif ends where a match costs so many times the last.
+TRIES_PER_MOTIF = 3  # Some groups turn out to be a better motif again.
+
+# Events between rests
+
+REST_FLOOR = 0.05  # Under this share of the mean distance from the resting state, all is still.
+CLEAR_RESTS = 0.72  # The variance that rest and activity must explain. A normal curve gives 0.64.
+FEWEST_EVENTS, MOST_EVENTS = 8, 2000  # With more, so many are compared.
+SHORTEST_EVENT, SCRAP_SHARE = 8, 0.2  # In samples, and as a share of the usual event.
+EVENT_LENGTH_WEIGHT = 0.5  # On the log length, beside features whose variances add up to 1.
+UNLIKE_EVENTS = 0.6  # Events of one kind lie nearer than this share of two windows at random.
+NEAREST_EVENTS = 12  # A kind's examples are chosen among so many.

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
@@ -16,7 +17,7 @@ from ..model.methods import DTW, PIP
 from ..model.query import Query
 from ..support.pool import Pool
 from ..support.progress import Report, reporting
-from .fitting import Data, sole_series
+from .fitting import Data, check_fit, sole_series
 from .matches import Matches
 from .needs import Needs, members_of
 from .outcomes import Outcomes
@@ -108,7 +109,7 @@ def backtest(
             rules=rules,
             log=view.log,
         )
-        members, errors = source.every_member(query)
+        members, errors = source.every_member(partial(check_fit, query))
         found, tally = _alerts(query, members, pool, cleanup.enter_context(reporting(progress)))
     searched = Query.of_all([replace(one, delay=None) for one in query.every])
     found, origin = in_order_known(found), replace(source.origin(searched, errors), wait=0.0)

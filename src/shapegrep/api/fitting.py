@@ -3,9 +3,10 @@
 import hashlib
 import os
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -49,7 +50,9 @@ class Data:
         only: Columns,
         pool: Pool,
         cleanup: ExitStack,
+        in_memory: bool = False,
     ) -> None:
+        """Unless all is wanted `in_memory`, a large file may stay on disk until the `cleanup`."""
         from ..sources.opening import open_data  # Loads Numba.
 
         self.paths, self._reading, self._view, self._pool = several_paths(data), reading, view, pool
@@ -61,19 +64,19 @@ class Data:
             )
         if (self.paths or is_grouped) and time is not None and not isinstance(time, str):
             raise ShapegrepError("for several series, `time` must name a column")
-        self._cleanup, self._files = cleanup, dict[str, Any]()
+        self._cleanup, self._files = None if in_memory else cleanup, dict[str, Any]()
         self.members: list[Member] = []  # Those that are to be searched, unless they are files.
         self.notes: tuple[str, ...] = ()
         if self.paths:
             cleanup.enter_context(tidy_on_termination())  # Other threads read the files.
         else:
-            self._opened = open_data(data, time, reading, view, pool, cleanup)
+            self._opened = open_data(data, time, reading, view, pool, self._cleanup)
             self.members, self.notes = _chosen(self._opened.members, only), self._opened.notes
             if view.has_range and all(source.axis.size < 2 for _, source in self.members):
                 extent = extent_of(self._opened.wholes[0][1].members[0])
                 raise ShapegrepError(f"nothing lies from `since` to `until`: the data has {extent}")
 
-    def origin(self, query: Query, failed: Collection[str] = ()) -> Origin:
+    def origin(self, query: Query | None, failed: Collection[str] = ()) -> Origin:
         """What the matches of a query remember of this data. Files that `failed` are left out."""
         held: dict[str | None, Series] = {}
         files: dict[str | None, str] = {p: p for p in self.paths or () if p not in failed}
@@ -113,24 +116,23 @@ class Data:
         query = with_models(with_surroundings(query, [one for _, one in wholes]), members, pool)
         return query, survey(query, members, pool) if surveys else None
 
-    def every_member(self, query: Query) -> "tuple[list[Member], dict[str, str]]":
-        """All the series, and why each file that cannot be searched was left out."""
+    def every_member(
+        self, check: Callable[[Series], object]
+    ) -> "tuple[list[Member], dict[str, str]]":
+        """All the series, and why each file was left out that cannot be read or fails `check`."""
         members, errors = list(self.members), {}
         for path in self.paths or ():
             try:
-                members += self._searchable(path, query)
+                members += self._searchable(path, check)
             except ShapegrepError as error:
                 errors[path] = in_file(path, error)
         if not members:
             raise ShapegrepError(next(iter(errors.values())))
         return members, errors
 
-    def _searchable(self, path: str, query: Query) -> "list[Member]":
-        from ..scoring.lengths import goes_by_time
-
+    def _searchable(self, path: str, check: Callable[[Series], object]) -> "list[Member]":
         members: list[Member] = self._file(path).within(path)
-        check_channels(query.pattern, members[0][1].head)
-        goes_by_time(query, members[0][1].head)
+        check(members[0][1].head)
         return members
 
     def _span(self, text: str) -> Series:
@@ -160,10 +162,18 @@ class Data:
             if members and path not in spread and path not in self._files:
                 break
             with suppress(ShapegrepError):
-                members += self._searchable(path, query)
+                members += self._searchable(path, partial(check_fit, query))
                 wholes += self._file(path).wholes
         self._files.clear()
         return members, wholes
+
+
+def check_fit(query: Query, head: Series) -> None:
+    """Refuse a series that lacks the channels, the times or the columns that a query needs."""
+    from ..scoring.lengths import goes_by_time  # Loads Numba.
+
+    check_channels(query.pattern, head)
+    goes_by_time(query, head)
 
 
 def sole_series(members: "list[Member]") -> Series:

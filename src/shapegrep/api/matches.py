@@ -10,7 +10,7 @@ import numpy as np
 
 from ..io.forks import uses_polars
 from ..model.durations import Duration
-from ..model.match import FIELDS, LATER_FIELDS, MEASURES, Match, MatchList
+from ..model.match import FIELDS, MEASURES, MatchList
 from ..model.moments import in_utc
 from ..model.series import Array, Key, Series
 from ..output.tables import as_html, as_text
@@ -62,6 +62,7 @@ class Matches(MatchList):
             "pip_rows": pl.List(pl.Int64),
             "key": pl.String,
             "pattern": pl.String,
+            "oddity": pl.String,
             "is_example": pl.Boolean,
         }
         channels = (self[0].window if self else self.series).columns.shape[1]
@@ -83,7 +84,7 @@ class Matches(MatchList):
             if self.series.timezone and columns[name].dtype == pl.Datetime:
                 in_utc = columns[name].dt.replace_time_zone("UTC")
                 columns[name] = in_utc.dt.convert_time_zone(zone_name(self.series.timezone))
-        names = (*FIELDS, "known_at", *LATER_FIELDS)
+        names = (*FIELDS, "known_at", *self.later_fields)
         return pl.DataFrame([columns[name] for name in names if name in columns])
 
     def to_pandas(self) -> Any:
@@ -92,7 +93,9 @@ class Matches(MatchList):
             import pandas as pd
         except ImportError:
             raise ShapegrepError("to_pandas needs pandas: install it, or use to_polars") from None
-        table = pd.DataFrame(_as_arrays(self.series.between(0, -1), self._matches))
+        table = pd.DataFrame(
+            _as_arrays(type(self)(self._matches, self.series.between(0, -1), {}, ()))
+        )
         if zone := self.series.timezone:
             from ..io.times.zones import zone_name
 
@@ -117,7 +120,7 @@ class Matches(MatchList):
         return table
 
     def labels(self, rows: int | None = None) -> Array:
-        """A label for each row of the input: its match's pattern, or else "match", or "".
+        """A label for each row of the input: its match's pattern or oddity, "match", or "".
 
         `rows` is how many the input has. It is needed only if the data was not held in memory, or
         if its last rows could not be read.
@@ -134,10 +137,11 @@ class Matches(MatchList):
         last = max((int(own.max(initial=-1)) for own in known), default=-1)
         needed = max((int(match.rows.max()) + 1 for match in self), default=0)
         size = last + 1 if rows is None else whole_number("rows", rows, needed)
-        names = ["", *dict.fromkeys(match.pattern or "match" for match in self)]
+        own = [match.pattern or match.oddity or "match" for match in self]
+        names = ["", *dict.fromkeys(own)]
         numbers = np.zeros(max(size, needed), np.uint8)
-        for match in self:
-            numbers[match.rows] = names.index(match.pattern or "match")
+        for match, name in zip(self, own, strict=True):
+            numbers[match.rows] = names.index(name)
         return np.asarray(np.array(names)[numbers])
 
     def counts(self, by: Any) -> dict[Any, int]:
@@ -259,6 +263,5 @@ def _share_rows(matches: Matches, rows: list[Array]) -> bool:
 
 
 @uses_polars
-def _as_arrays(head: Series, matches: tuple[Match, ...]) -> dict[str, Array]:
-    table = Matches(matches, head, {}, ()).to_polars()
-    return {column.name: column.to_numpy() for column in table}
+def _as_arrays(matches: Matches) -> dict[str, Array]:
+    return {column.name: column.to_numpy() for column in matches.to_polars()}

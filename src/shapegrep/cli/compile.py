@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..api.anomalies import anomalies
 from ..api.search import search
 from ..api.tspatternquery import pips
 from ..api.watch import Watcher
@@ -24,6 +25,7 @@ def compile_ahead() -> None:
         lambda: search(short, example, min_score="auto", progress=False),
         lambda: search(values, example, method=DTW(resolution=None), progress=False),
         lambda: search(short, shape, method=PIP(), top=1, progress=False).chance(1, progress=False),
+        lambda: anomalies(short, progress=False),
         lambda: pips(short, 5),
         lambda: Watcher(shape, duration=20, min_score=0.5).push(short),
         lambda: Watcher(shape, duration=20, min_score=0.5, delay=0).push(short),

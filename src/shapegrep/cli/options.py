@@ -117,6 +117,9 @@ LowestScore = Annotated[
         metavar="SCORE", help="The lowest score to report. Names and learned patterns have one."
     ),
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Search on this Dask scheduler's workers.")
+]
 Percent = Annotated[bool, Option("--percent", help="Give that change in percent.")]
 Progress = Annotated[
     bool | None, Option(help="Show a bar. By default, on a terminal.", show_default=False)

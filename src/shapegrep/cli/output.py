@@ -67,8 +67,9 @@ def report(
         for column in columns:
             for row, number in zip(rows, column.numbers.tolist(), strict=True):
                 row.append(None if np.isnan(number) else number)
-        rows = list(map(add, rows, records_of(matches, LATER_FIELDS)))
-        write_records([*fields, *(column.name for column in columns), *LATER_FIELDS], rows, form)
+        later = matches.later_fields
+        rows = list(map(add, rows, records_of(matches, later)))
+        write_records([*fields, *(column.name for column in columns), *later], rows, form)
     elif matches:
         rows = cells_of(matches)
         for name, numbers, write in columns:
@@ -103,7 +104,7 @@ def _conclude(
         tell(f"error: {error}")
     notes = remarks(matches)[len(matches.errors) :]
     if not matches:
-        notes[-1] = f"no matches: {notes[-1]}"
+        notes[-1] = f"no {matches.nouns[1]}: {notes[-1]}"
     for note in (*notes, *hints):
         tell(note)
     save_picture(partial(matches.plot, outcomes=outcomes), plot)

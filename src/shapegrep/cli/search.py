@@ -85,9 +85,7 @@ def search(
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
     workers: options.Workers = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Search on this Dask scheduler's workers.")
-    ] = None,
+    scheduler: options.Scheduler = None,
     progress: options.Progress = None,
     *,
     method: DTW | PIP,
@@ -107,7 +105,7 @@ def search(
     limit: Any = (
         {} if top is None else {"top": None if top == "all" else number_or("top", top, "all")}
     )
-    with _cluster(scheduler) as executor:
+    with cluster(scheduler) as executor:
         matches = searching.search(
             data,
             shape,
@@ -146,7 +144,8 @@ def search(
 
 
 @contextmanager
-def _cluster(address: str | None) -> Iterator[Any]:
+def cluster(address: str | None) -> Iterator[Any]:
+    """A client of the Dask scheduler at that address, if there is one."""
     if address is None:
         yield None
         return

@@ -20,6 +20,8 @@ _FIRST = {
     "search": "duration top min_score value plot",
     "watch": "duration min_score delay value by",
     "backtest": "duration min_score delay horizon plot",
+    "motifs": "duration top value plot output",
+    "anomalies": "duration since every top min_score value plot",
     "learn": "output like unlike duration min_score",
 }
 

@@ -27,7 +27,7 @@ from ..sources.packed import LONGEST_MEMBER, PackedSource
 from ..sources.source import MemorySource, Source
 from ..support.errors import ShapegrepError, in_file
 from ..support.pool import Pool
-from ..support.progress import Report, quietly
+from ..support.progress import Report, part_of, quietly
 from . import packs
 from .preparing import with_models
 from .ranking import Ranking
@@ -80,12 +80,10 @@ class Searcher:
                     batches.append([entry])
             for batch in batches:
                 size = sum(entry.size for entry in batch)
-                ranking.merge(
-                    work(job, batch, pool)(partial(_share, report, done / total, size / total))
-                )
+                ranking.merge(work(job, batch, pool)(part_of(report, done / total, size / total)))
                 done += size
         if singles:
-            rest = partial(_share, report, done / total, 1 - done / total)
+            rest = part_of(report, done / total, 1 - done / total)
             _gather((work(*one, Pool(1)) for one in singles), len(singles), ranking, pool, rest)
         return ranking
 
@@ -286,7 +284,3 @@ def _gather(
 
 def _remotely(work: Work) -> Ranking:
     return replace(work(quietly), series={})
-
-
-def _share(report: Report, before: float, size: float, done: float) -> None:
-    report(before + size * done)

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeAlias, overload
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, overload
 
 import numpy as np
 
@@ -75,6 +75,8 @@ class Match:
         pattern: The name of the pattern that it matches, in a search for `any_of` several.
         is_example: Whether it is one of the examples themselves, and so no find.
         complete: The share of the pattern that has been seen. It is false while that is under 1.
+        oddity: Of an anomaly, how it is odd: shape, rougher, smoother, taller, flatter or level.
+        normal: Of an anomaly, the normal stretch that is most like it.
         window: Its samples.
         at, at_row: The time and the row of its main feature, such as a peak or an edge.
         height, min, max, mean: Of its samples. With several channels, one for each.
@@ -93,6 +95,8 @@ class Match:
     pattern: str | None = None
     is_example: bool = False
     complete: Share = WHOLE
+    oddity: str | None = None
+    normal: "Match | None" = field(default=None, repr=False)
     context: Context = field(compare=False, repr=False)
     outline: Outline = field(compare=False, repr=False)
 
@@ -117,6 +121,8 @@ class Match:
     @cached_property
     def at_sample(self) -> int:
         """Which sample of its window is at the main feature."""
+        if self.normal:
+            return self.outline.furthest_in(self.window)
         return self.outline.feature_of(self.window)
 
     @property
@@ -182,6 +188,8 @@ class MatchList(Sequence[Match]):
     errors: tuple[str, ...] = ()
     min_score: float | None = None
     cut: Cut | None = None
+    later_fields: ClassVar[tuple[str, ...]] = LATER_FIELDS
+    nouns: ClassVar[tuple[str, str]] = ("match", "matches")
 
     @property
     def runners_up(self) -> Self:

@@ -81,6 +81,15 @@ class Outline:
         rises = values - values[0]
         return int(present[1 + np.cumsum(rises - rises.mean())[:-1].argmin()])
 
+    def furthest_in(self, window: Series) -> int:
+        """The window's sample that lies furthest from the first line."""
+        line, present = self.lines[0], np.flatnonzero(window.is_present)
+        fitted = self.fitted(line, window, line.values)
+        expected = _resampled(line.shares, fitted, self.shares_of(window)[present])
+        misses = np.abs(window.columns[present] - expected)
+        heights = np.ptp(np.vstack([window.columns[present], expected]), axis=0)
+        return int(present[(misses / np.where(heights, heights, 1)).sum(axis=1).argmax()])
+
     @cached_property
     def _features(self) -> list[_Feature]:
         return [_feature(line) for line in self.lines]

@@ -180,11 +180,15 @@ class Series(NDArrayOperatorsMixin):
     def row_at(self, sample: int) -> int:
         return sample if self.rows is None else int(self.rows[sample])
 
-    def sample_of(self, window: "Series", start_row: int) -> int:
-        """Where one of its own windows starts. Raises if it no longer holds that window."""
-        first = start_row if self.rows is None else int(self.rows.searchsorted(start_row))
+    def start_of(self, window: "Series", start_row: int) -> int:
+        """The sample at which one of its own windows starts."""
         if self.times is not None and window.times is not None:
-            first = int(self.times.searchsorted(window.times[0]))
+            return int(self.times.searchsorted(window.times[0]))
+        return start_row if self.rows is None else int(self.rows.searchsorted(start_row))
+
+    def sample_of(self, window: "Series", start_row: int) -> int:
+        """The same, but it raises if it no longer holds that window."""
+        first = self.start_of(window, start_row)
         if not np.array_equal(self[first : first + len(window)], window.values, equal_nan=True):
             raise ShapegrepError("the data has changed since the search: search it again")
         return first

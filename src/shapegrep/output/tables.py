@@ -15,7 +15,7 @@ from ..model.series import Array
 
 _WORDS = (
     *("start", "end", "time", "name", "shape", "description", "method", "key", "known_at", "at"),
-    *("example", "minute", "hour", "day", "week", "month", "year"),
+    *("example", "oddity", "minute", "hour", "day", "week", "month", "year"),
 )
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _SPARKLINE_WIDTH = 24
@@ -28,8 +28,11 @@ REPR_ROWS = 60
 
 
 def as_text(matches: MatchList) -> str:
-    table = [aligned(cells_of(matches[:REPR_ROWS]))] if matches else []
-    return "\n".join(table + _footnotes(matches))
+    return text_table(cells_of(matches[:REPR_ROWS]) if matches else [], _footnotes(matches))
+
+
+def text_table(cells: list[list[str]], footnotes: list[str]) -> str:
+    return "\n".join([aligned(cells), *footnotes] if cells else footnotes)
 
 
 def printable(text: str) -> str:
@@ -51,12 +54,16 @@ def aligned(rows: list[list[str]], widths: list[int] | None = None) -> str:
 
 
 def as_html(matches: MatchList) -> str:
+    return html_table(cells_of(matches[:REPR_ROWS]) if matches else [], _footnotes(matches))
+
+
+def html_table(cells: list[list[str]], footnotes: list[str]) -> str:
     table = ""
-    if matches:
-        header, *body = cells_of(matches[:REPR_ROWS])
+    if cells:
+        header, *body = cells
         rows = [_html_row("th", header), *(_html_row("td", row) for row in body)]
         table = f"<table>{''.join(rows)}</table>"
-    return table + "".join(f"<p>{escape(note)}</p>" for note in _footnotes(matches))
+    return table + "".join(f"<p>{escape(note)}</p>" for note in footnotes)
 
 
 def _html_row(tag: str, cells: list[str]) -> str:
@@ -74,14 +81,13 @@ def remarks(matches: MatchList) -> list[str]:
 
 def _footnotes(matches: MatchList) -> list[str]:
     if not matches:
-        return ["no matches", *remarks(matches)]
+        return [f"no {matches.nouns[1]}", *remarks(matches)]
     hidden = len(matches) - len(matches[:REPR_ROWS])
     return ([f"and {hidden:,} more"] if hidden else []) + remarks(matches)
 
 
 def cells_of(matches: MatchList) -> list[list[str]]:
     write_time = time_writer([match.window for match in matches])
-    by_time = bool(matches) and matches[0].outline.by_time
     columns: dict[str, Callable[[Match], str]] = {
         "key": lambda m: printable(m.key or ""),
         "pattern": lambda m: printable(m.pattern or ""),
@@ -90,17 +96,16 @@ def cells_of(matches: MatchList) -> list[list[str]]:
         "length": format_length,
         "rows": lambda m: f"{m.start_row}..{m.end_row}",
         "score": lambda m: format_score(m.score),
+        "oddity": lambda m: m.oddity or "",
         "complete": lambda m: "yes" if m.complete else f"{m.complete:.0%}",
         "rho": lambda m: f"{m.rho:.3f}",
         **{name: partial(_measure, name) for name in MEASURES},
         "at": lambda m: str(m.at_row) if m.at is None else write_time(m.at),
         "known_at": lambda m: write_time(m.known_at),
         "example": lambda m: "yes" * m.is_example,
-        "shape": lambda m: sparklines(
-            m.window.elapsed if by_time else np.arange(len(m.window)), m.window.values
-        ),
+        "shape": sparklines_of,
     }
-    for name in ("key", "pattern", "start", "end", "rho", "known_at"):
+    for name in ("key", "pattern", "start", "end", "rho", "known_at", "oddity"):
         if all(getattr(match, name) is None for match in matches):
             del columns[name]
     if not any(match.is_example for match in matches):
@@ -141,6 +146,12 @@ def format_length(match: Match) -> str:
     length = float(match.window.elapsed[-1])
     unit = 1.0 if match.window.has_clock else match.window.time_unit
     return format_seconds(length * unit) if unit else f"{length:.6g}"
+
+
+def sparklines_of(match: Match) -> str:
+    window = match.window
+    places = window.elapsed if match.outline.by_time else np.arange(len(window))
+    return sparklines(places, window.values)
 
 
 def sparklines(places: Array, samples: Array) -> str:

@@ -69,9 +69,10 @@ def plot_matches(
             for rank, match in shown.items()
             if match.key == key and rank <= len(matches)
         }
-        _label_overview(
-            stack[0], _title(matches, key), ranks, with_legend=bool(shown) and not place
+        legend = (
+            (matches.nouns[0], "most like it" if some[0].normal else "pattern") if shown else ()
         )
+        _label_overview(stack[0], _title(matches, key), ranks, () if place else legend)
     if not overviews:
         figure.suptitle(_title(matches, None), x=0.01, ha="left", fontsize=11, fontweight="bold")
 
@@ -86,7 +87,7 @@ def plot_matches(
         draw_panel(stack, match, channels)
         start = f"row {match.start_row}" if match.start is None else write_time(match.start)
         length = format_length(match) + (" rows" if match.start is None else "")
-        names = [_short(name, 20) for name in (match.key, match.pattern) if name]
+        names = [short_key(name, 20) for name in (match.key, match.pattern, match.oddity) if name]
         is_kept = rank <= len(matches)
         words = [
             f"#{rank}" if is_kept else "Left out",
@@ -95,6 +96,9 @@ def plot_matches(
         ]
         title = "  ".join(words + ["example"] * match.is_example) + f"\n{start}, for {length}"
         title += "" if match.complete else f"; {match.complete:.0%} formed"
+        if normal := match.normal:
+            where = f"row {normal.start_row}" if normal.start is None else write_time(normal.start)
+            title += f"\nbeside {short_key(normal.key or '', 20)} {where}".replace("  ", " ")
         stack[0].set_title(title, loc="left", fontsize=9, parse_math=False)
         if not is_kept:
             stack[0].set_facecolor((MUTED, 0.15))
@@ -116,14 +120,14 @@ def _to_show(matches: MatchList, panels: int) -> dict[int, Match]:
     return dict(enumerate([*matches[first : first + panels], *under], first + 1))
 
 
-def _short(key: str, most: int) -> str:
+def short_key(key: str, most: int) -> str:
     return printable(key if len(key) <= most else f"…{key[1 - most :]}")
 
 
 def _title(matches: MatchList, key: str | None) -> str:
-    title = f"{len(matches):,} match{'' if len(matches) == 1 else 'es'}"
+    title = f"{len(matches):,} {matches.nouns[len(matches) != 1]}"
     if key is not None:
-        title = f"{_short(key, 60)}: {sum(match.key == key for match in matches):,} of {title}"
+        title = f"{short_key(key, 60)}: {sum(match.key == key for match in matches):,} of {title}"
     return title + f"; the first {_MOST_MARKED} are marked" * (len(matches) > _MOST_MARKED)
 
 
@@ -154,7 +158,9 @@ def _latest(series: Series, matches: list[Match]) -> Series:
     return series.numbered(max(len(series) - rows, 0), len(series) - 1)
 
 
-def _label_overview(axes: Axes, title: str, shown: dict[int, Match], with_legend: bool) -> None:
+def _label_overview(
+    axes: Axes, title: str, shown: dict[int, Match], legend: tuple[str, ...]
+) -> None:
     """Ranks above their matches, on a higher line where they would collide."""
     left, right = axes.get_xlim()
     line_ends: list[float] = []
@@ -175,10 +181,10 @@ def _label_overview(axes: Axes, title: str, shown: dict[int, Match], with_legend
         )
     pad = 8 + 10 * len(line_ends)
     axes.set_title(title, loc="left", fontsize=11, fontweight="bold", pad=pad, parse_math=False)
-    if with_legend:
+    if legend:
         handles = [
-            Line2D([], [], color=CHANNELS[0], label="match"),
-            Line2D([], [], color=PATTERN, linestyle="--", label="pattern"),
+            Line2D([], [], color=CHANNELS[0], label=legend[0]),
+            Line2D([], [], color=PATTERN, linestyle="--", label=legend[1]),
         ]
         above = axes.transAxes + _points_up(axes, pad - 6)
         axes.legend(

@@ -23,9 +23,14 @@ class Overlay(NamedTuple):
 
 
 def overlay_of(match: Match) -> Overlay:
-    """The nearest pattern, moved corner to corner. An example of DTW follows the whole path."""
+    """The nearest pattern, moved corner to corner. An example of DTW follows the whole path.
+
+    An anomaly has the normal stretch instead, as it is.
+    """
     window, outline = match.window, match.outline
     line, shares = outline.nearest(window), outline.shares_of(window)
+    if match.normal:
+        return Overlay(line.shares, outline.fitted(line, window, line.values), np.arange(0), None)
     template = corner_template(Shape(line.shares, line.values.T, line.is_sketch), outline.warp)
     if match.pip_rows:
         corners = np.flatnonzero(np.isin(match.rows, match.pip_rows))

@@ -29,12 +29,13 @@ def noise_like(sample: Sample, length: float, keeps_levels: bool) -> Sample:
         piece = sample.pieces[index]
         rows = math.ceil(piece.axis.size * wanted / math.ceil(wanted))
         piece = from_zero(piece.load(0, rows, in_full=False))
-        noisy.append(MemorySource(Series(_noise(piece.head, length, slow, rng)), piece.axis))
+        noisy.append(MemorySource(Series(noise_for(piece.head, length, slow, rng)), piece.axis))
     size, none = sum(piece.axis.size for piece in noisy), np.zeros(len(noisy), np.int64)
     return Sample(noisy, none, none, size / sample.source.axis.size)
 
 
-def _noise(series: Series, length: float, slow: float, rng: np.random.Generator) -> Array:
+def noise_for(series: Series, length: float, slow: float, rng: np.random.Generator) -> Array:
+    """Noise in place of one series, which keeps what is slower than `slow` samples."""
     is_present, size = series.is_present, len(series)
     if len(present := np.flatnonzero(is_present)) < 3:
         return series.columns

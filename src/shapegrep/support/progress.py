@@ -39,6 +39,11 @@ def reporting(progress: bool | Report | None, name: str = "searching") -> Iterat
         yield report
 
 
+def part_of(report: Report, before: float, size: float) -> Report:
+    """The report of one part of the work, which has that `size` and comes after so much."""
+    return lambda done: report(before + size * done)
+
+
 def on_a_terminal() -> bool:
     return sys.stderr is not None and sys.stderr.isatty()
 

@@ -1,0 +1,1 @@
+"""Searches with no pattern: what recurs, and what is odd."""

@@ -1,0 +1,81 @@
+"""Chooses the windows that make one motif, from each candidate's list of nearest neighbours.
+
+Distances are compared as logarithms. A group is worth
+
+    (its size + a few) x (how far it lies under chance) x (how far it stands from the next)
+
+so a candidate's group ends at the widest gap, unless many more occurrences lie beyond.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import constants as K
+from ..model.series import Array
+from ..sources.sample import spread_over
+
+
+class Group(NamedTuple):
+    """A candidate and its nearest neighbours, nearest first, as samples of the tape's block."""
+
+    firsts: Array
+    lasts: Array
+    worth: float
+    is_event: bool = False  # Whether rests part its windows from what is around them.
+
+    @property
+    def examples(self) -> list[int]:
+        """The windows to learn from. Of events, the nearest, since kinds may shade into others."""
+        size = len(self.firsts)
+        return spread_over(min(size, K.NEAREST_EVENTS) if self.is_event else size, K.MOTIF_EXAMPLES)
+
+    def holds(self, firsts: Array, lasts: Array) -> Array:
+        """Which of those windows have the middle of one of its own in their middle half."""
+        middles, margins = np.sort(self.firsts + self.lasts) / 2, (lasts - firsts) / 4
+        before = middles.searchsorted(firsts + margins)
+        return np.asarray(before < middles.searchsorted(lasts - margins, "right"))
+
+
+def worths(distances: Array, chance: Array) -> Array:
+    """The worth of the nearest one, two and so on, from (candidates, neighbours) that ascend.
+
+    `chance` has the distance at which each candidate's likeness means nothing. One more neighbour
+    is needed than can be kept.
+    """
+    logs, ceiling = np.log(distances + K.LEAST_UNLIKENESS), np.log(chance + K.LEAST_UNLIKENESS)
+    logs, counts = np.minimum(logs, ceiling[:, None]), np.arange(1, distances.shape[1])
+    own, following = logs[:, :-1], logs[:, 1:]
+    means = own.cumsum(axis=1) / counts
+    apart = np.maximum(following - means, 0) * (following - own + K.LEAST_GAP)
+    found = (
+        (counts + K.FEW_OCCURRENCES)
+        * np.maximum(ceiling[:, None] - means, 0) ** K.TIGHT_POWER
+        * apart**K.GAP_POWER
+    )
+    return np.asarray(found * (own < ceiling[:, None]))
+
+
+class Claims:
+    """The samples that better motifs have taken."""
+
+    def __init__(self, size: int) -> None:
+        self._is_taken = np.zeros(size, bool)
+        self._before = np.zeros(size + 1, np.int64)
+
+    def add(self, firsts: Array, lasts: Array) -> None:
+        for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
+            self._is_taken[first : last + 1] = True
+        np.cumsum(self._is_taken, out=self._before[1:])
+
+    def are_free(self, firsts: Array, lasts: Array) -> Array:
+        taken = self._before[lasts + 1] - self._before[firsts]
+        return np.asarray(taken <= K.MOST_SHARED * (lasts + 1 - firsts))
+
+    def left_of(self, group: Group) -> Group | None:
+        """What is free of a group, or None if it is mostly a copy of a better motif."""
+        is_free = self.are_free(group.firsts, group.lasts)
+        if is_free.sum() < 2 or (share := float(is_free.mean())) <= 0.5:
+            return None
+        firsts, lasts = group.firsts[is_free], group.lasts[is_free]
+        return group._replace(firsts=firsts, lasts=lasts, worth=share * group.worth)

@@ -1,0 +1,72 @@
+"""The lengths that a search with no pattern tries, and those at which it seeks a motif again."""
+
+import math
+
+import numpy as np
+
+from .. import constants as K
+from ..model.durations import Length, format_seconds
+from ..model.series import Array
+from ..support.errors import ShapegrepError
+from .tape import Tape
+
+
+def lengths_to_try(tape: Tape, ratio: float, usual: float, wanted: int, fewest: int) -> list[float]:
+    """Lengths about `ratio` apart.
+
+    Those that were asked for must fit into the tape the `fewest` times. By default they start at
+    `usual`, and end with the last that fits as often as is `wanted`.
+    """
+    is_given, high = tape.limits.shortest > 0, tape.limits.longest + 1
+    if high < K.FEWEST_DISCOVERED:
+        raise ShapegrepError(
+            f"`duration` is under {K.FEWEST_DISCOVERED} samples, too few to have a shape: raise it"
+        )
+    low = max(tape.limits.shortest + 1, K.FEWEST_DISCOVERED) if is_given else usual
+    if (room := _room(tape, low)) < fewest:
+        is_whole = len(tape.pieces(low)[0]) == len(tape.block.extents)
+        cause = "the series is too short" if is_whole else "gaps cut the series too short"
+        ways = [
+            "give more data",
+            *["shorten `duration`"] * is_given,
+            *["raise `max_gap`"] * (not is_whole),
+        ]
+        raise ShapegrepError(
+            f"{cause}: it must hold {fewest} windows of {_described(tape, low)}, "
+            f"and holds {room} ({', or '.join(ways)})"
+        )
+    end = max(min(high, tape.source.axis.extent + 1), low)
+    count = 1 + math.ceil(math.log(end / low, ratio) - K.TOLERANCE)
+    grid = np.geomspace(low, high, count) if high == end else low * ratio ** np.arange(count)
+    first, *others = np.unique(grid.round().clip(low, high)).tolist()
+    least = wanted if high == math.inf else fewest
+    return [first, *(one for one in others if _room(tape, one) >= least)]
+
+
+def duration_around(tape: Tape, firsts: Array, lasts: Array) -> tuple[Length, Length] | None:
+    """The `duration` at which to seek some windows, unless a search's default does as well."""
+    head, limits = tape.members[0].head, tape.limits
+    if not limits.shortest and (tape.by_time or head.times is None):
+        return None
+    lengths = tape.block.positions(lasts) - tape.block.positions(firsts)
+    near = np.array([lengths.min(), lengths.max()]) * K.NEAR_OWN_LENGTH
+    low, high = near.clip(limits.shortest, limits.longest).tolist()
+    if not tape.by_time:
+        return Length(math.floor(low) + 1, "rows"), Length(math.ceil(high) + 1, "rows")
+    step = tape.source.axis.step * (head.time_unit or 1)
+    if head.has_clock or head.time_unit:
+        return Length(low * step, "clock"), Length(high * step, "clock")
+    return Length(low * step, "bare"), Length(high * step, "bare")
+
+
+def _room(tape: Tape, length: float) -> int:
+    """How many windows of that length fit in without overlapping."""
+    firsts, lasts = map(tape.block.positions, tape.pieces(length))
+    return int(((lasts - firsts + 1 + K.TOLERANCE) // length).sum())
+
+
+def _described(tape: Tape, length: float) -> str:
+    if not tape.by_time:
+        return f"{length:,.0f} rows"
+    length = (length - 1) * tape.source.axis.step
+    return format_seconds(length) if tape.members[0].head.has_clock else f"{length:g}"

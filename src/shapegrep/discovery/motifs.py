@@ -1,0 +1,66 @@
+"""Proposes the groups of windows from which motifs are learned, best first."""
+
+import heapq
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+
+import numpy as np
+
+from .. import constants as K
+from ..support.pool import Pool
+from ..support.progress import Report
+from .events import event_groups
+from .fields import Field
+from .frames import Frames
+from .groups import Claims, Group
+from .lengths import lengths_to_try
+from .recurrence import Recurrence
+from .tape import Tape
+
+
+def best_groups(tape: Tape, claims: Claims, pool: Pool, report: Report) -> Iterator[Group]:
+    """Each group is the best of those that the `claims` leave at the time. Events come first."""
+    ratio = K.MOTIF_RATIOS[not tape.limits.shortest]
+    lengths = lengths_to_try(tape, ratio, K.SHORTEST_MOTIF, K.MOTIF_ROOM, 2)
+    yield from _in_order(event_groups(tape), claims)
+    yield from _in_order(_sliding_groups(tape, lengths, pool, report), claims)
+
+
+def _in_order(groups: list[Group], claims: Claims) -> Iterator[Group]:
+    """A claim can only lower a group's worth, so it is judged again only when it comes first."""
+    waiting = [(-group.worth, place) for place, group in enumerate(groups)]
+    heapq.heapify(waiting)
+    while waiting:
+        worth, place = heapq.heappop(waiting)
+        if (left := claims.left_of(groups[place])) and left.worth < -worth:
+            heapq.heappush(waiting, (-left.worth, place))
+        elif left:
+            yield left
+
+
+def _sliding_groups(tape: Tape, lengths: list[float], pool: Pool, report: Report) -> list[Group]:
+    cancelled, groups, frames = np.zeros(1, np.int64), [], list[Frames]()
+
+    def recurrences() -> Iterator[Recurrence]:
+        for length in lengths:
+            fine, coarse = (_field(tape, length, *grid) for grid in K.MOTIF_GRIDS)
+            frames.append(fine.frames)
+            yield Recurrence(fine, coarse)
+
+    calls = (partial(one.proposals, cancelled) for one in recurrences())
+    try:
+        with closing(pool.in_order(calls, pool.size)) as results:
+            for done, proposals in enumerate(results):
+                for windows, worth in proposals:
+                    firsts, lasts = frames[done].samples(tape.block, windows)
+                    groups.append(Group(firsts, lasts, worth))
+                report((done + 1) / len(lengths))
+    finally:
+        cancelled[0] = 1
+    return groups
+
+
+def _field(tape: Tape, length: float, bins: int, starts: int) -> Field:
+    frames = Frames.within(tape.block, *tape.pieces(length), length, bins, starts)
+    return Field(frames, frames.averaged(tape.block))

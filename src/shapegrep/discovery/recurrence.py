@@ -1,0 +1,87 @@
+"""Finds groups of like windows of one length, which chance does not explain.
+
+Unlikeness is 1 less the correlation. Candidates are windows from all over, which catch whatever is
+frequent, and those with a remarkably near neighbour, which catch the rare. Each candidate is then
+compared with every window, and with noise that has the data's spectrum.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import constants as K
+from ..model.series import Array
+from .chance import Chance, noise_of
+from .fields import Field, nearest
+from .groups import worths
+from .pairing import pairings
+
+
+class Proposal(NamedTuple):
+    windows: Array  # The candidate, and then its neighbours.
+    worth: float
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """One length, with all that is needed to search it on any worker."""
+
+    fine: Field
+    coarse: Field
+
+    def proposals(self, cancelled: Array) -> list[Proposal]:
+        """The group of each candidate that has one."""
+        if not len(candidates := self._candidates(cancelled)):
+            return []
+        shapes = self.fine.shapes(candidates)
+        distances, windows = nearest(self.fine, shapes, candidates, cancelled)
+        noise = noise_of(self.fine)
+        chance = Chance.of(nearest(noise, shapes, None, cancelled)[0], noise.size)
+        ceilings = chance.distances(max(self.fine.size, K.CHANCE_LENGTHS))
+        values = worths(distances, np.minimum(K.CHANCE_RATIO * ceilings, K.MOST_UNLIKENESS))
+        values *= chance.is_beaten(distances[:, :-1], self.fine.size)
+        is_bent = _bends(shapes, self.fine) > np.maximum(
+            K.TREND_RATIO * distances[:, 0], K.LEAST_BEND
+        )
+        values *= (is_bent * _centring(shapes, self.fine))[:, None]
+        counts, best = values.argmax(axis=1) + 1, values.max(axis=1)
+        return [
+            Proposal(np.append(candidates[at], windows[at, : counts[at]]), float(best[at]))
+            for at in np.flatnonzero(best > 0)
+        ]
+
+    def _candidates(self, cancelled: Array) -> Array:
+        coarse, fine = self.coarse.frames, self.fine.frames
+        windows = coarse.windows(slice(None)).ravel()
+        windows = windows[np.diff(windows, prepend=-1) > 0]
+        sizes = self.coarse.averages.sizes(windows)
+        windows = windows[sizes > max(K.FAINT_MOTIF * np.quantile(sizes, 0.9), K.ROUNDING)]
+        work = fine.runs.sizes.sum() * fine.bins * len(self.fine.averages.values)
+        most = int(np.clip(K.CANDIDATE_WORK / max(work, 1), *K.CANDIDATES))
+        if len(windows) > most:
+            order = np.argsort(pairings(self.coarse, windows, cancelled), kind="stable")[
+                : 16 * most
+            ]
+            cells = (windows[order] * K.CANDIDATES_PER_LENGTH) // coarse.span
+            paired = order[np.sort(np.unique(cells, return_index=True)[1])][: most // 2]
+            anywhere = np.random.default_rng(0).choice(len(windows), most // 2, replace=False)
+            windows = windows[np.union1d(paired, anywhere)]
+        return fine.windows_like(coarse, windows)
+
+
+def _bends(shapes: Array, field: Field) -> Array:
+    """Each shape's unlikeness to the plainest that fits it: a straight line, or one jump."""
+    places = np.arange(bins := field.frames.bins)
+    edges = np.arange(0, bins - 1, 0.25)[:, None]
+    plain = np.vstack([places, np.clip((places - edges) / 2 + 0.25, 0, 1)])
+    plain -= plain.mean(axis=1, keepdims=True)
+    fits = shapes.reshape(len(shapes), -1, bins) @ (plain.T / np.linalg.norm(plain, axis=1))
+    return np.asarray(np.maximum(1 - np.linalg.norm(fits, axis=1).max(axis=1), 0))
+
+
+def _centring(shapes: Array, field: Field) -> Array:
+    """A factor that favours, of a motif's shifted copies, the one with its action in the middle."""
+    places = np.linspace(-0.5, 0.5, field.frames.bins)
+    middles = (shapes.reshape(len(shapes), -1, len(places)) ** 2).sum(axis=1) @ places
+    return np.asarray(np.exp(-K.OFF_CENTRE * middles**2))
