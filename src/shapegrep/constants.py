@@ -235,6 +235,7 @@ PEAKS_APART = 1.5  # In lengths. Nearer peaks of a profile are one.
 RIVAL_RANKS = (1, 2, 4, 8, 16)  # A peak's lead is the mean over the peaks of these ranks,
 CHANCE_LEAD = 2.0  # each less so many times the lead that a normal curve would give,
 LEAST_LEAD = 0.01  # plus this share of that over the lowest, so that all peaks are ranked.
+NOVEL_LEAD, NOVELTY_WEIGHT = 2.0, 1.5  # Or the log of its lead over all that is normal, by these.
 LEAST_DEVIATION = 0.01  # A profile that varies less is level.
 TAMED_PEAKS = 4  # A peak's clarity is its evidence, were the profile's first so many cut down.
 
@@ -266,7 +267,8 @@ OCCURRENCES_APART = 0.9  # In lengths. Nearer neighbours are one.
 NOISE_STRETCH = 32  # In lengths. Each such stretch of noise is made from one of the data.
 NOISE_ROOM = (64, 256)  # The fewest and the most lengths of noise,
 CHANCE_NEIGHBOURS = 12  # whose nearest so many windows are counted.
-SHUFFLED_AVERAGES = 4  # Moves are shuffled so many at a time, as averaging spreads a jump so far.
+SHUFFLED_AVERAGES = 8  # Moves are shuffled so many at a time, to keep their texture and jumps.
+CALM_MOVES = 3.0  # A tamed move is at most so many times the median one.
 CHANCE_DOUBT = 1.4  # Real data may hold chance likenesses so many times as near as noise does.
 # Minus the log of the chance of a group must pass this, plus so many times the log of the number
 # of lengths in the data, since more data has more windows to try at more lengths.
@@ -281,15 +283,26 @@ FEW_OCCURRENCES = 2  # Added to a group's size, so that among small groups the t
 TIGHT_POWER = 1.25  # On how far it lies under chance.
 GAP_POWER, LEAST_GAP = 0.35, 0.1  # On the gap after it, which is taken to be at least this.
 OFF_CENTRE = 4.0  # On its log worth, for the squared share that its action is off centre.
-MOST_SHARED = 0.35  # A window belongs to a better motif if that has more than this share of it.
+MOST_SHARED = 0.15  # A window belongs to a better motif if they share more than this of either.
+REFRAMINGS = 3  # So many times, a group's ends may move.
+RHYTHM_SPACING = 1.6  # It is a rhythm if its windows follow within so many lengths,
+CYCLE_SHARE = 0.97  # and then takes this share of a short cycle.
+LEAST_AGREEMENT = 0.3  # Otherwise it ends where they have less than this share in common,
+STILL_SHARE = 0.003  # and where they move by less than this share of their usual squared rise.
+MOST_DISAGREEMENT = 6.0  # It grows only where they disagree at most so many times as much.
 MOTIF_EXAMPLES = 5  # A motif's pattern is learned from so many of its group.
-MOTIF_GAP = 1.5  # Past its group, a motif ends where a match costs so many times the last.
+MOTIF_GAP = 1.5  # Past its group, a motif ends where a match costs so many times the last,
+MOTIF_REACH = 3.0  # or so many times the worst of the group.
+SAME_COST = 0.01  # Matches that cost less are all one motif.
+MOST_GROWTH = 3  # It may gain fewer than so many occurrences for each of its group.
 TRIES_PER_MOTIF = 3  # Some groups turn out to be a better motif again.
 
 # Events between rests
 
 REST_FLOOR = 0.05  # Under this share of the mean distance from the resting state, all is still.
 CLEAR_RESTS = 0.72  # The variance that rest and activity must explain. A normal curve gives 0.64.
+REST_RATIO = 3.5  # Events must lie so many times as far from it as rests, in root mean square.
+STEADY_BEAT = 0.2  # Events are a rhythm if the middle half of their spacings spans this share.
 FEWEST_EVENTS, MOST_EVENTS = 8, 2000  # With more, so many are compared.
 SHORTEST_EVENT, SCRAP_SHARE = 8, 0.2  # In samples, and as a share of the usual event.
 EVENT_LENGTH_WEIGHT = 0.5  # On the log length, beside features whose variances add up to 1.

@@ -30,6 +30,8 @@ sg.search(one, one[:300], time=times, method=sg.DTW(resolution=None), rules="p1 
 sg.search(one, one[:60], method=sg.PIP(0.5, "euclidean"), prefilter="rising or slope > 0")
 sg.search(values, "double-top", each=True, ending="5rows", forming=0.6)
 sg.backtest(one, sg.learn(one, "0..60rows"), delay=5)
+sg.motifs(values, time=times), sg.motifs(np.sin(np.arange(900) / 5))
+sg.anomalies(values, since=5000, time=times), sg.anomalies(one, every=50)
 sg.query(one, [0, 2, 1, 3], window=20)
 sg.spearman([1, 2, 3], [3, 1, 2])
 sg.dtw.matrix(values[:50], values[60:99], cost="euclidean", penalty=1)

@@ -127,14 +127,16 @@ def _from(since: str, tape: "Tape") -> Array:
 
 
 def _as_match(tape: "Tape", anomaly: "Anomaly", log: bool) -> Match:
-    """The normal stretch is its pattern, and is laid over it at its level unless that is odd."""
+    """The normal stretch is its pattern, which is moved to meet it unless its level is odd."""
     from ..engine.results import make_matches  # Loads Numba.
     from ..scoring.plan import outline_of
 
     places = [*tape.located(anomaly.firsts, anomaly.lasts)]
-    member, first, last = places[1]
-    method = DTW(normalize="none" if anomaly.oddity == "level" else "center", warp=0)
-    outline = outline_of([tape.members[member].head.between(first, last)], method, tape.by_time)
+    windows = [tape.members[member].head.between(first, last) for member, first, last in places]
+    ours, theirs = (one.columns[one.is_present] for one in windows)
+    meet = (ours.min(axis=0) <= theirs.max(axis=0)) & (theirs.min(axis=0) <= ours.max(axis=0))
+    method = DTW(normalize="none" if anomaly.oddity == "level" or meet.all() else "center", warp=0)
+    outline = outline_of(windows[1:], method, tape.by_time)
     odd, normal = (
         next(
             make_matches(

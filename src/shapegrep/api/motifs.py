@@ -149,7 +149,7 @@ def motifs(
         collection = collect(data, time, options, view, only, pool, needed)
         tape = Tape.of(collection.named, lengths, max_gap, K.BRIDGED_GAP)
         learner = _Learner(collection, tape, max_gap, view.log, workers, executor)
-        claims, found = Claims(len(tape.block)), list[Motif]()
+        claims, found = Claims(), list[Motif]()
         groups = best_groups(tape, claims, pool, part_of(report, 0, _SHARE_OF_PROPOSING))
         for group in islice(groups, K.TRIES_PER_MOTIF * top):
             motif = learner.motif(group)
@@ -199,16 +199,15 @@ class _Learner:
         pattern = learn(self._data, like, duration=duration, **self._learning)
         assert pattern.cut is not None
         assert pattern.model
-        cut, found = pattern.cut, None
-        if not group.is_event:
-            size = len(group.firsts)
-            found = search(
-                self._data, pattern, top=4 * size + 100, min_score=K.LOWEST_CUT, **self._searching
-            )
-            scores = np.array([match.score for match in found])
-            is_member = group.holds(*tape.samples_of(found))
-            cut = motif_cut(scores, is_member, size, pattern.model.held_out, cut)
-            found = found[: int((scores >= cut).sum())] if scores[-1] < cut else None
+        most = None if group.is_event else (K.MOST_GROWTH + 2) * len(group.firsts)
+        least = pattern.cut if group.is_event else K.LOWEST_CUT
+        found = search(self._data, pattern, top=most, min_score=least, **self._searching)
+        if not found:
+            return Motif(found, pattern)
+        scores = np.array([match.score for match in found])
+        is_member = group.holds(*tape.samples_of(found))
+        cut = max(motif_cut(group, scores, is_member, pattern.model.held_out, pattern.cut), least)
         pattern = replace(pattern, min_score=cut, cut=cut)
-        found = found or search(self._data, pattern, top=None, **self._searching)
-        return Motif(replace(found, min_score=cut), pattern)
+        if len(found) == most and scores[-1] >= cut:
+            return Motif(search(self._data, pattern, top=None, **self._searching), pattern)
+        return Motif(replace(found[: int((scores >= cut).sum())], min_score=cut), pattern)

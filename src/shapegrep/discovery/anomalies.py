@@ -92,12 +92,17 @@ def _votes(
         with closing(pool.in_order(calls, pool.size - 1)) as results:
             for index, (frames, peaks) in enumerate(zip(every, results, strict=True)):
                 firsts, lasts = frames.samples(tape.block, peaks["window"])
-                parts = tape.block.parts(firsts)
-                columns.append((firsts, lasts, parts, np.full(len(peaks), index), peaks))
+                own = firsts, lasts, tape.block.parts(firsts), np.full(len(peaks), index), peaks
+                columns.append([column[_has_samples(firsts, lasts)] for column in own])
                 report(shares[index] / shares[-1])
     finally:
         cancelled[0] = 1
     return Votes(*map(np.concatenate, zip(*columns, strict=True)))
+
+
+def _has_samples(firsts: Array, lasts: Array) -> Array:
+    """Where times are uneven, a short window may hold too few."""
+    return np.asarray(lasts + 1 - firsts >= K.FEWEST_DISCOVERED - 1)
 
 
 def _most_alike(tape: Tape, views: Views, windows: Array, barred: Array) -> Array:
@@ -112,7 +117,7 @@ def _most_alike(tape: Tape, views: Views, windows: Array, barred: Array) -> Arra
         distances = np.einsum("ij,ij->i", theirs, theirs) - 2 * (own @ theirs.T)
         firsts, lasts = frames.samples(tape.block, others)
         is_odd = barred[0].searchsorted(lasts, "right") > barred[1].searchsorted(firsts)
-        distances += np.float32(1e30) * is_odd
+        distances += np.where(_has_samples(firsts, lasts), 1e30 * is_odd, math.inf)
         distances[np.abs(others - windows[:, None]) < frames.span] = math.inf
         is_nearer = (least := distances.min(axis=1)) < best
         best[is_nearer], found[is_nearer] = (

@@ -15,19 +15,22 @@ from .frames import Averages
 def noise_of(field: Field) -> Field:
     """Noise in place of stretches from all over.
 
-    Every other one keeps its spectrum, less any rhythm. The rest keep their moves, jumps
-    and all, in a random order and direction.
+    A third keep their spectrum, less any rhythm. A third keep their moves, jumps and all, in a
+    random order and direction. The rest have those moves tamed, like the calm between events.
     """
     frames, values, rng = field.frames, field.averages.values, np.random.default_rng(0)
     size = min(K.NOISE_STRETCH * frames.span, values.shape[1])
-    count = math.ceil(np.clip(field.size, *K.NOISE_ROOM) * frames.span / size)
+    count = 3 * math.ceil(np.clip(field.size, *K.NOISE_ROOM) * frames.span / size / 3)
     parts: list[Array] = []
     for first in np.linspace(0, values.shape[1] - size, count).astype(int).tolist():
         rises = np.diff(values[:, first : first + size], prepend=values[:, [first]])
         seams = frames.offsets[slice(*frames.offsets.searchsorted([first, first + size]))]
         for lag in range(frames.spacing):  # From one run to the next is no move of the data's.
             rises[:, np.maximum(seams - first - lag, 0)] = 0
-        if len(parts) % 2:
+        if len(parts) % 3 == 2:
+            most = K.CALM_MOVES * np.median(np.abs(rises), axis=1, keepdims=True)
+            rises = np.where(most > 0, rises.clip(-most, most), rises)
+        if len(parts) % 3:
             blocks = np.arange(size) // max(K.SHUFFLED_AVERAGES, frames.spacing)
             order = np.argsort(rng.permutation(blocks[-1] + 1)[blocks], kind="stable")
             signs = rng.choice([-1, 1], (len(rises), blocks[-1] + 1))[:, blocks]

@@ -11,26 +11,31 @@ import numpy as np
 from .. import constants as K
 from ..engine.cut import log_costs
 from ..model.series import Array
+from .groups import Group
 
 
-def motif_cut(scores: Array, is_member: Array, size: int, held_out: Array, usual: float) -> float:
+def motif_cut(
+    group: Group, scores: Array, is_member: Array, held_out: Array, usual: float
+) -> float:
     """The cut, to four decimals.
 
     Args:
         scores: Those of the best matches, in order.
-        is_member: Which of them are windows of the group, which has `size` in all.
+        is_member: Which of them are windows of the group.
         held_out: The scores of the examples, each under a model of the others.
         usual: The cut that a search would choose.
     """
-    counts = np.arange(1, len(scores) + 1)
-    kept = int(np.argmax(is_member.cumsum() / (counts + size))) + 1
+    size = len(group.firsts)
+    kept = int(np.argmax(is_member.cumsum() / (np.arange(len(scores)) + 1 + size))) + 1
     costs = log_costs(np.append(scores, K.LOWEST_CUT))
     # The examples themselves fit perfectly, which says nothing of the next occurrence.
     reach = max(costs[kept - 1], float(np.median(log_costs(held_out))) - K.HELD_OUT_LOSS)
-    costs = np.maximum(costs, reach)
-    ends = (np.diff(costs)[kept - 1 :] > math.log(K.MOTIF_GAP)) | (
-        np.append(scores, 0)[kept:] < usual
-    )
-    kept += int(ends.argmax())
+    costs = np.maximum(costs, reach := max(reach, math.log(K.SAME_COST)))
+    ends = np.diff(costs)[kept - 1 :] > math.log(K.MOTIF_GAP)
+    ends |= costs[kept:] > min(reach + math.log(K.MOTIF_REACH), log_costs(np.array(usual)))
+    more = int(ends.argmax())
+    # A group of events is only a seed. Any other that grows so much has merged into the background.
+    kept += more * (group.is_event or more < K.MOST_GROWTH * size)
     cost = min((costs[kept - 1] + costs[kept]) / 2, costs[kept - 1] + K.WIDEST_MARGIN)
-    return math.floor(min(1 / (1 + math.exp(cost)), scores[kept - 1]) * 1e4) / 1e4
+    following = scores[kept] + 1e-4 if kept < len(scores) else K.LOWEST_CUT
+    return math.floor(min(max(1 / (1 + math.exp(cost)), following), scores[kept - 1]) * 1e4) / 1e4

@@ -39,12 +39,15 @@ def event_groups(tape: Tape) -> list[Group]:
         Group(firsts[own], lasts[own], float(row.max()), is_event=True)
         for row, nearest in zip(values, order, strict=True)
         if row.max() > 0
-        for own in [nearest[: row.argmax() + 2]]
+        for own in [nearest[: min(row.argmax() + 2, K.NEAREST_EVENTS)]]
     ]
 
 
 def events_of(tape: Tape) -> tuple[Array, Array]:
-    """The first and last samples of the runs in which the series is far from its resting state."""
+    """The first and last samples of the runs in which the series is far from its resting state.
+
+    There are none if they keep a steady beat, since the whole cycle is then the motif.
+    """
     block, none = tape.block, np.empty(0, np.int64)
     values = block.stretch.values
     distances = np.sqrt(np.square(values - _resting_state(values)).sum(axis=0))
@@ -60,8 +63,13 @@ def events_of(tape: Tape) -> tuple[Array, Array]:
     if clearness < K.CLEAR_RESTS:
         return none, none
     is_active = activity(np.arange(len(block)), reach) > threshold
+    squares = np.bincount(is_active, distances**2, 2) / np.bincount(is_active, minlength=2).clip(1)
+    if squares[1] <= K.REST_RATIO**2 * squares[0]:  # Its rests are only lesser events.
+        return none, none
     edges = np.flatnonzero(np.diff(is_active, prepend=False, append=False))
     firsts, lasts = edges[::2], edges[1::2] - 1
+    # An event includes its steps from rest and back, without which a plateau would have no shape.
+    firsts, lasts = np.maximum(firsts - 1, 0), np.minimum(lasts + 1, len(block) - 1)
     sizes = lasts - firsts + 1.0
     # A walk strays from any level, but a few of its excursions take nearly all of the time.
     if sizes.sum() ** 2 < K.FEWEST_EVENTS * (sizes**2).sum():
@@ -71,12 +79,15 @@ def events_of(tape: Tape) -> tuple[Array, Array]:
     piece_ends = tape.pieces(usual)[1]
     is_kept = (piece_ends.searchsorted(firsts) == piece_ends.searchsorted(lasts)) & (
         (sizes >= max(K.SHORTEST_EVENT, K.SCRAP_SHARE * usual))
+        & (tape.changes[lasts] > tape.changes[firsts])
         & (lengths >= tape.limits.shortest)
         & (lengths <= tape.limits.longest)
     )
     if sizes[is_kept].sum() < sizes.sum() / 2:  # What was asked for is larger or smaller.
         return none, none
-    return firsts[is_kept], lasts[is_kept]
+    firsts, lasts = firsts[is_kept], lasts[is_kept]
+    low, middle, high = np.quantile(np.diff(firsts, append=len(block)), [0.25, 0.5, 0.75])
+    return (none, none) if high - low < K.STEADY_BEAT * middle else (firsts, lasts)
 
 
 def _resting_state(values: Array) -> Array:

@@ -26,9 +26,8 @@ class Group(NamedTuple):
 
     @property
     def examples(self) -> list[int]:
-        """The windows to learn from. Of events, the nearest, since kinds may shade into others."""
-        size = len(self.firsts)
-        return spread_over(min(size, K.NEAREST_EVENTS) if self.is_event else size, K.MOTIF_EXAMPLES)
+        """The windows to learn from."""
+        return spread_over(len(self.firsts), K.MOTIF_EXAMPLES)
 
     def holds(self, firsts: Array, lasts: Array) -> Array:
         """Which of those windows have the middle of one of its own in their middle half."""
@@ -57,20 +56,24 @@ def worths(distances: Array, chance: Array) -> Array:
 
 
 class Claims:
-    """The samples that better motifs have taken."""
+    """The windows that better motifs have taken."""
 
-    def __init__(self, size: int) -> None:
-        self._is_taken = np.zeros(size, bool)
-        self._before = np.zeros(size + 1, np.int64)
+    def __init__(self) -> None:
+        self._taken: list[tuple[Array, Array]] = []
 
     def add(self, firsts: Array, lasts: Array) -> None:
-        for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True):
-            self._is_taken[first : last + 1] = True
-        np.cumsum(self._is_taken, out=self._before[1:])
+        self._taken.append((np.sort(firsts), np.sort(lasts)))
 
     def are_free(self, firsts: Array, lasts: Array) -> Array:
-        taken = self._before[lasts + 1] - self._before[firsts]
-        return np.asarray(taken <= K.MOST_SHARED * (lasts + 1 - firsts))
+        """Which windows share little of themselves, and of any that was taken."""
+        is_free = np.ones(len(firsts), bool)
+        for starts, ends in self._taken:
+            after = ends.searchsorted(firsts)
+            for near in (after, after + 1):  # It holds most of one of these if it meets a third.
+                start, end = starts.take(near, mode="clip"), ends.take(near, mode="clip")
+                shared = np.minimum(lasts, end) - np.maximum(firsts, start)
+                is_free &= shared <= K.MOST_SHARED * np.minimum(lasts - firsts, end - start)
+        return is_free
 
     def left_of(self, group: Group) -> Group | None:
         """What is free of a group, or None if it is mostly a copy of a better motif."""

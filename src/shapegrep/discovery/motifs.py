@@ -13,6 +13,7 @@ from ..support.progress import Report
 from .events import event_groups
 from .fields import Field
 from .frames import Frames
+from .framing import reframed
 from .groups import Claims, Group
 from .lengths import lengths_to_try
 from .recurrence import Recurrence
@@ -24,7 +25,9 @@ def best_groups(tape: Tape, claims: Claims, pool: Pool, report: Report) -> Itera
     ratio = K.MOTIF_RATIOS[not tape.limits.shortest]
     lengths = lengths_to_try(tape, ratio, K.SHORTEST_MOTIF, K.MOTIF_ROOM, 2)
     yield from _in_order(event_groups(tape), claims)
-    yield from _in_order(_sliding_groups(tape, lengths, pool, report), claims)
+    for group in _in_order(_sliding_groups(tape, lengths, pool, report), claims):
+        if left := claims.left_of(reframed(tape, group)):
+            yield left
 
 
 def _in_order(groups: list[Group], claims: Claims) -> Iterator[Group]:

@@ -121,9 +121,7 @@ class Views:
         found = [self._peaks(*side, count) for side in zip(sides, profiles, strict=True)]
         (windows, heights), every = found[0], np.sort(np.concatenate([h for _, h in found]))[::-1]
         rivals = every.take(K.RIVAL_RANKS, mode="clip")
-        if found[1:]:  # However often something new recurs, it leads all that is normal.
-            rivals = np.append(rivals, found[1][1][:1])
-        expected = np.resize(np.append(_expected_leads(len(self.is_later)), 0.0), len(rivals))
+        expected = _expected_leads(len(self.is_later))
         values = [own.values for own in profiles]
 
         def evidence(deviation: float) -> Array:
@@ -138,6 +136,10 @@ class Views:
         table["clarity"] = evidence(
             _deviation([np.minimum(own, every[: K.TAMED_PEAKS + 1][-1]) for own in some])
         )
+        if found[1:]:  # However often something new recurs, it leads all that is normal.
+            leads = (heights - found[1][1][0]) / (_deviation(values[1:]) + K.LEAST_DEVIATION)
+            novelty = K.NOVELTY_WEIGHT * np.log(np.maximum(leads / K.NOVEL_LEAD, 1))
+            table["evidence"] = np.maximum(table["evidence"], novelty)
         return table[table["evidence"] > 0]
 
     def _peaks(self, cells: Array, profile: Profile, count: int) -> tuple[Array, Array]:

@@ -73,7 +73,7 @@ class Recurrence:
 def _bends(shapes: Array, field: Field) -> Array:
     """Each shape's unlikeness to the plainest that fits it: a straight line, or one jump."""
     places = np.arange(bins := field.frames.bins)
-    edges = np.arange(0, bins - 1, 0.25)[:, None]
+    edges = np.arange(-1.25, bins - 0.75, 0.25)[:, None]
     plain = np.vstack([places, np.clip((places - edges) / 2 + 0.25, 0, 1)])
     plain -= plain.mean(axis=1, keepdims=True)
     fits = shapes.reshape(len(shapes), -1, bins) @ (plain.T / np.linalg.norm(plain, axis=1))

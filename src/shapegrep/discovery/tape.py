@@ -74,6 +74,11 @@ class Tape:
     def squares(self) -> Block:
         return with_values(self.block, np.square(self.block.stretch.values))
 
+    @cached_property
+    def changes(self) -> Array:
+        """How often the values have changed, up to each sample."""
+        return np.append(0, np.diff(self.block.stretch.values).any(axis=0).cumsum())
+
     def pieces(self, length: float) -> tuple[Array, Array]:
         """The first and last samples of the runs that no gap breaks for a window of that length."""
         return self.block.unbroken_pieces(self.limits, np.array([length]))[1:]

@@ -89,7 +89,7 @@ def _mark(marks: Axes, line: Axes, motifs: list[list[Match]]) -> None:
 
 
 def _lay_over(axes: Axes, matches: MatchList, channels: int, colour: str) -> None:
-    """Some occurrences, stretched to one length and height, with the best in front."""
+    """Some occurrences, stretched to one length and height, under their median."""
     some = [matches[at] for at in spread_over(len(matches), _MOST_LAID)]
     shapes = np.array([_normalised(match) for match in some])
     drop = 1.1 * np.ptp(np.quantile(shapes, [0.002, 0.998]))
@@ -98,7 +98,7 @@ def _lay_over(axes: Axes, matches: MatchList, channels: int, colour: str) -> Non
         points = np.stack([np.broadcast_to(_PLACES, lines.shape), lines], axis=2)
         alpha = max(0.7 / math.sqrt(len(some)), 0.15)
         axes.add_collection(LineCollection(list(points), color=colour, alpha=alpha, linewidth=0.9))
-        axes.plot(_PLACES, lines[0], color="#222222", linewidth=1.0)
+        axes.plot(_PLACES, np.median(lines, axis=0), color="#222222", linewidth=1.0)
     axes.set(xticks=[], yticks=[])
     axes.margins(x=0.01)
     tidy(axes)

@@ -1,0 +1,105 @@
+"""Moves a group's ends to where its windows cease to agree.
+
+The tightest group is often just the sharpest part of a shape, or the shape amid much that is flat.
+Laid over each other with their surroundings, the occurrences rise and fall together only within it.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .. import constants as K
+from ..kernels.line import Runs
+from ..model.series import Array, deviation
+from ..sources.blocks import averages_of
+from ..sources.sample import spread_over
+from .groups import Group
+from .tape import Tape
+
+_BINS, _MARGIN = 32, 48  # Of a window, and on each side of it.
+_MOST_WINDOWS = 32
+
+
+def reframed(tape: Tape, group: Group) -> Group:
+    """The same occurrences, as far as they agree and neither overlap nor pass the limits."""
+    for _ in range(K.REFRAMINGS):
+        lengths = tape.block.positions(group.lasts) - tape.block.positions(group.firsts)
+        length = float(np.median(lengths))
+        spacing = float(np.quantile(np.diff(np.sort(group.firsts)), 0.25, method="lower"))
+        spacing *= length / np.median(group.lasts - group.firsts)
+        shortest = max(tape.limits.shortest, 2 * K.FEWEST_DISCOVERED)
+        longest = min(tape.limits.longest, K.CYCLE_SHARE * spacing - 1)
+        if spacing < K.RHYTHM_SPACING * length:  # A rhythm agrees everywhere, so take whole cycles.
+            grown = max(longest, length)
+            group = _moved(tape, group, length, (length - grown) / 2, grown)
+            break
+        width = length / _BINS
+        span = _best_span(_gains(tape, group, length), shortest / width, longest / width)
+        if span is None:
+            break
+        new_length = float(np.clip((span[1] - span[0]) * width, shortest, longest))
+        group = _moved(tape, group, length, (span[0] - _MARGIN) * width, new_length)
+        if new_length < K.RHYTHM_SPACING * length:  # It has not outgrown what could be seen.
+            break
+    varies = tape.changes[group.lasts] > tape.changes[group.firsts]
+    return group._replace(firsts=group.firsts[varies], lasts=group.lasts[varies])
+
+
+def _known(tape: Tape, group: Group, length: float) -> tuple[Array, Array]:
+    """The positions of the gaps or ends on each side of each window."""
+    firsts, lasts = tape.pieces(length)
+    pieces = lasts.searchsorted(group.firsts)
+    return tape.block.positions(firsts[pieces]), tape.block.positions(lasts[pieces])
+
+
+def _moved(tape: Tape, group: Group, length: float, shift: float, new_length: float) -> Group:
+    block, (lows, highs) = tape.block, _known(tape, group, length)
+    starts = block.positions(group.firsts) + round(shift)
+    starts = np.maximum(np.minimum(starts, highs - round(new_length)), lows)
+    ends = np.minimum(starts + round(new_length), highs)
+    firsts, lasts = block.samples_within(block.parts(group.firsts), starts - 0.5, ends + 0.5)
+    return group._replace(firsts=firsts, lasts=lasts)
+
+
+def _gains(tape: Tape, group: Group, length: float) -> Array:
+    """What each bin in and around the window would add. Those outside must be nearly as good."""
+    block, ones = tape.block, np.ones(len(group.firsts), np.int64)
+    places = block.parts(group.firsts), block.positions(group.firsts), length / _BINS * ones
+    columns = (*places, -_MARGIN * ones, (_BINS + 2 * _MARGIN) * ones, *_known(tape, group, length))
+    some = spread_over(len(ones), _MOST_WINDOWS)
+    averages = averages_of(block.stretch, Runs._make(column[some] for column in columns))
+    shares = _agreement(averages.reshape(len(averages), len(some), -1))
+    own = shares[_MARGIN:-_MARGIN]
+    outside = max(1 - K.MOST_DISAGREEMENT * (1 - np.median(own)), K.LEAST_AGREEMENT)
+    needed = np.pad(np.full(_BINS, K.LEAST_AGREEMENT), _MARGIN, constant_values=outside)
+    return np.asarray(shares - needed)
+
+
+def _agreement(averages: Array) -> Array:
+    """For each bin, the share of the rises near it that all windows have in common.
+
+    `averages` is (channels, windows, bins).
+    """
+    own = averages[:, :, _MARGIN:-_MARGIN]
+    averages = averages / (deviation(own.T).T.mean(axis=0)[:, None] + K.ROUNDING)
+    rises, count = np.gradient(_smoothed(averages), axis=2), averages.shape[1]
+    squares = np.square(rises).sum(axis=(0, 1))
+    shared = (np.square(rises.sum(axis=1)).sum(axis=0) - squares) / (count - 1)
+    floor = K.STILL_SHARE * squares[_MARGIN:-_MARGIN].mean() + K.ROUNDING
+    return np.asarray(_smoothed(shared) / (_smoothed(squares) + floor))
+
+
+def _smoothed(values: Array) -> Array:
+    padded = np.pad(values, [*[(0, 0)] * (values.ndim - 1), (1, 1)], mode="edge")
+    return np.asarray(sliding_window_view(padded, 3, axis=-1).mean(axis=-1))
+
+
+def _best_span(gains: Array, fewest: float, most: float) -> tuple[int, int] | None:
+    """The first bin and the one after the last of the run over the window that gains most."""
+    totals, edges = np.append(0, gains.cumsum()), np.arange(len(gains) + 1)
+    sizes, sums = edges - edges[:, None], totals - totals[:, None]
+    shared = np.minimum(edges, _MARGIN + _BINS) - np.maximum(edges, _MARGIN)[:, None]
+    fits = (
+        (sizes >= fewest - 0.5) & (sizes <= most + 0.5) & (2 * shared >= np.minimum(sizes, _BINS))
+    )
+    first, stop = divmod(int(np.where(fits, sums, -np.inf).argmax()), len(edges))
+    return (first, stop) if fits[first, stop] and sums[first, stop] > 0 else None
