@@ -15,6 +15,7 @@ from .api.search import search
 from .api.tspatternquery import matches_template, pips, plot_pips, query, spearman
 from .api.variance import VarianceDensity, variance_density
 from .api.watch import Watcher
+from .explorer.opening import Exploration, explore
 from .io.catalogues import catalogue
 from .model.learned import Learned
 from .model.match import Match
@@ -44,6 +45,7 @@ __all__ = [
     "AnyOf",
     "Backtest",
     "Examples",
+    "Exploration",
     "Groups",
     "Learned",
     "Match",
@@ -62,6 +64,7 @@ __all__ = [
     "catalogue",
     "dtw",
     "examples",
+    "explore",
     "learn",
     "load_pattern",
     "matches_template",

@@ -39,6 +39,14 @@ def test_a_rhythm_is_one_motif_of_whole_cycles():
     assert 40 <= np.median([len(match.window) for match in motif.matches]) <= 50
 
 
+def test_days_that_differ_are_still_taken_one_at_a_time():
+    hours = np.arange(24 * 140)
+    day = np.sin(np.pi * hours / 12) + 0.5 * np.sin(np.pi * hours / 6) * (hours // 24 % 7 < 5)
+    first = sg.motifs(day + wave(len(day))[1])[0]
+    assert len(first.matches) >= 80
+    assert max(len(match.window) for match in first.matches) < 30
+
+
 def test_events_in_a_fixed_order_are_told_apart():
     rng, parts, truth = np.random.default_rng(0), [], [[], [], []]
     for kind in [0, 1, 2] * 12:

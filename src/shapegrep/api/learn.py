@@ -29,6 +29,7 @@ def learn(
     value: Columns = None,
     by: Columns = None,
     each: bool = False,
+    only: Columns = None,
     duration: Durations | None = None,
     method: DTW | PIP = DTW(),  # noqa: B008 (immutable)
     min_score: float | Literal["auto"] | None = None,
@@ -63,7 +64,7 @@ def learn(
     options = Reading.of(time, value, reading, by, each).keeping(needs.columns)
     view = needs.view(since, until, log)
     with ExitStack() as cleanup:
-        source = Data(data, time, options, view, None, Pool.of(workers), cleanup)
+        source = Data(data, time, options, view, only, Pool.of(workers), cleanup)
         pattern = replace(source.patterns(given, value, reading)[None], model=None, cut=None)
         query, cut = source.fitted(
             checked_query(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
@@ -42,10 +42,12 @@ class Motif:
     Attributes:
         matches: All its occurrences, best first.
         pattern: What finds just those in a `search`. It can be saved, or given to a `Watcher`.
+        examples: The stretches from which that was learned, each after the key of its series.
     """
 
     matches: Matches
     pattern: Learned
+    examples: tuple[tuple[str | None, Series], ...] = field(compare=False)
 
     def __repr__(self) -> str:
         return repr(self.matches)
@@ -189,25 +191,30 @@ class _Learner:
         }
 
     def motif(self, group: "Group") -> Motif:
-        from ..discovery.cut import motif_cut  # Loads Numba.
-        from ..discovery.lengths import duration_around
+        from ..discovery.lengths import duration_around  # Loads Numba.
 
-        tape, chosen = self._tape, group.examples
-        places = tape.located(group.firsts[chosen], group.lasts[chosen])
-        like = [self._series[member].between(first, last) for member, first, last in places]
-        duration: Any = duration_around(tape, group.firsts[chosen], group.lasts[chosen])
+        tape, ends = self._tape, (group.firsts[group.examples], group.lasts[group.examples])
+        places = tape.located(*ends)
+        examples = tuple((tape.keys[n], self._series[n].numbered(a, b)) for n, a, b in places)
+        duration: Any = duration_around(tape, *ends)
+        like = [example for _, example in examples]
         pattern = learn(self._data, like, duration=duration, **self._learning)
+        return Motif(*self._with_cut(group, pattern), examples)
+
+    def _with_cut(self, group: "Group", pattern: Learned) -> tuple[Matches, Learned]:
+        """The occurrences, and the pattern with the cut that gives those."""
+        from ..discovery.cut import motif_cut  # Loads Numba.
+
         assert pattern.cut is not None
         assert pattern.model
         most = None if group.is_event else (K.MOST_GROWTH + 2) * len(group.firsts)
         least = pattern.cut if group.is_event else K.LOWEST_CUT
-        found = search(self._data, pattern, top=most, min_score=least, **self._searching)
-        if not found:
-            return Motif(found, pattern)
+        if not (found := search(self._data, pattern, top=most, min_score=least, **self._searching)):
+            return found, pattern
         scores = np.array([match.score for match in found])
-        is_member = group.holds(*tape.samples_of(found))
+        is_member = group.holds(*self._tape.samples_of(found))
         cut = max(motif_cut(group, scores, is_member, pattern.model.held_out, pattern.cut), least)
         pattern = replace(pattern, min_score=cut, cut=cut)
         if len(found) == most and scores[-1] >= cut:
-            return Motif(search(self._data, pattern, top=None, **self._searching), pattern)
-        return Motif(replace(found[: int((scores >= cut).sum())], min_score=cut), pattern)
+            return search(self._data, pattern, top=None, **self._searching), pattern
+        return replace(found[: int((scores >= cut).sum())], min_score=cut), pattern

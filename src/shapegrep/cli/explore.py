@@ -1,16 +1,11 @@
 """`shapegrep explore`."""
 
-import importlib.util
-import threading
 from typing import Annotated
 
-import numpy as np
 from typer import Option
 
-from ..api.search import search
-from ..io.catalogues import catalogue
+from ..explorer.opening import open_in_browser, prepared
 from ..io.options import FileOptions
-from ..support.errors import ShapegrepError
 from . import options
 from .output import tell
 
@@ -33,30 +28,10 @@ def explore(
     *,
     reading: FileOptions,
 ) -> None:
-    """Draw a shape or drag across an example in your browser, and see it found."""
-    if not all(map(importlib.util.find_spec, ("starlette", "uvicorn"))):
-        raise ShapegrepError("the explorer needs Starlette and Uvicorn: install shapegrep[explore]")
-    import webbrowser
-
-    from ..explore.dataset import Dataset
-    from ..explore.question import Catalogue
-    from ..explore.server import Explorer
-    from ..explore.session import Session
-
-    own = catalogue(own_catalogue) if own_catalogue else {}
-    named = Catalogue({**own, **catalogue(), **own}, own_catalogue, frozenset(own))
-    data = Dataset.read(file, time, value or [], by or [], reading)
-    explorer = Explorer(Session(data, named), port)
-    print(explorer.url, flush=True)
+    """Go from a recording to a checked list of events, in your browser."""
+    _, server = prepared(file, time, value, by, own_catalogue, port, reading)
+    print(server.url, flush=True)
     tell("the explorer is at that address; Ctrl-C stops it")
-    threading.Thread(target=_load_kernels, daemon=True).start()
     if browser:
-        threading.Thread(target=webbrowser.open, args=[explorer.url], daemon=True).start()
-    explorer.serve_forever()
-
-
-def _load_kernels() -> None:
-    """While the user looks at the page, so that the first search does not wait for them."""
-    values = np.random.default_rng(0).normal(size=400).cumsum()
-    for pattern in ("double-top", values[:40]):
-        search(values, pattern, duration=(30, 60), progress=False)
+        open_in_browser(server.url)
+    server.serve_forever()

@@ -36,6 +36,7 @@ def learn(
     value: options.Values = None,
     by: options.By = None,
     each: options.Each = False,
+    only: options.Only = None,
     duration: options.Duration = None,
     min_score: Annotated[
         str | None,
@@ -62,6 +63,7 @@ def learn(
         value=value or None,
         by=by or None,
         each=each,
+        only=only or None,
         duration=duration,
         method=method,
         min_score=score_or_auto(min_score),

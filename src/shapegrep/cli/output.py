@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from functools import partial
-from operator import add
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -19,7 +18,7 @@ from ..api.matches import Matches
 from ..api.outcomes import Outcomes
 from ..model.match import FIELDS, LATER_FIELDS
 from ..model.series import Array
-from ..output.records import as_csv, records_of
+from ..output.records import as_csv, records_of, records_with
 from ..output.tables import aligned, cells_of, printable, remarks
 from ..support.errors import ShapegrepError
 
@@ -63,13 +62,10 @@ def report(
     fields: Sequence[str] = FIELDS,
 ) -> NoReturn:
     if form is not Format.TABLE:
-        rows = records_of(matches, fields)
-        for column in columns:
-            for row, number in zip(rows, column.numbers.tolist(), strict=True):
-                row.append(None if np.isnan(number) else number)
-        later = matches.later_fields
-        rows = list(map(add, rows, records_of(matches, later)))
-        write_records([*fields, *(column.name for column in columns), *later], rows, form)
+        rows = records_with(matches, fields, (column.numbers for column in columns))
+        write_records(
+            [*fields, *(column.name for column in columns), *matches.later_fields], rows, form
+        )
     elif matches:
         rows = cells_of(matches)
         for name, numbers, write in columns:

@@ -4,6 +4,8 @@ The tightest group is often just the sharpest part of a shape, or the shape amid
 Laid over each other with their surroundings, the occurrences rise and fall together only within it.
 """
 
+import math
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -40,8 +42,32 @@ def reframed(tape: Tape, group: Group) -> Group:
         group = _moved(tape, group, length, (span[0] - _MARGIN) * width, new_length)
         if new_length < K.RHYTHM_SPACING * length:  # It has not outgrown what could be seen.
             break
-    varies = tape.changes[group.lasts] > tape.changes[group.firsts]
-    return group._replace(firsts=group.firsts[varies], lasts=group.lasts[varies])
+    return _in_single_cycles(tape, group)
+
+
+def _in_single_cycles(tape: Tape, group: Group) -> Group:
+    """The windows, cut up if each holds several cycles of a rhythm that goes on beyond it."""
+    length = float(
+        np.median(tape.block.positions(group.lasts) - tape.block.positions(group.firsts))
+    )
+    windows = sliding_window_view(_surroundings(tape, group, length), _BINS, axis=2)
+    windows = windows - windows.mean(axis=3, keepdims=True)
+    products = (windows * windows[:, :, [_MARGIN]]).sum(axis=(0, 3))
+    squares = np.square(windows).sum(axis=(0, 3)) + K.ROUNDING
+    correlations = np.median(products / np.sqrt(squares * squares[:, [_MARGIN]]), axis=0)
+    later = correlations[_MARGIN : _MARGIN + int(K.OCCURRENCES_APART * _BINS)]
+    is_cycle = (np.minimum.accumulate(later) < 0) & (later > K.CYCLE_CORRELATION)
+    shortest = max(tape.limits.shortest, 2 * K.FEWEST_DISCOVERED)
+    is_cycle[: math.ceil(_BINS * shortest / length)] = False
+    is_cycle[:-1] &= later[:-1] >= later[1:]
+    beyond = np.abs(np.arange(len(correlations)) - _MARGIN) >= _BINS - 2
+    if not is_cycle.any() or correlations[beyond].max() < K.CYCLE_CORRELATION:
+        return group
+    cycle = int(is_cycle.argmax()) * length / _BINS
+    shifts = np.arange(math.ceil(length / cycle - 0.1)) * cycle
+    parts = [_moved(tape, group, length, shift, K.CYCLE_SHARE * cycle - 1) for shift in shifts]
+    firsts, lasts = np.hstack([part[:2] for part in parts])
+    return group._replace(firsts=firsts, lasts=lasts)
 
 
 def _known(tape: Tape, group: Group, length: float) -> tuple[Array, Array]:
@@ -60,14 +86,19 @@ def _moved(tape: Tape, group: Group, length: float, shift: float, new_length: fl
     return group._replace(firsts=firsts, lasts=lasts)
 
 
-def _gains(tape: Tape, group: Group, length: float) -> Array:
-    """What each bin in and around the window would add. Those outside must be nearly as good."""
+def _surroundings(tape: Tape, group: Group, length: float) -> Array:
+    """The bins in and around some of the windows, as (channels, windows, bins)."""
     block, ones = tape.block, np.ones(len(group.firsts), np.int64)
     places = block.parts(group.firsts), block.positions(group.firsts), length / _BINS * ones
     columns = (*places, -_MARGIN * ones, (_BINS + 2 * _MARGIN) * ones, *_known(tape, group, length))
     some = spread_over(len(ones), _MOST_WINDOWS)
     averages = averages_of(block.stretch, Runs._make(column[some] for column in columns))
-    shares = _agreement(averages.reshape(len(averages), len(some), -1))
+    return averages.reshape(len(averages), len(some), -1)
+
+
+def _gains(tape: Tape, group: Group, length: float) -> Array:
+    """What each bin in and around the window would add. Those outside must be nearly as good."""
+    shares = _agreement(_surroundings(tape, group, length))
     own = shares[_MARGIN:-_MARGIN]
     outside = max(1 - K.MOST_DISAGREEMENT * (1 - np.median(own)), K.LEAST_AGREEMENT)
     needed = np.pad(np.full(_BINS, K.LEAST_AGREEMENT), _MARGIN, constant_values=outside)

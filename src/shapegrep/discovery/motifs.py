@@ -26,8 +26,16 @@ def best_groups(tape: Tape, claims: Claims, pool: Pool, report: Report) -> Itera
     lengths = lengths_to_try(tape, ratio, K.SHORTEST_MOTIF, K.MOTIF_ROOM, 2)
     yield from _in_order(event_groups(tape), claims)
     for group in _in_order(_sliding_groups(tape, lengths, pool, report), claims):
-        if left := claims.left_of(reframed(tape, group)):
-            yield left
+        # It keeps its own ends if it would grow into a better motif.
+        framed, own = (
+            claims.left_of(_varying(tape, one)) for one in (reframed(tape, group), group)
+        )
+        yield from filter(None, [framed or own])
+
+
+def _varying(tape: Tape, group: Group) -> Group:
+    varies = tape.changes[group.lasts] > tape.changes[group.firsts]
+    return group._replace(firsts=group.firsts[varies], lasts=group.lasts[varies])
 
 
 def _in_order(groups: list[Group], claims: Claims) -> Iterator[Group]:

@@ -56,8 +56,7 @@ def check_destination(path: str | os.PathLike[str]) -> Path:
     return target
 
 
-def save(pattern: Learned, path: str | os.PathLike[str]) -> None:
-    """Write the pattern. An earlier file of that name stays whole unless this succeeds."""
+def as_json(pattern: Learned) -> bytes:
     if not all(isinstance(test, str) for test in pattern.prefilter + pattern.rules):
         raise ShapegrepError("a function cannot be saved: write its rule as an expression")
     lines = (
@@ -66,6 +65,12 @@ def save(pattern: Learned, path: str | os.PathLike[str]) -> None:
     content = ("{" + ",\n ".join(lines) + "}\n").encode()
     if len(content) > MAX_FILE_BYTES:
         raise ShapegrepError("a saved pattern is limited to 256 MB: give shorter examples")
+    return content
+
+
+def save(pattern: Learned, path: str | os.PathLike[str]) -> None:
+    """Write the pattern. An earlier file of that name stays whole unless this succeeds."""
+    content = as_json(pattern)
     try:
         write_atomically(check_destination(path), content)
     except OSError as error:

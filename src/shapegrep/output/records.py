@@ -5,12 +5,14 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from operator import add
 from typing import Any
 
 import numpy as np
 
 from ..model.match import MatchList
 from ..model.moments import TimeWriter, time_writer
+from ..model.series import Array
 from .tables import printable
 
 _TIMES = ("start", "end", "known_at", "at")
@@ -25,6 +27,17 @@ def records_of(matches: MatchList, names: Sequence[str]) -> list[list[Any]]:
         ]
         for m in matches
     ]
+
+
+def records_with(
+    matches: MatchList, first: Sequence[str], more: Iterable[Array]
+) -> list[list[Any]]:
+    """The `first` fields, then `more` columns of numbers, and then the later fields."""
+    rows = records_of(matches, first)
+    for numbers in more:
+        for row, number in zip(rows, numbers.tolist(), strict=True):
+            row.append(None if np.isnan(number) else number)
+    return list(map(add, rows, records_of(matches, matches.later_fields)))
 
 
 def plain_time(moment: Any, write_time: TimeWriter) -> Any:

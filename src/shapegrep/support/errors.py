@@ -13,6 +13,14 @@ class ShapegrepError(ValueError):
     """Bad input. The message is one line that names the cause and the way out."""
 
 
+class SeveralSeries(ShapegrepError):
+    """A table was read as one series, but its `columns` tell several apart."""
+
+    def __init__(self, message: str, columns: list[str] | None = None) -> None:
+        super().__init__(message)
+        self.columns = columns or []
+
+
 def quoted(value: object) -> str:
     """A user's value, short and with control characters spelled out."""
     text = repr(value).replace("\n", " ")

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from ...model.series import Array
-from ...support.errors import ShapegrepError, quoted
+from ...support.errors import SeveralSeries, quoted
 from ..times.stamps import is_newest_first, steps_of, usual_step
 from .cells import CALENDAR_WORD, NUMBER, WORD
 from .names import is_calendar_name, is_key_name, may_be_key_name
@@ -82,9 +82,10 @@ def refuse_mixed_series(
                 break
     if telling:
         names = " and ".join(quoted(column.name) for column in telling)
-        raise ShapegrepError(
+        raise SeveralSeries(
             f"the table holds several series, told apart by column {names}: give that as `by`, "
-            "or `merge` if they are one"
+            "or `merge` if they are one",
+            [column.name for column in telling],
         )
 
 

@@ -18,15 +18,17 @@ from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from ..support.errors import ShapegrepError
-from .session import Session, Superseded
+from .fields import for_the_page
+from .session import ACTIONS, Session
+from .tabs import Superseded
 
 HOST = "127.0.0.1"
 MOST_REQUEST_BYTES = 1 << 16
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_ACTIONS = ("about", "series", "line", "search", "chance", "outcomes", "csv", "entry")
+_POLICY = "default-src 'self'; base-uri 'none'; frame-ancestors "
+_NOTEBOOKS = "http://127.0.0.1:* http://localhost:* vscode-webview: vscode-file:"
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
@@ -36,7 +38,10 @@ _HEADERS = {
 class Explorer(uvicorn.Server):
     """Listens from the moment it is made, so `url` may be opened before `serve_forever`."""
 
-    def __init__(self, session: Session, port: int = 0) -> None:
+    def __init__(self, session: Session, port: int = 0, can_be_framed: bool = False) -> None:
+        """If it `can_be_framed`, a notebook on this machine may show it, given the token."""
+        policy = _POLICY + (_NOTEBOOKS if can_be_framed else "'none'")
+        self._headers = _HEADERS | {"Content-Security-Policy": policy}
         try:
             self._socket = socket.create_server((HOST, port))
         except OSError as error:
@@ -91,7 +96,7 @@ class Explorer(uvicorn.Server):
             response = PlainTextResponse("Open the whole address that shapegrep printed.", 403)
         else:
             response = await proceed(request)
-        response.headers.update(_HEADERS)
+        response.headers.update(self._headers)
         return response
 
     def _file(self, request: Request) -> Response:
@@ -99,7 +104,7 @@ class Explorer(uvicorn.Server):
         return FileResponse(path, media_type=_TYPES[path.suffix]) if path else Response(None, 404)
 
     async def _act(self, request: Request) -> Response:
-        if (action := request.path_params["action"]) not in _ACTIONS:
+        if (action := request.path_params["action"]) not in ACTIONS:
             return _refusal("there is no such action", 404)
         body = b""
         try:
@@ -123,5 +128,5 @@ class Explorer(uvicorn.Server):
 def _refusal(message: str, status: int) -> Response:
     """The page shows it beside the field that it names first."""
     named = re.search(r"`(\w+)", message)
-    fields = {"error": message.replace("`", ""), "field": named and named[1]}
+    fields = {"error": for_the_page(message), "field": named and named[1]}
     return Response(json.dumps(fields), status, media_type="application/json")

@@ -35,12 +35,12 @@ export function scale(values, from, to) {
 export const pathData = (xs, ys) =>
   xs.map((x, i) => `${i ? "L" : "M"}${x.toFixed(2)} ${ys[i].toFixed(2)}`).join("");
 
-/** Lines of `{x, y}` by class, in one scale that fills the picture. */
+/** Pairs of a class and a line `{x, y}`, in one scale that fills the picture. */
 export function thumbnail(lines) {
-  const all = Object.values(lines);
+  const all = lines.map(([, line]) => line);
   const across = scale(all.flatMap((line) => line.x), 0, 100);
   const up = scale(all.flatMap((line) => line.y), 100, 0);
-  const paths = Object.entries(lines).map(([name, { x, y }]) =>
+  const paths = lines.map(([name, { x, y }]) =>
     svg("path", { class: name, d: pathData(x.map(across), y.map(up)) }));
   return svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true }, ...paths);
 }

@@ -2,18 +2,18 @@
 
 from datetime import timezone
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from ..io.times.spans import span_of
 from ..io.times.zones import zone_name
-from ..model.durations import format_seconds
+from ..model.durations import DAY, format_seconds
 from ..model.moments import time_writer
 from ..model.series import Array, Series
 from ..support.errors import ShapegrepError
 
-_BLOCK = 64
 _FINEST_DATED_STEP = 1e-4  # Seconds. The page's dates count milliseconds.
 _HORIZON_STEPS = 30
 
@@ -41,9 +41,13 @@ class View:
         return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 
     @cached_property
-    def _block_extremes(self) -> tuple[Array, Array]:
-        starts = np.arange(0, len(self._values), _BLOCK)
-        return np.fmin.reduceat(self._values, starts), np.fmax.reduceat(self._values, starts)
+    def _never_missing(self) -> tuple[Array, Array]:
+        """The values with each missing one too high to be a least, and too low to be a greatest."""
+        if not (is_missing := np.isnan(self._values)).any():
+            return self._values, self._values
+        return np.where(is_missing, np.inf, self._values), np.where(
+            is_missing, -np.inf, self._values
+        )
 
     def about(self) -> dict[str, Any]:
         zone: Any = self.series.timezone
@@ -52,6 +56,8 @@ class View:
             "samples": len(self.series),
             "extent": [self.places[0], self.places[-1]],
             "step": self.step,
+            "is_daily": self.is_dated and not zone and not (self.places % DAY).any(),
+            "is_positive": not (self._values <= 0).any(),
             "dated": self.is_dated,
             "zone": None if is_fixed or not zone else zone_name(zone),
             "offset": zone.utcoffset(None).total_seconds() if is_fixed else 0,
@@ -67,48 +73,33 @@ class View:
         return format_seconds(length) if self.series.has_clock else f"{length:.3g}"
 
     def line(self, start: float, stop: float, pixels: int) -> tuple[Array, Array]:
-        """The samples, or each pixel's least and greatest. NaN breaks the line."""
+        """The samples, or those that are least and greatest in each pixel. NaN breaks the line."""
         first = max(int(self.places.searchsorted(start)) - 1, 0)
         after = min(int(self.places.searchsorted(stop, "right")) + 1, len(self.places))
-        places, values = self.places[first:after], self._values[first:after]
-        widest = 10 * self.step + (stop - start) / 100
-        if len(places) <= 2 * pixels:
-            return _broken(places, values, widest)
-        edges = places.searchsorted(np.linspace(start, stop, pixels, endpoint=False))
-        edges = first + np.unique(np.concatenate([[0], edges, [len(places) - 1, len(places)]]))
-        firsts, lasts = edges[:-1], edges[1:] - 1
-        extremes = (self._extremes(side, edges) for side in (0, 1))
-        lows, highs = extremes
-        falls = self._values[firsts] > self._values[lasts]
-        ends = np.column_stack([self.places[firsts], self.places[lasts]])
-        heights = np.column_stack([np.where(falls, highs, lows), np.where(falls, lows, highs)])
-        return _broken(ends.ravel(), heights.ravel(), widest)
-
-    def _extremes(self, side: int, edges: Array) -> Array:
-        """The least or greatest value between each two edges."""
-        extreme, values = (np.fmin, np.fmax)[side], self._values
-        if edges[-1] - edges[0] < 8 * _BLOCK * len(edges):
-            return np.asarray(extreme.reduceat(values[: edges[-1]], edges[:-1]))
-        firsts, lasts, near = edges[:-1, None], edges[1:, None] - 1, np.arange(_BLOCK)
-        rims = np.hstack([np.minimum(firsts + near, lasts), np.maximum(lasts - near, firsts)])
-        low, high = -(-edges[:-1] // _BLOCK), edges[1:] // _BLOCK
-        blocks = np.append(self._block_extremes[side][: high[-1] + 1], np.nan)
-        inner = extreme.reduceat(blocks, np.column_stack([low, high]).ravel())[::2]
-        return np.asarray(
-            extreme(extreme.reduce(values[rims], axis=1), np.where(low < high, inner, np.nan))
-        )
+        shown: Any = slice(first, after)
+        if after - first > 2 * pixels:
+            edges = self.places.searchsorted(np.linspace(start, stop, pixels, endpoint=False))
+            pairs = [*pairwise(np.unique([first, *edges, after - 1, after]).tolist())]
+            lows, highs = self._never_missing
+            least = [low + lows[low:high].argmin() for low, high in pairs]
+            shown = np.unique([least, [low + highs[low:high].argmax() for low, high in pairs]])
+        widest = 10 * self.step + (stop - start) * max(1 / 100, 2 / pixels)
+        return _broken(self.places[shown], self._values[shown], widest)
 
     def ends_of(self, window: Series, start_row: int) -> tuple[float, float]:
-        first = self.series.sample_of(window, start_row)
+        first = self.series.start_of(window, start_row)
         return self.places[first], self.places[first + len(window) - 1]
 
-    def span(self, start: float, stop: float) -> tuple[Series, str]:
-        """The samples between two places, and the text that names just those in a search."""
+    def span(self, series: Series, start: float, stop: float) -> tuple[Series, str]:
+        """The samples between two places, and the text that names just those in a search.
+
+        They are taken from a `series` with the same times, which may have more channels.
+        """
         first = int(self.places.searchsorted(start))
         last = int(self.places.searchsorted(stop, "right")) - 1
         if last - first < 2:
             raise ShapegrepError("that stretch holds under 3 samples: choose a longer one")
-        series, part = self.series, self.series.between(first, last)
+        part = series.between(first, last)
         ends = [series.time_at(sample) for sample in (first, last)]
         if series.times is not None and self.is_dated:
             text = "..".join(time_writer([part])(end).replace(" ", "T") for end in ends)

@@ -1,14 +1,19 @@
 // Whether the matches mean anything: their chance, and what followed them.
 
 import { ask, clearErrors, forget, isPending } from "./api.js";
-import { annotate } from "./cards.js";
 import { byId, html, pathData, scale, svg } from "./dom.js";
 
 const CHANCE = "p is how often the same search finds as good a match in random series of the same texture.";
 const isOn = (id) => byId(id).getAttribute("aria-pressed") === "true";
-let answer = null;
+const horizon = () => byId("horizon").value || byId("horizon").placeholder;
+let [answer, cards] = [null, null];
 
-export function setUpMeaning() {
+/** What the page shows beside the matches, and so what an export must hold too. */
+export const shownMeaning = () =>
+  ({ chance: isOn("chance"), horizon: isOn("next") ? horizon() : "", percent: byId("percent").checked });
+
+export function setUpMeaning(ownCards) {
+  cards = ownCards;
   for (const [id, show] of [["chance", showChance], ["next", showFollowed]]) {
     byId(id).onclick = () => {
       byId(id).setAttribute("aria-pressed", !isOn(id));
@@ -19,32 +24,33 @@ export function setUpMeaning() {
 }
 
 export function showMeaning(latest) {
-  answer = latest?.matches.length ? latest : null;
+  answer = latest?.spans.length ? latest : null;
+  byId("chance").disabled = byId("next").disabled = !answer;
   showFollowed();
   showChance();
 }
 
 async function showChance() {
   forget("chance");
-  annotate("chance");
+  cards.annotate("chance");
   const wanted = answer && isOn("chance");
   byId("chance-note").textContent = wanted ? "Searching random series…" : "";
   if (!wanted) return;
   const found = await ask("chance", { id: answer.id });
   const written = (p) => (p === null ? "an example" : `p ${p.toFixed(3)}`);
-  if (found) annotate("chance", found.p.map(written), found.p.map((p) => p !== null && p <= 0.05));
+  if (found) cards.annotate("chance", found.p.map(written), found.p.map((p) => p !== null && p <= 0.05));
   if (!isPending("chance")) byId("chance-note").textContent = found ? CHANCE : "";
 }
 
 async function showFollowed() {
   forget("outcomes");
   byId("followed").hidden = !(answer && isOn("next"));
-  if (byId("followed").hidden) return annotate("next");
-  const horizon = byId("horizon").value || byId("horizon").placeholder;
+  cards.annotate("next");
+  if (byId("followed").hidden) return;
   clearErrors("horizon", "percent");
-  const found = await ask("outcomes", { id: answer.id, horizon, percent: byId("percent").checked }, "horizon");
-  if (isPending("outcomes")) return;
-  annotate("next", found?.changes.map((change) => change && `then ${change}`));
+  const found = await ask("outcomes", { id: answer.id, horizon: horizon(), percent: byId("percent").checked }, "horizon");
+  if (isPending("outcomes") || !answer) return;
+  cards.annotate("next", found?.changes.map((change) => change && `then ${change}`));
   byId("verdict").textContent = found?.verdict ?? "";
   byId("followed-notes").textContent = found?.remarks.join("\n") ?? "";
   byId("summary").replaceChildren(...(found?.table ?? []).map((row, index) =>

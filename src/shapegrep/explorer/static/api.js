@@ -3,9 +3,13 @@
 import { byId } from "./dom.js";
 
 const token = new URLSearchParams(location.search).get("token");
+const tab = crypto.getRandomValues(new Uint32Array(2)).join("-");
 const pending = new Map();
 
-/** The answer, or null if it failed or a newer request has been made in its `lane`. */
+/**
+ * The answer, or null if it failed or a newer request has been made in its `lane`. An error goes to
+ * the field that it names, or else to `errorsAt`. If that is a function, it takes every error.
+ */
 export async function ask(action, fields = {}, errorsAt = "general", lane = action) {
   forget(lane);
   const mine = new AbortController();
@@ -15,18 +19,20 @@ export async function ask(action, fields = {}, errorsAt = "general", lane = acti
     const response = await fetch(`/api/${action}`, {
       method: "POST",
       headers: { "Content-Type": "application/json", "X-Token": token },
-      body: JSON.stringify(fields),
+      body: JSON.stringify({ ...fields, tab }),
       signal: mine.signal,
     });
     answer = await response.json();
   } catch {
-    answer = { error: "No answer came. See the terminal in which shapegrep explore was started.", field: "general" };
+    answer = { error: "No answer came. The explorer may have been stopped.", field: "general" };
   }
   if (mine.signal.aborted) return null;
   pending.delete(lane);
-  if (answer.superseded && action === "search") answer = { error: "A search in another tab took this one's place.", field: "general" };
-  if (answer.error) showError(answer.error, byId(`${answer.field}-error`) ? answer.field : errorsAt);
-  return answer.error || answer.superseded ? null : answer;
+  // Requests can overtake each other, and then the one that is wanted may be the one cancelled.
+  if (answer.superseded) return ask(action, fields, errorsAt, lane);
+  if (answer.error && typeof errorsAt === "function") errorsAt(answer.error);
+  else if (answer.error) showError(answer.error, byId(`${answer.field}-error`) ? answer.field : errorsAt);
+  return answer.error ? null : answer;
 }
 
 export const isPending = (lane) => pending.has(lane);
@@ -39,6 +45,7 @@ export function forget(lane) {
 
 export function showError(message, field) {
   byId(`${field}-error`).textContent = message;
+  if (message) byId(`${field}-error`).scrollIntoView({ block: "nearest" });
   for (const input of document.querySelectorAll(`[aria-describedby="${field}-error"]`)) {
     input.setAttribute("aria-invalid", Boolean(message));
   }

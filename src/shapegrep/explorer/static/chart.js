@@ -1,14 +1,18 @@
-// The series: a zoomable chart, and an overview of the whole below it.
+// The series: a zoomable chart with a pane for each column, and an overview of the whole below it.
 
 import { ask } from "./api.js";
 import { byId, clamp, colour, follow, scale } from "./dom.js";
 
 const FEWEST_STEPS = 8;
 const LEAST_DRAG = 4;
+const MOST_TRACED = 60; // With more matches in view, they are only shaded.
+const [AXIS_HEIGHT, AXIS_WIDTH] = [38, 72];
 const AXIS_FONT = "12px system-ui, sans-serif";
 
 export class Chart {
+  panes = [];
   matches = [];
+  cards = []; // The matches whose pattern is known.
   examples = [];
   hovered = null;
 
@@ -21,25 +25,36 @@ export class Chart {
     byId("zoom-in").onclick = () => this.zoom(1 / 2);
     byId("zoom-out").onclick = () => this.zoom(2);
     byId("zoom-all").onclick = () => this.zoom(Infinity);
-    byId("use-view").onclick = () => onPick(...this.range);
+    byId("use-view").onclick = () => this.panes.length && onPick(...this.range);
     new ResizeObserver(() => this.#resize()).observe(this.holder);
   }
 
-  /** `source` is `{column, key}`. False if another was asked for meanwhile. */
-  async open(source) {
-    const about = await ask("series", source);
-    if (!about) return false;
-    const [start, stop] = about.extent;
-    const whole = await ask("line", { ...source, start, stop, pixels: this.#pixels }, "general", "whole");
-    if (!whole) return false;
-    const kept = this.source?.key === source.key ? this.range : about.extent;
-    Object.assign(this, { source, about, whole });
-    this.plot?.destroy();
-    this.plot = new uPlot(this.#options(), [whole.x, whole.y], this.holder);
-    this.plot.over.addEventListener("pointerdown", (event) => event.button || this.#press(event));
-    this.plot.over.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
-    this.plot.over.addEventListener("dblclick", () => this.zoom(Infinity));
-    this.show(...kept);
+  /** False if it failed, or if another was asked for meanwhile. Until it is there, none is shown. */
+  async open({ columns, key, log }) {
+    const kept = this.key === key && this.range;
+    const mine = (this.opening = {});
+    for (const { plot } of this.panes.splice(0)) plot.destroy();
+    Object.assign(this, { key, range: kept || null });
+    this.overview.width = 0;
+    byId("readout").textContent = "";
+    const panes = await Promise.all(columns.map(async (column, index) => {
+      const about = await ask("series", { column, key }, "general", `pane ${index}`);
+      if (!about || mine !== this.opening) return null;
+      const [start, stop] = about.extent;
+      const whole = await ask("line", { column, key, start, stop, pixels: this.#pixels }, "general", `pane ${index}`);
+      return whole && { column, index, about, whole, isLog: log && about.is_positive, isLast: index === columns.length - 1 };
+    }));
+    if (mine !== this.opening || !panes.every(Boolean)) return false;
+    Object.assign(this, { panes, about: panes[0].about });
+    this.holder.style.setProperty("--panes", panes.length);
+    this.range ??= this.about.extent;
+    for (const pane of panes) {
+      const plot = (pane.plot = new uPlot(this.#options(pane), [pane.whole.x, pane.whole.y], this.holder));
+      plot.over.addEventListener("pointerdown", (event) => event.button || this.#press(plot, event));
+      plot.over.addEventListener("wheel", (event) => this.#wheel(plot, event), { passive: false });
+      plot.over.addEventListener("dblclick", () => this.zoom(Infinity));
+    }
+    this.show(...this.range);
     return true;
   }
 
@@ -49,54 +64,63 @@ export class Chart {
     const from = clamp((start + stop - width) / 2, first, last - width);
     this.range = [from, from + width];
     this.holder.dataset.range = this.range;
-    this.plot.setScale("x", { min: from, max: from + width });
-    this.#fetchDetail();
+    for (const pane of this.panes) {
+      pane.plot.setScale("x", { min: from, max: from + width });
+      this.#fetchDetail(pane);
+    }
   }
 
-  zoom(factor, around = (this.range[0] + this.range[1]) / 2) {
+  zoom(factor, around) {
+    if (!this.panes.length) return;
+    around ??= (this.range[0] + this.range[1]) / 2;
     if (factor === Infinity) this.show(...this.about.extent);
     else this.show(...this.range.map((end) => around + factor * (end - around)));
   }
 
   redraw(marks = {}) {
     Object.assign(this, marks);
-    this.plot?.redraw(false, true);
+    for (const { plot } of this.panes) plot?.redraw(false, true);
   }
 
   get #pixels() {
     return Math.round(this.holder.clientWidth * devicePixelRatio);
   }
 
+  #sizeOf({ isLast }) {
+    const height = (this.holder.clientHeight - AXIS_HEIGHT) / this.panes.length;
+    return { width: this.holder.clientWidth, height: Math.floor(height) + (isLast ? AXIS_HEIGHT : 0) };
+  }
+
   #resize() {
-    if (!this.plot) return;
-    this.plot.setSize({ width: this.holder.clientWidth, height: this.holder.clientHeight });
-    this.#fetchDetail();
+    for (const pane of this.panes) {
+      pane.plot.setSize(this.#sizeOf(pane));
+      this.#fetchDetail(pane);
+    }
   }
 
   /** One request at a time. Until it is answered, the coarse line of the whole fills in. */
-  async #fetchDetail() {
-    if (this.isFetching) return;
-    this.isFetching = true;
-    const { range, source, whole } = this;
-    const line = await ask("line", { ...source, start: range[0], stop: range[1], pixels: this.#pixels });
-    this.isFetching = false;
-    if (line && source === this.source) {
-      const before = whole.x.findIndex((x) => x >= line.x[0]);
-      const after = whole.x.findLastIndex((x) => x <= line.x.at(-1)) + 1;
-      const joined = (axis) => [...whole[axis].slice(0, before), ...line[axis], ...whole[axis].slice(after)];
-      this.plot.batch(() => {
-        this.plot.setData([joined("x"), joined("y")], false);
-        this.plot.setScale("x", { min: this.range[0], max: this.range[1] });
-      });
-    }
-    if (range !== this.range) this.#fetchDetail();
+  async #fetchDetail(pane) {
+    if (pane.isFetching) return;
+    pane.isFetching = true;
+    const [{ range, key }, { column, whole, plot }] = [this, pane];
+    const line = await ask("line", { column, key, start: range[0], stop: range[1], pixels: this.#pixels }, "general", `detail ${pane.index}`);
+    pane.isFetching = false;
+    if (!line || !this.panes.includes(pane)) return;
+    const before = whole.x.findIndex((x) => x >= line.x[0]);
+    const after = whole.x.findLastIndex((x) => x <= line.x.at(-1)) + 1;
+    const joined = (axis) => [...whole[axis].slice(0, before), ...line[axis], ...whole[axis].slice(after)];
+    plot.batch(() => {
+      plot.setData([joined("x"), joined("y")], false);
+      plot.setScale("x", { min: this.range[0], max: this.range[1] });
+    });
+    if (range !== this.range) this.#fetchDetail(pane);
   }
 
   #dateAt(seconds) {
     return uPlot.tzDate(new Date((seconds + this.about.offset) * 1000), this.about.zone ?? "Etc/UTC");
   }
 
-  #options() {
+  #options(pane) {
     const axis = {
       font: AXIS_FONT,
       stroke: () => colour("muted"),
@@ -104,7 +128,7 @@ export class Chart {
       ticks: { show: false },
     };
     const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 7 });
-    const day = this.about.step >= 86_400 ? "" : " {HH}:{mm}:{ss}" + (this.about.step < 1 ? ".{fff}" : "");
+    const day = this.about.is_daily ? "" : " {HH}:{mm}:{ss}" + (this.about.step < 1 ? ".{fff}" : "");
     const date = uPlot.fmtDate(`{YYYY}-{MM}-{DD}${day}`);
     const [DAY, none] = [86_400, null];
     const dated = (tick, template) => [tick, template, "\n{YYYY}-{MM}-{DD}", none, "\n{YYYY}-{MM}-{DD}", none, none, none, 1];
@@ -117,26 +141,27 @@ export class Chart {
       dated(0.001, "{mm}:{ss}.{fff}"),
     ];
     return {
-      width: this.holder.clientWidth,
-      height: this.holder.clientHeight,
+      ...this.#sizeOf(pane),
       padding: [18, 14, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false, y: false }, points: { show: false }, bind: { dblclick: () => null } },
       tzDate: (seconds) => this.#dateAt(seconds),
-      scales: { x: { time: this.about.dated } },
+      scales: { x: { time: this.about.dated }, y: pane.isLog ? { distr: 3, range: (_, low, high) => [low / 1.05, high * 1.05] } : {} },
       series: [{}, { stroke: () => colour("series"), width: 1, points: { show: false } }],
       axes: [
-        { ...axis, size: 38, space: 90, ...(this.about.dated && { values: dates }) },
+        { ...axis, space: 90, ...(pane.isLast ? { size: AXIS_HEIGHT, ...(this.about.dated && { values: dates }) } : { size: 0, values: () => [] }) },
         {
           ...axis,
-          values: (_, ticks) => ticks.map(number),
-          size: (_, labels) => 16 + 7 * Math.max(3, ...(labels ?? []).map((label) => label.length)),
+          space: 22,
+          values: (_, ticks) => ticks.map((tick) => (tick === null ? "" : number(tick))),
+          // Panes line up only if their axes are equally wide.
+          size: (_, labels) => (this.panes.length > 1 ? AXIS_WIDTH : 16 + 7 * Math.max(3, ...(labels ?? []).map((label) => label.length))),
         },
       ],
       hooks: {
-        draw: [(plot) => { this.#drawMarks(plot); this.#drawOverview(); }],
+        draw: [(plot) => { this.#drawMarks(plot, pane); if (!pane.index) this.#drawOverview(pane.whole); }],
         setCursor: [({ cursor: { idx }, data: [x, y] }) => {
-          const place = () => (this.about.dated ? date(this.#dateAt(x[idx])) : x[idx].toLocaleString("en"));
+          const place = () => (this.about.dated ? date(this.#dateAt(x[idx])) : x[idx].toLocaleString("en", { maximumSignificantDigits: 15 }));
           byId("readout").textContent = y[idx] == null ? "" : `${place()}:  ${number(y[idx])}`;
         }],
       },
@@ -144,29 +169,41 @@ export class Chart {
   }
 
   #own(spans) {
-    return spans.filter((span) => span.key === this.source.key);
+    return spans.filter((span) => span.key === this.key);
   }
 
-  #drawMarks(plot) {
+  #drawMarks(plot, { index, column }) {
     const { ctx, bbox: { left, top, width, height } } = plot;
     const pixel = devicePixelRatio;
     const extent = (span) => {
       const [from, to] = [span.start, span.stop].map((x) => clamp(plot.valToPos(x, "x", true), left, left + width));
-      return [from, Math.max(to - from, 2 * pixel)];
+      return [from, Math.max(to - from, pixel)];
     };
-    const visible = (spans) => this.#own(spans).filter((s) => s.stop >= this.range[0] && s.start <= this.range[1]);
+    const isVisible = (span) => span.key === this.key && span.stop >= this.range[0] && span.start <= this.range[1];
+    const shown = this.matches.map((match, place) => ({ ...match, rank: place + 1 })).filter(isVisible);
     const labelled = [];
     ctx.save();
     Object.assign(ctx, { font: `600 ${11 * pixel}px system-ui, sans-serif`, textAlign: "center", textBaseline: "bottom" });
-    for (const match of visible(this.matches)) {
+    // One path for each pattern, so that a crowd of matches is no darker than one.
+    for (const of of new Set(shown.map((match) => match.of))) {
+      const own = shown.filter((match) => match.of === of).map(extent);
+      ctx.beginPath();
+      for (const [from, size] of own) ctx.rect(from, top, Math.max(size - pixel, pixel), height);
+      Object.assign(ctx, { fillStyle: colour(`of-${of ?? 0}`), globalAlpha: own[0][1] < 6 * pixel ? 0.3 : 0.14 });
+      ctx.fill();
+    }
+    if (this.hovered && isVisible(this.hovered)) {
+      const [from, size] = extent(this.hovered);
+      Object.assign(ctx, { fillStyle: colour("pattern"), globalAlpha: 0.3 });
+      ctx.fillRect(from, top, Math.max(size, 3 * pixel), height);
+    }
+    ctx.globalAlpha = 1;
+    for (const match of shown.length > MOST_TRACED ? [] : shown) {
       const [from, size] = extent(match);
-      ctx.fillStyle = ctx.strokeStyle = colour("match");
-      ctx.globalAlpha = match === this.hovered ? 0.35 : size < 6 * pixel ? 0.3 : 0.12;
-      ctx.fillRect(from, top, size, height);
-      ctx.globalAlpha = 1;
-      if (labelled.every((x) => Math.abs(x - from - size / 2) > 16 * pixel)) {
+      ctx.fillStyle = ctx.strokeStyle = colour(`of-${match.of ?? 0}`);
+      if (!index && labelled.every((x) => Math.abs(x - from - size / 2) > 24 * pixel)) {
         labelled.push(from + size / 2);
-        ctx.fillText(this.matches.indexOf(match) + 1, from + size / 2, top - 3 * pixel);
+        ctx.fillText(match.rank, from + size / 2, top - 3 * pixel);
       }
       ctx.save();
       ctx.beginPath();
@@ -174,18 +211,21 @@ export class Chart {
       ctx.clip();
       ctx.lineWidth = 1.3 * pixel;
       this.#trace(plot, match, ...plot.data);
-      if (size > 120 * pixel) {
+      const pattern = this.cards.find((card) => card.rank === match.rank)?.patterns[index];
+      if (pattern && size > 120 * pixel) {
         Object.assign(ctx, { strokeStyle: colour("pattern"), lineWidth: 1.6 * pixel });
         ctx.setLineDash([6 * pixel, 4 * pixel]);
-        this.#trace(plot, match, match.pattern.x.map((x) => match.start + x * (match.stop - match.start)), match.pattern.y);
+        this.#trace(plot, match, pattern.x.map((x) => match.start + x * (match.stop - match.start)), pattern.y);
       }
       ctx.restore();
     }
-    for (const example of visible(this.examples)) {
+    for (const example of this.examples.filter(isVisible)) {
       const [from, size] = extent(example);
       ctx.fillStyle = colour(example.isCounter ? "bad" : "pattern");
-      ctx.fillRect(from, top + height - 5 * pixel, size, 5 * pixel);
+      ctx.fillRect(from, top + height - 5 * pixel, Math.max(size, 2 * pixel), 5 * pixel);
     }
+    Object.assign(ctx, { fillStyle: colour("text"), textAlign: "left", textBaseline: "top" });
+    if (this.panes.length > 1) ctx.fillText(column, left + 4 * pixel, top);
     ctx.restore();
   }
 
@@ -200,17 +240,17 @@ export class Chart {
     plot.ctx.stroke();
   }
 
-  #drawOverview() {
+  #drawOverview(whole) {
     const canvas = this.overview;
     const [width, height] = [canvas.clientWidth, canvas.clientHeight];
     Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     const ctx = canvas.getContext("2d");
     ctx.scale(devicePixelRatio, devicePixelRatio);
-    const [across, up] = [scale(this.about.extent, 0, width), scale(this.whole.y, height - 3, 3)];
+    const [across, up] = [scale(this.about.extent, 0, width), scale(whole.y, height - 3, 3)];
     ctx.strokeStyle = colour("series");
-    this.whole.x.forEach((x, i) => {
-      const y = this.whole.y[i];
-      if (y !== null) ctx[this.whole.y[i - 1] === null ? "moveTo" : "lineTo"](across(x), up(y));
+    whole.x.forEach((x, i) => {
+      const y = whole.y[i];
+      if (y !== null) ctx[whole.y[i - 1] === null ? "moveTo" : "lineTo"](across(x), up(y));
     });
     ctx.stroke();
     ctx.fillStyle = ctx.strokeStyle = colour("match");
@@ -224,8 +264,8 @@ export class Chart {
     ctx.fillRect(from, 0, Math.max(to - from, 2), height);
   }
 
-  #press(event) {
-    const { plot, range } = this;
+  #press(plot, event) {
+    const { range } = this;
     const box = plot.over.getBoundingClientRect();
     const at = (pointer) => clamp(pointer.clientX - box.left, 0, box.width);
     const ends = (pointer) => [at(event), at(pointer)].sort((a, b) => a - b);
@@ -246,6 +286,7 @@ export class Chart {
 
   /** Dragging the frame pans. Dragging anywhere else chooses a range. */
   #pressOverview(event) {
+    if (!this.panes.length) return;
     const box = this.overview.getBoundingClientRect();
     const [[first, last], range] = [this.about.extent, this.range];
     const at = (pointer) => first + clamp((pointer.clientX - box.left) / box.width, 0, 1) * (last - first);
@@ -262,9 +303,9 @@ export class Chart {
     this.show(...this.range.map((end) => end + shift));
   }
 
-  #wheel(event) {
+  #wheel(plot, event) {
     event.preventDefault();
-    const box = this.plot.over.getBoundingClientRect();
+    const box = plot.over.getBoundingClientRect();
     const [start, stop] = this.range;
     const pixels = event.deltaMode ? 30 : 1;
     if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.#pan((event.deltaX * pixels) / box.width);
@@ -282,7 +323,7 @@ export class Chart {
       0: () => this.zoom(Infinity),
       Enter: () => this.onPick(...this.range),
     }[event.key];
-    if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!act || !this.panes.length || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     act();
   }
