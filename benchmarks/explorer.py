@@ -43,6 +43,7 @@ def page_on(browser, values):
                 page = browser.new_page(viewport={"width": 1440, "height": 900})
                 page.goto(server.stdout.readline().strip())
                 page.wait_for_selector("#cards[aria-busy=false]", state="attached")
+                page.wait_for_selector("#motifs[aria-busy=false]", state="attached")
                 yield page
             finally:
                 server.terminate()
@@ -65,14 +66,16 @@ if not (program := shutil.which("chromium")):
 with sync_playwright() as driver:
     browser, values = driver.chromium.launch(executable_path=program), random_walk(10**6, seed=10)
     with page_on(browser, values) as page:
-        named = "[aria-label=double-top]"
-        compare("a name", page, named, values, "double-top", ["[aria-label=spike]"])
+        named, other = "[aria-label=double-top]", "[aria-label=double-bottom]"
+        compare("a name", page, named, values, "double-top", [other])
         flipped = sg.sketch([6, 0, 3.5, 0, 6])
-        compare("an edited sketch", page, "#flip", values, flipped, [named], min_score="auto")
+        compare(
+            "an edited sketch", page, "#flip", values, flipped, [other, named], min_score="auto"
+        )
         page.evaluate(TIMED, named)
         page.click("#show-best")
         refined = sg.examples(["double-top", sg.search(values, "double-top")[0]])
-        compare("more like this", page, "#cards .quiet", values, refined, ["#flip", named])
+        compare("more like this", page, "#cards .quiet", values, refined, [other, named])
     with page_on(browser, random_walk(10**7, seed=11)) as page:
         slowest = max(
             np.median([page.evaluate(LINE, stop) for _ in range(5)])

@@ -32,6 +32,16 @@ class Field(NamedTuple):
         return averages.features(windows, gains / math.sqrt(len(averages.values) * averages.bins))
 
 
+def bends(shapes: Array, bins: int) -> Array:
+    """Each shape's unlikeness to the plainest that fits it: a straight line, or one jump."""
+    places = np.arange(bins)
+    edges = np.arange(-1.25, bins - 0.75, 0.25)[:, None]
+    plain = np.vstack([places, np.clip((places - edges) / 2 + 0.25, 0, 1)])
+    plain -= plain.mean(axis=1, keepdims=True)
+    fits = shapes.reshape(len(shapes), -1, bins) @ (plain.T / np.linalg.norm(plain, axis=1))
+    return np.asarray(np.maximum(1 - np.linalg.norm(fits, axis=1).max(axis=1), 0))
+
+
 def nearest(
     field: Field, shapes: Array, own: Array | None, cancelled: Array
 ) -> tuple[Array, Array]:

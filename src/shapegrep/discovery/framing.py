@@ -14,6 +14,7 @@ from ..kernels.line import Runs
 from ..model.series import Array, deviation
 from ..sources.blocks import averages_of
 from ..sources.sample import spread_over
+from .fields import bends
 from .groups import Group
 from .tape import Tape
 
@@ -45,6 +46,16 @@ def reframed(tape: Tape, group: Group) -> Group:
     return _in_single_cycles(tape, group)
 
 
+def is_plain(tape: Tape, group: Group) -> bool:
+    """Whether what its windows have in common is a straight line, or one jump."""
+    length = np.median(tape.block.positions(group.lasts) - tape.block.positions(group.firsts))
+    own = _surroundings(tape, group, float(length))[:, :, _MARGIN:-_MARGIN]
+    own = own - own.mean(axis=2, keepdims=True)
+    common = (own / (np.linalg.norm(own, axis=(0, 2), keepdims=True) + K.ROUNDING)).sum(axis=1)
+    shape = common.reshape(1, -1) / (np.linalg.norm(common) + K.ROUNDING)
+    return bool(bends(shape, _BINS)[0] < K.LEAST_BEND)
+
+
 def _in_single_cycles(tape: Tape, group: Group) -> Group:
     """The windows, cut up if each holds several cycles of a rhythm that goes on beyond it."""
     length = float(
@@ -55,7 +66,7 @@ def _in_single_cycles(tape: Tape, group: Group) -> Group:
     products = (windows * windows[:, :, [_MARGIN]]).sum(axis=(0, 3))
     squares = np.square(windows).sum(axis=(0, 3)) + K.ROUNDING
     correlations = np.median(products / np.sqrt(squares * squares[:, [_MARGIN]]), axis=0)
-    later = correlations[_MARGIN : _MARGIN + int(K.OCCURRENCES_APART * _BINS)]
+    later = correlations[_MARGIN : _MARGIN + int(_BINS / K.FEWEST_CYCLES) + 1]
     is_cycle = (np.minimum.accumulate(later) < 0) & (later > K.CYCLE_CORRELATION)
     shortest = max(tape.limits.shortest, 2 * K.FEWEST_DISCOVERED)
     is_cycle[: math.ceil(_BINS * shortest / length)] = False

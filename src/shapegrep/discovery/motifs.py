@@ -13,7 +13,7 @@ from ..support.progress import Report
 from .events import event_groups
 from .fields import Field
 from .frames import Frames
-from .framing import reframed
+from .framing import is_plain, reframed
 from .groups import Claims, Group
 from .lengths import lengths_to_try
 from .recurrence import Recurrence
@@ -30,7 +30,8 @@ def best_groups(tape: Tape, claims: Claims, pool: Pool, report: Report) -> Itera
         framed, own = (
             claims.left_of(_varying(tape, one)) for one in (reframed(tape, group), group)
         )
-        yield from filter(None, [framed or own])
+        if (best := framed or own) and not is_plain(tape, best):
+            yield best
 
 
 def _varying(tape: Tape, group: Group) -> Group:

@@ -13,7 +13,7 @@ import numpy as np
 from .. import constants as K
 from ..model.series import Array
 from .chance import Chance, noise_of
-from .fields import Field, nearest
+from .fields import Field, bends, nearest
 from .groups import worths
 from .pairing import pairings
 
@@ -41,7 +41,7 @@ class Recurrence:
         ceilings = chance.distances(max(self.fine.size, K.CHANCE_LENGTHS))
         values = worths(distances, np.minimum(K.CHANCE_RATIO * ceilings, K.MOST_UNLIKENESS))
         values *= chance.is_beaten(distances[:, :-1], self.fine.size)
-        is_bent = _bends(shapes, self.fine) > np.maximum(
+        is_bent = bends(shapes, self.fine.frames.bins) > np.maximum(
             K.TREND_RATIO * distances[:, 0], K.LEAST_BEND
         )
         values *= (is_bent * _centring(shapes, self.fine))[:, None]
@@ -68,16 +68,6 @@ class Recurrence:
             anywhere = np.random.default_rng(0).choice(len(windows), most // 2, replace=False)
             windows = windows[np.union1d(paired, anywhere)]
         return fine.windows_like(coarse, windows)
-
-
-def _bends(shapes: Array, field: Field) -> Array:
-    """Each shape's unlikeness to the plainest that fits it: a straight line, or one jump."""
-    places = np.arange(bins := field.frames.bins)
-    edges = np.arange(-1.25, bins - 0.75, 0.25)[:, None]
-    plain = np.vstack([places, np.clip((places - edges) / 2 + 0.25, 0, 1)])
-    plain -= plain.mean(axis=1, keepdims=True)
-    fits = shapes.reshape(len(shapes), -1, bins) @ (plain.T / np.linalg.norm(plain, axis=1))
-    return np.asarray(np.maximum(1 - np.linalg.norm(fits, axis=1).max(axis=1), 0))
 
 
 def _centring(shapes: Array, field: Field) -> Array:

@@ -39,7 +39,7 @@ def recurring(source: Source, progress: Report) -> Fields:
 def odd(source: Source, progress: Report) -> Fields:
     data, notes = _offered(source)
     found = anomalies(data, top=_COUNT, log=bool(source.options.get("log")), progress=progress)
-    own = [note for note in found.notes if note not in source.data.notes]
+    own = [note for note in found.notes if note not in source.data.notes + source.series.notes]
     cards = cards_of(source, found, range(1, len(found) + 1))
     return {"cards": cards, "notes": [*notes, *map(for_the_page, own)]}
 

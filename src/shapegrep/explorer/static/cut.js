@@ -5,7 +5,7 @@ import { change, state } from "./state.js";
 
 const [HEIGHT, TOP, BOTTOM, SIDE] = [76, 16, 58, 14];
 const [LEAST, MOST] = [0.01, 0.999];
-const BAR_PIXELS = 12;
+const [BAR_PIXELS, TICK_PIXELS] = [12, 36];
 const TICKS = [0.05, 0.2, 0.5, 0.7, 0.8, 0.9, 0.95, 0.97, 0.98, 0.99, 0.995, 0.998];
 
 const odds = (score) => -Math.log(1 / clamp(score, LEAST, MOST) - 1);
@@ -58,7 +58,9 @@ export class Cut {
       return svg("rect", { class: side, x: at + bar * BAR_PIXELS + 0.5, y: BOTTOM - height, width: BAR_PIXELS - 1, height },
         svg("title", {}, `${count} window${count === 1 ? "" : "s"}`));
     });
-    const ticks = TICKS.filter((tick) => odds(tick) >= this.across.low && odds(tick) <= this.across.high)
+    let free = SIDE;
+    const hasRoom = (x) => x >= free && x <= width - SIDE && (free = x + TICK_PIXELS);
+    const ticks = TICKS.filter((tick) => hasRoom(this.across(odds(tick))))
       .map((tick) => svg("text", { x: this.across(odds(tick)), y: HEIGHT - 4, "text-anchor": "middle" }, String(tick)));
     this.label = svg("text", { x: 9, y: 12 });
     this.handle = svg("g", { class: "handle" }, svg("path", { d: `M0 8V${BOTTOM}` }), svg("circle", { cy: 8, r: 5 }), this.label);
