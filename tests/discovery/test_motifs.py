@@ -85,6 +85,11 @@ def test_a_duration_binds_the_occurrences_on_any_axis():
         assert all(90 <= len(match.window) <= 111 for match in motif.matches)
 
 
+def test_a_series_too_short_to_learn_a_background_from():
+    line = np.interp(np.linspace(0, 6, 20), np.arange(7), SHAPES[0])
+    assert spans(sg.motifs(np.tile(line, 2), 20)[0].matches) == [(0, 19), (20, 39)]
+
+
 def test_gaps_ranges_and_logarithms():
     values, [truth] = planted(0)
     values[truth[2][0] + 10 : truth[2][1] - 10] = np.nan

@@ -302,6 +302,26 @@ def test_tabs_keep_their_own_answers():
     for _ in range(5):
         session.search(NAMED | {"tab": "second", "top": "1"})
     assert len(session.csv(answer)["text"].splitlines()) == len(answer["spans"]) + 1
+    session.clear({"tab": "a page that has just opened"})
+    assert len(session.latest.matches) == 1
+    session.clear({"tab": "second"})
+    assert session.latest is None
+
+
+def test_a_download_does_not_cancel_the_chance_that_is_under_way(monkeypatch):
+    session, both = session_on(SUNSPOTS), threading.Barrier(2)
+
+    def chance(matches, progress):
+        both.wait(30)
+        progress(0.5)
+        return np.full(len(matches), 0.25)
+
+    monkeypatch.setattr(sg.Matches, "chance", chance)
+    answer = session.search(NAMED) | {"chance": True}
+    with ThreadPoolExecutor() as threads:
+        shown, saved = (threads.submit(ask, answer) for ask in (session.chance, session.csv))
+    assert shown.result()["p"][0] == 0.25
+    assert ",0.25," in saved.result()["text"]
 
 
 TIMES = np.arange(400).astype("M8[h]").astype("M8[ms]")

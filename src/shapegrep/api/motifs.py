@@ -18,7 +18,7 @@ from ..output.motifs import motif_cells
 from ..output.tables import html_table, text_table
 from ..support.errors import whole_number
 from ..support.pool import Pool
-from ..support.progress import part_of, reporting
+from ..support.progress import reporting
 from .collection import Collection, collect
 from .learn import learn
 from .matches import Matches
@@ -142,17 +142,22 @@ def motifs(
 
     top, pool = whole_number("top", top, 1), Pool.of(workers, executor)
     lengths = None if duration is None else parse_durations(duration)
-    options, view = (
-        Reading.of(time, value, reading, by, each),
-        Needs.of(None).view(since, until, log),
-    )
+    options = Reading.of(time, value, reading, by, each)
+    view = Needs.of(None).view(since, until, log)
     needed = {"duration": lengths[0]} if lengths else {}
     with reporting(progress, "seeking motifs") as report:
         collection = collect(data, time, options, view, only, pool, needed)
         tape = Tape.of(collection.named, lengths, max_gap, K.BRIDGED_GAP)
         learner = _Learner(collection, tape, max_gap, view.log, workers, executor)
         claims, found = Claims(), list[Motif]()
-        groups = best_groups(tape, claims, pool, part_of(report, 0, _SHARE_OF_PROPOSING))
+        proposed = 0.0
+
+        def show(share: float | None = None) -> None:
+            nonlocal proposed
+            proposed = share or proposed
+            report(_SHARE_OF_PROPOSING * proposed + (1 - _SHARE_OF_PROPOSING) * len(found) / top)
+
+        groups = best_groups(tape, claims, pool, show)
         for group in islice(groups, K.TRIES_PER_MOTIF * top):
             motif = learner.motif(group)
             firsts, lasts = tape.samples_of(motif.matches)
@@ -160,7 +165,7 @@ def motifs(
                 found.append(motif)
                 claims.add(firsts, lasts)
             claims.add(group.firsts[group.examples], group.lasts[group.examples])
-            report(_SHARE_OF_PROPOSING + (1 - _SHARE_OF_PROPOSING) * len(found) / top)
+            show()
             if len(found) == top:
                 break
         report(1.0)

@@ -22,15 +22,15 @@ def motif_cut(
     Args:
         scores: Those of the best matches, in order.
         is_member: Which of them are windows of the group.
-        held_out: The scores of the examples, each under a model of the others.
+        held_out: The scores of the examples, each under a model of the others, if any.
         usual: The cut that a search would choose.
     """
     size = len(group.firsts)
     kept = int(np.argmax(is_member.cumsum() / (np.arange(len(scores)) + 1 + size))) + 1
     costs = log_costs(np.append(scores, K.LOWEST_CUT))
     # The examples themselves fit perfectly, which says nothing of the next occurrence.
-    reach = max(costs[kept - 1], float(np.median(log_costs(held_out))) - K.HELD_OUT_LOSS)
-    costs = np.maximum(costs, reach := max(reach, math.log(K.SAME_COST)))
+    own = [np.median(log_costs(held_out)) - K.HELD_OUT_LOSS] if len(held_out) else []
+    costs = np.maximum(costs, reach := max(costs[kept - 1], math.log(K.SAME_COST), *own))
     ends = np.diff(costs)[kept - 1 :] > math.log(K.MOTIF_GAP)
     ends |= costs[kept:] > min(reach + math.log(K.MOTIF_REACH), log_costs(np.array(usual)))
     more = int(ends.argmax())

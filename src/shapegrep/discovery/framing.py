@@ -25,8 +25,8 @@ _MOST_WINDOWS = 32
 def reframed(tape: Tape, group: Group) -> Group:
     """The same occurrences, as far as they agree and neither overlap nor pass the limits."""
     for _ in range(K.REFRAMINGS):
-        lengths = tape.block.positions(group.lasts) - tape.block.positions(group.firsts)
-        length = float(np.median(lengths))
+        if not (length := _length_of(tape, group)) > 0:  # Uneven times have left it no samples.
+            return group
         spacing = float(np.quantile(np.diff(np.sort(group.firsts)), 0.25, method="lower"))
         spacing *= length / np.median(group.lasts - group.firsts)
         shortest = max(tape.limits.shortest, 2 * K.FEWEST_DISCOVERED)
@@ -48,8 +48,7 @@ def reframed(tape: Tape, group: Group) -> Group:
 
 def is_plain(tape: Tape, group: Group) -> bool:
     """Whether what its windows have in common is a straight line, or one jump."""
-    length = np.median(tape.block.positions(group.lasts) - tape.block.positions(group.firsts))
-    own = _surroundings(tape, group, float(length))[:, :, _MARGIN:-_MARGIN]
+    own = _surroundings(tape, group, _length_of(tape, group))[:, :, _MARGIN:-_MARGIN]
     own = own - own.mean(axis=2, keepdims=True)
     common = (own / (np.linalg.norm(own, axis=(0, 2), keepdims=True) + K.ROUNDING)).sum(axis=1)
     shape = common.reshape(1, -1) / (np.linalg.norm(common) + K.ROUNDING)
@@ -58,9 +57,8 @@ def is_plain(tape: Tape, group: Group) -> bool:
 
 def _in_single_cycles(tape: Tape, group: Group) -> Group:
     """The windows, cut up if each holds several cycles of a rhythm that goes on beyond it."""
-    length = float(
-        np.median(tape.block.positions(group.lasts) - tape.block.positions(group.firsts))
-    )
+    if not (length := _length_of(tape, group)) > 0:
+        return group
     windows = sliding_window_view(_surroundings(tape, group, length), _BINS, axis=2)
     windows = windows - windows.mean(axis=3, keepdims=True)
     products = (windows * windows[:, :, [_MARGIN]]).sum(axis=(0, 3))
@@ -81,6 +79,10 @@ def _in_single_cycles(tape: Tape, group: Group) -> Group:
     return group._replace(firsts=firsts, lasts=lasts)
 
 
+def _length_of(tape: Tape, group: Group) -> float:
+    return float(np.median(tape.block.positions(group.lasts) - tape.block.positions(group.firsts)))
+
+
 def _known(tape: Tape, group: Group, length: float) -> tuple[Array, Array]:
     """The positions of the gaps or ends on each side of each window."""
     firsts, lasts = tape.pieces(length)
@@ -94,7 +96,7 @@ def _moved(tape: Tape, group: Group, length: float, shift: float, new_length: fl
     starts = np.maximum(np.minimum(starts, highs - round(new_length)), lows)
     ends = np.minimum(starts + round(new_length), highs)
     firsts, lasts = block.samples_within(block.parts(group.firsts), starts - 0.5, ends + 0.5)
-    return group._replace(firsts=firsts, lasts=lasts)
+    return group._replace(firsts=np.minimum(firsts, lasts), lasts=lasts)
 
 
 def _surroundings(tape: Tape, group: Group, length: float) -> Array:
@@ -140,8 +142,7 @@ def _best_span(gains: Array, fewest: float, most: float) -> tuple[int, int] | No
     totals, edges = np.append(0, gains.cumsum()), np.arange(len(gains) + 1)
     sizes, sums = edges - edges[:, None], totals - totals[:, None]
     shared = np.minimum(edges, _MARGIN + _BINS) - np.maximum(edges, _MARGIN)[:, None]
-    fits = (
-        (sizes >= fewest - 0.5) & (sizes <= most + 0.5) & (2 * shared >= np.minimum(sizes, _BINS))
-    )
+    fits = (sizes >= fewest - 0.5) & (sizes <= most + 0.5)
+    fits &= 2 * shared >= np.minimum(sizes, _BINS)
     first, stop = divmod(int(np.where(fits, sums, -np.inf).argmax()), len(edges))
     return (first, stop) if fits[first, stop] and sums[first, stop] > 0 else None

@@ -27,15 +27,15 @@ def best_groups(tape: Tape, claims: Claims, pool: Pool, report: Report) -> Itera
     yield from _in_order(event_groups(tape), claims)
     for group in _in_order(_sliding_groups(tape, lengths, pool, report), claims):
         # It keeps its own ends if it would grow into a better motif.
-        framed, own = (
-            claims.left_of(_varying(tape, one)) for one in (reframed(tape, group), group)
-        )
-        if (best := framed or own) and not is_plain(tape, best):
+        best = claims.left_of(_varying(tape, reframed(tape, group))) or group
+        if not is_plain(tape, best):
             yield best
 
 
 def _varying(tape: Tape, group: Group) -> Group:
-    varies = tape.changes[group.lasts] > tape.changes[group.firsts]
+    """The windows whose own samples vary. Averages also see the line to the next samples."""
+    at_ends = (tape.changes.take(ends, mode="clip") for ends in (group.firsts, group.lasts))
+    varies = np.less(*at_ends)
     return group._replace(firsts=group.firsts[varies], lasts=group.lasts[varies])
 
 
@@ -66,7 +66,7 @@ def _sliding_groups(tape: Tape, lengths: list[float], pool: Pool, report: Report
             for done, proposals in enumerate(results):
                 for windows, worth in proposals:
                     firsts, lasts = frames[done].samples(tape.block, windows)
-                    groups.append(Group(firsts, lasts, worth))
+                    groups.append(_varying(tape, Group(firsts, lasts, worth)))
                 report((done + 1) / len(lengths))
     finally:
         cancelled[0] = 1

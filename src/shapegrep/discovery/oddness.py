@@ -133,9 +133,8 @@ class Views:
         table["window"], table["view"] = windows, VIEWS.index(view)
         table["evidence"] = evidence(_deviation(values))
         some = [own[:: 1 + own.size // _USUAL_WINDOWS] for own in values]
-        table["clarity"] = evidence(
-            _deviation([np.minimum(own, every[: K.TAMED_PEAKS + 1][-1]) for own in some])
-        )
+        most = every[: K.TAMED_PEAKS + 1][-1]
+        table["clarity"] = evidence(_deviation([np.minimum(own, most) for own in some]))
         if found[1:]:  # However often something new recurs, it leads all that is normal.
             leads = (heights - found[1][1][0]) / (_deviation(values[1:]) + K.LEAST_DEVIATION)
             novelty = K.NOVELTY_WEIGHT * np.log(np.maximum(leads / K.NOVEL_LEAD, 1))
@@ -145,20 +144,11 @@ class Views:
     def _peaks(self, cells: Array, profile: Profile, count: int) -> tuple[Array, Array]:
         """The highest windows that beat all those near them, and their heights."""
         values, settled = profile
-        highs = (
-            values.max(axis=1)[settled]
-            if len(settled) == len(values)
-            else values[settled].max(axis=1)
-        )
-        best = (
-            np.argsort(-highs, kind="stable")
-            if len(highs) <= 8 * count
-            else _best(highs, 8 * count)
-        )
+        highs = values.max(axis=1)[settled]
+        best = _highest(highs, 8 * count)
         rows, highs = settled[best], highs[best]
-        windows = self.frames.windows(cells[rows])[
-            np.arange(len(rows)), values[rows].argmax(axis=1)
-        ]
+        windows = self.frames.cells.firsts[cells[rows]]
+        windows += np.minimum(values[rows].argmax(axis=1), self.frames.cells.sizes[cells[rows]] - 1)
         runs, reach = self.frames.cells.runs[cells[rows]], K.PEAKS_APART * self.frames.span
         kept, is_free = list[int](), np.ones(len(rows), bool)
         while len(kept) < count and is_free.any():
@@ -184,8 +174,8 @@ def _smoothed(profile: Profile) -> Profile:
     return Profile(means.reshape(values.shape), settled)
 
 
-def _best(values: Array, count: int) -> Array:
-    some = np.sort(np.argpartition(-values, count)[:count])
+def _highest(values: Array, count: int) -> Array:
+    some = np.sort(np.argpartition(-values, min(count, len(values) - 1))[:count])
     return np.asarray(some[np.argsort(-values[some], kind="stable")])
 
 

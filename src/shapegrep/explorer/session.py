@@ -10,6 +10,7 @@ from ..io.catalogues import as_toml
 from ..model.match import FIELDS, LATER_FIELDS
 from ..model.pattern import Sketch
 from ..model.saving import as_json
+from ..model.series import Array
 from ..output.records import as_csv, records_with
 from ..output.tables import format_score, remarks
 from ..support.errors import ShapegrepError
@@ -33,9 +34,8 @@ _BEST_CARDS, _CARDS_AT_THE_CUT = 48, 6
 class Session:
     def __init__(self, data: Dataset, catalogue: Catalogue) -> None:
         self.data, self.catalogue = data, catalogue
-        self.latest: Answer | None = (
-            None  # Of any page, unless that has asked something else since.
-        )
+        self.latest: Answer | None = None  # Of any page, unless that page has asked anew.
+        self._latest_tab: Tab | None = None
         self._tabs: dict[str, Tab] = {}
         self._lock = threading.Lock()
 
@@ -81,15 +81,17 @@ class Session:
         )
 
     def clear(self, fields: Fields) -> Fields:
-        self._tab(fields).cancel()
-        self.latest = None
+        (tab := self._tab(fields)).cancel()
+        if tab is self._latest_tab:
+            self.latest = None
         return {}
 
     def search(self, fields: Fields) -> Fields:
         self.clear(fields)
         tab, question = self._tab(fields), Question(fields, self.data, self.catalogue)
         matches, source = tab.in_turn("search", question.answer), question.source
-        self.latest = answer = Answer(question, matches)
+        answer = Answer(question, matches)
+        self.latest, self._latest_tab = answer, tab
         finds = [rank for rank, match in enumerate(matches) if not match.is_example]
         best, last = np.arange(len(matches))[:_BEST_CARDS].tolist(), finds[-_CARDS_AT_THE_CUT:]
         notes = [n for n in remarks(matches) if n not in self.data.notes and "cut is at" not in n]
@@ -119,11 +121,14 @@ class Session:
         return {"scores": [match.score for match in under], "cards": cards}
 
     def chance(self, fields: Fields) -> Fields:
-        answer = self._answer(fields)
-        if answer.chance is None:
+        return {"p": plain(self._chance(fields, "chance"))}
+
+    def _chance(self, fields: Fields, kind: str) -> Array:
+        """A download is of another `kind` than the cards' request, so neither cancels the other."""
+        if (answer := self._answer(fields)).chance is None:
             measure = answer.matches.chance
-            answer.chance = self._tab(fields).in_turn("chance", lambda r: measure(progress=r))
-        return {"p": plain(answer.chance)}
+            answer.chance = self._tab(fields).in_turn(kind, lambda report: measure(progress=report))
+        return answer.chance
 
     def outcomes(self, fields: Fields) -> Fields:
         horizon, percent = field_of(fields, "horizon", str), bool(fields.get("percent"))
@@ -142,7 +147,7 @@ class Session:
     def csv(self, fields: Fields) -> Fields:
         answer, extras, columns = self._answer(fields), _extras(fields), {}
         if extras.chance:
-            columns["chance"] = np.array(self.chance(fields)["p"], float)
+            columns["chance"] = self._chance(fields, "csv")
         if extras.horizon:
             columns["next"] = answer.matches.outcomes(
                 extras.horizon, percent=extras.percent
