@@ -34,7 +34,7 @@ def draw_panel(stack: Sequence[Axes], match: Match, channels: int) -> None:
         values, pattern = context.columns[:, channel].astype(float), patterns[:, channel]
         later = rest.values[:, channel] if rest else pattern[:0]
         both = np.concatenate([values[own][np.isfinite(values[own])], pattern, later])
-        low, height = both.min(), np.ptp(both) or 1.0
+        low, height = both.min(), np.ptp(both) or abs(both[0]) or 1.0
         if channels > 1:
             values, pattern, later = (
                 (v - low) / height - 1.3 * channel for v in (values, pattern, later)
