@@ -253,7 +253,7 @@ NAMING_RATIO = 1.5  # Otherwise it is named after a size or roughness so far fro
 
 SHORTEST_MOTIF, MOTIF_ROOM = 16, 4  # With no duration, lengths start here, and fit so many times.
 MOTIF_RATIOS = (1.15, 1.3)  # From one length to the next: within a duration, and with none.
-MOTIF_GRIDS = ((64, 256), (16, 16))  # The bins and the starts of a length: to compare, and to pair.
+MOTIF_GRIDS = ((64, 256), (24, 24))  # The bins and the starts of a length: to compare, and to pair.
 CANDIDATES, CANDIDATE_WORK = (48, 400), 2e8  # Of each length: as many as so many products allow.
 CANDIDATES_PER_LENGTH = 4  # Candidates that were paired start no nearer than this allows.
 HASH_BITS, BUCKET = 24, 512  # So many planes sort windows into buckets of this size.

@@ -93,8 +93,8 @@ def test_neighbours_are_those_of_a_greedy_search():
 @pytest.mark.parametrize("seed", range(3))
 def test_hashing_pairs_two_occurrences_among_thousands_of_windows(seed):
     values, [truth] = planted(seed, each=2, apart=15_000)
-    field = field_of(values, 96)
+    field = field_of(values, 96, *K.MOTIF_GRIDS[1])
     windows = np.arange(len(naive_shapes(field)))
     paired = np.argsort(pairings(field, windows, RUNNING))[: K.CANDIDATES[0] // 2]
-    # Any window that overlaps an occurrence will do, since its group is framed again.
-    assert min(abs(6 * one - first) for one in paired for first, _ in truth) < 96
+    starts = paired * 96 / field.frames.span
+    assert min(abs(start - first) for start in starts for first, _ in truth) < 48

@@ -21,16 +21,16 @@ _UNKNOWN = np.full((3, 1), np.inf)
 
 
 def pairings(field: Field, windows: Array, cancelled: Array) -> Array:
-    """Each window's distance from two near neighbours, over that from noise."""
+    """Each window's distance from a near neighbour, over that from noise."""
     noise, ratios = _some_noise(field), np.empty(len(windows))
     for some in np.array_split(np.argsort(_hashes(field, windows)), -(-len(windows) // K.BUCKET)):
         if cancelled[0]:
             raise CancelledError
         shapes = field.shapes(windows[some])
         places = (windows[some] * (NEAR / field.frames.span)).astype(np.float32)
-        near = nearest_two(shapes, places, as_cells(shapes, places), _UNKNOWN)[:2].clip(0, FAR)
+        near = nearest_two(shapes, places, as_cells(shapes, places), _UNKNOWN)[0].clip(0, FAR)
         usual = nearest_two(shapes, places, noise, _UNKNOWN)[0].clip(0, FAR) + K.LEAST_UNLIKENESS
-        ratios[some] = (np.sqrt(near[0] * near[1]) + K.LEAST_UNLIKENESS) / usual
+        ratios[some] = (near + K.LEAST_UNLIKENESS) / usual
     return ratios
 
 
