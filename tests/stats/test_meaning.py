@@ -181,9 +181,10 @@ def followed_by(rise, level=0.0):
 @pytest.mark.parametrize("level", [0.0, -50.0])
 def test_a_real_edge_is_shown_at_any_level(level):
     outcomes = sg.search(followed_by(-9, level), SKETCH, duration=61, top=12).outcomes(30)
-    assert outcomes.changes[:11] == pytest.approx([-9] * 11)
-    assert np.isnan(outcomes.changes[11])
-    assert (outcomes.counted, outcomes.left_out, outcomes.matched.share_up) == (11, 1, 0)
+    # The horizon holds 20 calm rows, and then a third of the fall.
+    assert outcomes.changes == pytest.approx([-3] * 12)
+    assert outcomes.edge == pytest.approx(-9, abs=0.2)  # It waits for those 20 rows.
+    assert (outcomes.counted, outcomes.left_out, outcomes.matched.share_up) == (12, 0, 0)
     assert abs(outcomes.baseline.mean) < 0.2
     assert outcomes.interval[0] < outcomes.edge < outcomes.interval[1] < 0
     assert "an edge" in str(outcomes)
@@ -202,8 +203,8 @@ def test_clock_time_percent_reversed_rows_and_no_wait():
     values = followed_by(10, 100)
     days = np.datetime64("2020-01-01") + 2 * np.arange(len(values))
     matches = sg.search(values[::-1], SKETCH, time=days[::-1], duration="120d", top=3)
-    assert matches.outcomes("60d", percent=True).changes == pytest.approx([10] * 3)
-    assert matches.outcomes("30rows").changes == pytest.approx([10] * 3)
+    assert matches.outcomes("60d", percent=True).changes == pytest.approx([10 / 3] * 3)
+    assert matches.outcomes("50rows").changes == pytest.approx([10] * 3)
     assert matches.outcomes("61d", wait=0).changes == pytest.approx([10 / 3] * 3)
     assert matches.outcomes("50y").counted == matches.outcomes("1h").counted == 0
 
@@ -259,3 +260,22 @@ def test_the_command_line_gives_the_same(capsys, tmp_path):
 def test_errors(ask, message):
     with pytest.raises(sg.ShapegrepError, match=message):
         ask(sg.search(walk(900) - 50, SKETCH, duration=50))
+
+
+@pytest.mark.parametrize("wait", [None, 0, 2])
+def test_a_change_is_what_came_next_whatever_the_test_waits_for(wait):
+    prices = 100 * np.exp(walk(3000) / 50)
+    matches = sg.search(prices, "last 60rows", log=True)
+    outcomes = matches.outcomes("20rows", percent=True, wait=wait)
+    expected = [100 * (prices[m.end_row + 20] / prices[m.end_row] - 1) for m in matches]
+    assert outcomes.changes == pytest.approx(expected)
+    assert outcomes.matched.mean == pytest.approx(np.mean(expected))
+    assert ("the test for an edge first waits" in str(outcomes)) == (wait != 0)
+
+
+def test_a_change_is_given_though_too_little_follows_for_the_test():
+    values = np.append(drawn(HEAD_AND_SHOULDERS, 61), np.zeros(10))
+    outcomes = sg.search(values, SKETCH, duration=61, top=1).outcomes(10)
+    assert (outcomes.changes.tolist(), np.isnan(outcomes.edge)) == ([0], True)
+    assert "too little data" in outcomes.verdict
+    assert sg.search(values, SKETCH, duration=61, top=1).outcomes(11).left_out == 1

@@ -222,8 +222,9 @@ class Matches(MatchList):
             horizon: How far ahead to look, like "30d" or "20rows".
             percent: Measure changes in percent. The values must be above 0.
             channel: Which of several to follow, by name or from 0.
-            wait: How long after a match the horizon starts, as a share of its length. By default,
-                until the search's own look ahead is over. With less, the interval is wider.
+            wait: How long after a match the test for an edge starts, as a share of its length. By
+                default, once the search's own look ahead is over. With less, the interval is
+                wider. The changes themselves always start at a match's end.
         """
         origin = self._origin()
         wait = origin.wait if wait is None else number_within("wait", wait, 0, 100)

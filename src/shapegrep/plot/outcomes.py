@@ -45,9 +45,11 @@ def draw_fan(axes: Axes, outcomes: OutcomeStatistics) -> None:
         axes.plot(steps, own[[0, 4]].T, color=colour, linewidth=0.8, linestyle=":")
         label = f"{len(paths):,} matches: the same"
     axes.plot(steps, own[2], color=colour, linewidth=2.2, label=label)
-    mean, (low, high) = outcomes.matched.mean, outcomes.interval
+    low, high = outcomes.interval
+    label = "mean after the wait, 95%" if outcomes.wait else "mean, 95%"
+    mean = outcomes.baseline.mean + outcomes.edge
     axes.errorbar(
-        1.02 * amount, mean, (high - low) / 2, fmt="o", color=colour, capsize=3, label="mean, 95%"
+        1.02 * amount, mean, (high - low) / 2, fmt="o", color=colour, capsize=3, label=label
     )
     axes.plot(
         1.02 * amount, outcomes.baseline.mean, "_", color="black", markersize=14, label="usual mean"

@@ -33,9 +33,11 @@ class OutcomeStatistics:
     """The changes after some matches and after any moment, in the series' units or in percent.
 
     Attributes:
-        changes: For each match, in order. NaN for one that is too near the end of the data.
+        changes: For each match in order, from its last sample on, or from when an alert was known.
+            NaN for one that is too near the end of the data.
         matched, baseline: Their summary, and that of all moments of the same series.
-        edge: The difference of the two means.
+        edge: How far the mean change lies above the usual one, if each horizon starts only after
+            the `wait`. The search chose a match's end by what came next, so that is no evidence.
         interval: A 95% interval for the edge. If it holds 0, the data shows no edge. It allows
             that any change within the search's look ahead is of the search's own making.
         steps: Places along the horizon, from 0 to 1.
@@ -83,6 +85,8 @@ class OutcomeStatistics:
     def verdict(self) -> str:
         if not self.counted:
             return f"no match is followed by {self.span} of data"
+        if np.isnan(self.edge):
+            return "too little data follows the matches to test for an edge"
         low, high = self.interval
         clear = "no clear edge" if low <= 0 <= high else "an edge"
         return (
@@ -104,19 +108,22 @@ class OutcomeStatistics:
 
     @property
     def remarks(self) -> list[str]:
-        waited = f"counted from {self.wait:.0%} of a match's length after its end"
-        remarks = [f"{waited}, since the search saw that far"] * bool(self.wait)
+        remarks = []
         if self.is_from_alerts:
-            later = f"{self.wait:.0%} of its length after " * bool(self.wait)
-            remarks = [f"counted from {later}the moment at which each match was known"]
+            remarks.append("counted from the moment at which each match was known")
         if self.wait < self.look_ahead:
-            remarks = [
+            remarks.append(
                 f"the search chose each match knowing the next {self.look_ahead:.0%} of its "
                 "length, so a change within that is no evidence of an edge"
-            ]
-        return remarks + [f"left out: {self.left_out:,} with too little data after"] * bool(
-            self.left_out
-        )
+            )
+        elif self.wait:
+            reason = ", since the search saw that far" if self.wait == self.look_ahead else ""
+            remarks.append(
+                f"the test for an edge first waits for {self.wait:.0%} of a match's length{reason}"
+            )
+        if self.left_out:
+            remarks.append(f"left out: {self.left_out:,} with too little data after")
+        return remarks
 
 
 class _Course:
@@ -148,12 +155,17 @@ class _Course:
         return self.series.ticks[0]
 
     def after(self, match: Match, wait: float, by_time: bool) -> int:
-        """The first present sample that the search which found it had no part in choosing."""
-        if match.known_at is not None and not wait:
+        """The present sample at which a match was known, or that share of its length later."""
+        along = self._ticks if by_time else self._rows
+        if match.known_at is None:
+            first = self.series.sample_of(match.window, match.start_row)
+            known = last = first + len(match.window) - 1
+        elif not wait:
             return int(self.samples.searchsorted(self._sample_at(match.known_at)))
-        first = self.series.sample_of(match.window, match.start_row)
-        along, last = self._ticks if by_time else self._rows, first + len(match.window) - 1
-        known = last if match.known_at is None else self._sample_at(match.known_at)
+        else:  # A watch's samples may differ from these, which were read with hindsight.
+            first = self.series.start_of(match.window, match.start_row)
+            last = self._sample_at(match.end_row if match.end is None else match.end)
+            known = self._sample_at(match.known_at)
         waited = along.searchsorted(along[known] + wait * (along[last] - along[first]))
         return int(self.samples.searchsorted(waited))
 
@@ -166,11 +178,18 @@ class _Course:
             moment = np.array(in_utc(moment), f"{times.dtype.kind}8").astype(times.dtype)
         return min(int(times.searchsorted(moment)), len(times) - 1)
 
-    def excess_until(self, starts: Array, stops: Array, usual: Array) -> Array:
+    def excess_until(self, starts: Array, stops: Array, usual: float) -> Array:
         """The change from each start to its stop, or its horizon, less its share of the usual."""
         last = np.minimum(stops, len(self.places) - 1)
         shares = np.minimum((self.places[last] - self.places[starts]) / self.reach, 1)
         return np.asarray(np.nan_to_num(self.paths(starts, shares[:, None])[:, 0]) - shares * usual)
+
+    def changes(self, starts: Array) -> Array:
+        """The change over the horizon from each start. NaN where the data ends too soon."""
+        changes = np.full(len(starts), np.nan)
+        has_room = starts < self.starts
+        changes[has_room] = self.paths(starts[has_room], np.ones(1))[:, 0]
+        return changes
 
     def paths(self, starts: Array, steps: Array) -> Array:
         """The change from each start to each step. NaN where a gap fills the whole horizon."""
@@ -186,6 +205,46 @@ class _Course:
         return np.asarray(changes)
 
 
+class _EdgeTest:
+    """Whether the changes that start after a wait differ from those after any moment."""
+
+    def __init__(self, wait: float, look_ahead: float, by_time: bool) -> None:
+        self._wait = wait
+        self._look_ahead = look_ahead
+        self._by_time = by_time
+        self._excesses: list[Array] = []  # Each match's change, less the usual one.
+        self._seen: list[Array] = []  # The part of each excess that the search saw.
+        self._shifted: list[Array] = []  # The excesses with all matches moved along the series.
+
+    def add(self, course: _Course, matches: list[Match], usual: float) -> None:
+        """Take the matches of one series, in which the `usual` change follows any moment."""
+        starts = np.array([course.after(match, self._wait, self._by_time) for match in matches])
+        changes = course.changes(starts)
+        has_change = np.isfinite(changes)
+        starts = starts[has_change]
+        self._excesses.append(changes[has_change] - usual)
+        if self._wait < self._look_ahead:
+            unseen = [course.after(match, self._look_ahead, self._by_time) for match in matches]
+            self._seen.append(course.excess_until(starts, np.array(unseen)[has_change], usual))
+        moved = (starts[:, None] + np.arange(_SHIFTS) * course.starts // _SHIFTS) % course.starts
+        moved_changes = course.changes(moved.ravel()).reshape(moved.shape)
+        self._shifted.append(np.nan_to_num(moved_changes - usual))
+
+    def result(self) -> tuple[float, tuple[float, float]]:
+        """The edge and its 95% interval."""
+        excesses = np.concatenate([np.empty(0), *self._excesses])
+        if not len(excesses):
+            return np.nan, (np.nan, np.nan)
+        # Moving all matches together keeps the overlap of their horizons. Their own scatter
+        # guards against matches that lie in the liveliest stretches.
+        sliding = deviation(np.vstack(self._shifted).mean(axis=0))
+        error = np.maximum(sliding, deviation(excesses) / np.sqrt(len(excesses)))
+        margin = _DEVIATIONS * float(error)
+        edge = float(excesses.mean())
+        bias = float(np.concatenate(self._seen).mean()) if self._seen else 0.0
+        return edge, (edge - max(bias, 0) - margin, edge - min(bias, 0) + margin)
+
+
 def outcomes_of(
     matches: MatchList,
     members: Mapping[str | None, Series],
@@ -195,58 +254,50 @@ def outcomes_of(
     channel: int | str,
     percent: bool,
 ) -> OutcomeStatistics:
-    length, steps = parse_length("horizon", horizon), np.linspace(0, 1, _STEPS + 1)
-    paths, by_key = np.full((len(matches), len(steps)), np.nan), dict[str | None, list[int]]()
-    for index, match in enumerate(matches):
-        by_key.setdefault(match.key, []).append(index)
+    length = parse_length("horizon", horizon)
+    steps = np.linspace(0, 1, _STEPS + 1)
+    places_by_key: dict[str | None, list[int]] = {}
+    for place, match in enumerate(matches):
+        places_by_key.setdefault(match.key, []).append(place)
     by_time = bool(matches) and matches[0].outline.by_time
-    usual, shifted, baselines, moments = np.full(len(matches), np.nan), [], [], []
-    seen = np.zeros(len(matches))  # The part of each excess over the usual that the search saw.
+    test = _EdgeTest(wait, look_ahead, by_time)
+    paths = np.full((len(matches), len(steps)), np.nan)
+    usual_changes = np.full(len(matches), np.nan)  # Each is that of the match's own series.
+    baselines = []
+    moments = []
     for key, series in members.items():
-        if not (own := by_key.get(key)):
+        if not (places := places_by_key.get(key)):
             continue
         new_course = partial(_Course, series, _channel_in(series, channel), length, percent)
         course = new_course()
-        starts = np.array([course.after(matches[index], wait, by_time) for index in own])
-        places, starts = np.array(own)[starts < course.starts], starts[starts < course.starts]
-        paths[places] = course.paths(starts, steps)
-        if not (has_path := np.isfinite(paths[places, -1])).any():
+        starts = np.array([course.after(matches[place], 0, by_time) for place in places])
+        has_room = starts < course.starts
+        if not has_room.any():
             continue
+        paths[np.array(places)[has_room]] = course.paths(starts[has_room], steps)
         # Each series weighs in the baseline as it does among the matches.
-        size = max(_BASELINE_MOMENTS * len(places) // len(matches), _SHIFTS)
-        some = np.arange(size) * course.starts // size
-        baseline = course.paths(some, np.ones(1))[:, 0]
-        baselines.append(baseline[np.isfinite(baseline)])
-        moments.append((new_course, some[np.isfinite(baseline)]))
-        usual[places] = baselines[-1].mean() if len(baselines[-1]) else 0.0
-        if wait < look_ahead:
-            unseen = np.array([course.after(matches[i], look_ahead, by_time) for i in places])
-            seen[places] = course.excess_until(starts, unseen, usual[places])
-        moved = starts[has_path, None] + np.arange(_SHIFTS) * course.starts // _SHIFTS
-        ends = course.paths(moved.ravel() % course.starts, np.ones(1)).reshape(moved.shape)
-        shifted.append(np.nan_to_num(ends - usual[places[0]]))
+        size = max(_BASELINE_MOMENTS * int(has_room.sum()) // len(matches), _SHIFTS)
+        any_moments = np.arange(size) * course.starts // size
+        baseline = course.changes(any_moments)
+        has_change = np.isfinite(baseline)
+        baselines.append(baseline[has_change])
+        moments.append((new_course, any_moments[has_change]))
+        usual = float(baseline[has_change].mean()) if has_change.any() else 0.0
+        usual_changes[places] = usual
+        test.add(course, [matches[place] for place in places], usual)
 
-    counted = np.isfinite(changes := paths[:, -1].copy())
-    baseline, edge, margin, bias = np.concatenate([changes[:0], *baselines]), np.nan, np.nan, 0.0
-    if counted.any():
-        excess = (changes - usual)[counted]
-        # Moving all matches together keeps the overlap of their horizons. Their own scatter
-        # guards against matches that lie in the liveliest stretches.
-        sliding = deviation(np.vstack(shifted).mean(axis=0))
-        error = np.maximum(sliding, deviation(excess) / np.sqrt(len(excess)))
-        edge, margin = float(excess.mean()), _DEVIATIONS * float(error)
-        bias = float(seen[counted].mean())
-    matched = _summary(changes[counted])
-    usually = _summary(baseline)._replace(mean=matched.mean - edge)
-    interval = (edge - max(bias, 0) - margin, edge - min(bias, 0) + margin)
+    changes = paths[:, -1].copy()
+    counted = np.isfinite(changes)
+    usually = _summary(np.concatenate([changes[:0], *baselines]))
+    edge, interval = test.result()
     return OutcomeStatistics(
         length,
         wait,
         look_ahead,
         percent,
         changes,
-        matched,
-        usually,
+        _summary(changes[counted]),
+        usually._replace(mean=_summary(usual_changes[counted]).mean),
         edge,
         interval,
         steps,
