@@ -1,5 +1,7 @@
 """Damaged caches, full disks, signals and other trouble from outside."""
 
+import errno
+import json
 import os
 import signal
 import subprocess
@@ -13,6 +15,7 @@ from cases import SUNSPOTS, walk
 import shapegrep as sg
 from shapegrep.api import search as searching
 from shapegrep.cli import run
+from shapegrep.output.records import as_json
 from shapegrep.support import memory
 
 PROGRAM = [sys.executable, "-m", "shapegrep"]
@@ -148,3 +151,47 @@ for cell in ("display(found.plot())", "figure = found.plot()"):
     print(sum("image/png" in output.data for output in shown.outputs))
 """
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"1", b"1"]
+
+
+def test_a_disabled_compiler_is_named():
+    done = subprocess.run(
+        [*PROGRAM, "search", "peak", SUNSPOTS],
+        env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "NUMBA_DISABLE_JIT is set" in done.stderr
+
+
+@on_posix
+@pytest.mark.parametrize("form", ["table", "csv", "json"])
+@pytest.mark.parametrize("errors", ["", "2>&1"])
+def test_a_watch_whose_reader_leaves_has_still_found_something(tmp_path, form, errors):
+    np.savetxt(tmp_path / "a.txt", np.tile([0, 0, 1, 2, 3, 2, 1, 0, 0], 9000))
+    watch = f"{' '.join(PROGRAM)} watch 0,1,0 --duration 7rows --min-score 0.8 --format {form}"
+    command = f"set -o pipefail; {watch} < a.txt {errors} | head -2"
+    assert (
+        subprocess.run(["bash", "-c", command], cwd=tmp_path, capture_output=True).returncode == 0
+    )
+
+
+def test_on_windows_a_closed_pipe_is_an_invalid_argument(monkeypatch, capsys):
+    def refuse(_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sys.stdout, "write", refuse)
+        assert run(["patterns"]) == 2
+        patch.setattr(sys, "platform", "win32")
+        assert run(["patterns"]) == 0
+
+
+def test_json_holds_no_infinity(tmp_path, capsys):
+    np.savetxt(path := tmp_path / "a.txt", np.tile([-4.2e307, -4.1e307, -4e307, -4.1e307], 5))
+    run(["search", "0,1,0", str(path), "--duration", "5rows", "--format", "json", "--top", "1"])
+    match = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+    assert match["mean"] == pytest.approx(-4.12e307)
+    assert (
+        as_json({"score": -np.inf, "max": (np.nan, 1.0)}) == '{"score": null, "max": [null, 1.0]}'
+    )

@@ -174,3 +174,11 @@ def test_results_are_matches(tmp_path):
 def test_what_cannot_be_answered_says_why(values, options, message):
     with pytest.raises(sg.ShapegrepError, match=message):
         sg.anomalies(values, **options)
+
+
+def test_days_before_1970_go_by_their_zones_clock():
+    values = np.sin(np.arange(24 * 40) * np.pi / 12) + wave(24 * 40)[1]
+    values[24 * 20 : 24 * 21] *= -1
+    times = np.datetime64("1950-01-01T00") + np.arange(len(values))
+    found = sg.anomalies({"time": times, "v": values}, every="1d", timezone="Asia/Tokyo")
+    assert found[0].start.isoformat() == "1950-01-21T00:00:00+09:00"

@@ -1,10 +1,12 @@
 """pandas and Arrow tables read as their CSV files do, in memory and saved."""
 
+import os
 from datetime import datetime, timedelta, timezone
 
 import dateutil.tz
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from cases import spans, stamps, walk
@@ -30,6 +32,17 @@ def test_a_fixed_offset_is_kept(saved, zone, capfd):
     assert (spans(best), best[0].start.isoformat()) == ([(24, 47)], index[24].isoformat())
     assert best.to_pandas()["start"][0] == best.to_polars()["start"][0] == index[24]
     assert "panic" not in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("zone", ["UTC", "+05:30"])
+def test_reading_leaves_the_users_polars_as_it_was(saved, zone, monkeypatch):
+    monkeypatch.delenv("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", raising=False)
+    before = dict(os.environ)
+    index = pd.date_range("2024-01-01", periods=9, freq="h", tz=zone)
+    assert sg.read(saved(pd.DataFrame({"v": walk(9)}, index))).time_at(0) == index[0]
+    assert dict(os.environ) == before
+    with pytest.raises(pl.exceptions.ComputeError, match="time zone"):
+        pl.Series([datetime(2024, 1, 1)]).dt.replace_time_zone("+05:30")
 
 
 def test_offsets_of_python_times_and_of_arrow_types_in_pandas():

@@ -1,7 +1,7 @@
 """Results go to standard output, and everything else to standard error."""
 
+import errno
 import io
-import json
 import os
 import re
 import sys
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from functools import partial
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TextIO
 
 import numpy as np
 from typer import Exit
@@ -18,7 +18,7 @@ from ..api.matches import Matches
 from ..api.outcomes import Outcomes
 from ..model.match import FIELDS, LATER_FIELDS
 from ..model.series import Array
-from ..output.records import as_csv, records_of, records_with
+from ..output.records import as_csv, as_json, records_of, records_with
 from ..output.tables import aligned, cells_of, printable, remarks
 from ..support.errors import ShapegrepError
 
@@ -27,6 +27,7 @@ FOUND, NOTHING_FOUND, ERROR, INTERRUPTED = 0, 1, 2, 130
 ALERT_FIELDS = (*FIELDS, "known_at")
 _ARGUMENT = re.compile(r'`([a-z_]+)(?:="(\w+)")?`')
 _OPTIONS = {"rules": "rule", "horizon": "next", "per": "false_alarms"}
+_OPTIONS["day_first"] = "day-first or --month-first"
 
 
 class Format(StrEnum):
@@ -41,7 +42,8 @@ def tell(message: str) -> None:
     def option(name: re.Match[str]) -> str:
         return f"--{_OPTIONS.get(name[1], name[1]).replace('_', '-')} {name[2] or ''}".rstrip()
 
-    print(f"shapegrep: {printable(_ARGUMENT.sub(option, message))}", file=sys.stderr)
+    with _until_the_reader_leaves(sys.stderr):
+        print(f"shapegrep: {printable(_ARGUMENT.sub(option, message))}", file=sys.stderr)
 
 
 class Column(NamedTuple):
@@ -72,10 +74,11 @@ def report(
             cells = [name, *("" if np.isnan(number) else write(number) for number in numbers)]
             for row, cell in zip(rows, cells, strict=True):
                 row.insert(-1, cell)
-        with _until_the_reader_leaves():
+        with _until_the_reader_leaves(sys.stdout):
             print(aligned(rows) + (f"\n\n{outcomes}" if outcomes else ""))
     if outcomes and matches and form is not Format.TABLE:
-        print(outcomes, file=sys.stderr)
+        with _until_the_reader_leaves(sys.stderr):
+            print(outcomes, file=sys.stderr)
     _conclude(matches, plot, hints, outcomes)
 
 
@@ -85,7 +88,7 @@ def report_counts(matches: Matches, by: list[str], form: Format, plot: str | Non
         rows = [[*(label if by[1:] else [label]), count] for label, count in counts.items()]
         write_records([*by, "count"], rows, form)
     elif form is Format.TABLE:
-        with _until_the_reader_leaves():
+        with _until_the_reader_leaves(sys.stdout):
             print(len(matches))
     else:
         write_records(["count"], [[len(matches)]], form)
@@ -110,20 +113,22 @@ def _conclude(
 def report_live(settled: Iterable[Matches], form: Format) -> int:
     """Writes each match at once, until there are no more or the reader leaves. Returns how many."""
     names, count, widths = (*ALERT_FIELDS, *LATER_FIELDS), 0, list[int]()
-    with _until_the_reader_leaves():
+    with _until_the_reader_leaves(sys.stdout):
         if form is Format.CSV:
             _write_rows(names, [names], form)
             sys.stdout.flush()
         for matches in filter(None, settled):
+            is_first = not count
+            count += len(matches)  # They were found, even if they can no longer be written.
             if form is Format.TABLE:
                 header, *rows = (row[1:] for row in cells_of(matches))
                 widths = widths or [
                     max(len(a), len(b) + 1) for a, b in zip(header, rows[0], strict=True)
                 ]
-                print("\n".join(aligned([header, *rows], widths).split("\n")[bool(count) :]))
+                lines = aligned([header, *rows], widths).split("\n")
+                print("\n".join(lines if is_first else lines[1:]))
             else:
                 _write_rows(names, records_of(matches, names), form)
-            count += len(matches)
             sys.stdout.flush()
     return count
 
@@ -135,7 +140,7 @@ def save_picture(draw: Callable[[str], object], path: str | None) -> None:
 
 
 def write_records(names: Sequence[str], rows: Sequence[Sequence[Any]], form: Format) -> None:
-    with _until_the_reader_leaves():
+    with _until_the_reader_leaves(sys.stdout):
         if form is Format.TABLE:
             print(aligned([list(names), *([_table_cell(cell) for cell in row] for row in rows)]))
         else:
@@ -147,7 +152,7 @@ def _write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], form: Forma
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     if form is Format.JSON:
         for row in rows:
-            print(json.dumps(dict(zip(names, row, strict=True))))
+            print(as_json(dict(zip(names, row, strict=True))))
     else:
         sys.stdout.write(as_csv(rows))
 
@@ -159,19 +164,30 @@ def _table_cell(cell: Any) -> str:
 
 
 @contextmanager
-def _until_the_reader_leaves() -> Iterator[None]:
+def _until_the_reader_leaves(stream: TextIO) -> Iterator[None]:
+    """Within the block, it is no error if the reader, such as `head`, has seen enough."""
     try:
         yield
-        sys.stdout.flush()
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        discard_unwritten_output()
+        stream.flush()
     except OSError as error:
-        raise ShapegrepError(f"cannot write the results: {error.strerror}") from None
+        if _is_closed_pipe(error):
+            _discard(stream)
+        elif stream is not sys.stderr:  # A failure of standard error could be told nowhere.
+            raise ShapegrepError(f"cannot write the results: {error.strerror}") from None
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    is_on_windows = sys.platform == "win32"  # It reports a closed pipe as an invalid argument.
+    return isinstance(error, BrokenPipeError) or (is_on_windows and error.errno == errno.EINVAL)
 
 
 def discard_unwritten_output() -> None:
-    """Python would try to write it again as it exits, and complain."""
+    _discard(sys.stdout)
+
+
+def _discard(stream: TextIO) -> None:
+    """Python would try to write the rest again as it exits, and complain."""
     try:
-        sys.stdout.flush()
+        stream.flush()
     except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,6 +1,6 @@
 """Cuts a tape into whole days, weeks or other periods."""
 
-from datetime import datetime
+from datetime import UTC
 
 import numpy as np
 
@@ -62,5 +62,7 @@ def _local(series: Series) -> Array:
         return series.times
     slots = series.times.astype("M8[s]").astype(np.int64) // _ZONE_SECONDS
     slots, which = np.unique(slots, return_inverse=True)
-    offsets = [datetime.fromtimestamp(_ZONE_SECONDS * s, zone).utcoffset() for s in slots.tolist()]
+    # `datetime.fromtimestamp` would fail before 1970 on Windows.
+    instants = (slots * _ZONE_SECONDS).astype("M8[s]").tolist()
+    offsets = [instant.replace(tzinfo=UTC).astimezone(zone).utcoffset() for instant in instants]
     return np.asarray(series.times + np.array(offsets, "m8[s]")[which])

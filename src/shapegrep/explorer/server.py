@@ -17,6 +17,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from ..output.records import as_json
 from ..support.errors import ShapegrepError
 from .fields import for_the_page
 from .session import ACTIONS, Session
@@ -122,7 +123,7 @@ class Explorer(uvicorn.Server):
             return _refusal(str(error), 400)
         except Superseded:
             return JSONResponse({"superseded": True})
-        return Response(json.dumps(answer), media_type="application/json")
+        return Response(as_json(answer), media_type="application/json")
 
 
 def _refusal(message: str, status: int) -> Response:

@@ -6,47 +6,86 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
+
+from ..support.errors import ShapegrepError
+from .formats.offsets import one_reading
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+# Linux marks a process that was forked, and has not run another program since, with this flag.
+_FORKED_FLAG = 0x40
 
 
 class _Reader:
     """A helper process that starts on demand, and ends when its parent closes the pipe."""
 
-    is_needed = False
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.process: subprocess.Popen[bytes] | None = None
+    def __init__(self, is_needed: bool) -> None:
+        self.is_needed = is_needed
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
 
     def call(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         request = pickle.dumps((os.getcwd(), function, _portable(arguments), options))
-        with self.lock:
-            if self.process is None:
-                command = [sys.executable, "-c", f"from {__name__} import serve; serve()"]
-                paths = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-                pipe = subprocess.PIPE
-                self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=paths)
-            assert self.process.stdin
-            assert self.process.stdout
-            self.process.stdin.write(request)
-            self.process.stdin.flush()
-            result, error = pickle.load(self.process.stdout)
+        with self._lock:
+            # The helper is put back only once it has answered. If a timeout or Ctrl-C came in
+            # between, its answer would be taken for that of the next request.
+            process = self._process or _start_helper()
+            self._process = None
+            try:
+                result, error = _ask(process, request)
+            except BaseException:
+                _stop(process)
+                raise
+            self._process = process
         if error:
             raise error
         return result
 
 
-_reader = _Reader()
+def _start_helper() -> "subprocess.Popen[bytes]":
+    command = [sys.executable, "-c", f"from {__name__} import serve; serve()"]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+
+
+def _ask(process: "subprocess.Popen[bytes]", request: bytes) -> Any:
+    assert process.stdin
+    assert process.stdout
+    try:
+        process.stdin.write(request)
+        process.stdin.flush()
+        return pickle.load(process.stdout)
+    except (EOFError, BrokenPipeError):
+        raise ShapegrepError("the process that reads tables for this one has died") from None
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    with suppress(OSError), process:  # Leaving the block closes its pipes, and waits for it.
+        pass
+
+
+def _was_forked() -> bool:
+    """Whether this process began as a copy of another. It is asked when shapegrep is imported."""
+    try:
+        fields = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()
+    except OSError:  # Other systems do not tell, but multiprocessing knows its own children.
+        multiprocessing = sys.modules.get("multiprocessing")
+        return bool(hasattr(os, "fork") and multiprocessing and multiprocessing.parent_process())
+    return bool(int(fields[6]) & _FORKED_FLAG)
+
+
+_reader = _Reader(is_needed="polars" in sys.modules and _was_forked())
 
 
 def _after_fork() -> None:
     global _reader
-    _reader = _Reader()
-    _reader.is_needed = "polars" in sys.modules
+    _reader = _Reader(is_needed="polars" in sys.modules)
 
 
 if hasattr(os, "register_at_fork"):
@@ -58,7 +97,8 @@ def uses_polars(function: Callable[Arguments, Result]) -> Callable[Arguments, Re
     def anywhere(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         if _reader.is_needed:
             return _reader.call(anywhere, *arguments, **options)  # type: ignore[no-any-return]
-        return function(*arguments, **options)
+        with one_reading():
+            return function(*arguments, **options)
 
     return anywhere
 

@@ -4,6 +4,7 @@ Numba would optimise each helper and make machine code of it, and then do so aga
 caller. Here a helper stops at LLVM's intermediate code, and only whole kernels go further.
 """
 
+import os
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
@@ -11,7 +12,9 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, DefaultPassBuilder
+from numba.core.compiler_lock import global_compiler_lock
 
+from ..support.errors import ShapegrepError
 from . import notice  # noqa: F401 (it listens from now on)
 from .cache import KernelCache
 
@@ -21,6 +24,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # These are for closures and for expressions of whole arrays, which no kernel has.
 _IDLE_PASSES = ("inline_closure_likes", "nopython_rewrites")
+
+if numba.config.DISABLE_JIT:
+    raise ShapegrepError(
+        "NUMBA_DISABLE_JIT is set, but shapegrep's kernels run only when compiled: unset it"
+    )
+
+# A child that was forked while another thread compiled would wait for this lock for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )
 
 
 class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]

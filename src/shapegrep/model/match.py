@@ -144,9 +144,14 @@ class Match:
     @cached_property
     def _measures(self) -> list[Measure]:
         """In the order of `MEASURES`."""
-        own = self.window.columns[self.window.is_present].astype(float, copy=False)
-        least, most = own.min(axis=0), own.max(axis=0)
-        every = (one.tolist() for one in (most - least, least, most, own.mean(axis=0)))
+        samples = self.window.columns[self.window.is_present].astype(float, copy=False)
+        least = samples.min(axis=0)
+        most = samples.max(axis=0)
+        with np.errstate(over="ignore"):  # The sum of values near the largest float overflows.
+            mean = samples.mean(axis=0)
+            if not np.isfinite(mean).all():
+                mean = (samples / len(samples)).sum(axis=0)
+            every = [measure.tolist() for measure in (most - least, least, most, mean)]
         return [found[0] if len(found) == 1 else tuple(found) for found in every]
 
 

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+import math
 import re
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
@@ -47,6 +49,21 @@ def plain_time(moment: Any, write_time: TimeWriter) -> Any:
     if moment is None or isinstance(moment, int | float):
         return moment
     return write_time(moment).replace(" ", "T")
+
+
+def as_json(value: Any) -> str:
+    """Strict JSON, which has no words for infinities or NaN. They are written as null."""
+    return json.dumps(_finite(value), allow_nan=False)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _finite(member) for name, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(member) for member in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
 
 
 def as_csv(rows: Iterable[Sequence[Any]]) -> str:

@@ -1,5 +1,7 @@
 """Opens a file of any format, which its first bytes tell."""
 
+import base64
+import binascii
 import errno
 import os
 import re
@@ -17,6 +19,7 @@ from ..options import Reading
 from ..tables.table import Table
 from .documents import read_json
 from .frames import as_table, from_arrow, with_periods_as_dates
+from .offsets import allow_fixed_offsets
 from .unpack import MAX_LINE_BYTES, STREAMS, UNPACKING_ERRORS, first_bytes, mapped, plain_file
 from .versions import FileVersion
 
@@ -30,7 +33,14 @@ _FORMATS = {
     "json": rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*(?:[{[]|[-\d.eE+]+\s*[],]|null|NaN))',
     "packed": b"|".join(STREAMS),
 }
-_LIBRARY_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, *UNPACKING_ERRORS)
+_FIXED_OFFSET = rb"\x06\0\0\0[-+]\d\d:\d\d"  # Arrow writes a text after its length.
+_SCHEMA_BYTES = 1 << 20  # An Arrow file starts with its schema.
+_LIBRARY_ERRORS = (
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+    binascii.Error,
+    *UNPACKING_ERRORS,
+)
 
 
 def format_of(file: Path) -> str:
@@ -74,8 +84,19 @@ def reported(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def scan_columns(file: Path) -> pl.LazyFrame:
+    _allow_offsets_in(file)
     scan = pl.scan_parquet if format_of(file) == "parquet" else pl.scan_ipc
     return cast(pl.LazyFrame, with_periods_as_dates(scan(file, glob=False)))
+
+
+def _allow_offsets_in(file: Path) -> None:
+    """Prepare Polars for a Parquet or Arrow file, if its schema names a zone like +05:30."""
+    if format_of(file) == "parquet":
+        schema = base64.b64decode(pl.read_parquet_metadata(file).get("ARROW:schema", ""))
+    else:
+        schema = first_bytes(file, _SCHEMA_BYTES)
+    if re.search(_FIXED_OFFSET, schema):
+        allow_fixed_offsets()
 
 
 def _open(file: Path, reading: Reading, cleanup: ExitStack) -> Table | Array:
@@ -90,6 +111,7 @@ def _open(file: Path, reading: Reading, cleanup: ExitStack) -> Table | Array:
             metadata = pl.read_parquet_metadata(file) if kind == "parquet" else {}
             return from_arrow(scan_columns(file), metadata.get("pandas"))
         case "arrow stream":
+            _allow_offsets_in(file)
             return from_arrow(pl.read_ipc_stream(file))
         case "npy":
             return _array(file, reading)

@@ -1,7 +1,6 @@
 """Other libraries' series and tables, as ours."""
 
 import json
-import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -13,9 +12,7 @@ from ...support.errors import ShapegrepError, quoted
 from ..tables.cells import MONTHS
 from ..tables.table import Table
 from ..tables.typed import in_zone, is_known_zone, typed_column
-
-# Without this, Polars panics on a zone like +05:30, which Arrow and Parquet allow.
-os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+from .offsets import allow_fixed_offsets
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _PERIOD_UNITS = {"d": "d", "h": "h", "min": "m", "t": "m", "s": "s", "ms": "ms", "us": "us"}
@@ -32,10 +29,22 @@ def as_table(data: Any) -> Table:
         return _from_pandas(data)
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return from_arrow(data)
-    column = pl.Series(data)
+    column = _from_arrow_object(data)
     metadata = getattr(getattr(data, "schema", None), "metadata", None) or {}
     frame = column.struct.unnest() if column.dtype == pl.Struct else column.to_frame()
     return from_arrow(frame, metadata.get(b"pandas"))
+
+
+def _from_arrow_object(data: Any) -> pl.Series:
+    _allow_offsets_of(data)
+    return pl.Series(data)
+
+
+def _allow_offsets_of(data: Any) -> None:
+    """Prepare Polars for an Arrow table or array, if its types name a zone like +05:30."""
+    types = getattr(data, "schema", None) or getattr(data, "type", "")
+    if re.search(r"tz=[-+]", str(types)):
+        allow_fixed_offsets()
 
 
 def from_arrow(frame: pl.DataFrame | pl.LazyFrame, pandas: str | bytes | None = None) -> Table:
@@ -114,6 +123,7 @@ def _plain_column(data: Any, name: str) -> pl.Series:
         data = data.tolist()
     if isinstance(data, list | tuple):
         return typed_column(name, data)
+    _allow_offsets_of(data)
     return pl.Series(name, data, strict=False)
 
 
@@ -124,7 +134,7 @@ def _pandas_column(data: Any, name: str) -> pl.Series:
     if hasattr(array, "categories"):
         return as_column(array.categories, name).gather(pl.Series(array.codes).replace(-1, None))
     if hasattr(array, "__arrow_array__") and hasattr(array.dtype, "pyarrow_dtype"):
-        return pl.Series(name, array.__arrow_array__())
+        return _from_arrow_object(array.__arrow_array__()).alias(name)
     if is_known_zone(zone := getattr(array, "tz", None)):
         return in_zone(_plain_column(array.tz_convert(None).to_numpy(), name), zone)
     if array.dtype.kind in "biu" and (absent := np.asarray(array.isna())).any():

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from ..formats.offsets import allow_fixed_offsets
 from ..times.zones import zone_name
 
 _DAY_ZERO = datetime.min
@@ -69,4 +70,5 @@ def in_zone(instants: pl.Series, zone: Any) -> pl.Series:
     name, offset = zone_name(zone), zone.utcoffset(None)
     if name == "UTC" and offset:
         name = str(timezone(offset)).removeprefix("UTC")
+        allow_fixed_offsets()
     return instants.dt.replace_time_zone("UTC").dt.convert_time_zone(name)
