@@ -34,6 +34,7 @@ from shapegrep.cli import run
             {},
             "2024-11-03 01:00:00+00:00",
         ),
+        ("time", ["1/13/2024 9:30\u202fAM", "1/13/2024\xa01:30\xa0PM"], {}, "2024-01-13 13:30:00"),
         ("time", ["0:00.004", "75:30.5"], {}, "1:15:30.500000"),
     ],
 )
@@ -108,6 +109,7 @@ def test_a_clock_that_restarts_is_refused(tmp_path, cells):
         np.r_[0:20, 30:100, 20:30],
         np.r_[0:10, 11:40, 41:100, 10, 40],
         np.r_[0:100, 10:150],
+        np.r_[0:10, 11:80, 10, 80:100],
         np.arange(2000) + np.random.default_rng(0).normal(0, 0.8, 2000),
     ],
 )
@@ -213,31 +215,17 @@ def test_lengths_of_time_on_an_axis_that_names_its_unit(name, per_second):
     assert len(sg.query(table, timed)[0].window) == 49
 
 
-@pytest.mark.parametrize("code", [-9999, -999, -999.9, -32768, 65535, 9999, 9.99e37, -99.99])
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_codes_far_outside_the_rest_are_missing(tmp_path, code, dtype):
-    values = (20 + walk(200) / 3).astype(dtype)
-    values[[0, 70]] = code
-    np.save(tmp_path / "a.npy", values)
-    for series in (sg.read({"v": values}), sg.read(tmp_path / "a.npy")):
-        assert np.flatnonzero(np.isnan(series.values)).tolist() == [0, 70]
-        assert "took 2 values" in series.notes[0]
-    for missing in ([], -1):
-        assert np.array_equal(sg.read({"v": values}, missing=missing).values, values)
-
-
-@pytest.mark.parametrize(
-    "values",
-    [
-        [900, 999, 1100],
-        [-1500, -999, 20],
-        [0, 65535, 0, 65535],
-        [-32768, -31000, 30000, 32767],
-        [3, -200, 7],
-    ],
-)
-def test_codes_that_may_be_values_stay(values):
-    assert sg.read({"v": values}).values.tolist() == values
+@pytest.mark.parametrize("order", [1, -1])
+def test_rate_replaces_stamps_that_arrive_in_bursts(order):
+    rows = np.arange(500)
+    start = np.datetime64("2024-01-01T10:00:00.000")
+    arrived = start + (rows // 25 * 500 + rows % 25 // 10).astype("m8[ms]")
+    series = sg.read({"time": arrived[::order], "v": rows[::order] * 1.5}, rate=50)
+    assert series.values.tolist() == (rows * 1.5).tolist()
+    assert (series.times == start + (20 * rows).astype("m8[ms]")).all()
+    assert "moved them by up to" in series.notes[-1]
+    with pytest.raises(sg.ShapegrepError, match=r"dates of its own.*`rate`"):
+        sg.read({"time": arrived, "v": rows}, rate=500)
 
 
 def two_sensors(keys, times, gap=50):

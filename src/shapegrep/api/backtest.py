@@ -1,7 +1,7 @@
 """Replays a watch over history, and counts what followed its alerts."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,6 +15,7 @@ from ..model.durations import Duration, Durations, parse_length
 from ..model.match import Match
 from ..model.methods import DTW, PIP
 from ..model.query import Query
+from ..model.series import Series
 from ..support.pool import Pool
 from ..support.progress import Report, reporting
 from .fitting import Data, check_fit, sole_series
@@ -26,8 +27,6 @@ from .watch import in_order_known, watched_query
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from ..sources.opening import Member
 
 _ROWS_AT_ONCE = 1 << 20
 _HINDSIGHT = (
@@ -93,11 +92,11 @@ def backtest(
     The other arguments are those of `search` and `Watcher`.
     """
     needs, pool = Needs.of(pattern, prefilter, rules), Pool.of(workers)
-    options = Reading.of(time, value, reading, by, each).keeping(needs.columns)
+    options = needs.reading(Reading.of(time, value, reading, by, each))
     view = replace(needs.view(since, until, log), looks_back=False)  # It starts at `since`.
     parse_length("horizon", horizon)
     with ExitStack() as cleanup:
-        source = Data(data, time, options, view, only, pool, cleanup)
+        source = Data(data, time, replace(options, as_written=True), view, only, pool, cleanup)
         query = watched_query(
             source.patterns(pattern, value, reading),
             min_score,
@@ -110,7 +109,10 @@ def backtest(
             log=view.log,
         )
         members, errors = source.every_member(partial(check_fit, query))
-        found, tally = _alerts(query, members, pool, cleanup.enter_context(reporting(progress)))
+        arrivals = source.arrivals()
+        streams = {key: arrivals[key] for key, _ in members}
+        report = cleanup.enter_context(reporting(progress))
+        found, tally = _alerts(query, streams, options, pool, report)
     searched = Query.of_all([replace(one, delay=None) for one in query.every])
     found, origin = in_order_known(found), replace(source.origin(searched, errors), wait=0.0)
     notes = [*source.notes, *dict.fromkeys(note for _, one in members for note in one.head.notes)]
@@ -131,23 +133,28 @@ def backtest(
 
 
 def _alerts(
-    query: Query, members: "list[Member]", pool: Pool, report: Report
+    query: Query, every: Mapping[str | None, Series], reading: Reading, pool: Pool, report: Report
 ) -> tuple[list[Match], Tally]:
     """Feed each series to a watch of its own. The short ones are then searched together."""
     from ..engine.replay import LONGEST_REPLAYED, Replays  # Loads Numba.
     from ..engine.watching import Streams
     from .follower import Follower
 
-    streams, replays, matches, tally = Streams(query), Replays(query), [], Tally()
-    done, total = 0, sum(source.axis.size for _, source in members)
-    for key, source in members:
-        size, replays.key = source.axis.size, key
-        own = replays if size <= LONGEST_REPLAYED and members[1:] else streams
-        follower = Follower(own, Reading(), key, pool)
-        for first in range(0, size, _ROWS_AT_ONCE):
-            piece = source.load(first, min(first + _ROWS_AT_ONCE, size), in_full=True).head
-            matches += follower.take(piece.as_given())
-            done += len(piece) * (own is streams or query.delay is None)
+    streams = Streams(query)
+    replays = Replays(query)
+    matches = []
+    tally = Tally()
+    done = 0
+    total = max(sum(map(len, every.values())), 1)
+    for key, series in every.items():
+        is_packed = len(every) > 1 and len(series) <= LONGEST_REPLAYED and not reading.hold
+        replays.key = key
+        follower = Follower(replays if is_packed else streams, reading, key, pool)
+        for first in range(0, len(series), _ROWS_AT_ONCE):
+            piece = series.between(first, first + _ROWS_AT_ONCE - 1)
+            matches += follower.take(piece)
+            if not is_packed or query.delay is None:
+                done += len(piece)
             report(done / total)
         matches += follower.close()
         tally.add(follower.tally)

@@ -87,7 +87,8 @@ class Data:
         files = {key: os.path.abspath(os.path.expanduser(path)) for key, path in files.items()}
         threads = thread_count(None) if self._pool.is_remote else self._pool.size
         view = View(self._view.since, self._view.until)
-        return Origin(query, held, files, self._reading, view, threads)
+        reading = replace(self._reading, as_written=False)
+        return Origin(query, held, files, reading, view, threads)
 
     def patterns(self, pattern: Any, value: Columns, options: Any) -> dict[str | None, Learned]:
         """The pattern's alternatives, with their spans taken from this data."""
@@ -129,6 +130,15 @@ class Data:
         if not members:
             raise ShapegrepError(next(iter(errors.values())))
         return members, errors
+
+    def arrivals(self) -> dict[str | None, Series]:
+        """For a back-test, each series that has been opened, as a stream would bring it."""
+        files = self._files if self.paths else {None: self._opened}
+        return {
+            key: series
+            for path, opened in files.items()
+            for (key, _), series in zip(opened.within(path), opened.arrivals, strict=True)
+        }
 
     def _searchable(self, path: str, check: Callable[[Series], object]) -> "list[Member]":
         members: list[Member] = self._file(path).within(path)

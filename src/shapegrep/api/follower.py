@@ -97,8 +97,10 @@ class Follower:
         self._catch_up()
         if not len(block):
             return []
+        block = block.with_channels(getattr(self._query.pattern, "names", ()))
         check_channels(self._query.pattern, block)
-        block = with_even_times(block, self._reading, self._rows)
+        start = None if self.head is None else self.head.times
+        block = with_even_times(block, self._reading, self._rows, start)
         block = block.logged() if self._query.log else block
         if self.head is None:
             self._run.check(block)

@@ -61,7 +61,7 @@ def learn(
     else:
         given = examples(like, unlike)
     needs = Needs.of(given, prefilter, rules)
-    options = Reading.of(time, value, reading, by, each).keeping(needs.columns)
+    options = needs.reading(Reading.of(time, value, reading, by, each))
     view = needs.view(since, until, log)
     with ExitStack() as cleanup:
         source = Data(data, time, options, view, only, Pool.of(workers), cleanup)

@@ -13,7 +13,7 @@ from ..model.conditions import as_list, one_at_a_time, parse_prefilters
 from ..model.durations import Length, parse_durations
 from ..model.learned import Learned
 from ..model.methods import DTW, PIP, is_exact
-from ..model.pattern import Examples, Sketch
+from ..model.pattern import Examples, Sketch, pair_error
 from ..model.query import Query
 from ..model.series import Series
 from ..support.errors import ShapegrepError, number_within, quoted, whole_number
@@ -82,6 +82,8 @@ def checked_query(
         raise ShapegrepError(
             "several examples need the default `method`: PIPs and exact mode take one pattern"
         )
+    if duration is None and not is_exact(method) and _looks_like_a_span(pattern):
+        raise pair_error(*pattern.values.tolist())
     if isinstance(pattern, Sketch):
         all_rules = [*pattern.rules, *all_rules]
         min_score = pattern.min_score if min_score is None else min_score
@@ -111,6 +113,14 @@ def checked_query(
                 'use `normalize="none"` to find its level'
             )
     return replace(query, quantities=Filters.of(query, shapes[0]).quantities)
+
+
+def _looks_like_a_span(pattern: Sketch | Series) -> bool:
+    """Whether an example is two bare numbers like (362, 620), rather than a line like (0, 1)."""
+    if not isinstance(pattern, Series) or pattern.values.shape != (2,) or pattern.rows is not None:
+        return False
+    first, last = pattern.values
+    return bool(0 <= first < last - 1)
 
 
 def _logged(query: Query) -> Query:

@@ -24,11 +24,11 @@ def read(
         day_first: Whether 07/03/2024 is in March, where the column does not show it.
         timezone: The zone of times that have no offset, and in which all are reported.
         missing: A number or word that stands for no value, or a list of them. By default, codes
-            like -9999 that lie far outside the other values; an empty list keeps those.
+            like -9999 that cannot be measurements; an empty list keeps those.
         decimal: "." or ",", where the numbers do not show it.
         encoding: Of a text file that is not UTF-8, UTF-16 or Western European.
         sheet: A workbook's sheet, by name or counted from 1.
-        rate, step: The samples in a second, or the time between them, for data without times.
+        rate, step: The samples in a second, or the time between them, in place of any times.
         hold: The rows are a log of changes, and each value lasts until the next row.
         merge: The rows are one series, whatever they look like: sort them by their times, and
             average those that share one.

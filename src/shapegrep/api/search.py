@@ -104,7 +104,7 @@ def search(
     from ..engine.driver import Searcher, Wanted, search_files  # Loads Numba.
 
     is_auto, needs = is_automatic(min_score), Needs.of(pattern, prefilter, rules)
-    options = Reading.of(time, value, reading, by, each).keeping(needs.columns)
+    options = needs.reading(Reading.of(time, value, reading, by, each))
     near = None if ending is None else parse_wait("ending", ending)
     share = None if forming is None else number_within("forming", forming, LEAST_FORMING, 1)
     view, pool = needs.view(since, until, log, near), Pool.of(workers, executor)

@@ -73,7 +73,7 @@ def query(
 
     method = PIP(rho, distance)
     needs = Needs.of(shape, prefilter, rules)
-    options = Reading.of(time, value, reading).keeping(needs.columns)
+    options = needs.reading(Reading.of(time, value, reading))
     series = one_channel(read_series(data, time, options))
     check_quantities(needs.quantities, series)
     pattern = _as_sketch(as_pattern(shape, series, **reading))

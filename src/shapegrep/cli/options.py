@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from enum import StrEnum
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -195,9 +196,9 @@ def data_and_pattern(
     """The files and the pattern of a command that takes both, and may save a picture."""
     like, files = patterns_and_files(words, like or [], bool(alternatives))
     paths = several_paths(files[0] if len(files) == 1 else files)
-    check_plot(
-        plot, *(paths or files), *like, *(unlike or []), *(alternatives or []), own_catalogue
-    )
+    named = [word.partition("=")[2] for word in alternatives or []]
+    patterns = [*like, *(unlike or []), *(alternatives or []), *named]
+    check_plot(plot, *(paths or files), *patterns, own_catalogue)
     piped = "-" if "-" in files else files[0]
     return paths or files[0], pattern_of(like, unlike, alternatives, piped, own_catalogue)
 
@@ -209,10 +210,16 @@ def check_plot(path: str | None, *inputs: str | None) -> None:
     from ..plot.figures import check_destination
 
     target = check_destination(path)
-    for given in filter(None, inputs):
-        source = os.path.expanduser(given)
-        if target.exists() and os.path.exists(source) and target.samefile(source):
-            raise ShapegrepError(f"`plot` {quoted(path)} is an input: save it under another name")
+    if any(_is_same_file(given, target) for given in inputs if given):
+        raise ShapegrepError(f"`plot` {quoted(path)} is an input: save it under another name")
+
+
+def _is_same_file(given: str, target: Path) -> bool:
+    try:
+        source = os.fstat(0) if given == "-" else os.stat(os.path.expanduser(given))
+        return os.path.samestat(source, target.stat())
+    except (OSError, ValueError):  # One of the two is no file.
+        return False
 
 
 def gathering(name: str, gather: Callable[..., Any]) -> Callable[[Command], Command]:
@@ -259,7 +266,7 @@ def _reading(
     ] = None,
     sheet: Annotated[str | None, Option(metavar="NAME|N", help="A workbook's sheet.")] = None,
     rate: Annotated[
-        float | None, Option(metavar="HZ", help="Samples a second, for data with no times.")
+        float | None, Option(metavar="HZ", help="Samples a second, in place of any times.")
     ] = None,
     step: Annotated[
         str | None, Option(metavar="LENGTH", help="The time between samples, like 5min.")

@@ -56,8 +56,8 @@ def query(
     """Slide one window over a file, as TSPatternQuery does, and list matches in time order."""
     check_plot(plot, file, shape, own_catalogue)
     named = resolved(shape, file, own_catalogue)
-    columns = Needs.of(named, prefilter, rule).columns
-    series = read_series(file, time, Reading.of(time, value, reading).keeping(columns))
+    needs = Needs.of(named, prefilter, rule)
+    series = read_series(file, time, needs.reading(Reading.of(time, value, reading)))
     pattern = as_pattern(named, series, **reading)
     if intervals is not None:
         if not isinstance(pattern, Sketch):

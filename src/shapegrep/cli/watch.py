@@ -75,8 +75,9 @@ def watch(
     reading: FileOptions,
 ) -> None:
     """Report each match in the lines of standard input, as they arrive."""
-    from ..io.feed import Feed, arriving_lines
+    from ..io.feed import Feed
     from ..io.formats.files import reported
+    from ..io.lines import arriving_lines
 
     columns = Reading(time, value or None, by=by or None, each=each, **reading)
     if columns.across:
@@ -103,7 +104,7 @@ def watch(
         tell(
             f"a match is reported about {watcher.delay} after its end; `delay` 0 reports it at once"
         )
-    columns = columns.keeping(Needs.of(shape, prefilter, rule).columns)
+    columns = Needs.of(shape, prefilter, rule).reading(columns)
     with reported("-"):
         feed = Feed(arriving_lines(sys.stdin.fileno(), columns.encoding), columns)
     for note in feed.head.notes:

@@ -1,7 +1,5 @@
 """Lines of text as they arrive. The first few settle how all are read."""
 
-import codecs
-import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -17,35 +15,22 @@ from ..support.errors import ShapegrepError
 from .formats.dialects import SPACES, requoted, split
 from .formats.text import Dialect, plain_line
 from .formats.text_tables import COMMENT
-from .formats.unpack import MAX_LINE_BYTES, allow_interrupts
 from .options import Reading
 from .tables.cells import kinds_of
-from .tables.codes import Survey, without_codes_so_far
+from .tables.codes import FIRST_ROWS, CodeFilter
 from .tables.columns import Choice
 from .tables.names import unit_in
 from .tables.numbers import as_floats
+from .tables.records import STATUS_TAG
 from .tables.table import HEAD_ROWS, Column, Table
 from .times.numerals import TimeAxis
 from .times.parsing import axis_from
 from .times.shortcuts import Shortcuts
 
-_BLOCK_BYTES = 1 << 20
 _ROWS_TO_SETTLE = 5
 _FEW_ROWS = 500
+_STATUS = re.compile(STATUS_TAG)
 _PLAIN = {mark: re.compile(rf"-?[0-9]+([{mark}][0-9]+)?([eE][-+]?[0-9]{{1,2}})?") for mark in ".,"}
-
-
-def arriving_lines(descriptor: int, encoding: str | None) -> Iterator[list[str]]:
-    """The whole lines that have arrived, batch by batch, without waiting for more."""
-    decoder, rest = codecs.getincrementaldecoder(encoding or "utf-8-sig")("replace"), ""
-    allow_interrupts()
-    while block := os.read(descriptor, _BLOCK_BYTES):
-        *lines, last = re.split(r"[\r\n]+", decoder.decode(block))
-        if lines:
-            lines[0], rest = rest + lines[0], ""
-        rest = rest if len(rest) > MAX_LINE_BYTES else rest + last  # It is malformed already.
-        yield [line for line in lines if line.strip()]
-    yield [rest] if rest.strip() else []
 
 
 class Samples(NamedTuple):
@@ -82,20 +67,27 @@ class Feed:
         )
         self.head = self._first_sample()
         self._shortcuts = Shortcuts(self._choice.reading)
-        self._seeks_codes = reading.missing is None
-        first = self._channels(table.frame.lazy().collect().head(_ROWS_TO_SETTLE))
-        self._ranges = [Survey.of(values)[:2] for values in first]
+        first = self._channels(self._frame(self._samples_in(self._first_lines)[:FIRST_ROWS]))
+        self._filters = [CodeFilter(values) for values in first] if reading.seeks_codes else []
 
     def __iter__(self) -> Iterator[Samples]:
         for lines in chain([self._first_lines], self._arriving):
-            if rows := self._rows(lines):
+            if rows := self._samples_in(lines):
                 channels, times = self._plainly(rows) or self._in_full(rows)
-                for place, values in enumerate(channels if self._seeks_codes else []):
-                    channels[place], self._ranges[place] = without_codes_so_far(
-                        values, *self._ranges[place]
-                    )
+                for place, without_codes in enumerate(self._filters):
+                    channels[place] = without_codes(channels[place])
                 keys = [self._key(row) for row in rows] if self._choice.keys else None
                 yield Samples(np.column_stack(channels), times, keys)
+
+    def _samples_in(self, lines: list[str]) -> list[list[str]]:
+        """The rows that count in a file too: no status rows, and with times no empty ones."""
+        rows = self._rows(lines)
+        for column in self._choice.tags:
+            place = int(column.key)
+            rows = [row for row in rows if not (row[place:] and _STATUS.fullmatch(row[place]))]
+        if self._choice.clock:
+            rows = [row for row in rows if not row or "".join(row).strip()]
+        return rows
 
     def _key(self, row: list[str]) -> str | None:
         cells = [

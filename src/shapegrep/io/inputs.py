@@ -53,7 +53,7 @@ def _from_columns(data: Any, reading: Reading, times_given: bool) -> Series:
     with contents(data, reading) as content:
         if isinstance(content, np.ndarray):
             series = _from_array(content, reading, "it")
-            if reading.missing is None:
+            if reading.seeks_codes:
                 series = without_far_codes(series)
             return series if times_given else timed(series, reading)
         return series_from_table(content, reading, times_given)
@@ -61,7 +61,8 @@ def _from_columns(data: Any, reading: Reading, times_given: bool) -> Series:
 
 def as_groups(data: Any, reading: Reading) -> Groups:
     if isinstance(data, Groups):
-        return data
+        names = reading.pattern_columns
+        return Groups([(key, part.with_channels(names)) for key, part in data.members], data.notes)
     if has_columns(data):
         return _groups_from_columns(data, reading)
     return _groups_from_array(data, reading)
@@ -81,7 +82,7 @@ def _groups_from_array(data: Any, reading: Reading, is_file: bool = False) -> Gr
         parts = list(zip(names, columns, strict=True))
     if not all(len(part) for _, part in parts):
         raise ShapegrepError("the data has no samples")
-    if is_file and reading.missing is None:
+    if is_file and reading.seeks_codes:
         parts = [(key, without_far_codes(part)) for key, part in parts]
     return Groups([(key, timed(part, reading)) for key, part in parts], getattr(data, "notes", ()))
 
@@ -108,6 +109,7 @@ def _from_array(data: Any, reading: Reading, role: str) -> Series:
     if isinstance(data, Series):
         times = None if data.times is None else as_times(data.times)[0]
         series = replace(data, values=as_numbers(role, data.values), times=times)
+        series = series.with_channels(reading.pattern_columns)
     else:
         series = Series(as_numbers(role, data))
     return replace(series, values=without_markers(series.values, reading.markers)[0])

@@ -79,6 +79,10 @@ class Reading:
     merge: bool = False
     across: bool = False
     keep: Columns = None
+    # The columns that the pattern was learned from. They are the channels, if the data has them.
+    pattern_columns: tuple[str, ...] = ()
+    # Whether samples are left as a stream would bring them: unsorted, and with their codes.
+    as_written: bool = False
 
     @classmethod
     def of(
@@ -137,6 +141,11 @@ class Reading:
         if length and length.kind == "rows":
             raise ShapegrepError("`step` is the time between samples: write it like 5min")
         return length.amount if length else None
+
+    @property
+    def seeks_codes(self) -> bool:
+        """Whether conventional codes like -9999 are judged by their whole column."""
+        return self.missing is None and not self.as_written
 
     @property
     def is_grouped(self) -> bool:

@@ -162,7 +162,28 @@ def _listed(name: str, given: Any) -> tuple[Any, ...]:
     members = (given,) if is_one or not isinstance(given, Iterable) else tuple(given)
     if any(isinstance(one, Real | AnyOf) or type(one) is Examples for one in members):
         raise ShapegrepError(f"`{name}` must be a list of patterns, as in [first, second]")
+    for member in members:
+        if _is_pair(member):
+            raise pair_error(*member)
     return members
+
+
+def _is_pair(member: Any) -> bool:
+    """Whether it is two numbers, times or texts, which are more likely the ends of a span."""
+    is_list = isinstance(member, tuple | list) or (isinstance(member, np.ndarray) and member.ndim)
+    return bool(is_list and len(member) == 2 and not any(map(np.ndim, member)))
+
+
+def pair_error(first: Any, last: Any) -> ShapegrepError:
+    """The error for an example of two samples, which has no shape but a line's."""
+    if all(isinstance(end, Real) for end in (first, last)):
+        text = f"{first:.15g}..{last:.15g}"
+        ways = f"'{text}rows' for those rows or '{text}' for those times"
+    else:
+        ways = quoted(f"{first}..{last}")
+    return ShapegrepError(
+        f"an example of two samples is too short to have a shape: for a span, write {ways}"
+    )
 
 
 def _lengths(intervals: Iterable[Duration], count: int) -> list[Length]:

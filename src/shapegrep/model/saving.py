@@ -8,13 +8,23 @@ import json
 import math
 import os
 import re
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..support.errors import ShapegrepError, number_within, quoted, whole_number
+from ..support.errors import (
+    ShapegrepError,
+    listed,
+    number_within,
+    one_of,
+    quoted,
+    suggestion,
+    whole_number,
+)
 from ..support.temporary import write_atomically
 from .durations import Length
 from .learned import Learned, Model
@@ -27,8 +37,18 @@ FORMAT, FORMAT_VERSION, FEATURES_VERSION = "shapegrep pattern", 1, 1
 MAX_FILE_BYTES = 1 << 28
 SUFFIX = ".shape"
 _START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"format"\s*:\s*"%s"' % FORMAT.encode())
-_METHODS = {"dtw": DTW, "pip": PIP}
+_METHODS: dict[str, type[DTW | PIP]] = {"dtw": DTW, "pip": PIP}
 _IN_DOUBLE = ("levels", "level_spreads", "sizes")
+
+_PATTERN_KEYS = (
+    *("format", "version", "method", "duration", "max_gap", "prefilter", "rules"),
+    *("min_score", "cut", "log", "like", "unlike", "model"),
+)
+_SKETCH_KEYS = (
+    *("points", "intervals", "spacing", "rules", "min_score", "duration", "description"),
+    "is_in_seconds",
+)
+_EXAMPLE_KEYS = ("first", "last", "names", "time_type", "time_unit", "times", "values")
 
 Fields = dict[str, Any]
 
@@ -49,11 +69,20 @@ def check_destination(path: str | os.PathLike[str]) -> Path:
     target, name = Path(path).expanduser().resolve(), quoted(os.fspath(path))
     if not target.parent.is_dir():
         raise ShapegrepError(f"cannot write {name}: there is no such folder")
-    if target.exists() and not (
-        is_saved(target) or (target.is_file() and not target.stat().st_size)
-    ):
+    if target.exists() and not _may_be_replaced(target):
         raise ShapegrepError(f"{name} exists, and is not a saved pattern: choose another name")
     return target
+
+
+def _may_be_replaced(file: Path) -> bool:
+    """Whether it is empty or holds a pattern. Its name proves nothing."""
+    if not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
+        return False
+    try:
+        content = file.read_bytes()
+        return not content or bool(_START.match(content)) or json.loads(content)["format"] == FORMAT
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return False
 
 
 def as_json(pattern: Learned) -> bytes:
@@ -84,7 +113,7 @@ def load_pattern(path: str | os.PathLike[str]) -> Learned:
         source = Path(path).expanduser()
         if source.stat().st_size > MAX_FILE_BYTES:
             raise ShapegrepError("it is over 256 MB")
-        document = json.loads(source.read_bytes())
+        document = json.loads(source.read_bytes(), object_pairs_hook=_without_repeats)
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise ShapegrepError("it was not saved by shapegrep")
         if whole_number("version", document["version"], 1) > FORMAT_VERSION:
@@ -108,6 +137,40 @@ def load_pattern(path: str | os.PathLike[str]) -> Learned:
     ) as error:
         cause = f"it is damaged ({error})"
     raise ShapegrepError(f"cannot read {name}: {cause}")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Fields:
+    """JSON would keep the last of two equal keys in silence."""
+    for key, times in Counter(key for key, _ in pairs).items():
+        if times > 1:
+            raise ShapegrepError(f"it has the key {quoted(key)} twice: remove one")
+    return dict(pairs)
+
+
+def _check_keys(entry: Fields, known: Collection[str]) -> None:
+    for key in entry.keys() - set(known):
+        raise ShapegrepError(
+            f"it has an unknown key {quoted(key)}{suggestion(key, known)}: "
+            f"the keys there are {listed(known)}"
+        )
+
+
+def _keys_of(kind: Any) -> list[str]:
+    return [field.name for field in fields(kind)]
+
+
+def _texts(entry: Fields, key: str) -> tuple[str, ...]:
+    """A list of texts. As in a catalogue, a single one needs no brackets."""
+    texts = [entry[key]] if isinstance(entry[key], str) else entry[key]
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise ShapegrepError(f"{key} must be a list of texts, not {quoted(texts)}")
+    return tuple(texts)
+
+
+def _flag(key: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ShapegrepError(f"{key} must be true or false, not {quoted(value)}")
+    return value
 
 
 def _fields(pattern: Learned) -> Fields:
@@ -139,26 +202,42 @@ def _fields(pattern: Learned) -> Fields:
 
 
 def _pattern(document: Fields) -> Learned:
+    _check_keys(document, _PATTERN_KEYS)
     entries, count = [*document["like"], *document["unlike"]], len(document["like"])
     if not 1 <= count <= len(entries) <= MAX_EXAMPLES:
         raise ShapegrepError(f"it must hold from 1 to {MAX_EXAMPLES} examples")
     read = [_sketch(entry) if "points" in entry else _example(entry) for entry in entries]
     members = tuple(one if isinstance(one, Sketch) else one.own for one in read)
-    method, lengths, gap = dict(document["method"]), document["duration"], document["max_gap"]
+    gap = document["max_gap"]
     return Learned(
         members[:count],
         members[count:],
         tuple(one if isinstance(one, Context) else Context.alone(one) for one in read),
         _model(document["model"], count, members[0].values[0].size),
-        lengths and (_length(lengths[0]), _length(lengths[1])),
-        _METHODS[method.pop("name")](**method),
-        tuple(map(str, document["prefilter"])),
-        tuple(map(str, document["rules"])),
-        gap and _length(gap),
+        _lengths(document["duration"]),
+        _method(document["method"]),
+        _texts(document, "prefilter"),
+        _texts(document, "rules"),
+        None if gap is None else _length(gap),
         _score("min_score", document["min_score"]),
         _score("cut", document["cut"]),
-        document.get("log") is True,
+        _flag("log", document.get("log", False)),
     )
+
+
+def _method(entry: Fields) -> DTW | PIP:
+    settings = dict(entry)
+    name = settings.pop("name")
+    one_of("method", name, _METHODS)
+    _check_keys(settings, _keys_of(_METHODS[name]))
+    return _METHODS[name](**settings)
+
+
+def _lengths(entries: list[Fields] | None) -> tuple[Length, Length] | None:
+    if entries is None:
+        return None
+    shortest, longest = entries
+    return _length(shortest), _length(longest)
 
 
 def _listed(values: Array) -> Any:
@@ -176,6 +255,7 @@ def _length_fields(length: Length) -> Fields:
 
 
 def _length(entry: Fields) -> Length:
+    _check_keys(entry, _keys_of(Length))
     amount = math.inf if entry["amount"] is None else entry["amount"]
     if entry["kind"] not in ("clock", "rows", "steps", "bare") or not amount > 0:
         raise ValueError("a length is unknown")
@@ -188,6 +268,7 @@ def _sketch_fields(drawn: Sketch) -> Fields:
 
 
 def _sketch(entry: Fields) -> Sketch:
+    _check_keys(entry, _SKETCH_KEYS)
     intervals, spacing = (
         sketch(entry["points"], entry[k]).intervals for k in ("intervals", "spacing")
     )
@@ -195,11 +276,11 @@ def _sketch(entry: Fields) -> Sketch:
         sketch(entry["points"]).values,
         intervals,
         spacing,
-        tuple(map(str, entry["rules"])),
+        _texts(entry, "rules"),
         _score("min_score", entry["min_score"]),
         entry["duration"] and str(entry["duration"]),
         str(entry["description"]),
-        bool(entry["is_in_seconds"]),
+        _flag("is_in_seconds", entry["is_in_seconds"]),
     )
 
 
@@ -218,6 +299,7 @@ def _example_fields(place: Context) -> Fields:
 
 
 def _example(entry: Fields) -> Context:
+    _check_keys(entry, _EXAMPLE_KEYS)
     values, times, first, last = (
         np.array(entry["values"], float),
         None,
@@ -232,7 +314,7 @@ def _example(entry: Fields) -> Context:
     if values.ndim not in (1, 2) or not values.size or not 0 <= first < last < len(values):
         raise ValueError("an example does not lie in its values")
     unit = entry["time_unit"] and number_within("time_unit", entry["time_unit"], 0, 1e18)
-    series = Series(values, times, names=tuple(map(str, entry["names"])), time_unit=unit)
+    series = Series(values, times, names=_texts(entry, "names"), time_unit=unit)
     return Context(series, int(first), int(last - first + 1))
 
 
@@ -240,6 +322,7 @@ def _model(entry: Fields | None, examples: int, channels: int) -> Model | None:
     """The model, once its arrays are known to fit each other, since kernels check no bounds."""
     if entry is None or entry["features"] != FEATURES_VERSION:
         return None
+    _check_keys(entry, ["features", *_keys_of(Model)])
     bins, bands = entry["bins"], {32: 3, 64: 4, 128: 5}[entry["bins"]]
     size = channels * (41 + 18 * bands)
     shapes: dict[str, tuple[int, ...]] = dict.fromkeys(_IN_DOUBLE, (channels,))
@@ -247,7 +330,9 @@ def _model(entry: Fields | None, examples: int, channels: int) -> Model | None:
     shapes |= {"weights": (size,), "caps": (size,)}
     shapes |= {"like": (examples, size), "unlike": (len(entry["unlike"]), size)}
     shapes |= {"held_out": (len(entry["held_out"]),)}
-    own: Fields = {"bins": int(bins)} | {k: bool(entry[k]) for k in ("is_sized", "has_background")}
+    own: Fields = {"bins": int(bins)} | {
+        k: _flag(k, entry[k]) for k in ("is_sized", "has_background")
+    }
     own["offset"] = number_within("offset", entry["offset"], -1e30, 1e30)
     own["tolerance"] = number_within("tolerance", entry["tolerance"], 1e-9, 1e9)
     for name, shape in shapes.items():

@@ -1,7 +1,7 @@
 """A time series as an immutable value."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache
@@ -148,6 +148,17 @@ class Series(NDArrayOperatorsMixin):
                 f"{listed(known)}: give the whole table, or read it with `keep`"
             )
         return known[found]
+
+    def with_channels(self, names: Sequence[str]) -> "Series":
+        """The series with just the channels of those names, in that order, if it has them all."""
+        if not names or tuple(names) == self.names or len(self.names) != self.columns.shape[1]:
+            return self
+        known = [name.casefold() for name in self.names]
+        if not all(name.casefold() in known for name in names):
+            return self
+        places = [known.index(name.casefold()) for name in names]
+        values = self.columns[:, places if len(places) > 1 else places[0]]
+        return replace(self, values=values, names=tuple(self.names[place] for place in places))
 
     def as_given(self) -> "Series":
         """The series with its values as they were, before a search altered them."""

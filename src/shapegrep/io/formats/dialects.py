@@ -17,6 +17,9 @@ SPACES = " "
 ONE_COLUMN = "\t"
 # A few words of header are too little to tell other code pages from these. Digits read the same.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# A single control character, such as ESC, would make chardet give up. NUL shows UTF-16, and stays.
+_CONTROLS = bytes([*range(1, 9), *range(14, 32)])
+_CONTROLS_AS_SPACES = bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))
 _BLOCK_BYTES = 1 << 17
 _BYTES_PER_THREAD = 1 << 24
 _SEPARATORS = "\t;|,"  # A comma comes last, as it may be a decimal mark.
@@ -30,6 +33,7 @@ def guess_encoding(file: Path) -> str:
             stream.seek(places[0] - places[0] % _BLOCK_BYTES)
             block = stream.read(_BLOCK_BYTES)
         block += stream.read(4)  # The rest of its last character.
+    block = block.translate(_CONTROLS_AS_SPACES)
     encoding = chardet.detect(block, include_encodings=_ENCODINGS, max_bytes=len(block))["encoding"]
     return "utf-8" if encoding in (None, "ascii") else str(encoding)
 

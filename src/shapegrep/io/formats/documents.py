@@ -12,6 +12,7 @@ import polars as pl
 
 from ...support.errors import ShapegrepError, listed, quoted
 from ..tables.cells import NUMBER, TIME, kinds_of
+from ..tables.names import is_time_name
 from ..tables.numbers import EITHER_MARK
 from ..tables.table import Table
 from ..tables.typed import typed_column
@@ -88,6 +89,8 @@ def _table_in(node: Any, name: str, notes: list[str]) -> Cells:
     if _are_times(list(node)):
         rows = _from_rows(list(node.values()), name or "value", notes)
         return {_KEY: list(node), **rows} if _height(rows) == len(node) else rows
+    if by_rows := _series_beside_times(node):
+        return by_rows
     parts = {key: part for key in node if (part := _table_in(node[key], key, notes))}
     if not parts:
         return {}
@@ -98,6 +101,23 @@ def _table_in(node: Any, name: str, notes: list[str]) -> Cells:
     if len(alike) > 1:  # Such as a list for each ticker.
         return _stacked([({_SERIES: key}, parts[key]) for key in alike])
     return _joined(_with_header(parts[longest], node), longest, parts, notes)
+
+
+def _series_beside_times(node: dict[str, Any]) -> Cells:
+    """One list of times, and beside it a list that holds the values of each series."""
+    lists = {key: cells for key, cells in node.items() if isinstance(cells, list) and cells}
+    clock = next((key for key in lists if is_time_name(key)), None)
+    if clock is None:
+        return {}
+    times = lists[clock]
+    for name, rows in lists.items():
+        fit_the_times = all(isinstance(row, list) and len(row) == len(times) for row in rows)
+        if fit_the_times and len(rows) != len(times):
+            described = lists.get(_SERIES, [])
+            keys = _telling_fields(described if len(described) == len(rows) else [{}] * len(rows))
+            tables = [{clock: times, name: row} for row in rows]
+            return _stacked(list(zip(keys, tables, strict=True)))
+    return {}
 
 
 def _has_numbers(columns: Cells) -> bool:

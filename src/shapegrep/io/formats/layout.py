@@ -56,6 +56,8 @@ class Layout:
                 telling, (NUMBER, TIME, *(() if timed.any() else (MEASURE,)))
             ).any()
             total = not timed.any() and any(map(_TOTAL.fullmatch, row))
+            # A closing count may stand where the time does.
+            remark |= bool(timed.any() and TIME not in telling and NUMBER not in cells[~timed])
             if not (total or (remark and (timed.any() or WORD in cells))):
                 return counted
         return 0

@@ -19,11 +19,13 @@ from ..tables.names import is_time_name
 from ..tables.table import HEAD_ROWS, Table
 from .dialects import SPACES, guess_encoding, guess_separator, requoted, split
 from .layout import Layout, Rows, find_layout
+from .series_rows import read_series_rows
 from .text_tables import COMMENT, Body, TextTable
 from .unpack import scratch_file
 
 _HEAD_CHARACTERS, _FEWEST_LINES = 1 << 18, 12
 _TAIL_BYTES = 1 << 20
+_MOST_CONTROLS = 0.02  # As a share of the characters. Random bytes have four times as many.
 
 Splitter = Callable[[list[str], str], Iterable[tuple[int, list[str]]]]  # As `split`.
 
@@ -32,7 +34,7 @@ def read_text(file: Path, reading: Reading, cleanup: ExitStack) -> Table:
     encoding = codecs.lookup(reading.encoding or guess_encoding(file)).name
     try:
         lines, is_whole = _first_lines(file, encoding)
-        if re.search(r"[\0-\x08\x0e-\x19]", "".join(lines)[:4096]):
+        if _is_binary("".join(lines)[:4096]):
             raise ShapegrepError("it is binary, and in no format that shapegrep reads")
         is_quoted = any(requoted(line) != line for line in lines)
         if (
@@ -45,11 +47,21 @@ def read_text(file: Path, reading: Reading, cleanup: ExitStack) -> Table:
                 copy.writelines(map(requoted, source) if is_quoted else source)
     except UnicodeError:
         raise ShapegrepError(f"it is not in `encoding` {quoted(encoding)}") from None
-    lines = list(map(plain_line, lines))
-    table = (is_whole and _numbers_on_one_line(lines)) or _table(file, lines, reading, cleanup)
+    plain_lines = list(map(plain_line, lines))
+    table = (
+        read_series_rows(file, lines)
+        or (is_whole and _numbers_on_one_line(plain_lines))
+        or _table(file, plain_lines, reading, cleanup)
+    )
     if encoding == "cp1252" and not reading.encoding:
         table.notes += (f"read as {encoding}: if names look wrong, give `encoding`",)
     return table
+
+
+def _is_binary(text: str) -> bool:
+    """Text may hold a stray control character, or the colour codes of a terminal."""
+    controls = len(re.findall(r"[\0-\x08\x0e-\x19]", text))
+    return controls > max(_MOST_CONTROLS * len(text), 1)
 
 
 def _first_lines(file: Path, encoding: str) -> tuple[list[str], bool]:

@@ -160,6 +160,8 @@ def _sample_columns(columns: list[Column], table: Table) -> list[Column]:
     samples = [c for c in columns if c.kind in (NUMBER, MEASURE, EMPTY) and not c.is_index]
     if len(samples) < 2:
         raise ShapegrepError("`across` needs several columns of numbers: leave it out")
+    if table.has_known_labels:
+        return samples
     usual_form = re.sub(r"\d+", "0", samples[len(samples) // 2].name)
     middle = _head(samples[len(samples) // 2])
 

@@ -9,8 +9,8 @@ from ...support.errors import ShapegrepError, listed, quoted
 from ..times.numerals import are_calendar_digits, stand_for_dates
 from ..times.parsing import is_clock
 from ..times.zones import is_zone_column
-from .cells import MEASURE, NUMBER, TIME
-from .names import VALUE_NAMES, is_hour_name, is_time_name, time_rank, words_of
+from .cells import MEASURE, NUMBER, TIME, WORD
+from .names import VALUE_NAMES, is_hour_name, is_time_name, may_be_key_name, time_rank, words_of
 from .table import Column, Table
 
 _DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
@@ -61,10 +61,28 @@ def _is_numbered_date(column: Column, table: Table) -> bool:
     numbers = _numbers(column).drop_nulls()
     if is_named and not first:
         return stand_for_dates(numbers)
+    if not stand_for_dates(numbers) or not _in_order_by_key(column, table):
+        return False
     if first:
-        return _in_order(numbers) and stand_for_dates(numbers)
-    # Few other numbers would spell a row of valid dates.
-    return numbers.n_unique() > 2 and _in_order(numbers) and are_calendar_digits(numbers)
+        return True
+    # Few other numbers would spell a row of valid dates, or count from 1970 in even steps.
+    steps = numbers.diff().drop_nulls()
+    is_even = column.is_unnamed and (steps == steps.median()).sum() > len(steps) / 2
+    return numbers.n_unique() > 2 and (is_even or are_calendar_digits(numbers))
+
+
+def _in_order_by_key(column: Column, table: Table) -> bool:
+    """Whether its numbers are in order, but for where a column of words starts another series."""
+    if _in_order(_numbers(column).drop_nulls()):
+        return True
+    steps = table.first_cells(column.key).cast(pl.Float64, strict=False).diff()
+    for other in table.columns[:_MOST_USUAL_COLUMNS]:
+        if other.is_text and (other.kind == WORD or may_be_key_name(other.name)):
+            keys = table.first_cells(other.key)
+            within = steps.filter(keys == keys.shift()).drop_nulls()
+            if len(within) >= len(steps) / 2 and ((within > 0).all() or (within < 0).all()):
+                return True
+    return False
 
 
 def _in_order(numbers: pl.Series) -> bool:

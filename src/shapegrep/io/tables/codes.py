@@ -1,5 +1,11 @@
-"""The numbers that loggers and archives write in place of a missing sample, such as -9999."""
+"""The numbers that loggers and archives write in place of a missing sample, such as -9999.
 
+Most of these codes are also possible measurements. One is taken as missing only where it cannot
+be a measurement, and `is_missing` is the one place that decides. A file is judged by a `Survey`
+of its whole column, and a stream by a `CodeFilter`, which knows only the samples so far.
+"""
+
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,30 +20,67 @@ from ...support.pool import Pool
 _NINES = [
     float("9" * whole + "." + "9" * fraction) for whole in range(2, 10) for fraction in range(4)
 ]
-_ARCHIVES = [-999.25, -6999, -7777, -7999, -8888, -9998, -1e9, -1e10]
-_RAILS = [2**15 - 1, 1 - 2**15, -(2**15), 2**16 - 1, 2**31 - 1, 1 - 2**31, -(2**31), 2**32 - 1]
-_OVERFLOWS = [1e20, 1e30, 1e32, 1e35, 1e36, 1e37, 1e38, 9.9e37, 9.91e37, 9.99e37, 9.999e37]
-_OVERFLOWS += [9.96921e36, 1.70141e38, 3.4e38, 3.402823e38, 3.4028235e38]
-_EITHER_SIGN = np.array([*_NINES, *_OVERFLOWS])
+_ARCHIVE_CODES = [-200, -999.25, -6999, -7777, -7999, -8888, -9998, -1e9, -1e10]
+_16_BIT_LIMITS = [2**15 - 1, 1 - 2**15, -(2**15), 2**16 - 1]
+_32_BIT_LIMITS = [2**31 - 1, 1 - 2**31, -(2**31), 2**32 - 1]
+_FLOAT_FILLS = [1e20, 1e30, 1e32, 1e35, 1e36, 1e37, 1e38, 9.9e37, 9.91e37, 9.99e37, 9.999e37]
+_FLOAT_FILLS += [9.96921e36, 1.70141e38, 3.4e38, 3.402823e38, 3.4028235e38]
 
 
-def _in_both_precisions(codes: Iterable[float]) -> Array:
-    doubles = np.array(list(codes), float)
-    return np.union1d(doubles, doubles.astype(np.float32))
+def _with_single_precision(codes: list[float]) -> list[float]:
+    """The codes, and each as float32 holds it, unless that is another number, like 100000."""
+    singles = [np.float32(code) for code in codes if float(str(np.float32(code))) == code]
+    return [*codes, *map(float, singles)]
 
 
-_LARGEST = np.finfo(float).max
-CODES = np.union1d(
-    _in_both_precisions([*_EITHER_SIGN, *-_EITHER_SIGN, *_ARCHIVES, *_RAILS, -200]),
-    [_LARGEST, -_LARGEST],
-)
-# These are also ordinary numbers, so one alone proves nothing.
-_MUST_RECUR = _in_both_precisions([-200, *_NINES[:4]])
-# Beside a single other value, these may be the second level of a square wave.
-_MAY_BE_LEVELS = np.union1d(_MUST_RECUR, _RAILS)
-_FAR_RANGES = 2  # How far a code lies outside the other values, in multiples of their range.
-_BLOCK_ROWS = 1 << 16  # The second pass over so many finds them in the processor's cache.
+def _with_negatives(codes: list[float]) -> list[float]:
+    return [*codes, *(-code for code in codes)]
+
+
+_LARGE_FILLS = [*_FLOAT_FILLS, *np.array(_FLOAT_FILLS, np.float32).tolist(), sys.float_info.max]
+_FILL_VALUES = frozenset([*_with_negatives(_LARGE_FILLS), *_32_BIT_LIMITS])
+_CONVENTIONAL = _with_single_precision([*_with_negatives(_NINES), *_ARCHIVE_CODES])
+CODES = np.unique([*_FILL_VALUES, *_CONVENTIONAL, *_16_BIT_LIMITS])
+
+# "Far" means ten times: the column's range, or the depth of its other negative values.
+_FAR = 10
+# A code is rare if it fills at most this share of the column, or occurs once.
+_RARE_SHARE = 0.05
+# Codes up to this size are everyday numbers too, such as 99% or a refund of 200.
+_EVERYDAY_SIZE = 200
+# A stream's first few samples are judged together, so that a code may come first.
+FIRST_ROWS = 5
+
+_BLOCK_ROWS = 1 << 16  # A second pass over a block of this size finds it in the processor's cache.
 _ROWS_PER_THREAD = 1 << 21
+
+
+def is_missing(code: float, times: Any, rows: Any, low: Any, high: Any) -> Any:
+    """Whether a code cannot be a measurement. All arguments but `code` may be arrays.
+
+    Args:
+        times, rows: How often the code occurs, and in how many rows.
+        low, high: The range of the values that are no codes. It is (inf, -inf) if there are none.
+    """
+    with np.errstate(over="ignore", invalid="ignore"):
+        width = np.subtract(high, low)
+        distance = np.maximum(low - code, code - high)
+        # A price of 999 is near prices of 899 and 900, however narrow their range is.
+        is_far = (distance > _FAR * width) & (distance > np.maximum(np.abs(low), np.abs(high)))
+    if code in _FILL_VALUES:
+        return is_far | (low > high)
+
+    # Beside a single other value, a code may be the second level of a square wave.
+    has_range = width > 0
+    is_rare = times <= np.maximum(_RARE_SHARE * rows, 1)
+    is_rare_and_far = is_rare & is_far & has_range
+    is_below_positives = (code < 0) & (low > code / _FAR)
+    if abs(code) <= _EVERYDAY_SIZE:
+        is_clear_below = is_below_positives & has_range & (distance > width / _FAR)
+        return (code < 0) & (times > 1) & (is_clear_below | is_rare_and_far)
+    if code in _16_BIT_LIMITS:
+        is_below_positives = is_below_positives & has_range
+    return is_below_positives | is_rare_and_far
 
 
 class Survey(NamedTuple):
@@ -45,6 +88,7 @@ class Survey(NamedTuple):
 
     low: float
     high: float
+    rows: int
     counts: Counter[float]
 
     @classmethod
@@ -58,6 +102,7 @@ class Survey(NamedTuple):
         return cls(
             min((part.low for part in parts), default=np.inf),
             max((part.high for part in parts), default=-np.inf),
+            sum(part.rows for part in parts),
             sum((part.counts for part in parts), Counter[float]()),
         )
 
@@ -67,18 +112,44 @@ class Survey(NamedTuple):
         return [
             code
             for code, times in self.counts.items()
-            if stand_out(code, self.low, self.high) and (times > 1 or code not in _MUST_RECUR)
+            if is_missing(code, times, self.rows, self.low, self.high)
+        ]
+
+    @property
+    def doubtful(self) -> list[float]:
+        """The codes that are kept as values, although they lie apart from the rest."""
+        if self.low > self.high:
+            return []
+        width = self.high - self.low
+        missing = self.missing
+        return [
+            code
+            for code in self.counts
+            if code not in missing
+            and (code > self.high + width or code < max(self.low - width, 2 * min(self.low, 0)))
         ]
 
     def notes(self, name: str) -> list[str]:
-        if not (codes := self.missing):
-            return []
+        notes = []
+        if codes := self.missing:
+            notes.append(
+                f"took {self._values(codes, name)} as missing, since {_spelled(codes)} stood far "
+                "outside the rest; `missing` overrides that"
+            )
+        if codes := self.doubtful:
+            notes.append(
+                f"kept {self._values(codes, name)} at {_spelled(codes)}; if that is a code for "
+                "no value, name it with `missing`"
+            )
+        return notes
+
+    def _values(self, codes: list[float], name: str) -> str:
         values = count(sum(self.counts[code] for code in codes), "value")
-        return [
-            f"took {values}{f' of {quoted(name)}' if name else ''} as missing, since "
-            f"{' and '.join(f'{code:.7g}' for code in codes)} stood far outside the rest; "
-            "`missing` overrides that"
-        ]
+        return f"{values} of {quoted(name)}" if name else values
+
+
+def _spelled(codes: list[float]) -> str:
+    return " and ".join(f"{code:.10g}" if code % 1 == 0 else f"{code:.7g}" for code in codes)
 
 
 def _survey(values: Array) -> Survey:
@@ -86,37 +157,40 @@ def _survey(values: Array) -> Survey:
     ends = np.array([(np.fmin.reduce(block), np.fmax.reduce(block)) for block in blocks], float)
     counts = Counter[float]()
     # A code that lies between two other values is not far outside them.
-    for place in np.flatnonzero((np.isin(ends, CODES) | ~np.isfinite(ends)).any(axis=1)):
+    for place in np.flatnonzero((_are_codes(ends) | ~np.isfinite(ends)).any(axis=1)):
         block = blocks[place].astype(float)
-        is_code = np.isin(block, CODES)
-        counts.update(dict(zip(*np.unique(block[is_code], return_counts=True), strict=True)))
+        is_code = _are_codes(block)
+        codes, times = np.unique(block[is_code], return_counts=True)
+        counts.update(dict(zip(codes.tolist(), times.tolist(), strict=True)))
         others = block[np.isfinite(block) & ~is_code]
         ends[place] = others.min(initial=np.inf), others.max(initial=-np.inf)
-    return Survey(ends[:, 0].min(), ends[:, 1].max(), counts)
+    return Survey(float(ends[:, 0].min()), float(ends[:, 1].max()), len(values), counts)
 
 
-def stand_out(codes: Any, low: Any, high: Any) -> Any:
-    """Whether each code lies far outside the range of the other values."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        is_far = np.maximum(low - codes, codes - high) > _FAR_RANGES * (high - low)
-    is_far |= (codes < 0) & (low > codes / 4)  # However wide they are, they keep well above it.
-    return is_far & ((low < high) | ((low == high) & ~np.isin(codes, _MAY_BE_LEVELS)))
+def _are_codes(values: Array) -> Array:
+    return np.asarray(CODES.take(CODES.searchsorted(values), mode="clip") == values)
 
 
 def without_codes(values: Array, codes: Iterable[list[float]]) -> Array:
     """The values with NaN for each channel's codes. The same array if there are none."""
-    for channel, own in enumerate(codes):
-        if own and len(values):
+    for channel, missing in enumerate(codes):
+        if missing and len(values):
             values = values.astype(float)
             column = values[:, channel] if values.ndim > 1 else values
-            column[np.isin(column, own)] = np.nan
+            column[np.isin(column, missing)] = np.nan
     return values
 
 
 def without_far_codes(series: Series) -> Series:
+    """The series without the codes that each whole column shows to be missing, and with notes."""
     surveys = [Survey.of(values) for values in series.columns.T]
     values = without_codes(series.values, [survey.missing for survey in surveys])
-    return replace(series, values=values, notes=(*series.notes, *notes_on(surveys, series.names)))
+    others = {
+        name: without_codes(column, [Survey.of(column).missing])
+        for name, column in series.others.items()
+    }
+    notes = (*series.notes, *notes_on(surveys, series.names))
+    return replace(series, values=values, others=others, notes=notes)
 
 
 def notes_on(surveys: list[Survey], names: tuple[str, ...]) -> tuple[str, ...]:
@@ -124,17 +198,46 @@ def notes_on(surveys: list[Survey], names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(note for survey, name in named for note in survey.notes(name))
 
 
-def without_codes_so_far(
-    values: Array, low: float, high: float
-) -> tuple[Array, tuple[float, float]]:
-    """A stream's values without codes, each judged by the range so far; and the new range."""
-    is_code = CODES.take(CODES.searchsorted(values), mode="clip") == values
-    others = np.where(is_code | np.isinf(values), np.nan, values)
-    lows, highs = (
-        np.fmin.accumulate(np.append(low, others)),
-        np.fmax.accumulate(np.append(high, others)),
-    )
-    if is_code.any():
-        is_code &= stand_out(values, lows[1:], highs[1:]) & ~np.isin(values, _MUST_RECUR)
-        values = np.where(is_code, np.nan, values)
-    return values, (lows[-1], highs[-1])
+class CodeFilter:
+    """Judges each code in one column of a stream by the samples up to it.
+
+    How the samples are cut into blocks changes nothing.
+    """
+
+    def __init__(self, first_values: Array) -> None:
+        """The column's `FIRST_ROWS` give the range that its very first samples are judged by."""
+        first_values = first_values[:FIRST_ROWS]
+        others = first_values[np.isfinite(first_values) & ~_are_codes(first_values)].astype(float)
+        self._low = others.min(initial=np.inf)
+        self._high = others.max(initial=-np.inf)
+        self._rows = 0
+        self._counts = Counter[float]()
+
+    def __call__(self, values: Array) -> Array:
+        """The next values, with NaN for the codes that stand for no value."""
+        is_code = _are_codes(values)
+        others = np.where(is_code | np.isinf(values), np.nan, values)
+        lows = np.fmin.accumulate(np.append(self._low, others))
+        highs = np.fmax.accumulate(np.append(self._high, others))
+        if is_code.any():
+            values = values.astype(float)
+            code_rows = np.flatnonzero(is_code)
+            codes = values[code_rows]
+            for code in np.unique(codes).tolist():
+                rows = code_rows[codes == code]
+                times = self._counts[code] + np.arange(1, len(rows) + 1)
+                missing = is_missing(code, times, self._rows + rows + 1, lows[rows], highs[rows])
+                values[rows[missing]] = np.nan
+                self._counts[code] += len(rows)
+        self._low = lows[-1]
+        self._high = highs[-1]
+        self._rows += len(values)
+        return values
+
+
+def without_codes_so_far(series: Series) -> Series:
+    """The series as a stream of its samples would give it, with each code judged by its past."""
+    channels = [CodeFilter(column)(column) for column in series.columns.T]
+    values = np.column_stack(channels) if series.values.ndim > 1 else channels[0]
+    others = {name: CodeFilter(column)(column) for name, column in series.others.items()}
+    return replace(series, values=values, others=others)

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from ...model.arrays import as_numbers
-from ...model.series import Groups, Series, name_among, rises
-from ...support.errors import ShapegrepError, count, quoted
+from ...model.series import Array, Groups, Series, name_among, rises
+from ...support.errors import ShapegrepError, count, listed, quoted
 from ..options import Reading, names_in
 from ..times.numerals import TimeAxis
 from ..times.parsing import axis_from, likely_type
@@ -20,9 +20,12 @@ from .groups import Grouping
 from .mixed import refuse_mixed_series, suspects_among
 from .names import unit_in
 from .numbers import as_floats, plain_type
-from .table import Column, Table
+from .records import other_records, other_records_note, status_rows, tag_columns
+from .table import Column, Table, Wanted
 
 Cells = dict[Column, pl.Series]
+
+_MOST_TELLING = 20  # The kind of a record is sought in this many first columns.
 
 
 class Choice:
@@ -40,6 +43,7 @@ class Choice:
             late = [c for c in self.others if c.kind == EMPTY and not c.is_unnamed]
             wanted = {*value_columns(table, self.others), *late}
             self.channels = [column for column in table.columns if column in wanted]
+        self._follow_the_pattern()
         if not self.channels:
             channel, notes = choose_value(table, self.others)
             self.channels, self.notes = [channel], notes + self.notes
@@ -51,6 +55,18 @@ class Choice:
             raise ShapegrepError(
                 "`timezone` needs a column of dates, and none was found: give `time`"
             )
+
+    def _follow_the_pattern(self) -> None:
+        """Take the columns that the pattern was learned from, or put those given in its order."""
+        candidates = self.channels or value_columns(self.table, self.others)
+        found = [self.table.find(name) for name in self.reading.pattern_columns]
+        columns = [named[0] for named in found if len(named) == 1 and named[0] in candidates]
+        if not columns or len(columns) < max(len(found), len(self.channels)):
+            return
+        if len(columns) < len(candidates):
+            names = listed(column.name for column in columns)
+            self.notes.insert(0, f"searching {names}, as the pattern did; `value` chooses others")
+        self.channels = columns
 
     def _kept(self, name: str) -> Column:
         try:
@@ -74,9 +90,40 @@ class Choice:
                 wanted[column] = plain_type(column.head, self.reading.decimal, self.table.hint)
         if len(self.clock) == 1 and self.clock[0].is_text:
             wanted[self.clock[0]] = likely_type(self.clock[0].head, self.reading)
-        cells = table.fetch(wanted)
+        cells = self._samples_of(table, wanted)
         whole = (c for c in numeric if c.is_text and cells[c].dtype == pl.Int64)
         return cells | {column: cells[column].cast(pl.Float64) for column in whole}
+
+    @cached_property
+    def tags(self) -> list[Column]:
+        return tag_columns([c for c in self.table.columns if c not in self.channels + self.clock])
+
+    def _samples_of(self, table: Table, wanted: Wanted) -> Cells:
+        """The cells of some columns, without the rows in which a logger tells its own status."""
+        cells = table.fetch({**dict.fromkeys(self.tags), **wanted})
+        if status := status_rows(cells[column] for column in self.tags):
+            is_status, note = status
+            table.notes = tuple(dict.fromkeys([*table.notes, note]))
+            cells = {column: cells[column].filter(~is_status) for column in cells}
+        return cells
+
+    def other_records(self, table: Table, series: Series) -> Array:
+        """Which rows of an unsorted series are records of another kind, with their own clock.
+
+        Among rows that are all in time order, they do no harm as missing samples.
+        """
+        channels = series.columns[:, : series.columns.shape[1] - len(self.kept)]
+        times = series.times
+        none = np.zeros(len(series), bool)
+        if times is None or rises(times) or rises(times[::-1]):
+            return none
+        has_value = np.asarray(~np.isnan(channels).all(axis=1))
+        if has_value.all() or not has_value.any():
+            return none
+        columns = [c for c in self.table.columns if c not in self.keys + self.clock]
+        columns = [c for c in columns[:_MOST_TELLING] if c.name not in series.names]
+        cells = self._samples_of(table, dict.fromkeys([*self.clock, *columns]))
+        return other_records(has_value, (cells[column] for column in columns))
 
     @cached_property
     def _likely_keys(self) -> list[Column]:
@@ -97,8 +144,11 @@ class Choice:
         is_ordered = not may_go_back or series.times is None or rises(series.times)
         suspects = suspects_among(self.others, is_ordered)
         if unread := [column for column in suspects if column not in cells]:
-            cells = cells | table.fetch(dict.fromkeys(unread))
+            cells = cells | self._samples_of(table, dict.fromkeys(unread))
         own = {column: cells[column] for column in suspects}
+        if series.rows is not None:  # Records of other kinds were left out.
+            own = {column: own[column].gather(series.rows) for column in own}
+            keys = None if keys is None else keys.gather(series.rows)
         refuse_mixed_series(own, series.times, series.columns[:, 0], keys, is_ordered)
 
     def times(self, cells: Cells, keys: pl.Series | None = None) -> TimeAxis | None:
@@ -143,6 +193,9 @@ def series_from_table(table: Table, reading: Reading, times_given: bool = False)
     if times_given:  # They are taken to rise.
         choice.refuse_mixed(table, cells, replace(series, times=np.arange(len(series))))
         return series.parted(reading.kept)
+    if (is_other := choice.other_records(table, series)).any():
+        notes = (*series.notes, other_records_note(int(is_other.sum())))
+        series = replace(series.take(np.flatnonzero(~is_other)), notes=notes)
     choice.refuse_mixed(table, cells, series)
     return timed(series, reading).parted(reading.kept)
 
@@ -166,6 +219,10 @@ def groups_from_table(table: Table, reading: Reading) -> Groups:
         notes += whole.notes
         whole, label = replace(whole, notes=()), [channels[0].name] * reading.each
         parts, unsorted = grouping.split(whole) if grouping else ([("", whole)], {""})
+        if unsorted and (is_other := choice.other_records(table, whole)).any():
+            notes.append(other_records_note(int(is_other.sum())))
+            whole = whole.take(np.flatnonzero(~is_other))
+            parts = _without_rows(is_other, parts)
         if channels is layers[0]:
             choice.refuse_mixed(table, cells, whole, keys, bool(unsorted))
         for key, part in parts:
@@ -178,6 +235,15 @@ def groups_from_table(table: Table, reading: Reading) -> Groups:
     if not members:
         raise ShapegrepError("no row has a key: choose another column with `by`")
     return Groups(members, tuple(notes))
+
+
+def _without_rows(is_left_out: Array, parts: list[tuple[str, Series]]) -> list[tuple[str, Series]]:
+    kept = []
+    for key, part in parts:
+        rows = np.arange(len(part)) if part.rows is None else part.rows
+        if len(samples := np.flatnonzero(~is_left_out[rows])):
+            kept.append((key, part.take(samples)))
+    return kept
 
 
 def _timed_part(key: str, series: Series, reading: Reading) -> Series:

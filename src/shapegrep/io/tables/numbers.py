@@ -42,7 +42,7 @@ def as_floats(cells: pl.Series, reading: Reading, hints: Hints) -> tuple[Array, 
     values, more = without_markers(as_array(cells), reading.markers)
     if marked + more:
         notes.append(f"{count(marked + more, 'value')} of {quoted(cells.name)} marked as missing")
-    if reading.missing is None:
+    if reading.seeks_codes:
         survey = Survey.of(values)
         values, notes = without_codes(values, [survey.missing]), notes + survey.notes(cells.name)
     return values, notes

@@ -83,6 +83,7 @@ class Table:
     is_timed = False
     filled_rows: Array | None = None
     notes: tuple[str, ...] = ()
+    has_known_labels = False  # Whether its format tells that just the index labels each row.
 
     def __init__(
         self,

@@ -49,7 +49,8 @@ class Parsed(NamedTuple):
 
 def parse_dates(texts: pl.Series, reading: Reading) -> Parsed:
     """Dates, with or without a time of day. Nulls become NaT."""
-    spaced = texts.str.replace(WEEKDAY, "").str.replace(
+    spaced = texts.str.replace_many(["\xa0", "\u202f"], [" ", " "])  # Spaces that do not break.
+    spaced = spaced.str.replace(WEEKDAY, "").str.replace(
         r"^(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)?([^\d:]|$)", "$1 $2:$3:$4$5"
     )
     spaced = spaced.str.replace(r"^(\d{8}|\d{4}-\d\d-\d\d)[T _-]?(\d\d)$", "$1 $2:00")
@@ -232,7 +233,7 @@ def _likeliest(options: dict[str, Array], texts: pl.Series) -> tuple[str, list[s
 
     best, *others = sorted(kept, key=unevenness)
     if others and unevenness(others[0]) < 1.5 * unevenness(best):
-        year_first = " or `time_format` %y-%m-%d" * ("year first" in kept)
+        year_first = "; if the year comes first, give `time_format`" if "year first" in kept else ""
         raise ShapegrepError(
             f"dates like {quoted(texts.drop_nulls()[-1])} in column {quoted(texts.name)} fit "
             f"either order of day and month: settle it with `day_first`{year_first}"

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...model.series import Array, Series, rises
 from ...support.errors import ShapegrepError, count
-from .stamps import Stamps, is_newest_first, restart_in, steps_of, unwrapped
+from .stamps import Stamps, is_newest_first, is_shuffled, restart_in, steps_of, unwrapped
 
 
 def in_time_order(series: Series, merge: bool = False) -> Series:
@@ -21,6 +21,18 @@ def in_time_order(series: Series, merge: bool = False) -> Series:
             series = _reordered(series, times, merge)
     times = None if series.times is None else _read_only(series.times)
     return replace(series, values=_read_only(series.values), times=times)
+
+
+def in_arrival_order(series: Series, merge: bool) -> Series:
+    """The samples oldest first. Those that merely came late stay where they were written."""
+    assert series.times is not None
+    if merge:
+        return in_time_order(series, merge)
+    timed = np.flatnonzero(np.isfinite(series.times))
+    steps = steps_of(unwrapped(series.times[timed]))
+    if is_shuffled(steps) and is_shuffled(-steps):
+        return series.take(timed[np.argsort(series.times[timed], kind="stable")])
+    return series.take(timed[::-1]) if is_newest_first(steps) else series
 
 
 def check_times(times: Array, samples: int) -> None:

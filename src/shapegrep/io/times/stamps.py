@@ -42,7 +42,7 @@ def is_newest_first(steps: Array) -> bool:
     return bool(np.sum(steps < 0) > np.sum(steps > 0))
 
 
-def _is_shuffled(steps: Array) -> bool:
+def is_shuffled(steps: Array) -> bool:
     return bool(np.sum(steps < 0) > max(_SHUFFLED * np.count_nonzero(steps), 1))
 
 
@@ -106,7 +106,7 @@ def restart_in(times: Array, values: Array) -> int | None:
     """The first sample at which the clock starts again, as opposed to a few that come late."""
     steps = steps_of(times)
     backs, usual = np.flatnonzero(steps < 0) + 1, usual_step(steps)
-    if not len(backs) or _is_shuffled(steps):
+    if not len(backs) or is_shuffled(steps):
         return None
     places = np.append(0, steps.cumsum())
     is_far = places[backs] <= np.maximum.accumulate(places)[backs] / 2
@@ -123,8 +123,10 @@ def restart_in(times: Array, values: Array) -> int | None:
         same_time = times[twins] == earlier[crossed]
         if len(crossed) and same_time.all() and _equal(values[twins], values[crossed]):
             continue  # The same samples again, as where two downloads overlap.
-        # Where rows often arrive a little late, the first few may cross by accident.
-        if len(crossed) >= max(min(len(run), first) / 2, np.sum(~is_far)):
+        # Where rows often arrive a little late, the first few may cross by accident. After one
+        # row that is very late, the clock goes on where it was, so the run hardly overlaps.
+        overlap = min(len(crossed), int(np.sum(run <= earlier.max())))
+        if overlap >= max(min(len(run), first) / 2, np.sum(~is_far)):
             return int(first)
         from_zero = times.dtype.kind != "M" and run[0] < min(earlier.min(), earlier[-1] / 2)
         if from_zero and not 0 < places[:first].min() - places[stop - 1] < 1.5 * usual:

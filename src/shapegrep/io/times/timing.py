@@ -4,36 +4,79 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...model.durations import format_seconds
 from ...model.series import Array, Series, tick_size
 from ...support.errors import ShapegrepError
 from ...support.memory import check_fits
 from ..options import Reading
 from .order import in_time_order
-from .stamps import advanced, finer, steps_of
+from .stamps import advanced, finer, is_newest_first, steps_of
 
 _HELD_PER_STEP = 8  # A short step between rows is drawn with at least so many held samples.
 _MOST_HELD = 1_000_000
 _ROUND_SECONDS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 10_800, 21_600, 86_400)
 _BYTES_PER_HELD_VALUE = 64
+# Even times that stray from a file's dates by over this share of its length contradict them.
+_MOST_SHIFT = 0.5
 
 
 def timed(series: Series, reading: Reading) -> Series:
     """The series in time order, with `rate`, `step` and `hold` applied."""
-    series = in_time_order(with_even_times(series, reading), reading.merge)
+    if reading.as_written:
+        return series
+    if series.is_dated and replaces_times(series, reading):
+        series = _evenly_dated(series, reading)
+    else:
+        series = with_even_times(series, reading)
+    series = in_time_order(series, reading.merge)
     return held(series, hold_step(series, reading)) if reading.hold else series
 
 
-def with_even_times(series: Series, reading: Reading, samples_before: int = 0) -> Series:
-    """The series with the times that `rate` or `step` gives, if one does."""
-    if reading.period is None or (reading.hold and series.times is not None):
+def replaces_times(series: Series, reading: Reading) -> bool:
+    """Whether `rate` or `step` gives the times. With `hold`, they only space the copies."""
+    return reading.period is not None and not (reading.hold and series.times is not None)
+
+
+def with_even_times(
+    series: Series, reading: Reading, samples_before: int = 0, start: Array | None = None
+) -> Series:
+    """The series with the times that `rate` or `step` gives, if one does.
+
+    Dates stay dates. They count from the first of `start`, or else from the series' own first.
+    """
+    if reading.period is None or not replaces_times(series, reading):
         return series
-    if series.is_dated:
-        raise ShapegrepError(
-            f"the data has dates of its own: leave out `{'rate' if reading.rate else 'step'}`"
-        )
-    notes = ("replaced its own times with even ones",) * (series.times is not None)
     times = even_times(samples_before, samples_before + len(series), reading.period)
-    return replace(series, times=times, time_name=None, time_unit=None, notes=series.notes + notes)
+    if series.times is None:
+        return replace(series, times=times)
+    notes = (*series.notes, "replaced its own times with even ones")
+    if not series.is_dated:
+        return replace(series, times=times, time_name=None, time_unit=None, notes=notes)
+    if start is None:
+        first = int(np.isfinite(series.times).argmax())
+        start = series.times[first : first + 1] - times[first : first + 1]
+    return replace(series, times=start[:1] + times, notes=notes)
+
+
+def _evenly_dated(series: Series, reading: Reading) -> Series:
+    """Replace stamps that tell when samples arrived, as in bursts, and not when they were taken."""
+    assert series.times is not None
+    assert reading.period is not None
+    stamps = series.times[np.isfinite(series.times)]
+    if is_newest_first(steps_of(stamps)):
+        series = replace(series.take(np.arange(len(series))[::-1]), notes=series.notes)
+    even = with_even_times(series, reading)
+    if not len(stamps):
+        return even
+    shift = float(np.nanmax(np.abs(even.times - series.times) / np.timedelta64(1, "s")))  # type: ignore[operator]
+    if shift > _MOST_SHIFT * len(series) * reading.period:
+        option = "rate" if reading.rate else "step"
+        raise ShapegrepError(
+            f"the data has dates of its own, which lie up to {format_seconds(shift)} from those "
+            f"that `{option}` gives: correct it, or leave it out"
+        )
+    note = f"{even.notes[-1]}, which moved them by up to {format_seconds(shift)}"
+    return replace(even, notes=(*series.notes, note))
 
 
 def even_times(first: int, stop: int, period: float) -> Array:
