@@ -13,7 +13,7 @@ def prices():
     rng, days = np.random.default_rng(0), np.busday_offset("2019-01-01", np.arange(1500))
     endings = {
         "BOLT": drawn([0, -20, -40, -64, -50, -64, -40], 120),
-        "FERN": drawn([0, 30, 23, 28, 20, 39], 60),
+        "FERN": drawn([0, 30, 23, 28, 20, 39], 26),
         "KELP": drawn([0, -20, -40, -64, -50, -64, -40], 140)[:-14],
     }
     tables = []

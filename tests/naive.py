@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 
 import numba
 import numpy as np
@@ -73,43 +74,98 @@ def noise_share(positions, values, bins):
 
 
 def reduced_cost(positions, values, pattern, band, how, ample):
-    """The default cost of one window, without a background. `pattern` is already averaged."""
+    """The default cost of one window, without a noise floor. `pattern` is already averaged."""
     bins = averaged(positions, values, positions[0], positions[-1], len(pattern))
     noise = np.mean([noise_share(positions, *pair) for pair in zip(values.T, bins.T, strict=True)])
     total = cost(bins, pattern, band, how, penalty=pattern.shape[1] / 8)
     return total * (1 + noise / 2) * max(1, ample / len(values))
 
 
-def usual_move(values, length):
-    """Of one channel, for windows of that length in steps."""
-
-    def at_lag(lag):
-        moves, span = [], len(values) - 1
-        for pair in range(256):
-            apart = math.ceil(min(lag, span / 2) * (0.5 + pair * math.sqrt(2) % 1))
-            site, place = divmod((pair + pair * math.sqrt(5) / 2 % 1) / 8, 1)
-            spacing = (len(values) - apart) / 32
-            first = math.floor(site * spacing + place * min(spacing, 65_536))
-            moves.append(abs(values[first + apart] - values[first]))
-        moves = sorted((move for move in moves if 0 < move < math.inf), reverse=True)
-        return moves[int(len(moves) * (1 - 0.9))] if moves else 0.0
-
-    lags = 128 * 2 ** np.arange(2 + int(math.log2(1 + length / 128)))
-    return np.interp(length + 128, lags, np.maximum.accumulate([at_lag(lag) for lag in lags]))
+def block_means(values, octave):
+    size = 2**octave
+    return values[: len(values) // size * size].reshape(-1, size).mean(axis=1)
 
 
-def prominence_charge(points, samples, moves):
-    """For a window's bins or samples, given each channel's usual move."""
-    squared = np.mean(points.var(axis=0) / np.square(moves))
-    evidence = (samples / 9) ** 2 * (1 + squared / 0.18**2)
-    return 0.09 / (1 + squared / 0.05**2) + 0.04 / (1 + evidence)
+def noise_by_octave(values):
+    """Of one channel of up to 65,536 rows, in which what is missing is NaN."""
+    measured = []
+    for octave in range(6):
+        ripples = np.abs(np.diff(block_means(values, octave), 3))
+        taken = min(len(ripples), 2048)
+        ripples = ripples[[index * len(ripples) // taken for index in range(taken)]]
+        ripples = np.sort(ripples[np.isfinite(ripples)])
+        quiet = ripples[: math.ceil(0.65 * len(ripples))]
+        # The smallest 65% of the sizes of standard Gaussian noise have a mean of 0.434.
+        mean = quiet.mean() / 0.43436001974674915 if len(quiet) else math.nan
+        measured.append(mean * math.sqrt(2**octave / 20))
+    if len(values) < 32 or not measured[0] > 0:
+        return [0.0] * 6
+
+    longest = min(24, len(values) // 4)
+    span = len(values) - longest
+    places = [int(span * (index * ((1 + 5**0.5) / 2) % 1)) for index in range(min(span, 128))]
+    repeat_errors = [math.inf]
+    for period in range(2, longest + 1):
+        distances = np.abs(values[np.add(places, period)] - values[places])
+        if np.isfinite(distances).sum() >= longest:
+            repeat_errors.append(np.nanmean(distances) * math.sqrt(math.pi) / 2)
+    if min(repeat_errors) < measured[0] / 2:
+        return [min(repeat_errors)] * 6
+
+    far_moves = []
+    for index in range(256):
+        lag = int(len(values) * (1 + index * (1 + 5**0.5) / 2 % 1) / 4)
+        first = index * (len(values) - lag) // 256
+        far_moves.append(abs(values[first + lag] - values[first]))
+    far_moves = sorted(move for move in far_moves if move < math.inf)
+    wander = far_moves[len(far_moves) // 4] / 0.4506241100243562 / measured[0]
+
+    noise = [measured[0]]
+    for octave in range(1, 6):
+        growth = measured[octave] / measured[octave - 1] if measured[octave - 1] else math.nan
+        if not 1 <= growth <= (3.0 if octave <= 2 else 2.3):
+            growth = 1.0
+        if octave > 2:
+            growth **= min(max(2 - wander / 7, 0), 1)
+        noise.append(noise[-1] * growth)
+    return noise
 
 
-def sketch_cost(positions, values, pattern, band, moves):
+def usual_swing(values, octave):
+    means = block_means(values, octave)
+    steps = np.nan_to_num(np.abs(means[1::2] - means[:-1:2]))
+    edges = [segment * len(steps) // 16 for segment in range(17)]
+    return sorted(steps[first:stop].max(initial=0) for first, stop in pairwise(edges))[-3]
+
+
+def noise_floors(values):
+    """Of one channel, for windows of 2, 4, 8, ... samples."""
+    values = np.where(np.isfinite(values), values, np.nan)
+    noise = noise_by_octave(values)
+    swings = [usual_swing(values, octave) for octave in range(12)]
+    floors = []
+    for octave in range(1, 26):
+        samples = 2**octave
+        of_noise = 5 * noise[min(octave - 1, 5)] * math.sqrt((1 + 20 / samples) / samples)
+        of_flickers = max(swings[min(max(octave - 3, 0), 11) : octave + 5]) / 32
+        floors.append(max(of_noise, of_flickers, 1e-300))
+    return floors
+
+
+def noise_charge(points, samples, length, floors):
+    """For a window's bins or samples, given its length in steps and each channel's floors."""
+    at_length = [np.interp(length + 1, 2.0 ** np.arange(1, 26), floor) for floor in floors]
+    squared = np.mean(points.var(axis=0) / np.square(at_length)) * (samples / (length + 1)) ** 0.5
+    for_noise = 0.5 / (1 + (0.5 / 0.15 - 1) * squared**4)
+    return for_noise + 0.045 / (1 + ((length + 1) / 22) ** 4)
+
+
+def sketch_cost(positions, values, pattern, band, floors):
     """The default search's cost of one window for a sketch, which is already averaged."""
     bins = averaged(positions, values, positions[0], positions[-1], len(pattern))
     total = cost(bins, pattern, band, penalty=pattern.shape[1] / 8)
-    return total + 2 * pattern.size * prominence_charge(bins, len(values), moves)
+    charge = noise_charge(bins, len(values), positions[-1] - positions[0], floors)
+    return total + 2 * pattern.size * charge
 
 
 def corners(positions, values, shares, heights, band):
@@ -129,7 +185,7 @@ def corners(positions, values, shares, heights, band):
     places = [np.mean([i + 0.5 for i, own in paths[31, 31][1] if own == j]) for j in range(32)]
     times = (positions - positions[0]) / (positions[-1] - positions[0]) * 32
     near = np.interp(32 * shares, [0, *np.arange(32) + 0.5, 32], [0, *places, 32])
-    slopes, count = np.diff(heights) / np.maximum(np.diff(near), 0.5), len(heights)
+    slopes, count = np.diff(heights) / np.maximum(np.diff(near), 2), len(heights)
     bends = -np.diff(np.degrees(np.arctan(np.diff(heights) / np.ptp(heights) / np.diff(shares))))
     is_turn = [False, *(slopes[1:] * slopes[:-1] < 0), False]
 
@@ -298,7 +354,7 @@ def probe_bins(positions, values, start, spacing, count):
 def probe_costs(bins, pattern, band, how):
     """A probe's cost without a charge, and its cost without warping."""
     rigid = cost(bins, pattern, 0, how)
-    if not band or rigid > 0.6 * 2 * pattern.size:
+    if not band:
         return rigid, rigid
     return max(cost(bins, pattern, band, how, pattern.shape[1] / 8), 0.3 * rigid), rigid
 

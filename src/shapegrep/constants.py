@@ -27,17 +27,64 @@ MOST_BINS_PER_SAMPLE = 8  # Finer bins would only redraw the line between two sa
 
 STEP_PENALTY = 0.125  # For each step off the diagonal, since free warping lets noise fit a shape.
 
-# A sketch's charge for not standing out. Prominence is a window's deviation over the usual move.
+# A sketch's occurrences. Unless it says otherwise, each number was chosen on the plain cases and
+# the planted shapes, with seeds that the benchmarks do not report.
 
-# Its two parts are capped apart, so that the length still counts where every window is faint.
-# A clean shape, however small, can lose both and pass the catalogue's 0.85.
-MOST_FOR_FAINT, FAINT_PROMINENCE = 0.09, 0.05  # A window this faint loses half of the most.
-MOST_FOR_FEW, FEW_SAMPLES = 0.04, 9.0  # So do so few samples, which match anything by chance,
-LEAP_PROMINENCE = 0.18  # unless they leap. At this prominence their fewness counts half.
-MOVE_SAMPLES = 128  # A move is taken over so many more than a window has, so short is faint.
-MOVE_QUANTILE = 0.9  # High enough to see the working hours of a sensor that mostly idles.
-MOVE_PAIRS = 256  # So many pairs of samples measure a move to about 5%.
-MOVE_SITES, SITE_ROWS = 32, 1 << 16  # Pairs lie in so many stretches, to spare a large file.
+# An occurrence scores at least this. It has been the lowest score of every name in the catalogue.
+OCCURRENCE_SCORE = 0.85
+# A window that is lost in the noise loses this much, so that any clear likeness outranks it.
+MOST_FOR_NOISE = 0.5
+# A few samples fit a sketch by chance, and the tip of a V is as good a V as the whole. So a very
+# short window loses this much,
+MOST_FOR_FEW = 0.045
+# and a window of this many samples loses half of `MOST_FOR_FEW`.
+FEW_SAMPLES = 22.0
+
+# A rise or fall of a sketch is a leg if it has this share of its height. Less is a wobble.
+LEAST_LEG = 0.15
+# A leg is brief if it takes at most this share of the sketch, which is as far as DTW may warp.
+BRIEF_LEG = 0.1
+# A leg at either end of a sketch is scored as if it took at least this share: one usual bin.
+LEAST_END_LEG = 1 / BASE_RESOLUTION
+# A window's leg must make this share of the move that the sketch's leg makes.
+LEAST_MOVE = 0.3
+# If a sketch has a brief leg, every leg must make this share, since the score cannot check that.
+LEAST_MOVE_IF_BRIEF = 0.6
+# Between two legs, a level stretch may move by less than this share of the window's height.
+MOST_MOVE_AT_REST = 0.75
+# Each margin of a close form takes this share of it, as the whole rest does at a duty of 90%.
+CLOSE_MARGIN = 0.09
+# A close form loses this much, so that the sketch as it was drawn wins wherever it has room.
+CLOSE_FORM_CHARGE = 0.02
+
+# The noise floor, which was chosen in the same way.
+
+# Noise is measured on this share of a series, the quietest, since sharp events may fill the rest.
+QUIET_SHARE = 0.65
+# It is measured in blocks of up to 2^5 samples. What is slower than that is a shape.
+NOISE_OCTAVES = 6
+# From one octave to the next, a random walk's figure doubles. Noise grows by little more than that,
+MOST_NOISE_GROWTH = 2.3
+# but a sensor may smooth its readings over this many octaves,
+SMOOTHED_OCTAVES = 2
+# and there it may grow by this much.
+MOST_SMOOTHED_GROWTH = 3.0
+# Noise strays from its level by at most so many of its deviations. At twice this, a series wanders.
+MOST_WANDER_OF_NOISE = 7.0
+# A quick rhythm, such as a week in daily data, is as rough as noise. It may last so many samples,
+LONGEST_RHYTHM = 24
+# and is one if its cycles differ by under this share of what seemed to be noise.
+MOST_REPEAT_ERROR = 0.5
+# Among millions of windows of noise, the best shape is about this many standard errors tall.
+FLOOR_IN_STANDARD_ERRORS = 5.0
+# In a window of this many samples, outliers count for as much as all other noise.
+OUTLIER_SAMPLES = 20.0
+# A window is a flicker if its deviation is under this share of the series' usual large swing.
+FLICKER_SHARE = 1 / 32
+# A step of this many deviations of the noise is a jump.
+JUMP_IN_DEVIATIONS = 8.0
+# In fewer rows, noise cannot be told from shapes, and so everything is taken for a shape.
+FEWEST_ROWS_FOR_NOISE = 32
 
 # The charges of any other pattern
 
@@ -143,24 +190,20 @@ BINS_PER_SCALE = 4  # How much longer each length of the grid is than the last. 
 GROUP_RATIO = 16  # Of the lengths that share chunks. Only probes of one group compete.
 LONGEST_PROBE = 1.35  # Over the series' own length: a probe's margins may lie beyond the ends.
 PROBE_SHARE, FEWEST_PROBE_BINS = 5 / 8, 16  # A probe has this share of a window's bins, or these.
-RIGID_SHARE = 0.3  # A probe costs at least this share of what it would without warping,
-WORST_RIGID = 0.6  # and all of it above this. In score. So most probes need no DTW.
-DENSE_LENGTH = 36.0  # In steps. A longer probe is charged little, so its samples are not counted.
+# A probe costs at least this share of what it would without warping, so most need no DTW.
+RIGID_SHARE = 0.3
 GATE_GAIN = 1.5  # On noisy data, moving a window's ends lowers its cost by up to about this.
 COPY_MARGIN = 1.2  # On the worst cost of a copy's probe, for the shifts that were not tried.
 ORDINARY_TOLERANCE = 0.45  # The share of a copy's tolerance that other probes get at the gate.
 SUPPRESSION_BINS = 1.2  # Probes compete if their middles are this near, on one scale or the next.
-SUPPRESSION_SHARE_OF_BAND = 0.4  # With warping they compete further apart, as it blurs position.
-OVERHANG = 3 / 16  # One probe lies in another if no more than this share of it sticks out.
 RIVAL_MARGIN = 0.12  # In score. A perfect probe would have to be beaten by so much not to climb,
 HOPELESS_COST = 0.35  # and from this cost on any margin will do.
 FIRST_STEP = 1.3  # Of a climb, in a window's bins.
 # A better neighbour may claim a window's ends, so these shares are cut off, or one sample at least.
 INSETS, MORE_INSETS = (0.0, 0.06, 0.16), (0.03, 0.09, 0.12, 0.2)  # The rest are for good windows.
 GOOD_COST = 0.15  # In score. Every window tried that costs no more is a candidate.
-PROMISING_COST = 0.25  # In score. Up to this, a probe that rules reject still climbs,
-VARIANTS = (0.02, 0.05, 0.1, 0.17)  # and then moves each end of a good window by these shares.
-FAIR_COST = 0.45  # In score. Up to this, a probe that rules accept may stand in for the next one.
+# If rules reject a good window, it is tried again with each end moved by these shares.
+VARIANTS = (0.02, 0.05, 0.1, 0.17)
 REACH_SHARE = 0.25  # A climb moves each end by at most this share of the length, plus one step.
 LEEWAY = 1 / 16  # But outwards by at most this share of the longest window, as a watch must wait.
 MAX_ROUNDS = 40  # Of a climb. It bounds the work on a plateau of nearly equal costs.
@@ -201,7 +244,7 @@ WINDOW_OVER_TEMPLATE = 1.2  # The default window of `query`, as TSPatternQuery h
 # A watch
 
 STEP_SAMPLES = 17  # The first so many times give the usual step.
-FIT_SAMPLES = 1 << 16  # The background is fitted again after so many, and at each double before.
+FIT_SAMPLES = 1 << 16  # The noise floor is fitted again after so many, and at each double before.
 LEAP_STEPS = 4  # A time further ahead than this is believed only if the next is no earlier.
 STRAY_STEPS = 1000  # A first time so far before the second is not believed.
 SET_BACK_SAMPLES = 100  # So many late samples, in order, show that the clock was set back.

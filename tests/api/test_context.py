@@ -132,9 +132,9 @@ def test_an_expression_on_another_column_is_the_function_on_it(rule, holds, by):
         assert window["Volume"].tolist() == volumes[first : first + size].tolist()
         return (len(before) or "before" not in rule) and holds(window["Volume"], before)
 
-    found = found_in(table, rules=rule, by=by, min_score=0.6)
+    found = found_in(table, "0,1,0", rules=rule, by=by, min_score=0.6)
     assert len(found) > 3
-    assert found == found_in(table, rules=function, keep="Volume", by=by, min_score=0.6)
+    assert found == found_in(table, "0,1,0", rules=function, keep="Volume", by=by, min_score=0.6)
 
 
 def test_another_columns_missing_values_cost_no_sample():

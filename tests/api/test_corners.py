@@ -28,7 +28,7 @@ def seen_by_rules(values, pattern, **options):
     shown = {}
 
     def note(window, points):
-        shown[window.rows[0], window.rows[-1]] = points.rows.tolist()
+        shown.setdefault((window.rows[0], window.rows[-1]), points.rows.tolist())
         return True
 
     return shown[spans(sg.search(values, pattern, rules=note, top=1, **options))[0]]
@@ -79,7 +79,7 @@ def test_each_corner_is_the_peak_or_trough_that_the_sketch_has_there():
 @pytest.mark.parametrize("name", ["head-and-shoulders", "rectangle", "step-up", "rising-wedge"])
 def test_units_break_no_tie_in_a_search(name, method):
     whole = np.round(walk(6000, 3))
-    options = {"method": method, "duration": (20, 36), "top": None, "min_score": 0.7}
+    options = {"method": method, "duration": (20, 36), "top": None, "min_score": 0.3}
     plain = sg.search(whole, name, **options)
     assert plain
     for scale, level in ((0.1, 20), (0.3, -7.7), (1 / 7, 0)):

@@ -1,6 +1,7 @@
 """Learned patterns, the automatic cut, and several patterns at once."""
 
 import pickle
+import re
 from concurrent.futures import ProcessPoolExecutor
 from datetime import date
 from multiprocessing import get_context
@@ -156,16 +157,18 @@ def test_the_automatic_cut_keeps_every_occurrence_and_no_more(pattern):
     assert len(sg.search(values, pattern, min_score="auto", top=3, duration="45..80rows")) == 3
 
 
-@pytest.mark.parametrize("is_walk", [False, True])
-@pytest.mark.parametrize("count", [0, 1, 5])
+@pytest.mark.parametrize(
+    ("is_walk", "count"), [(False, 0), (False, 1), (False, 5), (True, 1), (True, 5)]
+)
 def test_little_stands_apart_where_nothing_recurs(is_walk, count):
+    """A sketch does occur in a random walk. Whether that is remarkable is for `chance` to say."""
     others = []
     for seed in range(20, 26):
         values = walk(12_000, seed) if is_walk else np.random.default_rng(seed).normal(size=12_000)
         pattern = sg.examples([slot(7 * i) for i in range(count)] or ["0,4,2,6,2,4,0"])
         found = sg.search(values, pattern, min_score="auto", duration="45..80rows")
         others.append(len(found) - count)
-        assert others[-1] or "stands apart" in found.notes[-1]
+        assert others[-1] or re.search("stands apart|no window scores 0.85", found.notes[-1])
     assert np.median(others) == 0
     assert max(others) <= 5
 

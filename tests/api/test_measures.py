@@ -111,7 +111,7 @@ def test_weekends_are_no_gap():
     days = np.delete(days[np.is_busday(days)], [3, 7])  # And two long weekends.
     for duration in (None, "7d", "30d..90d"):
         matches = sg.search(walk(len(days)), "0,1,0", time=days, duration=duration)
-        assert len(str(matches).splitlines()) == 11
+        assert len(str(matches).splitlines()) == 12  # The header, ten rows, and how to list more.
         assert duration is None or "gap" not in matches.skipped
 
 

@@ -62,7 +62,7 @@ def test_each_series_has_its_own_end_in_rows_or_in_time():
 @pytest.mark.parametrize("options", [{}, {"top": 3}, {"top_per_series": 1}, {"ending": 150}])
 def test_a_screen_of_many_series_is_that_of_each_alone(monkeypatch, options):
     every = {f"s{seed:02}": walk(150 + 37 * seed, seed) for seed in range(14)}
-    options = {"ending": 4, "forming": 0.7, "duration": (20, 90), "min_score": 0.8} | options
+    options = {"ending": 4, "forming": 0.7, "duration": (20, 90), "min_score": 0.6} | options
     pattern = sg.any_of("double-top", "bull-flag", own=SKETCH)
     alone = [
         (-m.score, key, len(m.window), m.pattern, m.complete)

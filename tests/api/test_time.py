@@ -39,7 +39,7 @@ def test_ranges_keep_to_their_ends(duration):
 def test_one_clock_duration_ends_at_the_last_sample_within_it(method):
     weekdays = DAYS[np.is_busday(DAYS)]
     values = walk(len(weekdays))
-    matches = sg.search(values, SHOULDERS, time=weekdays, duration="45d", method=method, top=None)
+    matches = sg.search(values, "0,1,0", time=weekdays, duration="45d", method=method, top=None)
     assert {(match.end - match.start).days for match in matches} == {43, 44, 45}
 
 

@@ -1,7 +1,6 @@
 """PIPs, Spearman's rho, the sliding scan and the search by PIPs."""
 
 import math
-from functools import cache, partial
 
 import naive
 import numpy as np
@@ -13,8 +12,8 @@ from shapegrep.engine import sliding
 from shapegrep.matchers.matcher import Threshold
 from shapegrep.matchers.pips import PipMatcher
 from shapegrep.model.methods import DISTANCES
-from shapegrep.sources.background import usual_moves
 from shapegrep.sources.chunks import Chunk
+from shapegrep.sources.noise_floor import fit_noise_floors
 
 SHOULDERS = sg.sketch(HEAD_AND_SHOULDERS)
 
@@ -103,18 +102,18 @@ def test_the_search_by_pips_has_the_naive_candidates(seed):
     )
     matcher = PipMatcher(plan)
     chunk = Chunk(matcher.groups[0], 0, source.axis.extent, 1)
-    block = source.block(chunk, plan.limits, usual_moves(source, plan.longest))
+    block = source.block(chunk, plan.limits, fit_noise_floors(source))
     positions = block.positions(np.arange(130))
 
-    usual_move = cache(partial(naive.usual_move, values))
+    floors = [naive.noise_floors(values)]
 
     def cost_of(first, last):
         window = positions[first : last + 1], values[first : last + 1]
         chosen = naive.pips(*window, 5, "vertical")
         if not naive.spearman(window[1][chosen], template) > 0.5 + 1e-9:
             return math.inf
-        move = usual_move(window[0][-1] - window[0][0])
-        charge = naive.prominence_charge(window[1], len(window[1]), move)
+        length = window[0][-1] - window[0][0]
+        charge = naive.noise_charge(window[1], len(window[1]), length, floors)
         return naive.pip_cost(*window, chosen, template, np.arange(5) / 4) + charge
 
     expected = {}

@@ -25,7 +25,8 @@ PROGRAM = [sys.executable, "-m", "shapegrep"]
 def test_every_format_gives_the_librarys_matches(shapegrep):
     matches = sg.search(SUNSPOTS, CYCLE, duration="9y..14y")
     expected = [(m.start.date().isoformat(), m.start_row, m.score) for m in matches]
-    assert shapegrep(*DEMO) == (0, f"{matches}\n", "")
+    more = "these are the best 10, and there may be more: --min-score auto lists them all"
+    assert shapegrep(*DEMO) == (0, f"{matches[:]}\n", f"shapegrep: {more}\n")
 
     records = [json.loads(line) for line in shapegrep(*DEMO, "--format", "json")[1].splitlines()]
     assert [(r["start"], r["start_row"], r["score"]) for r in records] == expected

@@ -173,7 +173,7 @@ def test_outcomes_are_counted_from_when_a_match_was_known(zone):
 
 @pytest.mark.parametrize("delay", [0, None])
 def test_many_series_in_one_stream_are_each_watched_as_if_alone(delay):
-    rng, size = np.random.default_rng(0), 1500
+    rng, size = np.random.default_rng(0), 3000
     table = pl.DataFrame({"key": rng.choice(list("abc"), size), "time": np.arange(size) * 1.0})
     table = table.with_columns(value=pl.Series(rng.normal(size=size)))
     table = table.with_columns(pl.col("value").cum_sum().over("key"))

@@ -20,6 +20,7 @@ from cases import (
 )
 
 import shapegrep as sg
+from shapegrep.engine.filters import Filters
 from shapegrep.engine.scan import Scanner
 from shapegrep.matchers import default as reduced
 from shapegrep.matchers.choice import matcher_for
@@ -115,13 +116,22 @@ def test_exact_mode_on_uneven_and_missing_samples(seed, monkeypatch):
     assert matches.skipped == naive.skipped(positions, values[rows], limits, length)
 
 
+def both(sieve, other):
+    return (lambda table: sieve(table) & other(table)) if sieve and other else sieve or other
+
+
 def all_candidates(plan, source, passes=None):
     """With no threshold nothing is screened or abandoned, and one chunk has no boundary."""
-    matcher, moves = matcher_for(plan), Scanner.of(plan).fitted(source).moves
+    scanner = Scanner.of(plan).fitted(source)
+    matcher = matcher_for(plan)
+    whole_shape = Filters(whole_shape=scanner.filters[0].whole_shape)
     for group in matcher.groups:
         chunk = Chunk(group, -source.axis.extent, 2 * source.axis.extent, 1.0)
-        block = source.block(chunk, plan.limits, moves)
-        table = matcher.candidates(chunk, block, Threshold(-math.inf), passes)
+        block = source.block(chunk, plan.limits, scanner.noise_floors)
+        unasked = (None, block, None, None)  # The test of a whole shape needs only the block.
+        sieve = both(passes, whole_shape.sieve(*unasked))
+        table = matcher.candidates(chunk, block, Threshold(-math.inf), sieve)
+        table = whole_shape.passing(None, block, table, None, None)
         yield from {found[:3] for found in table.tolist()}
 
 
@@ -204,7 +214,7 @@ def test_nor_does_it_for_a_sketch(seed):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_rules_bring_out_windows_beside_those_that_they_reject(seed, monkeypatch):
-    rng, values, pattern = np.random.default_rng(seed), walk(1500, seed), sg.sketch([0, 6, 2, 6, 0])
+    rng, values, pattern = np.random.default_rng(seed), walk(3000, seed), sg.sketch([0, 6, 2, 6, 0])
     plan, source = planned(values, pattern, duration=(20, 90))
 
     def sieve(table):

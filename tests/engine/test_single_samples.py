@@ -47,7 +47,7 @@ def test_a_plain_sample_gives_what_a_block_of_one_does(clock, duration):
     ]
     blocks = [([value], None if time is None else [time]) for value, time in pushes]
     plainly, as_blocks = (
-        given_at(sg.Watcher(SKETCH, duration=duration, min_score=0.6), one)
+        given_at(sg.Watcher("0,1,0", duration=duration, min_score=0.6), one)
         for one in (pushes, blocks)
     )
     assert plainly == as_blocks

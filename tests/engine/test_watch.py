@@ -18,7 +18,7 @@ from shapegrep.engine.selector import verdicts_on
 from shapegrep.kernels.settle import KEPT, settling_points
 from shapegrep.model.windows import candidates
 from shapegrep.sources import live
-from shapegrep.sources.background import usual_moves
+from shapegrep.sources.noise_floor import fit_noise_floors
 from shapegrep.sources.source import MemorySource
 
 SKETCH = sg.sketch(HEAD_AND_SHOULDERS)
@@ -55,7 +55,7 @@ def windows(matches):
 
 
 def assert_nearly_same(found, searched):
-    """The same windows. The scores differ a little, as a watch knows only the past background."""
+    """The same windows. The scores differ a little, as a watch knows only the past's noise."""
     assert np.array(windows(found)) == pytest.approx(np.array(windows(searched)), abs=0.005)
 
 
@@ -89,8 +89,8 @@ def test_blocks_change_nothing_and_nothing_is_known_early(options, seed):
 def test_without_its_deadline_a_watch_is_the_search(monkeypatch, options, seed):
     monkeypatch.setattr(settling, "PATIENCE", 1000)
     values, times = recording(seed)
-    whole = MemorySource.of(sg.Series(values))  # Both get the background of the whole recording.
-    monkeypatch.setattr(scan, "usual_moves", lambda _, longest: usual_moves(whole, longest))
+    whole = MemorySource.of(sg.Series(values))  # Both get the noise floor of the whole recording.
+    monkeypatch.setattr(scan, "fit_noise_floors", lambda *_: fit_noise_floors(whole))
     found = watched(values, times, range(100, len(values), 100), **options)
     assert windows(m for m, _ in found) == windows(
         sg.search(values, SKETCH, time=times, top=None, **options)
@@ -108,15 +108,15 @@ def test_shapes_that_stand_apart_are_those_of_the_search():
     assert [m.known_at - m.end < timedelta(minutes=140) for m in found] == [True] * 4
 
 
-def test_a_watch_learns_the_background_and_keeps_it_up_to_date(monkeypatch):
+def test_a_watch_learns_the_noise_floor_and_keeps_it_up_to_date(monkeypatch):
     monkeypatch.setattr(live, "FIT_SAMPLES", 1024)
     quiet = np.r_[np.zeros(200), drawn(HEAD_AND_SHOULDERS, 43), np.zeros(200)]
     values = np.r_[quiet, 100 * walk(3000), quiet, walk(3000) / 100, quiet]
-    options = {"duration": 43, "min_score": 0.85}
+    options = {"duration": 43, "min_score": 0.45}
     found = [match for match, _ in watched(values, None, [], **options)]
     assert found == [m for m, _ in watched(values, None, range(77, len(values), 77), **options)]
     scores = {match.start_row: match.score for match in found}
-    assert [scores[row] for row in (200, 3643, 7086)] == pytest.approx([1, 0.91, 1], abs=0.01)
+    assert [scores[row] for row in (200, 3643, 7086)] == pytest.approx([1, 0.5, 1], abs=0.01)
 
 
 def test_a_chain_of_ever_better_windows_cannot_hold_up_the_watch():
@@ -202,7 +202,7 @@ def pushed(*blocks, **options):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: sg.Watcher(SKETCH, duration=30), "`min_score`"),
+        (lambda: sg.Watcher(SKETCH, duration=30, method=EXACT), "`min_score`"),
         (lambda: sg.Watcher("double-top"), "`duration`"),
         (lambda: sg.Watcher("1..5rows", min_score=0.9), "no span"),
         (lambda: pushed(rules="p9 > 1"), "`rules`"),
@@ -219,7 +219,7 @@ def test_bad_calls(call, message):
         call()
 
 
-LEVELS = [0.5, -0.25] * 12 + Q + [0.5, -0.25] * 12
+LEVELS = [0.5, -0.25] * 12 + [20 * level for level in Q] + [0.5, -0.25] * 12
 WATCH = ["watch", "1,4,2,6,3", "--duration", "5rows", "--min-score", "0.95"]
 
 

@@ -25,7 +25,7 @@ from shapegrep.explorer.session import Session
 from shapegrep.explorer.tabs import Superseded
 from shapegrep.explorer.view import View
 
-NAMED = {"column": "sunspots", "key": "", "like": [{"name": "double-top"}]}
+NAMED = {"column": "sunspots", "key": "", "like": [{"name": "peak"}]}
 
 
 def session_on(file, by=(), **reading):

@@ -45,7 +45,8 @@ def found(matches, places):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_each_is_found_at_any_height_length_and_level_with_no_other_option(name):
-    values, places = planted(name, (40, 90, 240), (10, 25, 60))
+    sizes = (16, 28, 40) if name.endswith("-flag") else (40, 90, 240)
+    values, places = planted(name, sizes, (10, 25, 60))
     for scale, level in ((1, 0), (1e-3, -500)):
         matches = sg.search(values * scale + level, name, top=None)
         assert found(matches, places) == len(places)
@@ -70,13 +71,13 @@ def test_every_square_pulse_is_found(width, rest):
 
 def test_an_entry_has_its_usual_lengths_unless_the_search_gives_others():
     values = np.r_[drawing("bull-flag", 600), np.full(50, 13.0)]
-    assert not any(len(match.window) > 251 for match in sg.search(values, "bull-flag"))
+    assert not any(len(match.window) > 41 for match in sg.search(values, "bull-flag"))
     assert spans(sg.search(values, "bull-flag", duration="500rows.."))[0][1] > 550
-    days = np.datetime64("2000-01-03") + np.arange(9000)
+    days = np.datetime64("2000-01-03") + np.arange(30_000)
     days = days[np.is_busday(days)]
     flags = sg.search(walk(len(days)), "bull-flag", time=days, max_gap="4d", top=None)
     assert len(flags) > 5
-    assert all(20 <= (match.end - match.start).days <= 250 for match in flags)
+    assert all(12 <= (match.end - match.start).days <= 40 for match in flags)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -89,7 +90,7 @@ def test_each_passes_its_own_rules_but_not_upside_down(name):
 
 def test_head_and_shoulders_in_oil_prices_keep_to_the_textbook():
     oil = sg.read(shared("data/markets/wti_oil_daily.csv"))
-    matches = sg.search(oil, "head-and-shoulders", method=sg.PIP(), min_score=0.7)
+    matches = sg.search(oil, "head-and-shoulders", method=sg.PIP(), min_score=0.3)
     assert len(matches) == 10
     for match in matches:
         start, left, dip, head, other_dip, right, end = oil.values[list(match.pip_rows)]

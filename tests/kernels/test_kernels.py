@@ -125,7 +125,7 @@ def probes_in(values, pattern, how="z", times=None, span=(-99, 9999), **limits):
     plan, source = planned(values, sg.sketch(pattern), times, duration=(9, 150), max_gap=math.inf)
     scorer = DtwScorer.of(pattern.T, sg.DTW(0.12, normalize=how), 0.125)
     chunk = Chunk(LengthGroup(np.array([9.0, 50, 130]), 1.0), *span, 0)
-    bounds = Bounds(most=math.inf, copy=-1, fair=math.inf)._replace(**limits)
+    bounds = Bounds(most=math.inf, copy=math.inf)._replace(**limits)
     block = source.block(chunk, plan.limits)
     return LatticeScorer(scorer).cheapest(chunk, block, plan.limits, bounds, GO_ON)
 
@@ -148,18 +148,16 @@ def test_probes_have_the_naive_costs(seed):
 
 
 @pytest.mark.parametrize("texture", TEXTURES)
-@pytest.mark.parametrize("fair_share", [0, 0.1])
-def test_only_fair_probes_and_the_least_along_each_length_are_listed(texture, fair_share):
+def test_only_the_least_probes_along_each_length_are_listed(texture):
     values, pattern = textured(np.random.default_rng(1), texture, 1500), walk((18, 1))
     every, _ = probes_in(values, pattern)
-    most, fair = np.quantile(every.costs, [0.3, fair_share], method="lower")
-    listed, _ = probes_in(values, pattern, most=most, fair=fair)
+    most = np.quantile(every.costs, 0.3, method="lower")
+    listed, _ = probes_in(values, pattern, most=most, copy=-1)
     costs = {(round(s / (n / 20)), n): c for n, _, s, c in zip(*every, strict=True)}
     expected = [
         cost
         for (at, n), cost in costs.items()
-        if cost <= fair
-        or costs.get((at - 1, n), math.inf) > cost <= min(costs.get((at + 1, n), math.inf), most)
+        if costs.get((at - 1, n), math.inf) > cost <= min(costs.get((at + 1, n), math.inf), most)
     ]
     assert listed.costs.tolist() == expected != []
 

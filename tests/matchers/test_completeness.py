@@ -6,6 +6,7 @@ import pytest
 from cases import HEAD_AND_SHOULDERS, drawn, walk
 
 import shapegrep as sg
+from shapegrep.engine.whole_shape import WholeShape
 
 ROWS, LENGTHS, SEEDS = 220, range(30, 51), range(10)
 EXAMPLE = walk(40, seed=99)
@@ -13,12 +14,12 @@ EXAMPLE = walk(40, seed=99)
 
 def best_of_every_window(values, cost_of, top):
     positions, columns = np.arange(ROWS, dtype=float), naive.columns(values)
-    moves = {rows: naive.usual_move(values, rows - 1) for rows in LENGTHS}
+    floors = [naive.noise_floors(values)]
     windows = [
         (
             first,
             first + rows - 1,
-            cost_of(positions[first : first + rows], columns[first : first + rows], moves[rows]),
+            cost_of(positions[first : first + rows], columns[first : first + rows], floors),
         )
         for rows in LENGTHS
         for first in range(ROWS - rows + 1)
@@ -35,8 +36,8 @@ def binned(points):
 SKETCH_BINS, EXAMPLE_BINS = binned(HEAD_AND_SHOULDERS), binned(EXAMPLE)
 
 
-def sketch_score(positions, values, move):
-    return 1 - naive.sketch_cost(positions, values, SKETCH_BINS, 3, move) / 64
+def sketch_score(positions, values, floors):
+    return 1 - naive.sketch_cost(positions, values, SKETCH_BINS, 3, floors) / 64
 
 
 def example_score(positions, values, _):
@@ -47,7 +48,9 @@ def example_score(positions, values, _):
     ("pattern", "score", "most"),
     [(sg.sketch(HEAD_AND_SHOULDERS), sketch_score, 0.01), (EXAMPLE, example_score, 0.025)],
 )
-def test_the_best_match_is_nearly_the_best_of_every_window(pattern, score, most):
+def test_the_best_match_is_nearly_the_best_of_every_window(monkeypatch, pattern, score, most):
+    # The naive scorer knows only costs, so here no window is dropped for lacking a leg.
+    monkeypatch.setattr(WholeShape, "of", lambda *_: None)
     gaps = []
     for seed in SEEDS:
         values = walk(ROWS, seed)

@@ -167,8 +167,9 @@ def test_the_published_scan_has_both_too():
 
 def test_a_suggested_score_gives_about_that_many_false_alarms():
     score = sg.search(walk(20_000), SKETCH, duration=(60, 90)).suggest_min_score(1, per="5000rows")
-    alarms = sg.search(walk(500_000, seed=1), SKETCH, duration=(60, 90), top=None, min_score=score)
-    assert 60 < len(alarms) < 160
+    options = {"duration": (60, 90), "top": None, "min_score": score}
+    alarms = sum(len(sg.search(walk(20_000, seed), SKETCH, **options)) for seed in range(10, 35))
+    assert 60 < alarms < 160
 
 
 def followed_by(rise, level=0.0):

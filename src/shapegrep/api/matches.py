@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timezone
 from typing import TYPE_CHECKING, Any
@@ -9,13 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..io.forks import uses_polars
+from ..model.conditions import as_list
 from ..model.durations import Duration
 from ..model.match import FIELDS, MEASURES, MatchList
 from ..model.moments import in_utc
 from ..model.series import Array, Key, Series
+from ..output.corners import corner_columns
 from ..output.tables import as_html, as_text
 from ..stats.chance import p_values, score_for_rate
 from ..stats.counts import counts_of
+from ..stats.measures import measured
 from ..stats.outcomes import outcomes_of
 from ..support.errors import ShapegrepError, number_within, whole_number
 from ..support.memory import check_fits
@@ -49,8 +53,11 @@ class Matches(MatchList):
     def _repr_html_(self) -> str:
         return as_html(self)
 
-    def to_polars(self) -> "pl.DataFrame":
-        """A Polars table with a row for each match, and every field of `Match` but `window`."""
+    def to_polars(self, *, corners: bool = False) -> "pl.DataFrame":
+        """A Polars table with a row for each match, and every field of `Match` but `window`.
+
+        `corners` adds each corner's value, time and row, as p0, p0_at, p0_row, p1 and so on.
+        """
         import polars as pl
 
         from ..io.formats.frames import as_column
@@ -85,16 +92,41 @@ class Matches(MatchList):
                 in_utc = columns[name].dt.replace_time_zone("UTC")
                 columns[name] = in_utc.dt.convert_time_zone(zone_name(self.series.timezone))
         names = (*FIELDS, "known_at", *self.later_fields)
-        return pl.DataFrame([columns[name] for name in names if name in columns])
+        table = pl.DataFrame([columns[name] for name in names if name in columns])
+        return table.with_columns(self._corner_columns(table["at"].dtype)) if corners else table
 
-    def to_pandas(self) -> Any:
+    def _corner_columns(self, time_type: "pl.DataType") -> "list[pl.Series]":
+        import polars as pl
+
+        from ..io.formats.frames import as_column
+
+        def time_of(corners: Series, number: int) -> Any:
+            if corners.times is None:
+                return None
+            is_text = time_type == pl.String  # The series have different kinds of times.
+            return str(corners.time_at(number)) if is_text else corners.times[number]
+
+        columns = []
+        for name, cells in corner_columns(self, time_of).items():
+            if not name.endswith("_at"):
+                columns.append(pl.Series(name, cells))
+                continue
+            column = pl.Series(name, [None] * len(cells), time_type)
+            if known := [rank for rank, cell in enumerate(cells) if cell is not None]:
+                # Times with a zone are held in UTC, and a cast only gives them that zone.
+                times = as_column([cells[rank] for rank in known], name).cast(time_type)
+                column = column.scatter(known, times)
+            columns.append(column)
+        return columns
+
+    def to_pandas(self, *, corners: bool = False) -> Any:
         """The same table as `to_polars`. Needs pandas."""
         try:
             import pandas as pd
         except ImportError:
             raise ShapegrepError("to_pandas needs pandas: install it, or use to_polars") from None
         table = pd.DataFrame(
-            _as_arrays(type(self)(self._matches, self.series.between(0, -1), {}, ()))
+            _as_arrays(type(self)(self._matches, self.series.between(0, -1), {}, ()), corners)
         )
         if zone := self.series.timezone:
             from ..io.times.zones import zone_name
@@ -118,6 +150,15 @@ class Matches(MatchList):
         for row, match in zip(table, self, strict=True):
             row[:] = match.outline.resampled(match.window, places).reshape(row.shape)
         return table
+
+    def measure(self, expression: str) -> Array:
+        """A number for each match, from an expression like "t3 - t2" or "p3 - p2".
+
+        As in rules, p0, p1, ... are the corners' values, and t0, t1, ... are their times since the
+        match's start: in seconds, in the units of numeric times, or in rows if there are no times.
+        It may also use height, min, max, mean, duration and score.
+        """
+        return measured(self, expression).numbers
 
     def labels(self, rows: int | None = None) -> Array:
         """A label for each row of the input: its match's pattern or oddity, "match", or "".
@@ -244,16 +285,19 @@ class Matches(MatchList):
         *,
         panels: int = 12,
         outcomes: Outcomes | None = None,
+        measure: str | Sequence[str] = (),
     ) -> "Figure":
         """The series with the matches marked, and a panel for each of the first `panels`.
 
         With a `path` the picture is saved there; without, it is a pyplot figure to show.
         After an automatic cut it shows the scores too, and the panels are those on both sides of
-        the cut. Given `outcomes`, their fan is added below.
+        the cut. Given `outcomes`, their fan is added below. Each `measure`, which is an
+        expression as in `Matches.measure`, is drawn over time under the series.
         """
         from ..plot.matches import plot_matches
 
-        return plot_matches(self, path, panels, outcomes)
+        measures = [measured(self, text) for text in as_list(measure)]
+        return plot_matches(self, path, panels, outcomes, measures)
 
 
 def _share_rows(matches: Matches, rows: list[Array]) -> bool:
@@ -264,5 +308,5 @@ def _share_rows(matches: Matches, rows: list[Array]) -> bool:
 
 
 @uses_polars
-def _as_arrays(matches: Matches) -> dict[str, Array]:
-    return {column.name: column.to_numpy() for column in matches.to_polars()}
+def _as_arrays(matches: Matches, corners: bool) -> dict[str, Array]:
+    return {column.name: column.to_numpy() for column in matches.to_polars(corners=corners)}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..constants import FORMING_STEP
+from ..constants import FORMING_STEP, OCCURRENCE_SCORE
 from ..io.view import checked_logs
 from ..model.conditions import as_list, one_at_a_time, parse_prefilters
 from ..model.durations import Length, parse_durations
@@ -40,7 +40,15 @@ def checked_queries(patterns: Mapping[str | None, Examples], **arguments: Any) -
             queries.append(replace(checked_query(examples, **arguments), name=name))
     if len({one.pattern.values[0].size for one in queries}) > 1:
         raise ShapegrepError("the patterns differ in their number of channels: give all the same")
-    return Query.of_all(queries)
+    return Query.of_all([*queries, *filter(None, map(_close_form_of, queries))])
+
+
+def _close_form_of(query: Query) -> Query | None:
+    """The query that finds a sketch in a close train, if it has margins that would be too long."""
+    from ..scoring.trains import close_form  # Loads Numba.
+
+    sketch = query.measures_clarity and query.lone_sketch and close_form(query.lone_sketch)
+    return replace(query, like=(sketch,), is_close_form=True) if sketch else None
 
 
 def checked_query(
@@ -102,6 +110,8 @@ def checked_query(
         kept.surroundings,
     )
     query = replace(query, model=kept.model, usual_cut=kept.cut) if query.can_learn else query
+    if query.measures_clarity:
+        query = replace(query, occurrence_score=_occurrence_score(kept))
     query = _logged(query) if log else query
     shapes = [Shape.of(one, by_time=False) for one in query.like + query.unlike]
     if any(shape.is_flat for shape in shapes):
@@ -113,6 +123,14 @@ def checked_query(
                 'use `normalize="none"` to find its level'
             )
     return replace(query, quantities=Filters.of(query, shapes[0]).quantities)
+
+
+def _occurrence_score(sketches: Learned) -> float:
+    """The lowest score that was kept with some sketches, or else the usual one."""
+    first = sketches.like[0]
+    assert isinstance(first, Sketch)
+    choices = (sketches.min_score, first.min_score, OCCURRENCE_SCORE)
+    return next(score for score in choices if score is not None)
 
 
 def _looks_like_a_span(pattern: Sketch | Series) -> bool:
@@ -149,6 +167,7 @@ def screening(query: Query, ending: Length | None, forming: float | None) -> Que
         replace(one, share=share, ending=Length(0.0, "rows"), model=None, usual_cut=None)
         for one in query.every
         for share in shares
+        if not one.is_close_form
         if not any(Shape.of(p, by_time=False).head(share).is_flat for p in one.like)
     ]
     return Query.of_all([*(replace(one, ending=ending) for one in query.every), *parts])

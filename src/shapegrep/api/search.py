@@ -138,6 +138,7 @@ def search(
     found, least = ranking.as_list(source.notes, first), query.least_score
     found = replace(found, min_score=None if least == -math.inf else least, cut=cut)
     found = _with_cut_explained(found, cut) if cut else found
+    found = replace(found, is_cut_short=top is _DEFAULT_TOP and len(found) == query.top)
     return Matches.of(found, source.origin(again, ranking.errors))
 
 

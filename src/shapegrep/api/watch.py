@@ -38,21 +38,25 @@ def watched_query(
     """The query of a watch, which needs a lowest score and a longest window."""
     if is_auto := is_automatic(min_score):
         min_score = None
-    for name, one in patterns.items():
-        if one.cut is not None and one.log == arguments["log"]:
-            patterns[name] = (
-                replace(one, min_score=one.cut) if is_auto or one.min_score is None else one
-            )
-        elif is_auto:
-            raise ShapegrepError("a watch cannot choose a cut: learn one from a recording first")
+    has_cut = set()
+    for name, pattern in patterns.items():
+        if pattern.cut is not None and pattern.log == arguments["log"]:
+            has_cut.add(name)
+            if is_auto or pattern.min_score is None:
+                patterns[name] = replace(pattern, min_score=pattern.cut)
     wait = None if delay is None else parse_wait("delay", delay)
-    every = checked_queries(patterns, min_score=min_score, **arguments).every
-    for query in every:
+    queries = []
+    for query in checked_queries(patterns, min_score=min_score, **arguments).every:
+        if is_auto and query.occurrence_score is None and query.name not in has_cut:
+            raise ShapegrepError("a watch cannot choose a cut: learn one from a recording first")
+        if query.occurrence_score is not None and query.min_score == -math.inf:
+            query = replace(query, min_score=query.occurrence_score)
         with about(query.name):
             # A name's usual lengths are so long that, with no delay, it would seem to hang.
             has_duration = arguments["duration"] is not None or patterns[query.name].duration
             _check_bounded(query, bool(has_duration or (wait and query.lengths)))
-    return Query.of_all([replace(one, delay=wait) for one in every])
+        queries.append(replace(query, delay=wait))
+    return Query.of_all(queries)
 
 
 def _check_bounded(query: Query, has_duration: bool) -> None:
@@ -82,7 +86,7 @@ class Watcher:
             which it reaches `min_score`. By default, it waits until nothing can displace it.
 
     The other arguments are `search`'s. `duration` may be left out for an example, and `min_score`
-    for a named or a learned pattern.
+    for a name, a sketch or a learned pattern.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""The options that ask whether matches mean anything."""
+"""The options that ask more about matches: what they measure, and whether they mean anything."""
 
 from dataclasses import dataclass
 from typing import Annotated, NoReturn
@@ -6,7 +6,8 @@ from typing import Annotated, NoReturn
 from typer import Option
 
 from ..api.matches import Matches
-from ..model.durations import parse_length
+from ..model.durations import format_seconds, parse_length
+from ..stats.measures import measured
 from ..support.errors import ShapegrepError, quoted, whole_number
 from .options import Percent
 from .output import Column, Format, report
@@ -19,6 +20,8 @@ class Questions:
     false_alarms: tuple[float, str | None] | None
     horizon: str | None
     percent: bool
+    corners: bool
+    measures: list[str]
 
     def report(
         self,
@@ -42,7 +45,11 @@ class Questions:
             score = matches.suggest_min_score(number, per, seed=self.seed, progress=progress)
             rate = f"{number:g} in {per or 'all of this data'}"
             hints = [*hints, f"`min_score` {score:.4f} keeps false alarms to about {rate}"]
-        report(matches, form, plot, hints, columns, outcomes)
+        for text in self.measures:
+            measure = measured(matches, text)
+            write = format_seconds if measure.is_in_seconds else "{:.6g}".format
+            columns.append(Column(text, measure.numbers, write, is_drawn=True))
+        report(matches, form, plot, hints, columns, outcomes, corners=self.corners)
 
 
 def questions(
@@ -68,6 +75,13 @@ def questions(
         ),
     ] = None,
     percent: Percent = False,
+    corners: Annotated[
+        bool, Option("--corners", help="Add the value, time and row of each corner.")
+    ] = False,
+    measure: Annotated[
+        list[str] | None,
+        Option(metavar="EXPRESSION", help="Add and plot a measure, like 't3 - t2'. Repeatable."),
+    ] = None,
 ) -> Questions:
     if next is not None:
         parse_length("next", next)
@@ -76,7 +90,13 @@ def questions(
     count = whole_number("trials", 200 if trials is None else trials, 1)
     rate = None if false_alarms is None else _rate(false_alarms)
     return Questions(
-        count if chance or trials else None, whole_number("seed", seed, 0), rate, next, percent
+        trials=count if chance or trials else None,
+        seed=whole_number("seed", seed, 0),
+        false_alarms=rate,
+        horizon=next,
+        percent=percent,
+        corners=corners,
+        measures=measure or [],
     )
 
 

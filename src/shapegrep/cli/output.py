@@ -18,7 +18,7 @@ from ..api.matches import Matches
 from ..api.outcomes import Outcomes
 from ..model.match import FIELDS, LATER_FIELDS
 from ..model.series import Array
-from ..output.records import as_csv, as_json, records_of, records_with
+from ..output.records import as_csv, as_json, corner_records, records_of, records_with
 from ..output.tables import aligned, cells_of, printable, remarks
 from ..support.errors import ShapegrepError
 
@@ -52,6 +52,7 @@ class Column(NamedTuple):
     name: str
     numbers: Array
     write: Callable[[float], str]
+    is_drawn: bool = False  # Whether its name is a measure, which the picture shows too.
 
 
 def report(
@@ -62,24 +63,40 @@ def report(
     columns: Sequence[Column] = (),
     outcomes: Outcomes | None = None,
     fields: Sequence[str] = FIELDS,
+    corners: bool = False,
 ) -> NoReturn:
     if form is not Format.TABLE:
-        rows = records_with(matches, fields, (column.numbers for column in columns))
-        write_records(
-            [*fields, *(column.name for column in columns), *matches.later_fields], rows, form
-        )
+        names = [*fields, *(column.name for column in columns), *matches.later_fields]
+        records = records_with(matches, fields, (column.numbers for column in columns))
+        for name, cells in corner_records(matches).items() if corners else ():
+            names.append(name)
+            for record, cell in zip(records, cells, strict=True):
+                record.append(cell)
+        write_records(names, records, form)
     elif matches:
-        rows = cells_of(matches)
-        for name, numbers, write in columns:
-            cells = [name, *("" if np.isnan(number) else write(number) for number in numbers)]
-            for row, cell in zip(rows, cells, strict=True):
-                row.insert(-1, cell)
         with _until_the_reader_leaves(sys.stdout):
-            print(aligned(rows) + (f"\n\n{outcomes}" if outcomes else ""))
+            print(_table(matches, columns, corners) + (f"\n\n{outcomes}" if outcomes else ""))
     if outcomes and matches and form is not Format.TABLE:
         with _until_the_reader_leaves(sys.stderr):
             print(outcomes, file=sys.stderr)
-    _conclude(matches, plot, hints, outcomes)
+    measures = [column.name for column in columns if column.is_drawn]
+    _conclude(matches, plot, hints, outcomes, measures)
+
+
+def _table(matches: Matches, columns: Sequence[Column], corners: bool) -> str:
+    """The usual table, with further columns before its last, which holds the sparklines."""
+    further = []
+    for column in columns:
+        cells = ["" if np.isnan(number) else column.write(number) for number in column.numbers]
+        further.append([printable(column.name), *cells])
+    for name, values in corner_records(matches).items() if corners else ():
+        if any(value is not None for value in values):
+            further.append([name, *map(_table_cell, values)])
+    rows = cells_of(matches)
+    for cells in further:
+        for row, cell in zip(rows, cells, strict=True):
+            row.insert(-1, cell)
+    return aligned(rows)
 
 
 def report_counts(matches: Matches, by: list[str], form: Format, plot: str | None) -> NoReturn:
@@ -96,7 +113,11 @@ def report_counts(matches: Matches, by: list[str], form: Format, plot: str | Non
 
 
 def _conclude(
-    matches: Matches, plot: str | None, hints: Sequence[str], outcomes: Outcomes | None
+    matches: Matches,
+    plot: str | None,
+    hints: Sequence[str],
+    outcomes: Outcomes | None,
+    measures: Sequence[str] = (),
 ) -> NoReturn:
     """Tell the errors and the notes, save the picture, and exit."""
     for error in matches.errors:
@@ -106,7 +127,7 @@ def _conclude(
         notes[-1] = f"no {matches.nouns[1]}: {notes[-1]}"
     for note in (*notes, *hints):
         tell(note)
-    save_picture(partial(matches.plot, outcomes=outcomes), plot)
+    save_picture(partial(matches.plot, outcomes=outcomes, measure=measures), plot)
     raise Exit(ERROR if matches.errors else FOUND if matches else NOTHING_FOUND)
 
 

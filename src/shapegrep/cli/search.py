@@ -10,6 +10,7 @@ from ..api import search as searching
 from ..api.needs import has_min_score
 from ..io.options import FileOptions
 from ..model.methods import DTW, PIP
+from ..output.tables import how_to_list_more
 from ..stats.counts import parse_grouping
 from ..support.errors import ShapegrepError, quoted
 from . import options
@@ -17,7 +18,6 @@ from .meaning import Questions, questions
 from .methods import chosen_method, number_or, score_or_auto
 from .output import Format, report_counts, tell
 
-DEFAULT_TOP = 10
 _CONNECT_SECONDS = 10
 EXAMPLES = """\b
 Examples:
@@ -134,12 +134,9 @@ def search(
         )
     if groupings is not None:
         report_counts(matches, groupings, form, plot)
-    cut_short = (
-        min_score not in (None, "auto")
-        and len(matches) == DEFAULT_TOP
-        and not (top or top_per_series or ending)
-    )
-    hints = [f"these are the best {DEFAULT_TOP}; --top all lists every match"] * cut_short
+    # A program that reads the rows is told only if matches that reach its score were left out.
+    is_told = matches.is_cut_short and (form is Format.TABLE or matches.min_score is not None)
+    hints = [how_to_list_more(matches, "--min-score auto", "--top all")] if is_told else []
     asked.report(matches, form, plot, hints, progress)
 
 

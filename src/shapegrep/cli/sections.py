@@ -10,7 +10,7 @@ _SECTIONS = {
     "Which data": "time value by each only since until",
     "More patterns": "alternatives like unlike own_catalogue",
     "Narrowing down": "rule prefilter ending forming max_gap top_per_series",
-    "Output": "count count_by form plot output",
+    "Output": "count count_by corners measure form plot output",
     "Chance, and what followed": "chance trials seed false_alarms next horizon percent",
     "How shapes are compared": "log method warp normalize resolution exact shape_only rho distance",
     _READING: "",  # All that are not named here.

@@ -64,7 +64,7 @@ class PromptStream(Stream):
         return matches
 
     def _refit(self, columns: Array) -> None:
-        """Start an era with each background that falls due among the latest samples."""
+        """Start an era with each noise floor that falls due among the latest samples."""
         source, done = self._source, 0
         while self._history and done < len(columns):
             some = columns[done : done + self._history.room]
@@ -72,7 +72,9 @@ class PromptStream(Stream):
             start = len(source.head) - len(columns) + done
             # An era lasts at most as long as all before it, so the first few hold no window.
             if seen and (source.axis.is_clock or 2 * (source.first + start) >= self._shortest):
-                self._eras.append((source.first + start, self._scanner.fitted(seen)))
+                self._eras.append(
+                    (source.first + start, self._scanner.fitted(seen, is_stream=True))
+                )
 
     def catch_up(self) -> list[Match]:
         source = self._source

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -26,6 +26,7 @@ from ..sources.blocks import Block
 from ..support.errors import ShapegrepError, quoted
 from .quantities import Seen, WindowBatch
 from .tracks import Tracks
+from .whole_shape import WholeShape
 
 _BEFORE_COUNT = Quantity("count", is_before=True)
 _EXPLAINED_WINDOWS = 64
@@ -40,6 +41,7 @@ class Filters:
     template: PipTemplate | CornerTemplate | None = None  # None if there are no tests.
     seen: Seen = Seen()  # noqa: RUF009 (immutable)
     explains: bool = False  # Whether to note which of several rules the best windows fail.
+    whole_shape: WholeShape | None = None  # The tests that a sketch brings along unasked.
 
     @classmethod
     def of(cls, query: Query, whole: Shape) -> "Filters":
@@ -50,13 +52,15 @@ class Filters:
         seen = _seen(whole, query.share)
         if query.share < 1:  # A function cannot say that its answer is still open.
             prefilters, rules = Tests(prefilters.expressions), Tests(rules.expressions)
+        whole_shape = WholeShape.of(query, shape)
         if not (prefilters or rules):
-            return cls()
+            return cls(whole_shape=whole_shape)
         explains = len(query.rules) > 1 and query.share == 1 and query.delay is None
         if isinstance(method, PIP) or is_exact(method):
             pips = method if isinstance(method, PIP) else PIP(1.0)
             return cls(prefilters, rules, pip_template(shape, pips), seen, explains)
-        return cls(prefilters, rules, corner_template(shape, method.warp), seen, explains)
+        template = corner_template(shape, method.warp)
+        return cls(prefilters, rules, template, seen, explains, whole_shape)
 
     @cached_property
     def quantities(self) -> frozenset[Quantity]:
@@ -76,19 +80,35 @@ class Filters:
     def sieve(self, tracks: Tracks, block: Block, tally: Tally, cancelled: Array) -> Sieve | None:
         """What says which windows of a block would pass, if there is any test."""
 
+        guides_probes = self.whole_shape is not None and self.whole_shape.guides_probes
+        guides = self if guides_probes else replace(self, whole_shape=None)
+
         def passes(table: Array) -> Array:
-            kept = self.passing(tracks, block, table, tally, cancelled)
+            kept = guides.passing(tracks, block, table, tally, cancelled)
             return np.isin(table["first"] + 1j * table["last"], kept["first"] + 1j * kept["last"])
 
-        return None if self.template is None else passes
+        return passes if self.template is not None or guides_probes else None
 
     def passing(
         self, tracks: Tracks, block: Block, table: Array, tally: Tally, cancelled: Array
     ) -> Array:
         """The windows of a block's table that pass every test, cheapest test first."""
-        if not len(table) or self.template is None:
+        if not len(table) or (self.template is None and self.whole_shape is None):
             return table
         table = table.take(distinct(table["first"], table["last"], table["distance"]))
+        table = self._passing_tests(tracks, block, table, tally, cancelled)
+        if self.whole_shape is None or not len(table):
+            return table
+        firsts = block.samples(table["first"])
+        lasts = block.samples(table["last"])
+        return table.compress(self.whole_shape.is_in(block.stretch, firsts, lasts))
+
+    def _passing_tests(
+        self, tracks: Tracks, block: Block, table: Array, tally: Tally, cancelled: Array
+    ) -> Array:
+        """The windows that pass the prefilters and the rules."""
+        if self.template is None:
+            return table
         firsts, lasts = block.samples(table["first"]), block.samples(table["last"])
         if isinstance(self.template, CornerTemplate):
             fit = partial(fit_corners, block.stretch, self.template)

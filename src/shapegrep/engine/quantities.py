@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.pips import Line
-from ..kernels.summaries import EXTREMES, MOMENTS, TREND, TURNS, starts_before, summarize
+from ..kernels.summaries import EXTREMES, MOMENTS, TREND, TURNS, starts_before
 from ..model.evaluation import Interval
 from ..model.expressions import Quantity
 from ..model.series import Array, Series
 from ..scoring.pips import PipFit
+from ..scoring.summaries import summaries
 from .tracks import Track, Tracks
 
 _SUMMARIES = {
@@ -24,12 +25,6 @@ _SUMMARIES = {
     "rising": (TURNS, 0),
     "falling": (TURNS, 1),
 }
-
-
-def summaries(line: Line, firsts: Array, lasts: Array, kind: int) -> Array:
-    out, longest = np.empty((2, len(firsts))), int((lasts - firsts).max(initial=0))
-    summarize(line, firsts, lasts, kind, np.empty((2 * longest + 1, 4)), out)
-    return out
 
 
 class Stretches:

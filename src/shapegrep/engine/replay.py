@@ -1,7 +1,7 @@
 """Replays many short streams at once, so that Python's share of the work is paid once for all.
 
 Each gives the alerts that it would give alone. It only records its samples, and they are then
-searched in packs, one for each era of the background.
+searched in packs, one for each era of the noise floor.
 """
 
 from collections import defaultdict
@@ -97,10 +97,10 @@ class Replays(Streams):
 def _works(
     scanner: Scanner, sources: list[MemorySource], threshold: Threshold
 ) -> Iterator[Callable[[], _Found]]:
-    """The searches of each era: its ends, with the background of all that came before it."""
+    """The searches of each era: its ends, with the noise floor of all that came before it."""
     sizes = np.array([one.axis.size for one in sources])
     taken = [NO_CANDIDATES] * len(scanner.matchers)
-    has_eras = any(one.plan.charges_prominence for one in scanner.matchers)
+    has_eras = any(one.plan.measures_clarity for one in scanner.matchers)
 
     def heads(owners: Array, stop: int) -> PackedSource:
         return PackedSource(
@@ -116,7 +116,7 @@ def _works(
             break
         pack = heads(owners, stop)
         if pack.axis.extent >= scanner.pinned[0].lengths[0] / 2:  # Otherwise no window fits yet.
-            fitted = scanner.fitted(heads(owners, start)) if has_eras else scanner
+            fitted = scanner.fitted(heads(owners, start), is_stream=True) if has_eras else scanner
             ends = np.array([pack.bounds[:-1] + start, pack.bounds[1:] - 1])
             for chunk in cut_ends(pack.axis, scanner.pinned[0], ends):
                 yield partial(search, fitted, pack, owners, chunk)

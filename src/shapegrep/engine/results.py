@@ -157,4 +157,6 @@ def why_nothing(
         reasons.insert(0, f"no window{where}{reached} passes {named}")
     elif min_score > -np.inf:
         reasons.insert(0, f"no window{where} scores {min_score:g} or more (lower `min_score`)")
+    elif query.lone_sketch and not reasons:
+        reasons.append(f"no window{where} of that `duration` has every rise and fall of the sketch")
     return "; ".join(reasons) or "no window of that `duration` has enough samples that vary"

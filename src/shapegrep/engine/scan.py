@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ..constants import LONGEST_PROBE, TOLERANCE
+from ..constants import TOLERANCE
 from ..kernels.windows import SKIP_REASONS, count_skipped
 from ..matchers.choice import matcher_for
 from ..matchers.matcher import Matcher, Threshold
@@ -18,17 +18,25 @@ from ..model.durations import Length
 from ..model.series import Array
 from ..model.windows import END, NO_CANDIDATES, clear_of, joined, ranked, shifted
 from ..scoring.plan import Plan
+from ..scoring.trains import with_half_margins
 from ..sources.axis import Axis
-from ..sources.background import usual_moves
-from ..sources.blocks import NO_MOVES, Block
+from ..sources.blocks import NO_FLOORS, Block
 from ..sources.chunks import Chunk, LengthGroup, cut, earliest_sample, reach_of
+from ..sources.noise_floor import fit_noise_floors
 from ..sources.source import MemorySource, Source
 from ..support.pool import Pool
 from ..support.progress import Report, quietly
 from .coverage import Coverage
 from .filters import Filters
 from .places import barred_places
-from .screening import ends_in, has_one_winner, pinned_groups, screen_chunks, strictest, with_moves
+from .screening import (
+    ends_in,
+    has_one_winner,
+    pinned_groups,
+    screen_chunks,
+    strictest,
+    with_noise_floors,
+)
 from .selector import Selector
 from .tracks import Tracks
 
@@ -59,7 +67,7 @@ class Scanner:
 
     matchers: tuple[Matcher, ...]
     filters: tuple[Filters, ...]
-    moves: Array = field(default_factory=lambda: NO_MOVES)  # The background, once it is fitted.
+    noise_floors: Array = field(default_factory=lambda: NO_FLOORS)  # Once they are fitted.
 
     @classmethod
     def of(cls, *plans: Plan) -> "Scanner":
@@ -77,14 +85,19 @@ class Scanner:
         """The groups of the other patterns."""
         return list(pinned_groups(self.matchers))
 
-    def fitted(self, source: Source) -> "Scanner":
-        """The scanner with the source's background, if a score needs one."""
-        longest = [one.plan.longest for one in self.matchers if one.plan.charges_prominence]
-        return (
-            replace(self, moves=usual_moves(source.uncut, LONGEST_PROBE * max(longest)))
-            if longest
-            else self
-        )
+    def horizon(self, group: LengthGroup) -> float:
+        """How far past the place where a window of the group is first tried samples matter."""
+        longest = float(group.lengths[-1])
+        matcher = self.matchers[group.pattern]
+        whole_shape = self.filters[group.pattern].whole_shape
+        look_ahead = whole_shape.look_ahead(longest) if whole_shape else 0.0
+        return max(matcher.horizon(longest), longest + matcher.lead(longest) + look_ahead)
+
+    def fitted(self, source: Source, is_stream: bool = False) -> "Scanner":
+        """The scanner with the noise floors of a source or a stream, if it needs them."""
+        if not any(matcher.plan.measures_clarity for matcher in self.matchers):
+            return self
+        return replace(self, noise_floors=fit_noise_floors(source, is_stream))
 
     def scan(
         self,
@@ -140,7 +153,7 @@ class Scanner:
 
         def trial(part: MemorySource, matcher: Matcher, top: int, is_filtered: bool) -> Array:
             filters, least = (self.filters, min_score) if is_filtered else ((Filters(),), -math.inf)
-            scanner = Scanner((matcher,), filters, self.moves)
+            scanner = Scanner((matcher,), filters, self.noise_floors)
             return scanner.scan(part, top, least, pool, guess=-math.inf).table
 
         return self.matchers[0].guess(source, top, trial)
@@ -217,8 +230,8 @@ class Scanner:
                 continue
             index = chunk.group.pattern
             matcher, plan = self.matchers[index], self.matchers[index].plan
-            moves = self.moves if plan.charges_prominence else NO_MOVES
-            block, table = source.block(chunk, plan.limits, moves), NO_CANDIDATES
+            noise_floors = self.noise_floors if plan.measures_clarity else NO_FLOORS
+            block, table = source.block(chunk, plan.limits, noise_floors), NO_CANDIDATES
             tracks, own = Tracks.of_block(source, block, plan.query.log), threshold.of(plan)
             if len(block) > 1:
                 sieve = self.filters[index].sieve(tracks, block, tally, own.cancelled)
@@ -247,7 +260,7 @@ class Scanner:
         """The candidates of a pinned chunk. Of those still forming, a series has just its best."""
         assert chunk.ends is not None
         plans = [self.matchers[index].plan for index in chunk.group.pinned]
-        block = source.block(chunk, strictest(plans), self.moves)
+        block = source.block(chunk, strictest(plans), self.noise_floors)
         if not (ends := ends_in(block, chunk.ends - source.axis.first, plans)):
             return NO_CANDIDATES
         tracks, tables = Tracks.of_block(source, block, plans[0].query.log), []
@@ -258,7 +271,7 @@ class Scanner:
 
         for index, plan in zip(chunk.group.pinned, plans, strict=True):
             own = threshold.of(plan)
-            table = self.matchers[index].ending_at(ends, with_moves(block, plan), own)
+            table = self.matchers[index].ending_at(ends, with_noise_floors(block, plan), own)
             if is_contest.any():
                 table = table.compress(table["score"] >= ends.floors[parts_of(table["last"])])
             tables.append(table := self._passing(index, tracks, block, table, own, taken, tally))
@@ -287,8 +300,14 @@ class Scanner:
         """Those of one pattern's windows that count, numbered as in the whole source."""
         first = tracks.source.axis.first
         table = table.compress(table["score"] >= threshold.score)
-        table = clear_of(table, shifted(taken[index], -first))
+        plan = self.matchers[index].plan
+        barred = shifted(taken[index], -first)
+        if not plan.query.is_close_form:
+            table = clear_of(table, barred)
         table = self.filters[index].passing(tracks, block, table, tally, threshold.cancelled)
+        if plan.query.is_close_form:
+            table = clear_of(with_half_margins(block, plan.limits, table), barred)
+            table = table.compress(table["score"] >= threshold.score)
         table["pattern"] = index
         return shifted(table, first)
 

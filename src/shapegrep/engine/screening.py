@@ -13,7 +13,7 @@ from ..matchers.pinned import Ends
 from ..model.durations import Length
 from ..model.series import Array
 from ..scoring.plan import Plan
-from ..sources.blocks import NO_MOVES, Block
+from ..sources.blocks import NO_FLOORS, Block
 from ..sources.chunks import Chunk, LengthGroup, cut_ends
 from ..sources.packed import PackedSource
 from ..sources.source import MemorySource, Source
@@ -92,8 +92,8 @@ def has_one_winner(ends: Ends, plans: Sequence[Plan]) -> Array:
     return np.asarray(highs - lows <= min(plan.limits.shortest for plan in plans) / 2)
 
 
-def with_moves(block: Block, plan: Plan) -> Block:
-    """The block without its background, unless the plan charges for prominence."""
-    if plan.charges_prominence:
+def with_noise_floors(block: Block, plan: Plan) -> Block:
+    """The block without its noise floors, unless the plan measures clarity."""
+    if plan.measures_clarity:
         return block
-    return replace(block, stretch=block.stretch._replace(moves=NO_MOVES))
+    return replace(block, stretch=block.stretch._replace(noise_floors=NO_FLOORS))

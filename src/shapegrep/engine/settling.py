@@ -28,8 +28,9 @@ class SettlingStream(Stream):
         self.longest = max(longest for _, longest in pairs)
         self._look_back = max(group.look_back for group in groups)
         # A window that is first tried this far back can no longer change.
-        self._horizons = [matcher.horizon(longest) + 2 for matcher, longest in pairs]
-        self.lag = max(matcher.horizon(one) + matcher.lead(one) for matcher, one in pairs) + 2
+        self._horizons = [scanner.horizon(group) + 2 for group in groups]
+        leads = [matcher.lead(longest) for matcher, longest in pairs]
+        self.lag = max(map(add, self._horizons, leads))
         self._done = [-reach_of(group.lengths[-1]) for group in groups]
         # A window ends at least so far after where it is first tried.
         self._least_ends = [
@@ -59,7 +60,7 @@ class SettlingStream(Stream):
             if seen or not self.lull or len(self._source.head) > MOST_ROWS_AT_ONCE:
                 matches += self.catch_up()
             if seen:
-                self._scanner = self._scanner.fitted(seen)
+                self._scanner = self._scanner.fitted(seen, is_stream=True)
         return matches
 
     def catch_up(self) -> list[Match]:

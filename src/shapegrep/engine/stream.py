@@ -27,7 +27,7 @@ class Stream(ABC):
         self._scanner, self._source, self._pending = scanner, source, NO_CANDIDATES
         plans = [matcher.plan for matcher in scanner.matchers]
         self._min_score = min(plan.query.min_score for plan in plans)
-        self._history = History() if any(plan.charges_prominence for plan in plans) else None
+        self._history = History() if any(plan.measures_clarity for plan in plans) else None
 
     @property
     @abstractmethod

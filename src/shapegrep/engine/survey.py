@@ -1,4 +1,8 @@
-"""Searches a sample of the data, and noise like it, to choose each pattern's cut."""
+"""Searches a sample of the data, and noise like it, to choose each pattern's cut.
+
+A sketch's score already measures it against the noise, so its cut is fixed. Its sample is searched
+only to show what lies on each side of that cut.
+"""
 
 import math
 from collections.abc import Sequence
@@ -23,6 +27,7 @@ from .results import matches_in
 from .scan import Scanner
 
 _FIRST_DEPTH, _DEEPER = 64, 8
+_SHOWN_UNDER_THE_CUT = 0.1  # How far below a sketch's cut its runners-up are sought.
 
 
 def survey(query: Query, members: Sequence[Member], pool: Pool) -> Cut:
@@ -32,34 +37,55 @@ def survey(query: Query, members: Sequence[Member], pool: Pool) -> Cut:
     length = max(usual_length(Plan.of(one, head, axis)) for one in every)
     sample = sample_of([source for _, source in members], length)
     plans = [Plan.of(one, head, sample.source.axis) for one in every]
-    cuts = {one.name: K.CUT_WITH_NO_DATA for one in every}
+    cuts = {pattern.name: _cut_without_data(pattern) for pattern in every}
     if not (usable := [plan for plan in plans if not plan.is_too_short]):
         return Cut(cuts, np.empty(0), np.empty(0, bool), ())
-    is_learned = all(one.model for one in every)
-    scanner, noise = Scanner.of(*usable), noise_like(sample, length, keeps_levels=is_learned)
-    # Poor windows of a shape are slow to list, so go no deeper than noise makes worth while.
-    depth = None if is_learned else _FIRST_DEPTH
-    while True:
-        theirs = _scan(scanner, noise, depth, K.LOWEST_CUT, pool)
-        floor = float(theirs["score"][-1]) if len(theirs) == depth else K.LOWEST_CUT
+    scanner = Scanner.of(*usable)
+    if all(plan.measures_clarity for plan in usable):
+        floor = min(cuts.values()) - _SHOWN_UNDER_THE_CUT
         table = _scan(scanner, sample, None, floor, pool)
-        scores = [_finds(plan.query, table, index) for index, plan in enumerate(usable)]
-        kept = [
-            beyond_noise(own, theirs["score"][theirs["pattern"] == i], 1 / noise.share)
-            for i, own in enumerate(scores)
-        ]
-        if not depth or floor == K.LOWEST_CUT or sum(kept) < max(sum(map(len, scores)), 1):
-            break
-        depth *= _DEEPER
-    for index, (plan, own, most) in enumerate(zip(usable, scores, kept, strict=True)):
-        is_home = len(own) < len(table[table["pattern"] == index])
-        cuts[plan.query.name] = automatic_cut(own, most, floor, _hints(plan.query, is_home))
+    else:
+        table, chosen = _compared_with_noise(scanner, sample, length, pool)
+        cuts |= chosen
     is_kept = (
         table["score"] >= np.array([cuts[plan.query.name] for plan in usable])[table["pattern"]]
     )
     under = table[~is_kept][: K.RUNNERS_UP, None]
     runners_up = tuple(_as_match(row, sample, members, scanner) for row in under)
     return Cut(cuts, table["score"], is_kept, runners_up)
+
+
+def _cut_without_data(query: Query) -> float:
+    return K.CUT_WITH_NO_DATA if query.occurrence_score is None else query.occurrence_score
+
+
+def _compared_with_noise(
+    scanner: Scanner, sample: Sample, length: float, pool: Pool
+) -> tuple[Array, dict[str | None, float]]:
+    """The sample's windows, and the cut of each pattern that is not a sketch."""
+    queries = [matcher.plan.query for matcher in scanner.matchers]
+    is_learned = all(query.model for query in queries)
+    noise = noise_like(sample, length, keeps_levels=is_learned)
+    # Poor windows of a shape are slow to list, so go no deeper than noise makes worth while.
+    depth = None if is_learned else _FIRST_DEPTH
+    while True:
+        theirs = _scan(scanner, noise, depth, K.LOWEST_CUT, pool)
+        floor = float(theirs["score"][-1]) if len(theirs) == depth else K.LOWEST_CUT
+        table = _scan(scanner, sample, None, floor, pool)
+        scores = [_finds(query, table, index) for index, query in enumerate(queries)]
+        kept = [
+            beyond_noise(finds, theirs["score"][theirs["pattern"] == index], 1 / noise.share)
+            for index, finds in enumerate(scores)
+        ]
+        if not depth or floor == K.LOWEST_CUT or sum(kept) < max(sum(map(len, scores)), 1):
+            break
+        depth *= _DEEPER
+    cuts = {}
+    for index, (query, finds, most) in enumerate(zip(queries, scores, kept, strict=True)):
+        if query.occurrence_score is None:
+            is_home = len(finds) < len(table[table["pattern"] == index])
+            cuts[query.name] = automatic_cut(finds, most, floor, _hints(query, is_home))
+    return table, cuts
 
 
 def _hints(query: Query, is_home: bool) -> Hints:

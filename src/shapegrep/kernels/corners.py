@@ -103,8 +103,10 @@ def _sticking_out(
     values, positions, heights = stretch.values[0], work.positions, template.heights
     length = positions[-1] - positions[0]
     width = length / work.places.shape[1]
-    into = (heights[k] - heights[k - 1]) / max(positions[k] - positions[k - 1], width / 2)
-    away = (heights[k + 1] - heights[k]) / max(positions[k + 1] - positions[k], width / 2)
+    # The search runs up to two bins past a cliff. A steeper slope would carry the knee over it.
+    briefest = 2 * width
+    into = (heights[k] - heights[k - 1]) / max(positions[k] - positions[k - 1], briefest)
+    away = (heights[k + 1] - heights[k]) / max(positions[k + 1] - positions[k], briefest)
     slope = 0.0 if _is_turn(heights, k) else (into + away) / 2
     # The next corner may lie up to a bin later than the alignment has it.
     leeway = min(width, (positions[min(k + 2, heights.size - 1)] - positions[k + 1]) / 2)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import DENSE_LENGTH, RIGID_SHARE, WORST_RIGID
-from .cost.prominence import prominence_charge, usual_move
+from ..constants import RIGID_SHARE
+from .cost.clarity import noise_charge, noise_floor
 from .cost.warp import warp_lanes
 from .jit import helper, inlined, kernel
 from .lanes import (
@@ -32,7 +32,6 @@ from .lanes import (
     store,
     subtract,
 )
-from .line import part_of, sample_at_or_before
 from .records import (
     AS_IS,
     Z_NORMALIZE,
@@ -72,8 +71,7 @@ class Bounds(NamedTuple):
     """Which probes to list: those that cost less than the one before and no more than the next."""
 
     most: float  # None that costs more is listed.
-    copy: float  # Any is, if it costs up to this without warping or a charge,
-    fair: float  # or up to this in all.
+    copy: float  # Any other is listed too, if it costs up to this without warping or a charge.
 
 
 class Bench(NamedTuple):
@@ -86,7 +84,6 @@ class Bench(NamedTuple):
     gains: Floats  # (channels, probes). A normalised bin is its shift,
     shifts: Floats  # plus its gain times the rises before it.
     variances: Floats
-    samples: Floats  # [probe]
     costs: Floats  # [1 + probe]
     rigid_costs: Floats  # [probe]
     waiting: Integers  # The probes that need DTW.
@@ -123,20 +120,6 @@ def _fill_rises(
             most = max(most, abs(bins[i + 1] - bins[i]))
         bench.units[channel] = math.ldexp(4 / _RANGE, math.frexp(most)[1])
     return False
-
-
-@inlined
-def _count_samples(
-    stretch: Stretch, start: float, spacing: float, bins: int, size: int, samples: Floats
-) -> None:
-    """Raise `samples` to the number that lie in each probe's bins, which start at bin `start`."""
-    low = high = sample_at_or_before(stretch, start * spacing)
-    for i in range(size):
-        while low < stretch.stop and stretch.positions[low] < (start + i) * spacing:
-            low += 1
-        while high < stretch.stop and stretch.positions[high] < (start + i + bins) * spacing:
-            high += 1
-        samples[i] = max(samples[i], high - low)
 
 
 @inlined
@@ -181,20 +164,26 @@ def _fit_rigidly(
 
 
 @inlined
-def _charge(size: int, weight: float, can_be_flat: bool, moves: Floats, bench: Bench) -> None:
-    """Fill the costs with the charges for prominence, given any usual `moves`, and for flatness."""
-    channels, zero, costs = bench.units.size, np.float32(0), bench.costs[1:]
+def _charge(
+    size: int, length: float, weight: float, can_be_flat: bool, floors: Floats, bench: Bench
+) -> None:
+    """Fill the costs with the charges for noise, given any noise `floors`, and for flatness."""
+    channels = bench.units.size
+    zero = np.float32(0)
+    costs = bench.costs[1:]
     for i in range(size):
         costs[i] = zero
     for channel in range(channels):
-        ratio = (bench.units[channel] / moves[channel]) ** 2 / channels if moves.size else 1.0
-        variances, own = bench.variances[channel], np.float32(min(ratio, 1e37))
+        ratio = (bench.units[channel] / floors[channel]) ** 2 / channels if floors.size else 1.0
+        gain = np.float32(min(ratio, 1e37))
+        variances = bench.variances[channel]
         for i in range(size):
-            costs[i] += max(variances[i] * own, min(variances[i], np.float32(1e-30)))  # 0 if flat.
-    flat, own = np.float32(0 if can_be_flat else np.inf), np.float32(weight if moves.size else 0)
+            costs[i] += max(variances[i] * gain, min(variances[i], np.float32(1e-30)))  # 0 if flat.
+    flat_cost = np.float32(0 if can_be_flat else np.inf)
+    charge_weight = np.float32(weight if floors.size else 0)
     for i in range(size):
-        charge = own * prominence_charge(costs[i], bench.samples[i], np.float32)
-        costs[i] = charge if costs[i] > zero else flat
+        charge = noise_charge(costs[i], np.float32(length + 1), np.float32(length), np.float32)
+        costs[i] = charge_weight * charge if costs[i] > zero else flat_cost
 
 
 @inlined
@@ -208,12 +197,13 @@ def _warp(
     """Add the cost of each probe's shape to its charges. Only the hopeful are packed into lanes."""
     (count, channels), costs, waiting = template.points.shape, bench.costs[1:], bench.waiting
     rigid, share = bench.rigid_costs, np.float32(RIGID_SHARE if template.band else 1)
-    most, packed = np.float32(2 * count * channels * WORST_RIGID if template.band else -1), 0
     for i in range(size):
-        costs[i] += rigid[i] * (share if rigid[i] <= most else np.float32(1))
+        costs[i] += rigid[i] * share
+    if not template.band:  # Without warping, the rigid cost is the whole cost.
+        return
+    packed = 0
     for block in range(0, size, SINGLE_LANES):
         alive = at_most(load(costs, block), splat(costs, max_cost))
-        alive &= at_most(load(rigid, block), splat(costs, most))
         alive &= (1 << min(size - block, SINGLE_LANES)) - 1
         while alive:
             waiting[packed] = block + lowest_lane(alive)
@@ -256,7 +246,6 @@ def _list_least(
     for block in range(low, high, SINGLE_LANES):
         own, real = load(costs, block + 1), (1 << min(high - block, SINGLE_LANES)) - 1
         listed = at_most(own, load(costs, block + 2)) & ~at_most(load(costs, block), own)
-        listed |= at_most(own, splat(costs, bounds.fair))
         listed |= at_most(load(bench.rigid_costs, block), splat(costs, bounds.copy))
         listed &= real & at_most(own, splat(costs, bounds.most))
         while listed:
@@ -275,21 +264,21 @@ def score_probes(
     template: Template,
     scaling: Scaling,
     bench: Bench,
-    moves: Floats,
+    floors: Floats,
     work: Workspace,
     bounds: Bounds,
     out: Array,
 ) -> int:
     """List the probes that `bounds` asks for, and return how many.
 
-    `moves` is scratch space, or empty.
+    `floors` is scratch space, or empty.
     """
     (count, channels), found = template.points.shape, 0
     for run in range(lattice.counts.size):
         start, stop = lattice.first_bins[run], lattice.first_bins[run] + lattice.counts[run]
         part, length, size, done = lattice.parts[run], lattice.lengths[run], TILE_PROBES, start
-        for channel in range(moves.size):
-            moves[channel] = usual_move(stretch.moves, part, channel, length)
+        for channel in range(floors.size):
+            floors[channel] = noise_floor(stretch.noise_floors, part, channel, length)
         while done < stop and not work.cancelled[0]:
             first = max(done - 1, start)  # Tiles overlap, so that each probe has its neighbours.
             size, fits = min(size, stop - first), True
@@ -305,13 +294,10 @@ def score_probes(
                 size = max(size // 2, _FEWEST_PROBES)
                 continue
             for i in range(size):
-                bench.samples[i], bench.rigid_costs[i] = length + 1, 0.0
-            if stretch.positions.size and moves.size and length < DENSE_LENGTH:
-                own = part_of(stretch, part)
-                _count_samples(own, first, lattice.spacings[run], count, size, bench.samples)
+                bench.rigid_costs[i] = 0.0
             for channel in range(channels):
                 _fit_rigidly(size, channel, template, scaling, bench)
-            _charge(size, 2 * count * channels, scaling.mode == AS_IS, moves, bench)
+            _charge(size, length, 2 * count * channels, scaling.mode == AS_IS, floors, bench)
             _warp(size, template, bench, work, bounds.most)
             bench.costs[0] = bench.costs[size + 1] = np.inf
             high = size - (first + size < stop)

@@ -58,7 +58,7 @@ class Stretch(NamedTuple):
     block_starts: Integers  # Long windows add up whole blocks instead of their samples.
     block_areas: Floats  # (channels, blocks): twice the area above each block's first value
     bounds: Integers  # Each part's first sample, and then the number of samples.
-    moves: Floats  # (parts, channels, lags): the background. Empty unless prominence is charged.
+    noise_floors: Floats  # (parts, channels, lengths). Empty unless clarity is measured.
     start: int
     stop: int
 

@@ -72,7 +72,7 @@ class Prober:
         self._lattice, self._rigid_lattice = map(LatticeScorer, (self._warped, self._rigid))
         self._unit = 2 * self._warped.size  # The cost that takes 1 off a score.
         self._gain = K.GATE_GAIN * inner.size / scorer.size
-        self._near = max(K.SUPPRESSION_BINS, K.SUPPRESSION_SHARE_OF_BAND * band) / self._bins
+        self._near = K.SUPPRESSION_BINS / self._bins
         # The small addition is for patterns that no shift changes.
         worst = K.COPY_MARGIN * self._worst_costs_of_a_copy(shape, ratio) + 1e-4 * inner.size
         self._tolerance, rigid_tolerance = worst.tolist()
@@ -81,9 +81,7 @@ class Prober:
 
     def horizon(self, longest: float) -> float:
         """How far past a probe's start its rivals look, in a group whose lengths go up to this."""
-        rivals = min(
-            max(self._near, K.OVERHANG), (1 + self._near) * self._limits.longest / longest - 1
-        )
+        rivals = min(self._near, (1 + self._near) * self._limits.longest / longest - 1)
         return (1 + rivals + 1 / self._bins) * longest
 
     @cached_property
@@ -118,7 +116,7 @@ class Prober:
         """
         unit = self._unit
         loosest = (self._tolerance + unit * (slack + gain * max_cost)) * (1 + 1e-6)
-        bounds = Bounds(loosest, math.inf, math.inf)
+        bounds = Bounds(most=loosest, copy=math.inf)
         field, _ = self._lattice.cheapest(chunk, block, self._limits, bounds, cancelled)
         return field._replace(
             costs=np.maximum((field.costs - self._tolerance) / unit - slack, 0) / gain
@@ -171,7 +169,7 @@ class Prober:
         loosest = (tolerance + self._gain * max_cost) * (1 + 1e-6)
         if only_copies:  # Those fit without warping, which is far quicker to rule out.
             lattice, tolerance, loosest = self._rigid_lattice, self._copy_cost, self._copy_cost
-        bounds = Bounds(loosest, self._copy_cost, self._unit * K.FAIR_COST if fails else -1.0)
+        bounds = Bounds(most=loosest, copy=self._copy_cost)
         field, rigid_costs = lattice.cheapest(chunk, block, self._limits, bounds, cancelled)
         grid, is_copy = chunk.group.lengths, rigid_costs <= self._copy_cost
         is_own = (field.starts >= chunk.start) & (field.starts < chunk.stop)
@@ -184,7 +182,7 @@ class Prober:
             if not len(alike := np.flatnonzero(among)):
                 return None
             min_costs, hopeful = gates(tolerance)
-            radii = nearby(grid, K.SUPPRESSION_BINS / self._bins, scales)
+            radii = nearby(grid, self._near, scales)
             peaks = field.take(alike).peaks(grid, radii, hopeful[alike], None, rigid_costs[alike])
             return _probes(field, alike[peaks], min_costs, CLIMBS)
 
@@ -211,7 +209,7 @@ class Prober:
             efforts = self._efforts(grid, field, hopeful, failing)
         else:
             seen, shares = field.costs <= field.costs[hopeful].max(), field.costs / self._unit
-            beside = nearby(grid, K.SUPPRESSION_BINS / self._bins, 0)
+            beside = nearby(grid, self._near, 0)
 
             def efforts_given(failing: Array, hopeful: Array) -> Array:
                 kept = is_copy | field.peaks(grid, beside, seen, None, failing)
@@ -221,7 +219,6 @@ class Prober:
 
             efforts = efforts_given(failing, hopeful)  # So a rule loses no match that passes it.
             failing[seen] = fails(field._replace(costs=shares).take(seen))
-            hopeful = hopeful & ((failing == 0) | (shares <= K.PROMISING_COST))
             efforts = np.maximum(efforts, efforts_given(failing, hopeful))
         which = np.flatnonzero(efforts != _SUPPRESSED)
         return _probes(field, which, min_costs, efforts[which])
@@ -231,7 +228,7 @@ class Prober:
         peaks = field.peaks(grid, nearby(grid, self._near, 1), hopeful, None, failing)
         margins = K.RIVAL_MARGIN * np.maximum(self._unit - field.costs / K.HOPELESS_COST, 0)
         furthest = (1 + self._near) * self._limits.longest - (grid + grid[:, None]) / 2
-        radii = np.minimum(nested(grid, K.OVERHANG), furthest)
+        radii = np.minimum(nested(grid), furthest)
         spreads = field.peaks(grid, radii, peaks, field.costs - margins, failing)
         return np.where(
             spreads, np.where(failing, VARIES, SPREADS), np.where(peaks, STANDS, _SUPPRESSED)

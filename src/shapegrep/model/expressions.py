@@ -68,11 +68,15 @@ class Expression:
             return verdicts(self.tree, columns)
 
 
-def parse(argument: str, text: str, names: Collection[str], hint: str) -> Expression:
+def parse(
+    argument: str, text: str, names: Collection[str], hint: str, is_condition: bool = True
+) -> Expression:
     """Parse an expression, and refuse anything in it that is not arithmetic or logic.
 
     `names` are the quantities that it may use, and `hint` tells a user what they are.
+    Unless it `is_condition`, it must give a number.
     """
+    example = "last > first and var > 2" if is_condition else "t3 - t2"
     try:
         if len(text) > MAX_LENGTH:
             raise _Refused(f"is longer than {MAX_LENGTH} characters: split it into several")
@@ -81,10 +85,8 @@ def parse(argument: str, text: str, names: Collection[str], hint: str) -> Expres
                 source = _TEXT_OR_LENGTH.sub(_as_python, text.strip())
                 tree = ast.parse(source, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            raise _Refused(
-                "is not an expression: write it like 'last > first and var > 2'"
-            ) from None
-        return Expression(text, _Checker(names, hint).expect(True, tree, 0, None))
+            raise _Refused(f"is not an expression: write it like '{example}'") from None
+        return Expression(text, _Checker(names, hint).expect(is_condition, tree, 0, None))
     except _Refused as refusal:
         raise ShapegrepError(f"`{argument}` {quoted(text)} {refusal}") from None
 

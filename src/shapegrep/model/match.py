@@ -79,6 +79,7 @@ class Match:
         normal: Of an anomaly, the normal stretch that is most like it.
         window: Its samples.
         at, at_row: The time and the row of its main feature, such as a peak or an edge.
+        corners: Its samples at the pattern's corners, with their `values`, `times` and `rows`.
         height, min, max, mean: Of its samples. With several channels, one for each.
     """
 
@@ -124,6 +125,23 @@ class Match:
         if self.normal:
             return self.outline.furthest_in(self.window)
         return self.outline.feature_of(self.window)
+
+    @property
+    def corners(self) -> Series:
+        samples = self.corner_samples
+        return replace(self.window.take(samples), rows=self.rows[samples])
+
+    @cached_property
+    def corner_samples(self) -> Array:
+        """Which samples of its window are at the corners. An anomaly has none."""
+        if self.oddity:
+            return np.arange(0)
+        if self.pip_rows:
+            samples = np.flatnonzero(np.isin(self.rows, self.pip_rows))
+        else:
+            samples = self.outline.corners_of(self.window)
+        # The last sample of a match that is still forming is only where the data stops.
+        return samples if self.complete else samples[:-1]
 
     @property
     def height(self) -> Measure:
@@ -183,6 +201,7 @@ class MatchList(Sequence[Match]):
         errors: Why each file that was left out could not be searched.
         min_score: The lowest score that was wanted, or the cut that was chosen.
         cut: How that was chosen, if it was automatic.
+        is_cut_short: Whether the default `top` was reached, so that there may be more matches.
     """
 
     _matches: tuple[Match, ...]
@@ -193,6 +212,7 @@ class MatchList(Sequence[Match]):
     errors: tuple[str, ...] = ()
     min_score: float | None = None
     cut: Cut | None = None
+    is_cut_short: bool = False
     later_fields: ClassVar[tuple[str, ...]] = LATER_FIELDS
     nouns: ClassVar[tuple[str, str]] = ("match", "matches")
 
@@ -221,11 +241,11 @@ class MatchList(Sequence[Match]):
     def with_only(self, matches: tuple[Match, ...]) -> Self:
         """The same result with other matches, and the series that those lie in."""
         if not matches or matches[0].key is None:
-            return replace(self, _matches=matches)
+            return replace(self, _matches=matches, is_cut_short=False)
         keys = list(dict.fromkeys(str(match.key) for match in matches))[:SERIES_TO_DRAW]
         best = {key: held for key in keys if (held := self._in_memory(key)) is not None}
         series = best.get(keys[0], matches[0].window.between(0, -1))
-        return replace(self, _matches=matches, series=series, best_series=best)
+        return replace(self, _matches=matches, series=series, best_series=best, is_cut_short=False)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and self._matches == tuple(other)

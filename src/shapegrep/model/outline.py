@@ -1,8 +1,9 @@
-"""What a match remembers of its pattern: enough to draw it, and to find its main feature."""
+"""What a match remembers of its pattern: enough to draw it, and to find its corners."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,6 +21,10 @@ class PatternLine(NamedTuple):
     is_sketch: bool
 
 
+# Given the values of a window and their shares of its length, it says which are at the corners.
+CornerFinder: TypeAlias = Callable[[Array, Array], Array]
+
+
 class _Feature(NamedTuple):
     channel: int
     sign: int  # 1 for a peak or a rising edge, and -1 for a trough or a falling one.
@@ -34,6 +39,7 @@ class Outline:
     normalize: str
     by_time: bool
     warp: float
+    make_corner_finder: Callable[[PatternLine, float], CornerFinder]  # For a line and a warp.
     log: bool = False  # Whether the lines are to be laid over a window's logarithms.
     is_at_the_end: bool = False  # Whether only the end of each series was searched.
     wholes: tuple[PatternLine, ...] = ()  # If the lines are only the patterns' first parts.
@@ -81,6 +87,12 @@ class Outline:
         rises = values - values[0]
         return int(present[1 + np.cumsum(rises - rises.mean())[:-1].argmin()])
 
+    def corners_of(self, window: Series) -> Array:
+        """The window's samples at the first pattern's corners, or none if it has too few."""
+        present = np.flatnonzero(window.is_present)
+        values = self.compared(window).columns[present, 0]
+        return np.asarray(present[self._corner_finder(values, self.shares_of(window)[present])])
+
     def furthest_in(self, window: Series) -> int:
         """The window's sample that lies furthest from the first line."""
         line, present = self.lines[0], np.flatnonzero(window.is_present)
@@ -89,6 +101,10 @@ class Outline:
         misses = np.abs(window.columns[present] - expected)
         heights = np.ptp(np.vstack([window.columns[present], expected]), axis=0)
         return int(present[(misses / np.where(heights, heights, 1)).sum(axis=1).argmax()])
+
+    @cached_property
+    def _corner_finder(self) -> CornerFinder:
+        return self.make_corner_finder(self.lines[0], self.warp)
 
     @cached_property
     def _features(self) -> list[_Feature]:

@@ -30,10 +30,12 @@ class Query:
     surroundings: tuple[Context, ...] = ()  # Of each example, and then of each counter-example.
     model: Model | None = None  # Until one is learned, examples are compared by shape alone.
     usual_cut: float | None = None  # That of the recording from which the model was learned.
+    occurrence_score: float | None = None  # Of a sketch: the cut, which depends on no data.
     quantities: frozenset[Quantity] = frozenset()  # All that its expressions ask for.
     log: bool = False  # Whether the data and the examples were altered to their logarithms.
     ending: Length | None = None  # How near its series' last sample a window must end.
     share: float = 1.0  # Under 1, it seeks only that much of the pattern, cut off by the end.
+    is_close_form: bool = False  # Whether its sketch has short margins, which neighbours share.
     delay: Length | None = None  # The longest that a watch may wait after a window's end.
     name: str | None = None
     others: tuple["Query", ...] = ()  # Further patterns, which compete with this one.
@@ -63,6 +65,19 @@ class Query:
         method = self.method
         is_free = isinstance(method, DTW) and method.normalize == "z" and not method.shape_only
         return is_free and not is_exact(method) and all(isinstance(p, Series) for p in self.like)
+
+    @property
+    def measures_clarity(self) -> bool:
+        """Whether it has only sketches, so that only the series says how tall a match must be."""
+        is_free = self.method.normalize == "z" and not is_exact(self.method)
+        return is_free and all(isinstance(pattern, Sketch) for pattern in self.like)
+
+    @property
+    def lone_sketch(self) -> Sketch | None:
+        """The sketch, if it seeks just one, and by the default method."""
+        is_default = isinstance(self.method, DTW) and not is_exact(self.method)
+        is_lone = is_default and len(self.like) == 1
+        return self.pattern if is_lone and isinstance(self.pattern, Sketch) else None
 
     @property
     def needs_model(self) -> bool:

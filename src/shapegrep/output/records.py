@@ -14,7 +14,8 @@ import numpy as np
 
 from ..model.match import MatchList
 from ..model.moments import TimeWriter, time_writer
-from ..model.series import Array
+from ..model.series import Array, Series
+from .corners import corner_columns
 from .tables import printable
 
 _TIMES = ("start", "end", "known_at", "at")
@@ -40,6 +41,16 @@ def records_with(
         for row, number in zip(rows, numbers.tolist(), strict=True):
             row.append(None if np.isnan(number) else number)
     return list(map(add, rows, records_of(matches, matches.later_fields)))
+
+
+def corner_records(matches: MatchList) -> dict[str, list[Any]]:
+    """The columns of the corners, with their times as JSON can hold them."""
+    write_time = time_writer([match.window for match in matches])
+
+    def time_of(corners: Series, number: int) -> Any:
+        return plain_time(corners.time_at(number), write_time)
+
+    return corner_columns(matches, time_of)
 
 
 def plain_time(moment: Any, write_time: TimeWriter) -> Any:

@@ -83,7 +83,17 @@ def _footnotes(matches: MatchList) -> list[str]:
     if not matches:
         return [f"no {matches.nouns[1]}", *remarks(matches)]
     hidden = len(matches) - len(matches[:REPR_ROWS])
-    return ([f"and {hidden:,} more"] if hidden else []) + remarks(matches)
+    footnotes = [f"and {hidden:,} more"] if hidden else []
+    footnotes += remarks(matches)
+    if matches.is_cut_short:
+        footnotes.append(how_to_list_more(matches, 'min_score="auto"', "top=None"))
+    return footnotes
+
+
+def how_to_list_more(matches: MatchList, automatic_cut: str, no_limit: str) -> str:
+    """The footnote of a table that was cut short, given how the interface spells the two ways."""
+    way = automatic_cut if matches.min_score is None else no_limit
+    return f"these are the best {len(matches)}, and there may be more: {way} lists them all"
 
 
 def cells_of(matches: MatchList) -> list[list[str]]:

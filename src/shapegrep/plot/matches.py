@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -14,11 +15,13 @@ from ..model.match import Match, MatchList
 from ..model.moments import time_writer
 from ..model.series import Series
 from ..output.tables import format_length, format_score, printable
+from ..stats.measures import Measured
 from ..stats.outcomes import OutcomeStatistics
 from ..support.errors import whole_number
 from .cut import draw_scores
 from .figures import CHANNELS, MUTED, OTHER, PATTERN, finished, new_figure
 from .lines import draw_line, draw_series, other_columns, span_of, tick_label
+from .measures import draw_measure
 from .outcomes import draw_fan
 from .panels import draw_panel
 
@@ -32,6 +35,7 @@ def plot_matches(
     path: str | os.PathLike[str] | None,
     panels: int,
     outcomes: OutcomeStatistics | None,
+    measures: Sequence[Measured] = (),
 ) -> Figure:
     shown = _to_show(matches, whole_number("panels", panels, 0))
     rows = math.ceil(len(shown) / (6 if matches.cut else 5))
@@ -42,9 +46,11 @@ def plot_matches(
     overviews: dict[str | None, Series] = dict(matches.best_series.items()) or (
         {None: matches.series} if len(matches.series) else {}
     )
-    heights = [1.0 + (1.6 if len(overviews) == 1 else 0.9) * (channels + others / 2)] * len(
-        overviews
-    )
+    # Under a lone series, the measures share its time axis. Otherwise each has a row to itself.
+    stacked, apart = (measures, ()) if len(overviews) == 1 else ((), measures)
+    line_height = 1.6 if len(overviews) == 1 else 0.9
+    heights = [1.0 + line_height * (channels + others / 2 + len(stacked))] * len(overviews)
+    heights += [2.0] * len(apart)
     heights += [2.2] * bool(matches.cut)
     above = len(heights)
     heights = heights + [1.3 + 0.8 * channels + 0.5 * others] * rows + [3.2] * bool(outcomes) or [
@@ -57,13 +63,15 @@ def plot_matches(
         own = [match for match in matches[:_MOST_MARKED] if match.key == key]
         if own and all(match.outline.is_at_the_end for match in own):
             series = _latest(series, own)
-        stack = _stack(grid[place, :], [2] * channels + [1] * others)
+        stack = _stack(grid[place, :], [2] * channels + [1] * others + [2] * len(stacked))
         for channel, axes in enumerate(stack[:channels]):
             _draw_overview(axes, series, own, channel)
-        for axes, other in zip(stack[channels:], other_columns(series), strict=False):
+        for axes, other in zip(stack[channels:][:others], other_columns(series), strict=False):
             _mark(axes, own, CHANNELS[0])
             draw_series(axes, other, 0, OTHER, 0.6)
             axes.yaxis.set_major_formatter(tick_label)
+        for axes, measure in zip(stack[channels + others :], stacked, strict=True):
+            draw_measure(axes, matches, measure)
         ranks = {
             rank: match
             for rank, match in shown.items()
@@ -75,6 +83,9 @@ def plot_matches(
         _label_overview(stack[0], _title(matches, key), ranks, () if place else legend)
     if not overviews:
         figure.suptitle(_title(matches, None), x=0.01, ha="left", fontsize=11, fontweight="bold")
+
+    for place, measure in enumerate(apart, len(overviews)):
+        draw_measure(figure.add_subplot(grid[place, :]), matches, measure)
 
     if matches.cut:
         draw_scores(figure.add_subplot(grid[above - 1, :]), matches.cut)

@@ -1,5 +1,7 @@
 """Lines up windows with a pattern's corners: a sketch's points, or an example's own PIPs."""
 
+from functools import partial
+
 import numpy as np
 
 from ..constants import KNEE_DEGREES, MOST_CORNER_BINS, STEP_PENALTY
@@ -7,15 +9,18 @@ from ..kernels.corners import CornerTemplate, CornerWork, find_corners
 from ..kernels.lanes import DOUBLE_LANES
 from ..kernels.records import Stretch
 from ..model.methods import DTW
+from ..model.outline import CornerFinder, PatternLine
 from ..model.series import Array, deviation
+from ..sources.blocks import as_stretch
 from .dtw import DtwScorer, new_workspace
 from .pips import PipFit, centred_ranks, pip_samples
 from .shape import Shape
 
 
-def corner_template(shape: Shape, warp: float) -> CornerTemplate:
-    """The template for the pattern's first channel."""
-    bins, points = shape.averaged(min(shape.resolution, MOST_CORNER_BINS))[0], pip_samples(shape)
+def corner_template(shape: Shape, warp: float, points: Array | None = None) -> CornerTemplate:
+    """The template for the pattern's first channel. Some of its `points` may be the corners."""
+    points = pip_samples(shape) if points is None else points
+    bins = shape.averaged(min(shape.resolution, MOST_CORNER_BINS))[0]
     dtw = DtwScorer.of(bins[None], DTW(warp), STEP_PENALTY)
     level, unit = bins[0] + (bins - bins[0]).mean(), float(deviation(bins)) or 1.0
     shares = shape.positions[points] / shape.length
@@ -32,10 +37,29 @@ def fit_corners(stretch: Stretch, template: CornerTemplate, firsts: Array, lasts
     return _fit(stretch, template, firsts, lasts)[0]
 
 
-def alignment(stretch: Stretch, template: CornerTemplate) -> tuple[Array, Array]:
-    """A whole stretch's corners, and the share of it that each of the pattern's bins falls on."""
-    fit, work = _fit(stretch, template, np.array([0]), np.array([stretch.stop - 1]))
-    return fit.pips[0], work.places[0]
+def template_of_line(line: PatternLine, warp: float) -> CornerTemplate:
+    return corner_template(Shape(line.shares, line.values.T, line.is_sketch), warp)
+
+
+def corner_finder(line: PatternLine, warp: float) -> CornerFinder:
+    """A function that finds the line's corners in one window after another."""
+    return partial(_corners_in, template_of_line(line, warp))
+
+
+def _corners_in(template: CornerTemplate, values: Array, shares: Array) -> Array:
+    corners, _ = alignment(template, values, shares)
+    return corners
+
+
+def alignment(template: CornerTemplate, values: Array, shares: Array) -> tuple[Array, Array]:
+    """A window's corners, and the share of it that each of the pattern's bins falls on.
+
+    A window with fewer samples than the pattern has corners has none.
+    """
+    stretch = as_stretch(values[None].astype(float), shares)
+    fit, work = _fit(stretch, template, np.array([0]), np.array([len(values) - 1]))
+    corners = fit.pips[0]
+    return corners[corners >= 0], work.places[0]
 
 
 def _fit(

@@ -4,7 +4,7 @@ A window and a pattern are each reduced to `m` bins by piecewise aggregate appro
 normalised. Against one pattern, the window then costs
 
     DTW in a Sakoe-Chiba band, plus STEP_PENALTY for each step off the diagonal    kernels/cost/warp
-    + for a sketch, the charge for prominence                                kernels/cost/prominence
+    + for a sketch, the charge for noise                                     kernels/cost/clarity
     x otherwise, the charges for noise and for few samples                        kernels/cost/noise
 
 Against several, it costs the power mean of those, times a charge for fitting counter-examples.

@@ -51,10 +51,10 @@ class LatticeScorer:
             self._scratch.kept("bench", self._bench),
             scorer.workspace(cancelled, np.float32),
         )
-        moves = np.empty(scorer.channels if block.stretch.moves.size else 0)
+        floors = np.empty(scorer.channels if block.stretch.noise_floors.size else 0)
         out = np.empty(int(lattice.counts.sum()), PROBE)
         bounds = Bounds(*(min(float(cost), _LARGEST) for cost in bounds))
-        compared = (scorer.single_template, scorer.scaling, bench, moves, work)
+        compared = (scorer.single_template, scorer.scaling, bench, floors, work)
         found = out[: score_probes(block.stretch, lattice, *compared, bounds, out)]
         runs, costs = found["run"], found["cost"].astype(float)
         starts = (found["bin"] - 1) * lattice.spacings[runs]
@@ -99,9 +99,7 @@ class LatticeScorer:
     def _bench(self) -> Bench:
         channels, room = self._scorer.channels, TILE_PROBES + self._bins + 2 * SINGLE_LANES
         rises, gains, shifts, variances = np.zeros((4, channels, room), np.float32)
-        samples, costs, rigid = np.ones((3, room), np.float32)
+        costs, rigid = np.ones((2, room), np.float32)
         smooth, bins, units = np.empty(MOST_CELLS * room), np.empty(room), np.ones(channels)
         waiting = np.empty(room, np.int64)
-        return Bench(
-            smooth, bins, units, rises, gains, shifts, variances, samples, costs, rigid, waiting
-        )
+        return Bench(smooth, bins, units, rises, gains, shifts, variances, costs, rigid, waiting)

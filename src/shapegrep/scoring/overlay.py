@@ -8,9 +8,7 @@ import numpy as np
 from ..model.match import Match
 from ..model.outline import PatternLine
 from ..model.series import Array
-from ..sources.blocks import as_stretch
-from .corners import alignment, corner_template
-from .shape import Shape
+from .corners import alignment, template_of_line
 
 
 class Overlay(NamedTuple):
@@ -31,15 +29,14 @@ def overlay_of(match: Match) -> Overlay:
     line, shares = outline.nearest(window), outline.shares_of(window)
     if match.normal:
         return Overlay(line.shares, outline.fitted(line, window, line.values), np.arange(0), None)
-    template = corner_template(Shape(line.shares, line.values.T, line.is_sketch), outline.warp)
+    template = template_of_line(line, outline.warp)
     if match.pip_rows:
         corners = np.flatnonzero(np.isin(match.rows, match.pip_rows))
     else:
         present = np.flatnonzero(window.is_present)
-        values = outline.compared(window).columns[present, :1]
-        stretch = as_stretch(values.T.astype(float), shares[present])
-        found, places = alignment(stretch, template)
-        corners = present[found[found >= 0]]
+        values = outline.compared(window).columns[present, 0]
+        found, places = alignment(template, values, shares[present])
+        corners = present[found]
     if len(corners) != len(template.shares):  # The window has too few samples for them.
         warped = line.shares
     elif line.is_sketch or match.pip_rows:

@@ -49,6 +49,6 @@ def nearby(grid: Array, share: float, scales: int) -> Array:
     return np.where(is_near, share * np.minimum(grid, grid[:, None]), -1.0)
 
 
-def nested(grid: Array, overhang: float) -> Array:
-    """The radii within which the shorter probe lies inside the longer, but for a share of it."""
-    return np.asarray(np.abs(grid - grid[:, None]) / 2 + overhang * np.minimum(grid, grid[:, None]))
+def nested(grid: Array) -> Array:
+    """The radii within which the shorter probe lies inside the longer."""
+    return np.asarray(np.abs(grid - grid[:, None]) / 2)

@@ -26,6 +26,7 @@ from ..model.query import Query
 from ..model.series import Array, Series
 from ..sources.axis import Axis
 from ..sources.blocks import BLOCK_ROWS
+from .corners import corner_finder
 from .lengths import allowed_gap, check_extent, in_steps, own_length_of, usual_lengths
 from .pips import pip_count
 from .shape import Shape
@@ -62,7 +63,10 @@ class Plan:
 
         def fitted(pattern: Sketch | Series) -> FittedPattern:
             shape = Shape.of(pattern, axis.is_clock)
-            return FittedPattern(shape, own_length_of(pattern, shape, head, axis))
+            own_length = own_length_of(pattern, shape, head, axis)
+            if pattern is query.lone_sketch:
+                shape = shape.with_wide_end_legs()
+            return FittedPattern(shape, own_length)
 
         like, unlike = (tuple(map(fitted, side)) for side in (query.like, query.unlike))
         limits = _limits(query, like, head, axis)
@@ -81,8 +85,8 @@ class Plan:
 
     @property
     def whole_shape(self) -> Shape:
-        """The first pattern's, also where only a part of it is sought."""
-        return self.shape if self.query.share == 1 else Shape.of(self.query.pattern, self.by_time)
+        """The first pattern's as it was given, also where only a part of it is sought."""
+        return Shape.of(self.query.pattern, self.by_time)
 
     @cached_property
     def outline(self) -> Outline:
@@ -118,10 +122,8 @@ class Plan:
         return not self.fits_a_pack and bool(lengths[-1] / bins > 4 * BLOCK_ROWS)
 
     @property
-    def charges_prominence(self) -> bool:
-        """Whether nothing but the series itself says how tall a match should be."""
-        is_free = self.method.normalize == "z" and not is_exact(self.method)
-        return is_free and all(one.shape.is_sketch for one in self.like)
+    def measures_clarity(self) -> bool:
+        return self.query.measures_clarity
 
     @property
     def is_too_short(self) -> bool:
@@ -175,4 +177,5 @@ def _line_of(shape: Shape) -> PatternLine:
 
 def outline_of(patterns: Iterable[Sketch | Series], method: DTW | PIP, by_time: bool) -> Outline:
     lines = tuple(_line_of(Shape.of(pattern, by_time)) for pattern in patterns)
-    return Outline(lines, method.normalize, by_time, method.warp if isinstance(method, DTW) else 0)
+    warp = method.warp if isinstance(method, DTW) else 0
+    return Outline(lines, method.normalize, by_time, warp, corner_finder)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..constants import BASE_RESOLUTION, DETAIL_LOST, SAMPLES_PER_LEG
+from ..constants import BASE_RESOLUTION, DETAIL_LOST, LEAST_END_LEG, LEAST_LEG, SAMPLES_PER_LEG
 from ..kernels.line import Runs
 from ..kernels.records import Stretch
 from ..model.methods import MAX_RESOLUTION
@@ -57,6 +57,21 @@ class Shape:
         last = [[np.interp(end, self.positions, channel)] for channel in self.values]
         values = np.hstack([self.values[:, before], last])
         return Shape(np.append(self.positions[before], end), values, self.is_sketch)
+
+    def with_wide_end_legs(self) -> "Shape":
+        """The shape with a very brief first or last leg drawn out, so that the score sees it.
+
+        Inside a window, the two levels of a cliff show it. At an end, only the leg itself does.
+        """
+        steps = np.diff(self.positions)
+        heights = self.values[0]
+        is_leg = np.abs(np.diff(heights)) >= LEAST_LEG * np.ptp(heights)
+        is_at_an_end = np.isin(np.arange(len(steps)), [0, len(steps) - 1])
+        least = LEAST_END_LEG * self.length
+        if not (is_too_brief := is_leg & is_at_an_end & (steps < least)).any():
+            return self
+        positions = np.append(0, np.where(is_too_brief, least, steps).cumsum())
+        return Shape(positions, self.values, self.is_sketch)
 
     @property
     def is_flat(self) -> bool:

@@ -15,7 +15,7 @@ from ..model.series import Array
 from .axis import Axis, PackAxis
 from .chunks import Chunk, reach_of, rows_of
 
-NO_MOVES = np.empty((0, 0, 0))
+NO_FLOORS = np.empty((0, 0, 0))
 BLOCK_ROWS = 128  # The bins of long windows are added up from sums over so many rows.
 
 
@@ -25,7 +25,7 @@ class Paa(NamedTuple):
     bins: Array  # Each channel's, window after window.
     lengths: Array
     factors: Array  # On each one's cost, for its noise and for having few samples.
-    addends: Array  # To each one's cost, for its prominence.
+    addends: Array  # To each one's cost, for its lack of clarity.
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Block:
         )
 
 
-def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk, moves: Array) -> Block:
+def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk, noise_floors: Array) -> Block:
     """A chunk's block. Only here is data copied, so memory does not grow with the series."""
     first, stop = rows_of(axis, chunk)
     rows = slice(first, stop)
@@ -133,8 +133,9 @@ def load(columns: Array, axis: Axis, limits: Limits, chunk: Chunk, moves: Array)
         bounds = bounds if present is None else present.searchsorted(bounds)
         extents = axis.extents[low:high][np.diff(bounds) > 0]
         stretch = stretch._replace(origin=0.0, bounds=np.unique(bounds))
-        moves = moves[low:high][np.diff(bounds) > 0] if moves.size else moves
-    stretch = stretch._replace(moves=moves)
+        if noise_floors.size:
+            noise_floors = noise_floors[low:high][np.diff(bounds) > 0]
+    stretch = stretch._replace(noise_floors=noise_floors)
     if len(block_starts):
         sum_blocks(stretch)
     return Block(stretch, first, stop, present, extents)
@@ -160,5 +161,5 @@ def as_stretch(
     gaps, size = none if gaps is None else gaps, values.shape[1]
     bounds = np.array([0, size], np.int64)
     return Stretch(
-        read_only(values), positions, float(origin), gaps, starts, areas, bounds, NO_MOVES, 0, size
+        read_only(values), positions, float(origin), gaps, starts, areas, bounds, NO_FLOORS, 0, size
     )

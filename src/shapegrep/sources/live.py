@@ -48,7 +48,7 @@ class LiveSource:
 
 
 class History:
-    """The latest values of a stream, on which its background is fitted.
+    """The latest values of a stream, on which its noise floor is fitted.
 
     Fits fall due at fixed numbers of samples, so how they were cut into blocks changes nothing.
     """

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..model.series import Array, Series, joined_others
 from .axis import PackAxis
-from .source import Excerpt, MemorySource, Scattered, grouped
+from .source import Excerpt, MemorySource, grouped
 
 LONGEST_MEMBER = 1 << 18
 
@@ -59,9 +59,10 @@ class PackedSource(MemorySource):
         wholes = self._wholes and [self._wholes[i] for i in some]
         return PackedSource([self._members[i] for i in some], wholes)
 
-    @property
-    def uncut(self) -> Scattered:
-        return _Apart(self._wholes) if self._wholes else self
+    def spread_samples(self, segments: int, rows: int) -> list[Array]:
+        """Those of the whole series, also where it holds only their tails."""
+        wholes = self._wholes or self._members
+        return [sample for whole in wholes for sample in whole.spread_samples(segments, rows)]
 
     def excerpts(self, table: Array) -> Iterable[Excerpt]:
         places = self.members_at(table["first"])
@@ -69,19 +70,3 @@ class PackedSource(MemorySource):
         for ranks in grouped(places, table["first"]):
             place = int(places[ranks[0]])
             yield Excerpt(self._members[place], ranks, firsts[ranks], lasts[ranks], place)
-
-
-class _Apart:
-    """Series that are numbered as if they were packed, but are not copied."""
-
-    def __init__(self, members: list[MemorySource]) -> None:
-        self._members, self.bounds = members, np.cumsum([0, *(one.axis.size for one in members)])
-
-    def values_at(self, samples: Array) -> Array:
-        found = np.empty((len(samples), self._members[0].head.columns.shape[1]))
-        owners = self.bounds.searchsorted(samples, "right") - 1
-        order = np.argsort(owners, kind="stable")
-        for own in np.split(order, 1 + np.flatnonzero(np.diff(owners[order]))):
-            owner = owners[own[0]]
-            found[own] = self._members[owner].values_at(samples[own] - self.bounds[owner])
-        return found

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..kernels.records import Limits
 from ..model.match import context_rows
 from ..model.series import Array, Series
 from .axis import Axis
-from .blocks import NO_MOVES, Block, load
+from .blocks import NO_FLOORS, Block, load
 from .chunks import Chunk, rows_of
 
 
@@ -24,14 +24,6 @@ class Excerpt(NamedTuple):
     firsts: Array
     lasts: Array
     member: int = 0  # Which series they lie in, if several were packed together.
-
-
-class Scattered(Protocol):
-    """Some series, from which scattered samples can be read."""
-
-    @property
-    def bounds(self) -> Array: ...
-    def values_at(self, samples: Array) -> Array: ...
 
 
 class Source(ABC):
@@ -51,23 +43,18 @@ class Source(ABC):
     def values(self, first: int, stop: int) -> Array:
         """Just the values of those samples."""
 
-    def values_at(self, samples: Array) -> Array:
-        """The values of scattered samples, as floats in (samples, channels)."""
-        found = np.empty((len(samples), self.head.columns.shape[1]))
-        for some in grouped(samples // _NEAR_ROWS, samples):
-            first, last = int(samples[some[0]]), int(samples[some[-1]])
-            found[some] = self.values(first, last + 1)[samples[some] - first].reshape(len(some), -1)
-        return found
+    def spread_samples(self, segments: int, rows: int) -> list[Array]:
+        """Each series' values, or of a long one just so many evenly spread segments, end to end."""
+        size = self.axis.size
+        if size <= segments * rows:
+            return [self.values(0, size)]
+        firsts = (segment * (size - rows) // (segments - 1) for segment in range(segments))
+        return [np.concatenate([self.values(first, first + rows) for first in firsts])]
 
     @property
     def bounds(self) -> Array:
         """The first sample of each series that it holds, and then the number of samples."""
         return np.array([0, self.axis.size])
-
-    @property
-    def uncut(self) -> Scattered:
-        """Its series in full, if it holds only their tails."""
-        return self
 
     def members_at(self, samples: Array) -> Array:
         """Which of its series each sample lies in."""
@@ -143,9 +130,9 @@ class MemorySource(Source):
     def itself(self) -> "MemorySource":
         return self
 
-    def block(self, chunk: Chunk, limits: Limits, moves: Array = NO_MOVES) -> Block:
+    def block(self, chunk: Chunk, limits: Limits, noise_floors: Array = NO_FLOORS) -> Block:
         """The samples of a chunk, with the gaps marked that are too long for some window."""
-        return load(self.head.columns, self.axis, limits, chunk, moves)
+        return load(self.head.columns, self.axis, limits, chunk, noise_floors)
 
     def load(self, first: int, stop: int, in_full: bool) -> "MemorySource":
         series = (
@@ -155,9 +142,6 @@ class MemorySource(Source):
 
     def values(self, first: int, stop: int) -> Array:
         return self.head.values[first:stop]
-
-    def values_at(self, samples: Array) -> Array:
-        return np.asarray(self.head.columns[samples], float)
 
     def along(self, by_time: bool, earlier: Source | None = None) -> Source:
         times = self.head.times

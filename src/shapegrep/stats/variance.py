@@ -55,9 +55,9 @@ class KernelDensity:
 
 def window_variances(values: Array, window: int) -> Array:
     """The sample variance of every run of `window` values."""
-    from ..engine.quantities import summaries  # Loads Numba.
-    from ..kernels.summaries import MOMENTS
+    from ..kernels.summaries import MOMENTS  # Loads Numba.
     from ..scoring.pips import as_line
+    from ..scoring.summaries import summaries
 
     firsts = np.arange(len(values) - window + 1)
     line = as_line(np.zeros(len(values)), values, 1.0)

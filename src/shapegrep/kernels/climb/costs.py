@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..cost.clarity import noise_charge, noise_floor
 from ..cost.noise import noise_factor
-from ..cost.prominence import prominence_charge, usual_move
 from ..cost.score import score_lanes
 from ..jit import inlined
 from ..lanes import DOUBLE_LANES, load, minimum, multiply, splat, store
@@ -57,11 +57,11 @@ def score_tries(
 ) -> None:
     """Fill in the costs of some windows.
 
-    With a background they are charged for prominence, and otherwise for noise and for few samples.
-    A trimmed window only guides a climb, so neither its prominence nor its noise is measured.
+    With a noise floor they are charged by their clarity, and otherwise for roughness and for few
+    samples. A trimmed window only guides a climb, so neither clarity nor roughness is measured.
     """
     (count, channels), trim = cost_of.template.points.shape, cost_of.trim
-    stride, is_charged = channels * DOUBLE_LANES, stretch.moves.size > 0 and not trim
+    stride, is_charged = channels * DOUBLE_LANES, stretch.noise_floors.size > 0 and not trim
     _average(stretch, trim, count, work, cohort, tries)
     for lane, tried in enumerate(tries):
         first, last, own = tried.first, tried.last, work.windows[lane:]
@@ -77,13 +77,12 @@ def score_tries(
     for lane, tried in enumerate(tries):
         tried.cost *= work.row[lane]
         if is_charged:
-            length, squared = (
-                position_of(stretch, tried.last) - position_of(stretch, tried.first),
-                0.0,
-            )
+            length = position_of(stretch, tried.last) - position_of(stretch, tried.first)
+            part_number = probes.parts[tried.probe]
+            squared = 0.0
             for channel in range(channels):
-                move = usual_move(stretch.moves, probes.parts[tried.probe], channel, length)
+                floor = noise_floor(stretch.noise_floors, part_number, channel, length)
                 gain = work.gains[channel * DOUBLE_LANES + lane]
-                squared += 1 / (channels * (gain * move) ** 2) if gain else 0.0
-            charge = prominence_charge(squared, tried.last - tried.first + 1.0, np.float64)
+                squared += 1 / (channels * (gain * floor) ** 2) if gain else 0.0
+            charge = noise_charge(squared, tried.last - tried.first + 1.0, length, np.float64)
             tried.cost += 2 * count * channels * charge

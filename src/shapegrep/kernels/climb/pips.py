@@ -3,7 +3,7 @@
 import math
 
 from ...constants import MAX_ROUNDS, STARTS_PER_LENGTH
-from ..cost.prominence import window_charge
+from ..cost.clarity import window_charge
 from ..jit import inlined, kernel
 from ..line import part_around, position_of, sample_at_or_before
 from ..pips import Line, PipTemplate, PipWork, fit_window
@@ -16,9 +16,9 @@ MOST_PER_START = MAX_ROUNDS + 1
 
 @inlined
 def _charged(stretch: Stretch, limits: Limits, first: int, last: int, cost: float) -> float:
-    """The cost with the charge for prominence or, without a background, for few samples."""
+    """The cost with the charge for noise or, without a noise floor, for few samples."""
     count = last - first + 1
-    if not stretch.moves.size:
+    if not stretch.noise_floors.size:
         return cost * max(1.0, limits.ample_samples / count)
     length = position_of(stretch, last) - position_of(stretch, first)
     return cost + window_charge(stretch, count, length, stretch.values[0][first:], count, 0)

@@ -5,8 +5,8 @@ from ..jit import kernel
 from ..line import average_line, part_around, part_of, position_of, sample_at_or_before
 from ..records import Floats, Integers, Limits, Stretch
 from ..windows import NO_WINDOW, window_end
+from .clarity import window_charge
 from .noise import noise_factor
-from .prominence import window_charge
 
 
 @kernel
@@ -22,7 +22,7 @@ def average_windows(
 ) -> None:
     """Fill `bins` [channel, window, bin], flat, and each window's charges.
 
-    With a background it is charged for prominence, and otherwise for noise and for few samples.
+    With a noise floor it is charged by its clarity, and otherwise for roughness and few samples.
     """
     channels, apart = stretch.values.shape[0], firsts.size * count
     for index in range(firsts.size):
@@ -33,7 +33,7 @@ def average_windows(
         for channel in range(channels):
             average_line(part, channel, start, length / count, 0, count, out[channel * apart :], 1)
         factors[index], addends[index] = 1.0, 0.0
-        if stretch.moves.size:
+        if stretch.noise_floors.size:
             charge = window_charge(part, samples, length, out, count, apart)
             addends[index] = 2 * count * channels * charge
         else:

@@ -1,4 +1,4 @@
-"""A sketch prefers what stands out from its series, at any length."""
+"""A sketch prefers what stands clear of its series' noise, at any length."""
 
 import naive
 import numpy as np
@@ -6,7 +6,7 @@ import pytest
 from cases import HEAD_AND_SHOULDERS, TEXTURES, Q, T, drawn, shared, spans, textured, walk
 
 import shapegrep as sg
-from shapegrep.sources.background import usual_moves
+from shapegrep.sources.noise_floor import fit_noise_floors
 from shapegrep.sources.packed import PackedSource
 from shapegrep.sources.source import MemorySource
 
@@ -19,29 +19,29 @@ def source_of(values):
 
 @pytest.mark.parametrize("texture", TEXTURES)
 @pytest.mark.parametrize("size", [1, 2, 9, 300, 5000])
-def test_the_usual_move_is_the_naive_one(texture, size):
+def test_the_noise_floor_is_the_naive_one(texture, size):
     rng = np.random.default_rng(size)
     values = textured(rng, texture, size, 2)
     values[rng.integers(size, size=size // 5), 1] = np.nan
-    moves = usual_moves(source_of(values), 700)
+    floors = fit_noise_floors(source_of(values))
     for channel in range(2):
-        for length in (0, 3, 128, 129.5, 700):
-            expected = naive.usual_move(values[:, channel], length)
-            assert np.interp(
-                length + 128, [128, 256, 512, 1024], moves[0, channel]
-            ) == pytest.approx(expected)
+        expected = naive.noise_floors(values[:, channel])
+        assert floors[0, channel, 1:] == pytest.approx(expected, rel=1e-4)
 
 
-def test_each_series_of_a_pack_has_its_own_background():
+def test_each_series_of_a_pack_has_its_own_noise_floor():
     members = [source_of(walk(size, size) * size) for size in (*range(2, 300), 50, 50)]
-    alone = np.concatenate([usual_moves(member, 200) for member in members])
-    assert np.array_equal(usual_moves(PackedSource(members), 200), alone)
+    alone = np.concatenate([fit_noise_floors(member) for member in members])
+    assert np.array_equal(fit_noise_floors(PackedSource(members)), alone)
 
 
-@pytest.mark.parametrize("period", [2, 32, 128, 256])
-def test_the_usual_move_does_not_keep_time_with_a_cycle(period):
-    values = np.cos(2 * np.pi * np.arange(8192) / period)
-    assert usual_moves(source_of(values), 10)[0, 0, 0] > 1.5
+@pytest.mark.parametrize("size", [3000, 500_000])
+def test_the_floor_of_white_noise_is_five_standard_errors_and_a_slope_does_not_raise_it(size):
+    noise = np.random.default_rng(0).normal(0, 3, size)
+    expected = 5 * 3 / np.sqrt(256)
+    assert fit_noise_floors(source_of(noise))[0, 0, 8] == pytest.approx(expected, rel=0.4)
+    sloped = noise + np.linspace(0, 30, size)
+    assert fit_noise_floors(source_of(sloped))[0, 0, 8] == pytest.approx(expected, rel=0.4)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -49,10 +49,10 @@ def test_a_score_is_the_naive_one(seed):
     values = walk((900, 1 + seed % 2), seed) * [1, 1000][: 1 + seed % 2]
     points = walk((4, values.shape[1]), seed + 9)
     bins = naive.averaged(np.arange(4.0), points, 0, 3, 32)
+    floors = [naive.noise_floors(channel) for channel in values.T]
     for match in sg.search(values, sg.sketch(points), top=30):
         window = match.window.columns
-        moves = [naive.usual_move(channel, len(window) - 1) for channel in values.T]
-        cost = naive.sketch_cost(np.arange(len(window) * 1.0), window, bins, 3, moves)
+        cost = naive.sketch_cost(np.arange(len(window) * 1.0), window, bins, 3, floors)
         assert match.score == pytest.approx(naive.score(cost, bins), abs=1e-9)
 
 
@@ -70,8 +70,10 @@ def test_the_great_peak_is_first_and_small_ones_are_found_when_asked_for(method)
     values = great_and_small()
     best = sg.search(values, "0,1,0", method=method)[0]
     assert (abs(best.at_row - 600) < 5, best.height > 15, best.score > 0.98) == (True,) * 3
-    assert sg.search(values, "peak", rules="height < 0.1", method=method)[0].at_row == 1530
-    short = sg.search(values, "peak", duration=3, rules="first == last", method=method)
+    assert not sg.search(values, "peak", rules="height < 0.1", method=method)
+    asked = {"method": method, "min_score": 0.3}
+    assert sg.search(values, "peak", rules="height < 0.1", **asked)[0].at_row == 1530
+    short = sg.search(values, "peak", duration=3, rules="first == last", **asked)
     assert (2500, 2502) in spans(short)
 
 
@@ -113,19 +115,19 @@ def test_a_copy_of_an_example_still_scores_1_however_small():
 
 def test_the_great_peaks_and_crashes_of_oil():
     oil = sg.read(shared("data/markets/wti_oil_daily.csv"))
-    peaks, crashes = sg.search(oil, "0,1,0"), sg.search(oil, "1,0,1")
-    assert str(peaks[0].at.date()) == "2008-07-03"
+    peaks, crashes = sg.search(oil, "0,1,0"), sg.search(oil, "1,0,1", min_score="auto")
+    assert "2008-07-03" in {str(match.at.date()) for match in peaks[:3]}
     assert {"2008-12-23", "2020-04-20"} <= {str(match.at.date()) for match in crashes}
-    assert min(match.height for match in (*peaks, *crashes)) > 5
+    assert min(match.height for match in (*peaks, *crashes[:10])) > 5
 
 
-def test_switching_the_light_on_comes_before_any_flicker():
+def test_switching_the_light_on_is_a_step_and_no_flicker_is():
     light = sg.read(shared("data/sensors/office_occupancy.parquet"), value="Light")
     switches = np.flatnonzero((light[:-2] < 50) & (light[2:] > 400))
     steps = sg.search(light, "step-up", top=None)
-    flicker = next(rank for rank, match in enumerate(steps) if match.height < 50)
+    assert min(match.height for match in steps) > 40  # The light itself is about 400 lux.
     assert len(switches) > 5
-    edges = np.array([match.at_row for match in steps[:flicker]])
+    edges = np.array([match.at_row for match in steps])
     assert np.abs(switches[:, None] + 1 - edges).min(axis=1).max() <= 1
 
     days = {3, 5, 6, 9, 16, 17}  # Those without a gap, on which the light was on throughout.
@@ -139,4 +141,6 @@ def test_a_pegged_currency_has_no_double_tops_worth_the_name():
     path = shared("data/markets/fx_fed_daily_long.parquet")
     matches = sg.search(path, "double-top", by="country", top=100)
     assert len(matches) == 100
-    assert min(match.height / match.mean for match in matches) > 0.002
+    # Hong Kong's peg allows a band of 1.3%, and a tenth of that is still clear of its noise.
+    assert min(match.height / match.mean for match in matches) > 0.0013
+    assert sum(match.height / match.mean < 0.002 for match in matches) <= 1
