@@ -104,11 +104,11 @@ def noise_by_octave(values):
     longest = min(24, len(values) // 4)
     span = len(values) - longest
     places = [int(span * (index * ((1 + 5**0.5) / 2) % 1)) for index in range(min(span, 128))]
+    places = [place for place in places if np.isfinite(values[place : place + longest + 1]).all()]
     repeat_errors = [math.inf]
-    for period in range(2, longest + 1):
+    for period in range(2, longest + 1) if len(places) >= longest else ():
         distances = np.abs(values[np.add(places, period)] - values[places])
-        if np.isfinite(distances).sum() >= longest:
-            repeat_errors.append(np.nanmean(distances) * math.sqrt(math.pi) / 2)
+        repeat_errors.append(distances.mean() * math.sqrt(math.pi) / 2)
     if min(repeat_errors) < measured[0] / 2:
         return [min(repeat_errors)] * 6
 

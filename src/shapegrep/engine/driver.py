@@ -201,7 +201,8 @@ class _Job:
                 found = packs.best_of_each(self.scanner, source, each, top, min_score, pool, report)
             else:
                 top = min(filter(None, [top, each]), default=None)
-                found = self.scanner.fitted(source).scan(source, top, min_score, pool, report)
+                fitted = self.scanner.fitted(source, pool=pool)
+                found = fitted.scan(source, top, min_score, pool, report)
             table, ranking.skipped, ranking.tally, left_out = found
             keys = [entry.key for entry in entries]
             for member, match in matches_in(source, table, self.scanner.matchers, keys):

@@ -93,11 +93,13 @@ class Scanner:
         look_ahead = whole_shape.look_ahead(longest) if whole_shape else 0.0
         return max(matcher.horizon(longest), longest + matcher.lead(longest) + look_ahead)
 
-    def fitted(self, source: Source, is_stream: bool = False) -> "Scanner":
+    def fitted(
+        self, source: Source, is_stream: bool = False, pool: Pool | None = None
+    ) -> "Scanner":
         """The scanner with the noise floors of a source or a stream, if it needs them."""
         if not any(matcher.plan.measures_clarity for matcher in self.matchers):
             return self
-        return replace(self, noise_floors=fit_noise_floors(source, is_stream))
+        return replace(self, noise_floors=fit_noise_floors(source, is_stream, pool))
 
     def scan(
         self,

@@ -47,23 +47,27 @@ def _fill_far_moves(samples: Floats, size: int, far_moves: Floats) -> None:
 
 
 @inlined
-def _repeat_error(samples: Floats, size: int) -> float:
+def _repeat_error(samples: Floats, size: int, totals: Floats) -> float:
     """The least mean distance between samples a period apart, over all short periods."""
     longest = min(LONGEST_RHYTHM, size // _FEWEST_CYCLES)
     span = size - longest
     taken = min(span, _REPEAT_PLACES)
+    for period in range(longest + 1):
+        totals[period] = 0.0
+    known = 0
+    for index in range(taken):
+        cycle = samples[int(span * (index * _GOLDEN_RATIO % 1)) :]
+        missing = 0
+        for period in range(longest + 1):
+            missing += np.isnan(cycle[period])
+        if not missing:
+            known += 1
+            for period in range(longest + 1):
+                totals[period] += abs(cycle[period] - cycle[0])
     least = np.inf
-    for period in range(2, longest + 1):
-        total = 0.0
-        known = 0
-        for index in range(taken):
-            at = np.uintp(span * (index * _GOLDEN_RATIO % 1))
-            distance = abs(samples[at + np.uintp(period)] - samples[at])
-            if not np.isnan(distance):
-                total += distance
-                known += 1
-        if known >= longest:
-            least = min(least, total / known)
+    if known >= longest:
+        for period in range(2, longest + 1):
+            least = min(least, totals[period] / known)
     return least
 
 
@@ -82,15 +86,20 @@ def _halve(means: Floats, size: int, swings: Floats) -> None:
 
 
 @kernel
-def measure_octaves(values: Floats, bounds: Integers, means: Floats, out: Octaves) -> None:
-    """Fill `out` for the series that lie end to end in `values`. `means` is scratch space."""
+def measure_octaves(
+    values: Floats, bounds: Integers, means: Floats, totals: Floats, out: Octaves
+) -> None:
+    """Fill `out` for the series that lie end to end in `values`.
+
+    `means` and `totals` are scratch space, for each sample and for each period.
+    """
     for series in range(bounds.size - 1):
         samples = values[bounds[series] : bounds[series + 1]]
         size = samples.size
         for index in range(size):
             means[index] = samples[index] if abs(samples[index]) < np.inf else np.nan
         _fill_far_moves(means, size, out.far_moves[series])
-        out.repeat_errors[series] = _repeat_error(means, size)
+        out.repeat_errors[series] = _repeat_error(means, size, totals)
         for octave in range(out.swings.shape[1]):
             if octave < out.ripples.shape[1]:
                 _fill_ripples(means, size, out.ripples[series, octave])

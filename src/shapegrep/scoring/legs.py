@@ -84,12 +84,14 @@ class Legs:
 
         A brief leg must also be brief in the window, so just its start or its end counts.
         """
-        starts = corners[:, self.legs]
-        ends = corners[:, self.legs + 1]
+        signs = np.sign(self.moves)
+        if not self.is_brief.any():
+            return np.asarray(signs * np.diff(values[corners]).take(self.legs, axis=1))
+        starts = corners.take(self.legs, axis=1)
+        ends = corners.take(self.legs + 1, axis=1)
         sizes = corners[:, -1:] - corners[:, :1]
         most_samples = np.ceil((self.shares + BRIEF_LEG / 2) * sizes).astype(np.int64)
         spans = np.where(self.is_brief, np.minimum(ends - starts, most_samples), ends - starts)
-        signs = np.sign(self.moves)
         at_start = signs * (values[starts + spans] - values[starts])
         at_end = signs * (values[ends] - values[ends - spans])
         return np.asarray(np.maximum(at_start, at_end))

@@ -18,6 +18,7 @@ import numpy as np
 from .. import constants
 from ..kernels.octaves import Octaves, measure_octaves
 from ..model.series import Array
+from ..support.pool import Pool
 from .source import Source
 
 # These say how much is measured. More would change no floor by more than a few percent.
@@ -27,7 +28,7 @@ _RIPPLES = 2048
 _FAR_MOVES = 256
 _SWING_OCTAVES = 12
 
-_SERIES_AT_ONCE = 64
+_SERIES_AT_ONCE = 128
 _OCTAVES = np.arange(26)  # There is a floor for 2^k samples. The last serves any longer window.
 
 _GAUSSIAN = NormalDist()
@@ -38,29 +39,36 @@ _MEAN_OF_MOVES = 2 / math.sqrt(math.pi)  # The distance between two samples of t
 _QUARTILE_OF_MOVES = math.sqrt(2) * _GAUSSIAN.inv_cdf(0.5 + 0.25 / 2)
 
 
-def fit_noise_floors(source: Source, is_stream: bool = False) -> Array:
+def fit_noise_floors(source: Source, is_stream: bool = False, pool: Pool | None = None) -> Array:
     """The floors as (series, channels, octaves).
 
     Column k is for a window of 2^k samples. No window has one sample, so column 0 holds the least
     step from one sample to the next that is a jump and not noise.
     """
     samples = source.spread_samples(_SEGMENTS, _SEGMENT_ROWS)
-    batches = []
-    for first in range(0, len(samples), _SERIES_AT_ONCE):
+
+    def floors_of_batch(first: int) -> Array:
         batch = samples[first : first + _SERIES_AT_ONCE]
         bounds = np.cumsum([0, *map(len, batch)])
         channels = np.concatenate(batch, dtype=float).reshape(bounds[-1], -1).T
         with np.errstate(all="ignore"):
             floors = [_floors_of_channel(channel, bounds, is_stream) for channel in channels]
-        batches.append(np.stack(floors, axis=1))
+        return np.stack(floors, axis=1)
+
+    firsts = range(0, len(samples), _SERIES_AT_ONCE)
+    if pool and not pool.is_remote and len(firsts) > 1:
+        batches = list(pool.each(floors_of_batch, firsts))
+    else:
+        batches = [floors_of_batch(first) for first in firsts]
     # The kernels divide by a floor, so it may be neither 0 nor infinite.
     return np.concatenate(batches).clip(1e-300, 1e300)
 
 
 def _floors_of_channel(values: Array, bounds: Array, is_stream: bool) -> Array:
     """The floors as (series, octaves), for series that lie end to end."""
-    octaves = _measured(values, bounds)
-    noise = _noise_by_octave(octaves)
+    longest = int(np.diff(bounds).max())
+    octaves = _measured(values, bounds, longest)
+    noise = _noise_by_octave(octaves, longest)
     if is_stream:
         # Until a stream has shown its noise, nothing is known to stand clear of it.
         noise[np.isnan(noise)] = np.inf
@@ -72,26 +80,30 @@ def _floors_of_channel(values: Array, bounds: Array, is_stream: bool) -> Array:
     return np.asarray(floors)
 
 
-def _measured(values: Array, bounds: Array) -> Octaves:
+def _measured(values: Array, bounds: Array, longest: int) -> Octaves:
     count = len(bounds) - 1
-    longest = int(np.diff(bounds).max())
     octaves = Octaves(
         ripples=np.empty((count, constants.NOISE_OCTAVES, np.clip(longest, 1, _RIPPLES))),
         swings=np.empty((count, _SWING_OCTAVES, _SEGMENTS)),
         far_moves=np.empty((count, _FAR_MOVES)),
         repeat_errors=np.empty(count),
     )
-    measure_octaves(np.ascontiguousarray(values), bounds, np.empty(longest), octaves)
+    means = np.empty(longest)
+    totals = np.empty(constants.LONGEST_RHYTHM + 1)
+    measure_octaves(np.ascontiguousarray(values), bounds, means, totals, octaves)
     return octaves
 
 
-def _noise_by_octave(octaves: Octaves) -> Array:
+def _noise_by_octave(octaves: Octaves, longest: int) -> Array:
     """For each octave, the deviation of the white noise that would ripple as much. NaN if unknown.
 
     White noise gives the same figure in every octave. Noise with memory gives more in each.
     """
     block_sizes = 2.0 ** np.arange(constants.NOISE_OCTAVES)
-    measured = _quiet_deviations(octaves.ripples) / _RIPPLE_DEVIATION * np.sqrt(block_sizes)
+    # Each octave has half as many ripples as the last, and the rest of its row is padding.
+    ripples = [octaves.ripples[:, k, : 1 + (longest >> k)] for k in range(constants.NOISE_OCTAVES)]
+    deviations = np.column_stack([_quiet_deviations(sizes) for sizes in ripples])
+    measured = deviations / _RIPPLE_DEVIATION * np.sqrt(block_sizes)
     finest = measured[:, :1]
     growth = measured[:, 1:] / measured[:, :-1]
 
@@ -115,11 +127,11 @@ def _noise_by_octave(octaves: Octaves) -> Array:
 
 def _quiet_deviations(sizes: Array) -> Array:
     """The deviation of Gaussian noise whose smallest sizes would have the same mean."""
-    totals = np.sort(sizes).cumsum(axis=-1)
-    known = np.isfinite(sizes).sum(axis=-1, keepdims=True)
-    quiet = np.ceil(constants.QUIET_SHARE * known).astype(int).clip(min=1)
-    means = np.take_along_axis(totals, quiet - 1, axis=-1) / quiet
-    return np.asarray(means[..., 0] / _QUIET_MEAN)
+    known = np.count_nonzero(np.isfinite(sizes), axis=1)
+    quiet = np.ceil(constants.QUIET_SHARE * known).clip(min=1)
+    is_quiet = np.arange(sizes.shape[1]) < quiet[:, None]
+    totals = np.sort(sizes).sum(axis=1, where=is_quiet)
+    return np.asarray(totals / quiet / _QUIET_MEAN)
 
 
 def _far_deviations(far_moves: Array) -> Array:
