@@ -5,6 +5,7 @@ import pytest
 from cases import HEAD_AND_SHOULDERS, ROOT, SUNSPOTS, drawn, shared, spans
 
 import shapegrep as sg
+from shapegrep.cli import run
 
 FIXTURES = ROOT / "tests" / "fixtures"
 LEAK = "0@0,10@20,0@20.2"
@@ -57,8 +58,6 @@ def test_plain_cases(pattern, ground, count):
 
 
 def test_every_way_to_ask_gives_the_same_occurrences(tmp_path, capsys):
-    from shapegrep.cli import run
-
     values, middles = laid_out([40 * np.hanning(width) for width in range(40, 100, 5)], 300)
     values = noisy(values)
     np.savetxt(tmp_path / "hills.txt", values)
@@ -127,6 +126,12 @@ def test_the_rising_half_of_a_daily_cycle_is_no_leak():
 def test_a_train_of_pulses_is_found_whole(pattern, duty):
     values, middles = laid_out([np.full(duty, 50.0)] * 15, 100 - duty)
     assert_finds_just(sg.search(noisy(values), pattern, min_score="auto"), middles)
+
+
+def test_a_spike_on_a_hill_is_no_pulse():
+    values, _ = laid_out([350 * np.hanning(440)], 300)
+    values[380:382] = 1500
+    assert not sg.search(noisy(values), "pulse", duration=(300, 600))
 
 
 def test_a_sketch_with_cliffs_finds_square_pulses():

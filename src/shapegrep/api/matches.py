@@ -54,7 +54,7 @@ class Matches(MatchList):
         return as_html(self)
 
     def to_polars(self, *, corners: bool = False) -> "pl.DataFrame":
-        """A Polars table with a row for each match, and every field of `Match` but `window`.
+        """A Polars table with a row for each match, and every plain field of `Match`.
 
         `corners` adds each corner's value, time and row, as p0, p0_at, p0_row, p1 and so on.
         """

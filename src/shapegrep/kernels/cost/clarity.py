@@ -1,7 +1,7 @@
 """What a sketch's window is charged for not standing clear of the noise.
 
 A window's *clarity* is its standard deviation over its series' noise floor, which
-`sources/noise_floor.py` fits. For a window of `n` samples, the charge in units of the score is
+`sources/noise_floor.py` fits. For a window of `n` steps, the charge in units of the score is
 
     MOST_FOR_NOISE / (1 + steepness * clarity^8)  +  MOST_FOR_FEW / (1 + (n / FEW_SAMPLES)^4)
 
