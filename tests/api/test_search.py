@@ -143,7 +143,10 @@ def test_searches_from_several_threads_do_not_meet():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_ctrl_c_stops_the_workers_too():
+def test_ctrl_c_stops_the_workers_too(request):
+    # A shell's background job starts with Ctrl-C ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     sg.search(T, Q, method=EXACT)
     values, pattern = np.random.default_rng(0).normal(size=(2, 100_000))
     main = threading.main_thread().ident
