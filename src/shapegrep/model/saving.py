@@ -331,7 +331,7 @@ def _model(entry: Fields | None, examples: int, channels: int) -> Model | None:
     shapes |= {"like": (examples, size), "unlike": (len(entry["unlike"]), size)}
     shapes |= {"held_out": (len(entry["held_out"]),)}
     own: Fields = {"bins": int(bins)} | {
-        k: _flag(k, entry[k]) for k in ("is_sized", "has_background")
+        key: _flag(key, entry[key]) for key in ("is_sized", "has_background")
     }
     own["offset"] = number_within("offset", entry["offset"], -1e30, 1e30)
     own["tolerance"] = number_within("tolerance", entry["tolerance"], 1e-9, 1e9)

@@ -120,5 +120,9 @@ def least_jumps(stretch: Stretch, firsts: Array) -> Array:
     """For each window, a move between two samples that noise cannot make. 0 if that is unknown."""
     if not stretch.noise_floors.size:
         return np.zeros(len(firsts))
-    parts = stretch.bounds.searchsorted(firsts, "right") - 1
-    return np.asarray(stretch.noise_floors[parts, 0, 0])
+    return np.asarray(stretch.noise_floors[parts_of(stretch, firsts), 0, 0])
+
+
+def parts_of(stretch: Stretch, samples: Array) -> Array:
+    """Which part of the stretch each sample lies in."""
+    return np.asarray(stretch.bounds.searchsorted(samples, "right") - 1)

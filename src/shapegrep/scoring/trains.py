@@ -22,7 +22,7 @@ from ..model.pattern import Sketch
 from ..model.series import Array
 from ..model.windows import candidates
 from ..sources.blocks import Block
-from .legs import Legs, least_jumps
+from .legs import Legs, least_jumps, parts_of
 from .summaries import summaries_of_values
 
 # How near an end a cliff may not lie, as a share of the window: as far as a close form reaches.
@@ -51,7 +51,7 @@ def with_half_margins(block: Block, limits: Limits, table: Array) -> Array:
     """
     firsts = block.samples(table["first"])
     lasts = block.samples(table["last"])
-    cuts = np.ceil(CLOSE_MARGIN / 2 * (lasts - firsts)).astype(np.int64)
+    cuts = np.ceil(ROOM_SHARE * (lasts - firsts)).astype(np.int64)
     firsts = firsts + cuts
     lasts = lasts if limits.is_pinned else lasts - cuts
     scores = np.round(table["score"] - CLOSE_FORM_CHARGE, SCORE_DECIMALS)
@@ -87,7 +87,7 @@ class Room(NamedTuple):
 
         cliffs = np.maximum(LEAST_LEG * heights(firsts, lasts), least_jumps(stretch, firsts))
         near = (ROOM_SHARE * (lasts - firsts)).astype(np.int64)
-        parts = stretch.bounds.searchsorted(firsts, "right") - 1
+        parts = parts_of(stretch, firsts)
         is_left = np.ones(len(firsts), bool)
         if self.at_start:
             starts = np.maximum(firsts - near - 1, stretch.bounds[parts])

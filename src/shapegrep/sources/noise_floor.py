@@ -21,7 +21,7 @@ from ..model.series import Array
 from ..support.pool import Pool
 from .source import Source
 
-# These say how much is measured. More would change no floor by more than a few percent.
+# These limit how much of each series is measured, so that a fit takes a bounded time.
 _SEGMENTS = 16
 _SEGMENT_ROWS = 4096
 _RIPPLES = 2048
@@ -57,7 +57,7 @@ def fit_noise_floors(source: Source, is_stream: bool = False, pool: Pool | None 
 
     firsts = range(0, len(samples), _SERIES_AT_ONCE)
     if pool and not pool.is_remote and len(firsts) > 1:
-        batches = list(pool.each(floors_of_batch, firsts))
+        batches = pool.each(floors_of_batch, firsts)
     else:
         batches = [floors_of_batch(first) for first in firsts]
     # The kernels divide by a floor, so it may be neither 0 nor infinite.
@@ -156,6 +156,7 @@ def _height_of_flickers(swings: Array) -> Array:
     """A fraction of the usual large event, among those of about each length."""
     # A giant glitch can lie across two segments, so the third largest is taken.
     usual_swings = np.sort(swings)[:, :, -3]
+    # Events count from an eighth of a window's length up to 16 times that length.
     near_octaves = _OCTAVES[:, None] + np.arange(-3, 5)
     usual_events = usual_swings[:, near_octaves.clip(0, _SWING_OCTAVES - 1)].max(axis=2)
     return np.asarray(usual_events * constants.FLICKER_SHARE)

@@ -26,7 +26,7 @@ def measured(matches: MatchList, text: str) -> Measured:
     """The value of an expression for each match."""
     if not isinstance(text, str):
         raise ShapegrepError(f"`measure` must be text like 't3 - t2', not {quoted(text)}")
-    count = corner_count(matches) if matches else _ANY_CORNERS
+    count = _corner_count(matches) if matches else _ANY_CORNERS
     names = [*_OF_A_MATCH, *(f"{kind}{number}" for kind in "pt" for number in range(count))]
     corners = f"p0 to p{count - 1}, t0 to t{count - 1}, " if count else ""
     hint = f"a measure knows {corners}{', '.join(_OF_A_MATCH)}"
@@ -42,7 +42,7 @@ def measured(matches: MatchList, text: str) -> Measured:
     return Measured(text, numbers, has_clock and _is_a_length(expression))
 
 
-def corner_count(matches: MatchList) -> int:
+def _corner_count(matches: MatchList) -> int:
     """The most corners that any match has."""
     return max((len(match.corner_samples) for match in matches), default=0)
 
