@@ -1,4 +1,4 @@
-"""The share of plain cases in which a name or a sketch finds every event, and nothing else."""
+"""The share of plain cases in which a search finds every event, and nothing else."""
 
 import sys
 
@@ -10,7 +10,10 @@ SEEDS = range(10_000, 10_500)  # None of these was used in choosing the defaults
 
 
 def is_right(case):
-    matches = sg.search(case.values, case.pattern, min_score="auto")
+    pattern = case.pattern
+    if not isinstance(pattern, str):
+        pattern = sg.examples([f"{first}..{last}rows" for first, last in pattern])
+    matches = sg.search(case.values, pattern, min_score="auto")
     return case.is_right((match.start_row, match.end_row) for match in matches)
 
 
@@ -18,7 +21,7 @@ if has_shared("tools/plain.py"):
     sys.path.append(str(SHARED / "tools"))
     import plain
 
-    for asked_by in ("name", "sketch"):
+    for asked_by in ("name", "sketch", "one example", "five examples"):
         right = sum(is_right(plain.occurrences(asked_by, seed)) for seed in SEEDS)
         judge(f"plain cases that are right, by {asked_by}", right / len(SEEDS), at_least=0.99)
 finish()

@@ -259,7 +259,8 @@ def learned_cost(positions, values, first, last, model, examples, ample, own_len
     """The cost of one window under a model. The `examples` are already averaged into 32 bins."""
 
     def distances(features, centres):
-        return np.minimum((features - centres) ** 2, model.caps) @ model.weights
+        caps = np.inf if model.caps is None else model.caps
+        return np.minimum((features - centres) ** 2, caps) @ model.weights
 
     own = features(mirrored(positions, values, first, last, model.bins), model)
     like, window = distances(own, model.like), slice(first, last + 1)

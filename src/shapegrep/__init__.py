@@ -6,21 +6,25 @@ from typing import TYPE_CHECKING
 
 from .api.anomalies import Anomalies, anomalies
 from .api.backtest import Backtest, backtest
+from .api.evaluation import Evaluation
+from .api.examples import examples
 from .api.learn import learn
 from .api.matches import Matches
 from .api.motifs import Motif, Motifs, motifs
 from .api.outcomes import Outcomes
 from .api.reading import read, read_groups
+from .api.review import Review
 from .api.search import search
 from .api.tspatternquery import matches_template, pips, plot_pips, query, spearman
 from .api.variance import VarianceDensity, variance_density
 from .api.watch import Watcher
 from .explorer.opening import Exploration, explore
 from .io.catalogues import catalogue
+from .model.labels import Label
 from .model.learned import Learned
 from .model.match import Match
 from .model.methods import DTW, PIP
-from .model.pattern import AnyOf, Examples, Sketch, any_of, examples, sketch
+from .model.pattern import AnyOf, Examples, Sketch, any_of, sketch
 from .model.saving import load_pattern
 from .model.series import Groups, Series
 from .support.errors import ShapegrepError
@@ -44,15 +48,18 @@ __all__ = [
     "Anomalies",
     "AnyOf",
     "Backtest",
+    "Evaluation",
     "Examples",
     "Exploration",
     "Groups",
+    "Label",
     "Learned",
     "Match",
     "Matches",
     "Motif",
     "Motifs",
     "Outcomes",
+    "Review",
     "Series",
     "ShapegrepError",
     "Sketch",

@@ -1,6 +1,6 @@
-"""Every number that changes the answer of a search or a watch, with its reason.
+"""Numbers that change the answer of a search or a watch, each with its reason.
 
-Those that change only the speed, such as the sizes of chunks, stay beside the code that they tune.
+Those of fitting, the cut and a review stay beside their code, as do those that change only speed.
 `scoring/default.py` and `scoring/learned.py` show how the charges combine. Kernels are compiled
 again after any edit here.
 """
@@ -96,17 +96,6 @@ SAMPLES_PER_LEG = 3  # With fewer for each rise or fall, a window matches by cha
 
 FEATURE_BINS = (32, 128)  # The fewest and the most averages of a window. More see finer octaves.
 FEATURE_FLOOR = 0.1  # Under this share of the usual size or energy, all windows are equally quiet.
-VIEW_WEIGHTS = {  # Each view's share of the background's variance, before anything is learned.
-    "slopes": 0.3,
-    "shape": 1.5,
-    "heights": 0.5,
-    "level": 0.6,
-    "size": 0.3,
-    "energy": 1.2,
-    "texture": 1.5,
-    "spectrum": 0.6,
-    "contrast": 0.4,
-}
 
 # Fitting a model
 
@@ -117,22 +106,7 @@ SKETCH_SAMPLE_LENGTH = 32  # A sketch has no length of its own to size the sampl
 SAMPLE_FILES = 8  # Of many files, so many are opened for it.
 BACKGROUND_WINDOWS, FEWEST_BACKGROUND_WINDOWS = 2048, 16  # With fewer, random walks stand in.
 BACKGROUND_CHANNELS = 1 << 15  # The most of all windows together, which bounds the memory.
-COPIES = 24  # Each example is also seen in so many other framings,
-COPY_MOVES = (0.03, 0.08, 0.03)  # shifted, stretched and warped by about these shares.
-FEATURE_CAP = 3.0  # No feature differs by more than so many variances, as a spike would.
-LEAST_SPREAD = 0.2  # So few examples seem more alike than they are: add this of the background's.
-SHRINKAGE = 0.3  # The ridge of the discriminant, as a share of the background's variance.
-POOL_MATCHES = 100  # Self-training ranks so many matches of the first model,
-SELF_TRAINING = (6, 12, 18, 24)  # and takes the best so many as examples in each round.
-FOUND_TRUST = 3.0  # Together they count as so many examples,
-DOUBTFUL_COST = 1.0  # and one that cost this much at first counts half.
-MOST_HELD_OUT = 8  # So many examples are held out in turn, to show how well new ones will score.
 DRIFT_PERIODS, DRIFT_CORRELATION = 32, 0.7  # What ranks alike across a 32nd of a series drifts.
-FOREIGN = 0.5  # A view is dropped if no window is within this many variances of any example.
-UNLIKE_FRAMINGS = 4  # A counter-example is one however it is framed, so keep so many framings.
-# In the discriminant, the examples of other patterns weigh this much beside the background.
-# Counter-examples have no weight there: most look just like matches, and would turn it round.
-RIVAL_SHARE = 1.0
 
 # The learned cost
 
@@ -140,8 +114,6 @@ COST_SCALE = 0.15  # It makes a typical match score about 0.9.
 LEAST_DISTANCE = 0.05  # Nearer than this, in the background's variance, is all alike.
 DISCRIMINANT_WEIGHT = 4.0  # On the log cost, for the whole way from the examples to the background.
 LEAST_WARP, WARP_POWER = 0.02, 0.3  # DTW counts for much only where shapes nearly repeat.
-LEAST_TOLERANCE = 0.15  # A window costs double at this DTW cost,
-TOLERANCE_RATIO = 3.0  # plus so many times that of the best matches.
 LENGTH_WEIGHT = 1.0  # On the log cost, for the squared log ratio, unless a duration was given.
 UNLIKE_LOG_WEIGHT = 2.0  # On the log cost, for lying wholly on a counter-example's side.
 BLIND_FACTOR = 1.5  # With no background, a window costs at least so many times its DTW cost.
@@ -152,23 +124,11 @@ CLIP_FACTOR, CLIP_COST = 1.5, 0.015  # For clipping a whole window, so that it s
 
 # The automatic cut. It works on log costs.
 
-NOISE_LENGTHS = 1024  # So many windows' worth of noise show what chance can do,
-NOISE_TAIL = 12  # by its best so many matches.
-NOISE_DOUBT = 2.0  # Their count is raised by so many standard errors.
+NOISE_LENGTHS = 1024  # So many windows' worth of noise show what chance can do.
 NOISE_PEAK, NOISE_BANDS = 1.2, 9  # A half octave so far over the median of so many is a rhythm.
 RHYTHM_PEAK = 2.0  # With such a peak near an example's length, there is no noise to speak of.
 SLOW_LENGTHS = 16  # For a model, noise keeps the levels that last so many windows.
-MOST_NOISE = 0.5  # At most this share of the matches, also in self-training, may be such noise.
 LOWEST_CUT, CUT_WITH_NO_DATA = 0.2, 0.9  # As scores.
-VALLEY_WIDTH = 0.2  # Of the kernel that smooths the scores' density.
-DENSITY_POWER, COUNT_POWER = 2.0, 1.7  # A cut is likelier where few lie near it, and many above.
-BEST_FEW = 20  # The cut is usually half the median cost of so many,
-USUAL_CUT, CUT_SPREAD = -0.25, 1.8  # plus this, give or take this.
-LONE_EXAMPLE = 0.5  # It is this much higher for one example, which shows none of the variety.
-HELD_OUT_POWER = 0.75  # How much the held-out examples say, since they are not drawn at random.
-HELD_OUT_LOSS = 0.6  # They cost about so much more than matches, whose ends are fitted.
-ODD_EXAMPLES = 0.1  # The chance that one is unlike the rest of its kind.
-WIDEST_MARGIN = 1.0  # In a gap, the cut lies halfway across, or this far from the last match.
 RUNNERS_UP = 10  # So many windows under the cut are kept, to be checked.
 
 # The candidates of a learned model

@@ -114,7 +114,7 @@ def test_damage_anywhere_gives_a_clear_error_or_a_search(tmp_path, damage):
     ("change", "message"),
     [
         (lambda text: text[:900], "damaged"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "later shapegrep"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "later shapegrep"),
         (lambda _: "[1, 2]", "not saved by shapegrep"),
     ],
 )

@@ -1,9 +1,10 @@
 """The steps that `search` and `learn` share: open the data, read the pattern, and fit it."""
 
 import hashlib
+import math
 import os
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
@@ -14,17 +15,22 @@ import numpy as np
 
 from ..constants import SAMPLE_FILES
 from ..io.inputs import several_paths
+from ..io.labelled import windows_at
 from ..io.options import Columns, Reading, names_in
-from ..io.times.spans import extent_of, key_and_span
+from ..io.times.spans import Samples, extent_of, key_and_span, key_within
 from ..io.view import View
+from ..model.durations import Durations
+from ..model.labels import NEEDS_KEYS, Label
 from ..model.learned import Learned
-from ..model.match import Cut
+from ..model.match import Context, Cut, MatchList
 from ..model.pattern import AnyOf, Examples, check_channels
 from ..model.query import Query
 from ..model.series import Groups, Series
 from ..support.errors import ShapegrepError, in_file, listed, quoted, suggestion
 from ..support.pool import Pool, thread_count
+from ..support.progress import Report
 from ..support.temporary import tidy_on_termination
+from .examples import with_labels_replaced
 from .origin import Origin
 from .patterns import as_alternatives, is_span
 
@@ -90,15 +96,25 @@ class Data:
         reading = replace(self._reading, as_written=False)
         return Origin(query, held, files, reading, view, threads)
 
-    def patterns(self, pattern: Any, value: Columns, options: Any) -> dict[str | None, Learned]:
-        """The pattern's alternatives, with their spans taken from this data."""
+    def patterns(
+        self, pattern: Any, value: Columns, options: Any, duration: Durations | None = None
+    ) -> dict[str | None, Learned]:
+        """The pattern's alternatives, with their spans and labels taken from this data.
+
+        A label that is a single moment becomes a window of that `duration`, if one is given.
+        """
         head = None if self.paths else self.members[0][1].head
         value = None if self._reading.each or self._reading.across else value
+
+        def windows_of(labels: Sequence[Label]) -> list[Series]:
+            return [window for _, window in self.labelled(labels, duration)]
+
+        pattern = with_labels_replaced(pattern, windows_of, names_in(self._reading.by))
         found = as_alternatives(pattern, head, self._span, value, **options)
         given: Mapping[Any, Any] = (
             pattern.patterns if isinstance(pattern, AnyOf) else {None: pattern}
         )
-        if [name for name, one in given.items() if _spans_moved(one, found[name])]:
+        if [name for name, one in found.items() if _spans_moved(given.get(name), one)]:
             warnings.warn(_SPANS_MOVED, stacklevel=3)
             self.notes += (_SPANS_MOVED,)
         return found
@@ -116,6 +132,68 @@ class Data:
         pool = Pool.of(None) if self._pool.is_remote else self._pool
         query = with_models(with_surroundings(query, [one for _, one in wholes]), members, pool)
         return query, survey(query, members, pool) if surveys else None
+
+    def search(self, query: Query, report: Report) -> tuple[MatchList, Collection[str]]:
+        """The matches of a fitted query, and the files that could not be searched."""
+        from ..engine.driver import Searcher, Wanted, search_files  # Loads Numba.
+
+        if self.paths:
+            with tidy_on_termination():  # Other threads read the files.
+                ranking = search_files(
+                    query, self.paths, self._reading, self._view, self._pool, report
+                )
+            shown = Series(np.empty(0))
+        else:
+            ranking = Searcher(query).search(self.members, Wanted.of(query), self._pool, report)
+            shown = sole_series(self.members)
+        found = ranking.as_list((*self.notes, *_notes_on_strays(query)), shown)
+        least = None if query.least_score == -math.inf else query.least_score
+        return replace(found, min_score=least), ranking.errors
+
+    def keyed_span(self, text: str) -> tuple[str | None, Series]:
+        """The key of the series that a span points into, and the span's samples."""
+        if not self.paths:
+            return self._opened.key_of(text), self._span(text)
+        path, span = key_and_span(text, self.paths)
+        key = self._file(path).key_of(span.lstrip())
+        return key_within(path, key), self._span(text)
+
+    def labelled(
+        self, labels: Sequence[Label], duration: Durations | None
+    ) -> list[tuple[str | None, Series]]:
+        """The key and the samples of each label. The labels are of one kind."""
+        by = names_in(self._reading.by)
+        keyed = [self._samples_of(label.key_by(by)) for label in labels]
+        windows = windows_at(labels, [samples for _, samples in keyed], duration)
+        return [(key, window) for (key, _), window in zip(keyed, windows, strict=True)]
+
+    def _samples_of(self, key: str | None) -> tuple[str | None, Samples]:
+        """The whole series that a label's key names, and its key. A lone series needs none."""
+        every: dict[str | None, Any] = {} if self.paths else {None: self._opened}
+        for path in self.paths or ():
+            if len(self.paths or ()) == 1 or key == path or str(key).startswith(f"{path}: "):
+                every[path] = self._file(path)
+        series = {
+            key_within(path, name): source.members[0]
+            for path, opened in every.items()
+            for name, source in opened.wholes
+        }
+        if key in series:
+            return key, series[key]
+        if len(series) == 1 and (key is None or None in series):
+            return next(iter(series.items()))
+        if key is None:
+            raise ShapegrepError(NEEDS_KEYS)
+        raise ShapegrepError(f"a label is of the series {quoted(key)}, which the data lacks")
+
+    def surroundings(self, key: str | None, window: Series) -> Context:
+        """A window of the series of that key, with the samples around it."""
+        from ..engine.places import surroundings_of  # Loads Numba.
+
+        path = key_and_span(f"{key}:", self.paths)[0] if self.paths else None
+        opened = self._opened if path is None else self._file(path)
+        sources = [source for name, source in opened.wholes if key_within(path, name) == key]
+        return surroundings_of(window, sources)
 
     def every_member(
         self, check: Callable[[Series], object]
@@ -194,6 +272,18 @@ def sole_series(members: "list[Member]") -> Series:
 
 def with_cuts(query: Query, cut: Cut) -> Query:
     return Query.of_all([replace(one, min_score=cut.by_pattern[one.name]) for one in query.every])
+
+
+def _notes_on_strays(query: Query) -> list[str]:
+    notes = []
+    for pattern in query.every:
+        of_pattern = "" if pattern.name is None else f" of {quoted(pattern.name)}"
+        for index in pattern.model.strays if pattern.model and pattern.share == 1 else ():
+            notes.append(
+                f"example {index + 1}{of_pattern} looks more like the background than like the "
+                "other examples, so nothing was learned from it: if it is right, add one like it"
+            )
+    return notes
 
 
 def _spans_moved(given: Any, found: Examples) -> bool:

@@ -24,6 +24,7 @@ from ..stats.outcomes import outcomes_of
 from ..support.errors import ShapegrepError, number_within, whole_number
 from ..support.memory import check_fits
 from ..support.progress import Report, reporting
+from .evaluation import Evaluation, evaluation_of
 from .origin import Origin
 from .outcomes import Outcomes
 
@@ -184,6 +185,20 @@ class Matches(MatchList):
         for match, name in zip(self, own, strict=True):
             numbers[match.rows] = names.index(name)
         return np.asarray(np.array(names)[numbers])
+
+    def evaluate(self, labels: Any, kind: str | None = None) -> Evaluation:
+        """How well the matches agree with labels, and what was missed or is false.
+
+        A match finds a label if they share half of what they cover together, or if it holds the
+        label's single moment. Each label is found once. Only those that were searched count.
+
+        Args:
+            labels: A table or file of starts and ends, or of single moments, as rows or times. It
+                may also be a list of such pairs or moments.
+            kind: The kind of label to count. By default, each pattern is compared with the kind of
+                its own name, or else with the kind that its examples are.
+        """
+        return evaluation_of(self, labels, kind)
 
     def counts(self, by: Any) -> dict[Any, int]:
         """How many matches have their `at` in each period, or belong to each series or pattern.

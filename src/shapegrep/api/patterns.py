@@ -15,6 +15,7 @@ from ..io.inputs import as_series, has_columns
 from ..io.options import Columns, FileOptions, Reading, names_in
 from ..io.times.spans import span_of
 from ..io.times.timing import timed
+from ..model.labels import Label
 from ..model.learned import Learned
 from ..model.match import Context, Match
 from ..model.pattern import (
@@ -22,13 +23,14 @@ from ..model.pattern import (
     AnyOf,
     Examples,
     Sketch,
+    any_of,
     check_channels,
-    examples,
+    checked_examples,
     sketch_from_text,
 )
 from ..model.saving import is_saved, load_pattern
 from ..model.series import Series
-from ..support.errors import ShapegrepError, quoted, suggestion
+from ..support.errors import ShapegrepError, listed, quoted, suggestion
 
 MAX_PATTERN_SAMPLES = 10_000_000
 
@@ -51,12 +53,30 @@ def about(name: str | None) -> Iterator[None]:
 
 def as_alternatives(pattern: Any, *arguments: Any, **options: Any) -> dict[str | None, Learned]:
     """Each of several patterns by name, or a lone one under None, converted by `as_examples`."""
-    given: Mapping[Any, Any] = pattern.patterns if isinstance(pattern, AnyOf) else {None: pattern}
     alternatives = {}
-    for name, one in given.items():
+    for name, member in by_name(pattern).items():
         with about(name):
-            alternatives[name] = as_examples(one, *arguments, **options)
+            alternatives[name] = as_examples(member, *arguments, **options)
     return alternatives
+
+
+def by_name(pattern: Any) -> Mapping[Any, Any]:
+    """Each of several patterns by name, or a lone one under None. Saved patterns are loaded."""
+    if not isinstance(pattern, AnyOf):
+        pattern = _loaded(pattern)
+        return pattern.patterns if isinstance(pattern, AnyOf) else {None: pattern}
+    members = {}
+    for name, member in pattern.patterns.items():
+        with about(name):
+            members[name] = _loaded(member)
+    return any_of(**members).patterns  # A file may have held several.
+
+
+def _loaded(pattern: Any) -> Any:
+    """The pattern that a file holds, also where that file is the only example. Others stay."""
+    if type(pattern) is Examples and not pattern.like[1:] + pattern.unlike:
+        return _loaded(pattern.like[0]) if is_saved(pattern.like[0]) else pattern
+    return load_pattern(pattern) if is_saved(pattern) else pattern
 
 
 def as_examples(
@@ -72,8 +92,12 @@ def as_examples(
     """
 
     def converted(member: Any) -> Learned:
-        if is_saved(member) or isinstance(member, Learned):
-            one = member if isinstance(member, Learned) else load_pattern(member)
+        if isinstance(member := _loaded(member), AnyOf):
+            raise ShapegrepError(
+                f"a file of several patterns, {listed(member.patterns)}, cannot serve as an example"
+            )
+        if isinstance(member, Learned):
+            one = member
         else:
             one = Learned((as_pattern(member, data, spans, value, **options),))
         if data is not None:
@@ -91,10 +115,30 @@ def as_examples(
         raise ShapegrepError("the examples differ in their number of channels: give all the same")
     if len(wanted) + len(unwanted) == 1:
         return wanted[0]
-    both = examples(members[: len(like)], members[len(like) :])
+    both = checked_examples(members[: len(like)], members[len(like) :])
+    # Further examples must lose nothing that a learned pattern found, but counter-examples may.
+    learned = [member for member in wanted if member.model and member.cut is not None]
+    earlier = learned[0] if learned and not unwanted else None
     return replace(
-        wanted[0], like=both.like, unlike=both.unlike, surroundings=places, model=None, cut=None
+        wanted[0],
+        like=both.like,
+        unlike=both.unlike,
+        surroundings=places,
+        model=None,
+        cut=None,
+        rejected=_rejected_among(wanted),
+        earlier=earlier,
     )
+
+
+def _rejected_among(patterns: Sequence[Learned]) -> tuple[int, ...]:
+    """The numbers of the rejected windows, once the patterns' counter-examples are joined."""
+    numbers: list[int] = []
+    before = 0
+    for pattern in patterns:
+        numbers += (before + number for number in pattern.rejected)
+        before += len(pattern.unlike)
+    return tuple(numbers)
 
 
 def is_span(pattern: object) -> bool:
@@ -116,13 +160,15 @@ def as_pattern(
 
     `data` says which columns of a table to take, and is what a span points into by default.
     """
-    pattern = load_pattern(pattern) if is_saved(pattern) else pattern
+    pattern = _loaded(pattern)
     if isinstance(pattern, Learned) and len(pattern.like + pattern.unlike) == 1:
         pattern = pattern.like[0]
     if isinstance(pattern, Examples | AnyOf):
         raise ShapegrepError("this takes one pattern: several examples go with a search")
     if isinstance(pattern, Match):
         pattern = pattern.window
+    elif isinstance(pattern, Label):
+        raise ShapegrepError("labels point into a recording: `learn` the pattern from that first")
     elif isinstance(pattern, str) and SKETCH_TEXT.fullmatch(pattern):
         pattern = sketch_from_text(pattern)
     elif isinstance(pattern, str) and NAME.fullmatch(pattern) and pattern in (named := catalogue()):

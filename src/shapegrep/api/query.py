@@ -79,7 +79,7 @@ def checked_query(
         )
     )
     if log != kept.log:  # What was learned on one scale says nothing of the other.
-        kept = replace(kept, model=None, cut=None)
+        kept = replace(kept, model=None, cut=None, earlier=None)
     prefilter, rules = [*kept.prefilter, *as_list(prefilter)], [*kept.rules, *as_list(rules)]
     if not isinstance(method, DTW | PIP):
         raise ShapegrepError(
@@ -108,12 +108,18 @@ def checked_query(
         parse_prefilters(prefilters),
         tuple(all_rules),
         kept.surroundings,
+        kept.rejected,
     )
-    query = replace(query, model=kept.model, usual_cut=kept.cut) if query.can_learn else query
+    if query.can_learn and kept.model:
+        query = replace(query, model=kept.model, usual_cut=kept.cut)
     if query.measures_clarity:
         query = replace(query, occurrence_score=_occurrence_score(kept))
     query = _logged(query) if log else query
-    shapes = [Shape.of(one, by_time=False) for one in query.like + query.unlike]
+    if query.can_learn and kept.earlier:
+        query = replace(query, earlier=_as_it_was(query, kept.earlier))
+    # A model can tell a flat counter-example from the examples, but a comparison of shapes cannot.
+    shaped = query.like if query.can_learn else query.like + query.unlike
+    shapes = [Shape.of(pattern, by_time=False) for pattern in shaped]
     if any(shape.is_flat for shape in shapes):
         if isinstance(method, PIP):
             raise ShapegrepError("the pattern is flat, so it has no ranks: make its points differ")
@@ -123,6 +129,20 @@ def checked_query(
                 'use `normalize="none"` to find its level'
             )
     return replace(query, quantities=Filters.of(query, shapes[0]).quantities)
+
+
+def _as_it_was(query: Query, earlier: Learned) -> Query:
+    """The same search, for a learned pattern as it was before it was given more examples."""
+    query = replace(
+        query,
+        like=earlier.like,
+        unlike=earlier.unlike,
+        surroundings=earlier.surroundings,
+        rejected=earlier.rejected,
+        model=earlier.model,
+        usual_cut=earlier.cut,
+    )
+    return _logged(query) if query.log else query
 
 
 def _occurrence_score(sketches: Learned) -> float:

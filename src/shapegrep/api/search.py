@@ -6,20 +6,17 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, Literal, Unpack
 
-import numpy as np
-
 from ..io.options import Columns, FileOptions, Reading
 from ..model.conditions import Prefilters, Rules
 from ..model.durations import Duration, Durations, parse_wait
 from ..model.match import Cut, MatchList
 from ..model.methods import DTW, PIP
 from ..model.query import Query
-from ..model.series import Series
 from ..output.tables import format_score
 from ..support.errors import number_within, quoted
 from ..support.pool import Pool
 from ..support.progress import reporting
-from .fitting import Data, sole_series, with_cuts
+from .fitting import Data, with_cuts
 from .matches import Matches
 from .needs import Needs
 from .query import checked_queries, is_automatic, screening
@@ -30,7 +27,6 @@ class _Default(int):
 
 
 _DEFAULT_TOP = _Default(10)
-_NONE = Series(np.empty(0))
 LEAST_FORMING = 0.1
 
 
@@ -101,8 +97,6 @@ def search(
     Raises:
         ShapegrepError: For any bad input.
     """
-    from ..engine.driver import Searcher, Wanted, search_files  # Loads Numba.
-
     is_auto, needs = is_automatic(min_score), Needs.of(pattern, prefilter, rules)
     options = needs.reading(Reading.of(time, value, reading, by, each))
     near = None if ending is None else parse_wait("ending", ending)
@@ -111,7 +105,7 @@ def search(
     with ExitStack() as cleanup:
         source = Data(data, time, options, view, only, pool, cleanup)
         asked = checked_queries(
-            source.patterns(pattern, value, reading),
+            source.patterns(pattern, value, reading, duration),
             duration=duration,
             method=method,
             top=None if top is _DEFAULT_TOP and (is_auto or top_per_series is not None) else top,
@@ -124,31 +118,26 @@ def search(
         )
         report = cleanup.enter_context(reporting(progress))
         query, cut = source.fitted(asked, surveys=is_auto)
-        query, again = with_cuts(query, cut) if cut else query, _for_chance(asked, query)
+        query, again = with_cuts(query, cut) if cut else query, for_chance(asked, query)
         if near or share:
             if near and top is _DEFAULT_TOP and query.least_score > -math.inf:
                 query = replace(query, top=None)  # A screen must not drop a hit in silence.
             query, again = (screening(one, near, share) for one in (query, again))
             query, cut = source.fitted(query, False)[0], cut and replace(cut, runners_up=())
-        if source.paths:
-            ranking, first = search_files(query, source.paths, options, view, pool, report), _NONE
-        else:
-            ranking = Searcher(query).search(source.members, Wanted.of(query), pool, report)
-            first = sole_series(source.members)
-    found, least = ranking.as_list(source.notes, first), query.least_score
-    found = replace(found, min_score=None if least == -math.inf else least, cut=cut)
-    found = _with_cut_explained(found, cut) if cut else found
+        found, failed = source.search(query, report)
+    found = replace(found, cut=cut)
+    found = with_cut_explained(found, cut) if cut else found
     found = replace(found, is_cut_short=top is _DEFAULT_TOP and len(found) == query.top)
-    return Matches.of(found, source.origin(again, ranking.errors))
+    return Matches.of(found, source.origin(again, failed))
 
 
-def _for_chance(asked: Query, fitted: Query) -> Query:
+def for_chance(asked: Query, fitted: Query) -> Query:
     """A model that was learned from this data favours it, so each surrogate must learn its own."""
     pairs = zip(asked.every, fitted.every, strict=True)
     return Query.of_all([replace(one, surroundings=own.surroundings) for one, own in pairs])
 
 
-def _with_cut_explained(found: MatchList, cut: Cut) -> MatchList:
+def with_cut_explained(found: MatchList, cut: Cut) -> MatchList:
     if all(match.is_example for match in found) and (found or cut.runners_up):
         note = f"nothing {'else ' * bool(found)}stands apart from the rest"
         for best in cut.runners_up[:1]:

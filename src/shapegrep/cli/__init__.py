@@ -13,7 +13,7 @@ from .. import __version__
 from ..model.pattern import SKETCH_TEXT
 from ..support.errors import ShapegrepError, quoted
 from ..support.temporary import remove_temporary_files
-from . import align, backtest, discover, learn, search, watch
+from . import align, backtest, discover, learn, review, search, watch
 from .compile import compile_ahead
 from .explore import explore
 from .output import ERROR, FOUND, INTERRUPTED, discard_unwritten_output, tell
@@ -29,6 +29,7 @@ app = typer.Typer(
 )
 app.command(cls=Sectioned, epilog=search.EXAMPLES)(search.search)
 app.command(cls=Sectioned, epilog=learn.EXAMPLES)(learn.learn)
+app.command(cls=Sectioned, epilog=review.EXAMPLES)(review.review)
 app.command(cls=Sectioned, epilog=watch.EXAMPLES)(watch.watch)
 app.command(cls=Sectioned, epilog=backtest.EXAMPLES)(backtest.backtest)
 app.command(cls=Sectioned, epilog=discover.MOTIF_EXAMPLES)(discover.motifs)

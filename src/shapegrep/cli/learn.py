@@ -7,8 +7,9 @@ from typer import Argument, Option
 from ..api import learn as learning
 from ..io.options import FileOptions
 from ..model.methods import DTW, PIP
+from ..model.pattern import AnyOf
 from ..model.saving import check_destination
-from ..support.errors import count
+from ..support.errors import count, listed
 from . import options
 from .methods import chosen_method, score_or_auto
 from .output import tell
@@ -30,6 +31,7 @@ def learn(
         str, Option("--output", "-o", metavar="FILE", help="Where to save it, like beat.shape.")
     ],
     files: options.Files = None,
+    alternatives: options.Alternatives = None,
     like: options.Like = None,
     unlike: options.Unlike = None,
     time: options.Time = None,
@@ -58,7 +60,7 @@ def learn(
     check_destination(output)
     words = [pattern, *(files or [])]
     learned = learning.learn(
-        *options.data_and_pattern(words, like, unlike, None, own_catalogue, None),
+        *options.data_and_pattern(words, like, unlike, alternatives, own_catalogue, None),
         time=time,
         value=value or None,
         by=by or None,
@@ -77,4 +79,8 @@ def learn(
         **reading,
     )
     learned.save(output)
-    tell(f"saved {count(len(learned.like), 'example')} as {output}; their cut is {learned.cut:g}")
+    if isinstance(learned, AnyOf):
+        tell(f"saved the patterns {listed(learned.patterns)} as {output}")
+    else:
+        examples = count(len(learned.like), "example")
+        tell(f"saved {examples} as {output}; their cut is {learned.cut:g}")

@@ -11,9 +11,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from ..api.examples import examples
 from ..io.catalogues import NAME, catalogue
 from ..io.inputs import several_paths
-from ..model.pattern import AnyOf, Examples, Sketch, any_of, examples, name_of
+from ..model.pattern import AnyOf, Examples, Sketch, any_of, name_of
 from ..support.errors import ShapegrepError, quoted
 from .output import Format
 
@@ -94,7 +95,10 @@ Rule = Annotated[
 ]
 Like = Annotated[
     list[str] | None,
-    Option(metavar="PATTERN", help="One more example. Repeatable; PATTERN may then be left out."),
+    Option(
+        metavar="PATTERN",
+        help="One more example, or a file of labels. Repeatable; PATTERN may then be left out.",
+    ),
 ]
 Unlike = Annotated[
     list[str] | None, Option(metavar="PATTERN", help="A counter-example. Repeatable.")
@@ -136,11 +140,12 @@ def resolved(pattern: str, file: str, own_catalogue: str | None) -> Sketch | str
 
 def all_resolved(
     like: list[str], unlike: list[str] | None, file: str, own_catalogue: str | None
-) -> Examples:
+) -> Examples | AnyOf:
     if not like:
         raise ShapegrepError("give a PATTERN, or examples with `like` (see --help)")
     sides = ([resolved(one, file, own_catalogue) for one in side] for side in (like, unlike or []))
-    return examples(*sides)
+    pattern: Examples | AnyOf = examples(*sides)
+    return pattern
 
 
 def patterns_and_files(

@@ -99,7 +99,9 @@ def _table(matches: Matches, columns: Sequence[Column], corners: bool) -> str:
     return aligned(rows)
 
 
-def report_counts(matches: Matches, by: list[str], form: Format, plot: str | None) -> NoReturn:
+def report_counts(
+    matches: Matches, by: list[str], form: Format, plot: str | None, hints: Sequence[str] = ()
+) -> NoReturn:
     if by:
         counts = matches.counts(by)
         rows = [[*(label if by[1:] else [label]), count] for label, count in counts.items()]
@@ -109,7 +111,7 @@ def report_counts(matches: Matches, by: list[str], form: Format, plot: str | Non
             print(len(matches))
     else:
         write_records(["count"], [[len(matches)]], form)
-    _conclude(matches, plot, (), None)
+    _conclude(matches, plot, hints, None)
 
 
 def _conclude(

@@ -8,6 +8,7 @@ from typer import Option
 
 from ..api import search as searching
 from ..api.needs import has_min_score
+from ..io.labels import read_labels
 from ..io.options import FileOptions
 from ..model.methods import DTW, PIP
 from ..output.tables import how_to_list_more
@@ -28,6 +29,7 @@ Examples:
   shapegrep search --like 900..1100rows --like 5200..5400rows --unlike 0..200rows ecg.csv
   shapegrep search double-bottom oil.csv --duration 60d..1y --chance --next 30d
   shapegrep search beat.shape ecg.parquet --value MLII --min-score auto
+  shapegrep search --like train_labels.csv train.csv --labels all_labels.csv
   shapegrep search -e double-bottom -e bull-flag stocks.csv --by ticker --ending 5rows --forming 0.6
   shapegrep search 'AAPL:last 60rows' stocks.csv --by ticker --log --next 20rows --percent
   shapegrep search step-up office.csv --value CO2 --rule 'Occupancy.max == 1' --count-by day
@@ -81,6 +83,13 @@ def search(
         list[str] | None,
         Option(metavar="day|week|key|...", help="Count by period, key or pattern. Repeatable."),
     ] = None,
+    labels: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Compare every occurrence with these labels."),
+    ] = None,
+    kind: Annotated[
+        str | None, Option(metavar="NAME", help="The kind of those labels to count.")
+    ] = None,
     own_catalogue: options.Catalogue = None,
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
@@ -99,7 +108,13 @@ def search(
     groupings = count_by or ([] if count else None)
     for grouping in groupings or ():
         parse_grouping(grouping)
-    if groupings is not None:  # Every stretch resembles a pattern a little, so a count needs a cut.
+    if kind is not None and labels is None:
+        raise ShapegrepError("`kind` goes with `labels`: add a file of them")
+    options.check_plot(plot, labels)
+    if labels is not None:
+        read_labels(labels)  # A search may be long, so a bad file is refused first.
+    # Every stretch resembles a pattern a little, so a count or a comparison needs a cut.
+    if groupings is not None or labels is not None:
         is_cut = min_score is not None or top or top_per_series or has_min_score(shape)
         top, min_score = top or "all", min_score if is_cut else "auto"
     limit: Any = (
@@ -132,11 +147,13 @@ def search(
             **limit,
             **reading,
         )
+    hints = [] if labels is None else [repr(matches.evaluate(labels, kind))]
     if groupings is not None:
-        report_counts(matches, groupings, form, plot)
+        report_counts(matches, groupings, form, plot, hints)
     # A program that reads the rows is told only if matches that reach its score were left out.
     is_told = matches.is_cut_short and (form is Format.TABLE or matches.min_score is not None)
-    hints = [how_to_list_more(matches, "--min-score auto", "--top all")] if is_told else []
+    if is_told:
+        hints.append(how_to_list_more(matches, "--min-score auto", "--top all"))
     asked.report(matches, form, plot, hints, progress)
 
 

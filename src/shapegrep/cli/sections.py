@@ -10,7 +10,7 @@ _SECTIONS = {
     "Which data": "time value by each only since until",
     "More patterns": "alternatives like unlike own_catalogue",
     "Narrowing down": "rule prefilter ending forming max_gap top_per_series",
-    "Output": "count count_by corners measure form plot output",
+    "Output": "count count_by corners measure labels kind form plot output",
     "Chance, and what followed": "chance trials seed false_alarms next horizon percent",
     "How shapes are compared": "log method warp normalize resolution exact shape_only rho distance",
     _READING: "",  # All that are not named here.
@@ -22,6 +22,7 @@ _FIRST = {
     "backtest": "duration min_score delay horizon plot",
     "motifs": "duration top value plot output",
     "anomalies": "duration since every top min_score value plot",
+    "review": "like output questions duration value",
     "learn": "output like unlike duration min_score",
 }
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import constants as K
 from ..model.series import Array
-from ..scoring.features import VIEWS, Describer, bins_for, units_of, views_of, window_averages
+from ..scoring.features import Describer, bins_for, units_of, view_scales, views_of, window_averages
 from ..sources.sample import spread_over
 from .groups import Group, worths
 from .tape import Tape
@@ -122,10 +122,7 @@ def _features(tape: Tape, firsts: Array, lasts: Array) -> Array:
     )
     ours, theirs = (window_averages(block, own, own + sizes, bins) for own in (firsts, anywhere))
     describer = Describer(units_of(theirs, bins, is_sized=True), bins)
-    views = views_of(bins, len(ours))
-    totals = np.bincount(views, describer.features(theirs).var(axis=0))
-    weights = np.array([K.VIEW_WEIGHTS[view] for view in VIEWS]) * (totals > 1e-8)
-    scales = np.sqrt(weights / np.maximum(totals, 1e-8) / (weights.sum() or 1))[views]
+    scales = view_scales(views_of(bins, len(ours)), describer.features(theirs).var(axis=0))
     features = np.column_stack(
         [describer.features(ours) * scales, K.EVENT_LENGTH_WEIGHT * np.log(sizes)]
     )

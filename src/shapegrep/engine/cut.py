@@ -1,8 +1,12 @@
 """Chooses the score that parts a pattern's occurrences from everything else.
 
 Scores are compared as log costs, `log(1 / score - 1)`. Occurrences pile up at a low cost, and the
-rest at a high one, so the cut belongs in the valley between. Some windows of pure noise fit any
-pattern too, so the cut is never so low that noise would give more than a share of the matches.
+rest at a high one, so the cut belongs in the valley between.
+
+Where the examples themselves rank plays no part. People choose the clearest events or the missed
+ones, so their examples say nothing about how many events there are.
+
+The constants were chosen on the "tune" and "more" splits of `benchmarks/examples.py`.
 """
 
 import math
@@ -10,92 +14,113 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import constants as K
+from ..constants import LOWEST_CUT
 from ..model.series import Array
 
-_GRID = np.arange(-6, 1.5, 0.05)
-_LEAST_COST = 1e-3  # Below this, all are copies.
+# The density of the log costs is smoothed by a normal curve of this width.
+VALLEY_WIDTH = 0.25
+# A cut's weight is the number of matches over the density at the cut, to this power.
+VALLEY_POWER = 2
+# The usual cut is at half of the median log cost of this many best matches, plus an offset.
+BEST_FEW = 20
+USUAL_OFFSET = -0.25
+# Matches that cost less than this are as good as copies, and make the usual cut no stricter.
+COPY_LOG_COST = math.log(0.01)
+# In a gap, the cut lies halfway across, but at most this far in log cost from the last match.
+WIDEST_MARGIN = 1.0
+# At most this share of the matches may be windows that noise would have given.
+MOST_NOISE = 0.5
+# The count of those windows is first raised by this many standard errors.
+NOISE_DOUBT = 2.0
+# Self-training fits the model to the data and not to the noise, so noise gets this head start.
+NOISE_HEAD_START = 0.5
+# Examples resemble each other if noise gives fewer windows as good as theirs than this, per length.
+CHANCE_LIKENESS = 0.25
+
+_GRID_STEP = 0.05
+_GRID = np.arange(-6, 1.5, _GRID_STEP)
+_LEAST_COST = 1e-3  # Below this cost, all windows are copies.
 
 
-class Hints(NamedTuple):
-    """What is known of a cut, besides the scores."""
+class Ranked(NamedTuple):
+    """The scores of one pattern's disjoint windows."""
 
-    examples: int
-    held_out: tuple[float, ...] = ()  # The examples' scores, each under a model of the others.
-    usual: float | None = None  # The cut in another recording.
+    scores: Array  # Best first, and without those of the examples themselves.
+    floor: float  # Nothing is known of the windows under this score.
+    examples: int  # How many examples the pattern has.
 
 
-def log_costs(scores: Array) -> Array:
+def log_costs(scores: Array | float) -> Array:
     return np.asarray(np.log(1 / np.maximum(scores, 1e-9) - 1 + _LEAST_COST))
 
 
-def beyond_noise(scores: Array, noise: Array, ratio: float) -> int:
+def likely_counts(ranked: Ranked) -> tuple[Array, Array]:
+    """How many scores each possible cut keeps, and the probability that it is the true cut.
+
+    A cut is likely if few scores lie near it for how many lie above it, and if it is near the usual
+    place. More examples show more of their kind, which makes that place more certain.
+    """
+    costs = log_costs(ranked.scores)
+    cuts = _GRID[: max(int(_GRID.searchsorted(log_costs(ranked.floor))), 1)]
+    counts = costs.searchsorted(cuts, "right")
+
+    edges = np.append(cuts, cuts[-1] + _GRID_STEP) - _GRID_STEP / 2
+    histogram, _ = np.histogram(costs, edges)
+    kernel = np.exp(-0.5 * ((cuts[:, None] - cuts) / VALLEY_WIDTH) ** 2)
+    density = kernel @ histogram / (_GRID_STEP * kernel.sum(axis=1))
+    log_weights = VALLEY_POWER * np.log((counts + ranked.examples) / (density + 1))
+
+    best = np.median(costs[:BEST_FEW]) if len(costs) else cuts[-1]
+    usual = max(best, COPY_LOG_COST) / 2 + USUAL_OFFSET
+    certainty = math.sqrt(max(ranked.examples - 1, 1))
+    log_weights -= certainty * np.abs(cuts - usual)
+
+    weights = np.exp(log_weights - log_weights.max())
+    return counts, weights / weights.sum()
+
+
+def count_to_valley(ranked: Ranked) -> int:
+    """How many scores to keep, for the best expected F1 against whichever cut is the true one."""
+    counts, probabilities = likely_counts(ranked)
+    sizes = counts + ranked.examples
+    f1_scores = 2 * np.minimum(sizes[:, None], sizes) / (sizes[:, None] + sizes)
+    return int(counts[np.argmax(f1_scores @ probabilities)])
+
+
+def count_beyond_noise(scores: Array, noise_scores: Array, noise_share: float) -> int:
     """How many of the `scores` can be kept before noise would give too many of them.
 
-    Both are best first. The `noise` was found in less data, by that `ratio`. Its best few are too
-    few to count, so an exponential tail is fitted to them.
+    Both are best first. The noise was `noise_share` times as long as the data.
     """
-    costs, theirs = log_costs(scores), log_costs(noise)
-    expected = theirs.searchsorted(costs, "right").astype(float)
-    if len(tail := theirs[: K.NOISE_TAIL]) > 2:
-        width = max(float(np.mean(tail[-1] - tail[:-1])), 1e-3)
-        fitted = len(tail) * np.exp(np.minimum(costs - tail[-1], 0) / width)
-        expected = np.where(costs < tail[-1], fitted, expected)
-    expected += K.NOISE_DOUBT * np.sqrt(expected)
-    passing = np.flatnonzero(ratio * expected <= K.MOST_NOISE * np.arange(1, len(costs) + 1))
-    return int(passing.max(initial=-1)) + 1
+    costs = log_costs(scores)
+    in_noise = log_costs(noise_scores).searchsorted(costs + NOISE_HEAD_START, "right")
+    expected = (in_noise + NOISE_DOUBT * np.sqrt(in_noise)) / noise_share
+    counts = np.arange(1, len(costs) + 1)
+    return int(counts[expected <= MOST_NOISE * counts].max(initial=0))
 
 
-def automatic_cut(scores: Array, most: int, floor: float, hints: Hints) -> float:
-    """The cut, to four decimals.
+def examples_agree(held_out: Array, noise_scores: Array, noise_lengths: float) -> bool:
+    """Whether the examples are too alike to be noise, which shows that their event recurs.
 
     Args:
-        scores: All that reach the `floor`, best first, but for those of the examples themselves.
-        most: How many of them noise allows.
+        held_out: The score of each example under a model of the others.
+        noise_scores: Those of all windows of noise that were listed.
+        noise_lengths: How many windows would fit into that noise.
     """
-    if most:
-        last, following = log_costs(np.append(scores, floor)[most - 1 : most + 1])
-        cut = max(_valley(scores, floor, hints), _between(last, following))
-    else:  # Well clear of the best, since other data will hold more such windows.
-        cut = 1 / (1 + (1 / max([floor, *scores[:1]]) - 1) / 4)
-    return math.floor(cut * 1e4 + 1e-6) / 1e4 if most else math.ceil(cut * 1e4) / 1e4
+    # Of two examples, one may have been chosen as the other's best match, which noise has too.
+    if len(held_out) < 3 or np.median(held_out) < LOWEST_CUT:
+        return False
+    as_good = np.count_nonzero(noise_scores >= np.median(held_out))
+    return bool(as_good < CHANCE_LIKENESS * noise_lengths)
 
 
-def _valley(scores: Array, floor: float, hints: Hints) -> float:
-    """The cut with the best F1 against every other that might be the true one.
-
-    One is likely if few scores lie near it for how many lie above, if it is in the usual place,
-    and if the held-out examples could be drawn at random from what it keeps.
-    """
-    examples, held_out = hints.examples, np.array(hints.held_out)
-    costs, step = log_costs(scores), _GRID[1] - _GRID[0]
-    counts = np.maximum(costs.searchsorted(_GRID, "right") + examples, 1)
-    nearness = np.exp(-0.5 * ((_GRID[:, None] - _GRID) / K.VALLEY_WIDTH) ** 2)
-    seen = log_costs(np.array(floor)) >= _GRID  # Past the floor, nothing is known.
-    found = np.histogram(costs, np.append(_GRID, _GRID[-1] + step) - step / 2)[0]
-    density = nearness @ found / np.maximum(step * nearness @ seen, 1e-9)
-    narrowness = K.LONE_EXAMPLE / (examples or 2)  # A sketch lies between one example and many.
-    usual = K.USUAL_CUT + np.median(costs[: K.BEST_FEW]) / 2 + narrowness
-    usual = usual if hints.usual is None else log_costs(np.array(hints.usual))
-    logs = K.COUNT_POWER * np.log(counts) - K.DENSITY_POWER * np.log(density + 1)
-    logs -= ((_GRID - usual) / K.CUT_SPREAD) ** 2
-    for cost in (own := log_costs(held_out) - K.HELD_OUT_LOSS):
-        is_kept = 1 / (1 + np.exp(np.minimum((cost - _GRID) / K.VALLEY_WIDTH, 50)))
-        rank = np.maximum(costs.searchsorted(cost) + examples, counts)
-        logs += K.HELD_OUT_POWER * np.log(is_kept / counts + K.ODD_EXAMPLES * (1 - is_kept) / rank)
-    # It keeps nothing only if every example is more like the others than any match is.
-    least = min(costs[0], own.max() if len(own) else math.inf)
-    if len(own) > 2:  # Of several, the best is an ordinary occurrence, which it has to keep.
-        least = max(least, log_costs(held_out).min())
-    if not (is_possible := seen & (least <= _GRID)).any():
-        return floor
-    weights = np.exp(np.where(is_possible, logs - logs[is_possible].max(), -np.inf))
-    agreement = np.minimum(counts[:, None], counts) / (counts[:, None] + counts)
-    gains = is_possible * (agreement @ weights)
-    best = np.flatnonzero(gains >= gains.max() * (1 - 1e-9))
-    return _between(_GRID[best[0]], _GRID[best[-1]])
-
-
-def _between(low: float, high: float) -> float:
-    """The score in a gap between two log costs. Other recordings' matches may score less."""
-    return 1 / (1 + math.exp(min((low + high) / 2, low + K.WIDEST_MARGIN)) - _LEAST_COST)
+def cut_after(ranked: Ranked, count: int) -> float:
+    """A score, to four decimals, that keeps the first `count` windows."""
+    costs = log_costs(np.append(ranked.scores, ranked.floor))
+    if not count:
+        # Other data will hold more windows like the best one, so the cut stays well clear of it.
+        return math.ceil(1e4 / (1 + math.exp(costs[0] - WIDEST_MARGIN))) / 1e4
+    last, following = costs[count - 1], costs[count]
+    # The margin allows for other recordings, whose matches may score a little less.
+    cost = min((last + following) / 2, last + WIDEST_MARGIN)
+    return math.floor(1e4 / (1 + math.exp(cost) - _LEAST_COST) + 1e-6) / 1e4

@@ -2,6 +2,8 @@
 
 The first model knows only the examples. It searches the sample, and is fitted again with its own
 best matches as further examples, which is *self-training*.
+
+The constants were chosen on the "tune" and "more" splits of `benchmarks/examples.py`.
 """
 
 from dataclasses import replace
@@ -9,141 +11,172 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import constants as K
+from ..constants import BASE_RESOLUTION, LEAST_DISTANCE
 from ..matchers.learned import LearnedMatcher
 from ..model.arrays import read_only
 from ..model.learned import Model
 from ..model.series import Array
 from ..scoring.background import Background, background_of, invented_background
 from ..scoring.default import PatternScorer
-from ..scoring.features import (
-    VIEWS,
-    Describer,
-    bins_for,
-    looks_around,
-    units_of,
-    views_of,
-    window_averages,
-)
-from ..scoring.fitting import Fitter
-from ..scoring.learned import LearnedScorer, length_factors, misfit_factors, scores_of, with_warping
-from ..scoring.lessons import Teaching, lesson_of, most_deceptive
+from ..scoring.features import VIEWS, Describer, bins_for, looks_around, units_of, views_of
+from ..scoring.fitting import Fitter, squared_distances
+from ..scoring.learned import LearnedScorer, length_factors, scores_of, with_warping
 from ..scoring.plan import Plan
-from ..sources.noise import noise_like
+from ..scoring.strays import stray_examples
+from ..scoring.training import TrainingSet, TrainingWindows, most_deceptive, training_set
 from ..sources.sample import Sample, spread_over
 from ..support.pool import Pool
-from .cut import beyond_noise
 from .filters import Filters
 from .places import places_of
 from .scan import Scanner
 
+# Self-training chooses among this many of the first model's best matches.
+SHORTLIST = 100
+# Each round of self-training takes this many of the best matches as further examples.
+ROUNDS = (8, 16)
+# Together, the matches of a round count for at most this many examples.
+MOST_TRUST = 3.0
+# At most this many examples are held out in turn, to show how well unseen occurrences will score.
+MOST_HELD_OUT = 8
 
-def learned_model(plan: Plan, sample: Sample | None, teaching: Teaching, pool: Pool) -> Model:
+
+def learned_model(plan: Plan, sample: Sample | None, windows: TrainingWindows, pool: Pool) -> Model:
     """The model of a plan's examples. With too small a sample or none, random walks stand in."""
-    length = float(np.exp(np.log(plan.own_lengths).mean()))
-    bins = bins_for(length)
+    bins = bins_for(float(np.exp(np.log(plan.own_lengths).mean())))
     background = background_of(sample, plan, bins) if sample and not plan.is_too_short else None
     if sample is None or background is None:
-        averages = invented_background(teaching.like, plan.by_time, bins)
-        return replace(
-            _Pupil(plan, teaching, averages, bins, {"level"}).model, has_background=False
-        )
+        averages = invented_background(windows.like, plan.by_time, bins)
+        trainer = SelfTrainer(plan, windows, averages, bins, ignored={"level"})
+        return replace(trainer.first_model, has_background=False)
 
-    pupil = _Pupil(plan, teaching, background.averages, bins, background.drifting)
-    found = pupil.search(sample, background, pool)
-    if teaching.is_from_elsewhere:
-        seen = pupil.describer.features(np.hstack([background.averages, found.averages]))
-        if foreign := pupil.fitter.foreign_views(pupil.lesson.like, seen) - {"shape", "slopes"}:
-            if "size" in foreign:  # In other units, the views that rest on the size say nothing.
-                foreign = {"size", "level"}
-            pupil = _Pupil(plan, teaching, background.averages, bins, background.drifting | foreign)
-            found = pupil.search(sample, background, pool)
-    noise = noise_like(sample, length, keeps_levels=True)
-    theirs = pupil.best(noise, K.POOL_MATCHES, pool)["score"]
-    return pupil.trained(found, beyond_noise(found.scores, theirs, 1 / noise.share))
+    trainer = SelfTrainer(plan, windows, background.averages, bins, background.drifting)
+    shortlist = trainer.shortlist(sample, background, pool)
+    if windows.is_from_elsewhere and (foreign := trainer.foreign_views(shortlist)):
+        ignored = background.drifting | foreign
+        trainer = SelfTrainer(plan, windows, background.averages, bins, ignored)
+        shortlist = trainer.shortlist(sample, background, pool)
+    return trainer.trained(shortlist)
 
 
-class _Found(NamedTuple):
-    """The best matches of the first model, but for the examples themselves."""
+class Shortlist(NamedTuple):
+    """The best matches of the first model, apart from the examples themselves."""
 
-    averages: Array
-    scores: Array
+    features: Array
+    # The part of each one's cost that no model changes, which is for its warping and its length.
+    fixed_factors: Array
 
 
-class _Pupil:
-    """The first model, with what it needs to learn more."""
+class SelfTrainer:
+    """Holds the first model, and improves it with its own best matches."""
 
     def __init__(
-        self, plan: Plan, teaching: Teaching, background: Array, bins: int, ignored: set[str]
+        self, plan: Plan, windows: TrainingWindows, background: Array, bins: int, ignored: set[str]
     ) -> None:
         """`background` holds the averages of its windows. The `ignored` views do not count."""
-        self._plan, channels = plan, len(background)
-        self.describer = Describer(units_of(background, bins, "size" not in ignored), bins)
+        channels = len(background)
         if "size" in ignored:
             ignored = ignored | {"heights", "energy"}
-        count = ~np.isin(views_of(bins, channels), [VIEWS.index(view) for view in ignored])
-        if teaching.is_from_elsewhere:
-            count &= ~looks_around(bins, channels)
-        self.fitter = Fitter(self.describer.features(background), self.describer.units, bins, count)
-        self.lesson = lesson = lesson_of(teaching, plan.by_time, self.describer)
-        none, no_trust = lesson.like[:0], np.empty(0)
-        self.model = self.fitter.model(lesson._replace(unlike=none, rivals=none), none, no_trust)
-        if teaching.unlike or teaching.rivals:
-            costs_of = LearnedScorer(self.model).costs_of
-            unlike, rivals = (most_deceptive(side, costs_of(side)) for side in lesson[2:])
-            self.lesson = lesson._replace(unlike=unlike, rivals=rivals)
-            self.model = self.fitter.model(self.lesson, none, no_trust)
+        counts = ~np.isin(views_of(bins, channels), [VIEWS.index(view) for view in ignored])
+        if windows.is_from_elsewhere:
+            counts &= ~looks_around(bins, channels)
 
-    def best(self, sample: Sample, top: int, pool: Pool) -> Array:
-        scanner = Scanner((self._matcher(),), (Filters(),))
-        return scanner.scan(sample.source, top, -np.inf, pool).table
+        self._plan = plan
+        self._describer = Describer(units_of(background, bins, "size" not in ignored), bins)
+        self._background = self._describer.features(background)
+        self._fitter = Fitter(self._background, self._describer.units, bins, counts)
+        self._training = training_set(windows, plan.by_time, self._describer)
+        self._trusted = np.arange(len(windows.like))
+        self.first_model = self._fit_first_model()
 
-    def _matcher(self) -> LearnedMatcher:
-        query = replace(self._plan.query, model=self.model, min_score=-np.inf)
-        return LearnedMatcher(replace(self._plan, query=query), is_thorough=False)
+    def _fit_first_model(self) -> Model:
+        """Fit the examples alone. That also settles which of the training windows are kept."""
+        no_windows = self._background[:0]
 
-    def search(self, sample: Sample, background: Background, pool: Pool) -> _Found:
-        """The best matches, which also show the model how closely the shape repeats."""
-        like, block = self._plan.query.like, background.block
-        table = self.best(sample, K.POOL_MATCHES + len(like), pool)
-        places = places_of(like, sample.source)
-        middles = np.sort(places["first"] + places["last"]) / 2
-        table = table[middles.searchsorted(table["first"]) == middles.searchsorted(table["last"])]
-        rows = block.rows(np.arange(len(block)))
-        firsts, lasts = rows.searchsorted(table["first"]), rows.searchsorted(table["last"])
-        warps = self._matcher().warps(block, firsts, lasts, np.zeros(1, np.int64)).min(axis=0)
-        usual = float(np.median(warps[: K.SELF_TRAINING[0]])) if len(warps) else 1.0
-        tolerance = K.LEAST_TOLERANCE + K.TOLERANCE_RATIO * min(usual, 1.0)
-        self.model = replace(self.model, tolerance=tolerance)
-        costs = (1 / np.maximum(table["score"], 1e-9) - 1) * misfit_factors(warps, tolerance)
-        order = np.argsort(costs, kind="stable")
-        averages = window_averages(block, firsts[order], lasts[order], self.model.bins)
-        return _Found(averages, scores_of(costs[order]))
+        def fitted(training: TrainingSet) -> Model:
+            return self._fitter.model(training, no_windows, np.empty(0))
 
-    def trained(self, found: _Found, most: int) -> Model:
-        """The model, fitted again in rounds with at `most` so many of the matches."""
-        model, features = self.model, self.describer.features(found.averages)
-        first_costs, best, trust = 1 / np.maximum(found.scores, 1e-9) - 1, np.arange(0), np.empty(0)
-        factors = first_costs / LearnedScorer(model).costs_of(features)  # For warping and length.
-        belief = 1 / (1 + (first_costs / K.DOUBTFUL_COST) ** 4)
-        for count in K.SELF_TRAINING if most else ():
-            costs = factors * LearnedScorer(model).costs_of(features)
-            best = np.argsort(costs, kind="stable")[: min(count, most)]
-            trust = K.FOUND_TRUST / count * belief[best]
-            model = self.fitter.model(self.lesson, features[best], trust)
-        held_out = self._held_out(features[best], trust) if len(model.like) > 1 else np.empty(0)
-        return replace(model, held_out=held_out, tolerance=self.model.tolerance)
+        def fitted_to_examples() -> Model:
+            return fitted(TrainingSet(self._training.copies, no_windows, no_windows, no_windows))
 
-    def _held_out(self, found: Array, trust: Array) -> Array:
+        model = fitted_to_examples()
+        if (is_stray := stray_examples(model, self._background)).any():
+            self._trusted = np.flatnonzero(~is_stray)
+            self._training = self._training.with_only(self._trusted)
+            model = fitted_to_examples()
+
+        copies, *to_avoid = self._training
+        if not any(map(len, to_avoid)):
+            return model
+        costs_of = LearnedScorer(model).costs_of
+        framings = [most_deceptive(framed, costs_of(framed)) for framed in to_avoid]
+        self._training = TrainingSet(copies, *framings)
+        return fitted(self._training)
+
+    def shortlist(self, sample: Sample, background: Background, pool: Pool) -> Shortlist:
+        """Search the sample with the first model."""
+        query = replace(self._plan.query, model=self.first_model, min_score=-np.inf)
+        matcher = LearnedMatcher(replace(self._plan, query=query), is_thorough=False)
+        scanner = Scanner((matcher,), (Filters(),))
+        table = scanner.scan(sample.source, SHORTLIST + len(query.like), -np.inf, pool).table
+
+        examples = places_of(query.like, sample.source)
+        middles = np.sort(examples["first"] + examples["last"]) / 2
+        holds_example = middles.searchsorted(table["first"]) < middles.searchsorted(table["last"])
+        table = table[~holds_example]
+
+        features = self._describer.features(background.averages_of(table, self.first_model.bins))
+        costs = 1 / np.maximum(table["score"], 1e-9) - 1
+        return Shortlist(features, costs / LearnedScorer(self.first_model).costs_of(features))
+
+    def foreign_views(self, shortlist: Shortlist) -> set[str]:
+        """The views in which the examples resemble nothing in the data, such as their units."""
+        seen = np.concatenate([self._background, shortlist.features])
+        foreign = self._fitter.foreign_views(self._training.like, seen) - {"shape", "slopes"}
+        # In other units the level says nothing either, and the other views may be sound after all.
+        return {"size", "level"} if "size" in foreign else foreign
+
+    def trained(self, shortlist: Shortlist) -> Model:
+        """The model after all rounds of self-training."""
+        model = self.first_model
+        for count in ROUNDS:
+            costs = shortlist.fixed_factors * LearnedScorer(model).costs_of(shortlist.features)
+            matches = shortlist.features[np.argsort(costs, kind="stable")[:count]]
+            trust = MOST_TRUST / count * _reciprocity(model, matches, shortlist.features)
+            model = self._fitter.model(self._training, matches, trust)
+        strays = np.setdiff1d(np.arange(len(self._plan.like)), self._trusted)
+        held_out = self._held_out_scores(matches, trust)
+        return replace(model, held_out=held_out, strays=tuple(strays.tolist()))
+
+    def _held_out_scores(self, matches: Array, trust: Array) -> Array:
         """The scores of some of the examples, each under a model of the others."""
-        like, lengths, costs = self._plan.like, self._plan.own_lengths, []
-        shapes = read_only(np.hstack([one.shape.averaged(K.BASE_RESOLUTION) for one in like]))
-        for index in spread_over(len(like), K.MOST_HELD_OUT):
-            others = np.delete(np.arange(len(like)), index)
-            model = self.fitter.model(self.lesson.without(index), found, trust)
-            dtw = PatternScorer(self._plan, like[index], K.BASE_RESOLUTION).dtw
-            warps = dtw.costs(shapes, others * dtw.points, np.zeros(1, np.int64))
-            own = LearnedScorer(model).costs_of(self.lesson.like[[index]])
-            own *= length_factors(lengths[[index]], lengths[others])
-            costs.append(with_warping(self.model, own, warps.min() / (2 * dtw.size)))
+        examples = [self._plan.like[index] for index in self._trusted]
+        if len(examples) == 1:
+            return np.empty(0)
+        lengths = self._plan.own_lengths[self._trusted]
+        shapes = read_only(np.hstack([shape.averaged(BASE_RESOLUTION) for shape, _ in examples]))
+        never_cancelled = np.zeros(1, np.int64)
+        costs = []
+        for index in spread_over(len(examples), MOST_HELD_OUT):
+            others = np.delete(np.arange(len(examples)), index)
+            model = self._fitter.model(self._training.with_only(others), matches, trust)
+            dtw = PatternScorer(self._plan, examples[index], BASE_RESOLUTION).dtw
+            warp = dtw.costs(shapes, others * dtw.points, never_cancelled).min() / (2 * dtw.size)
+            cost = LearnedScorer(model).costs_of(self._training.like[[index]])
+            cost *= length_factors(lengths[[index]], lengths[others])
+            costs.append(with_warping(model, cost, warp))
         return scores_of(np.concatenate(costs))
+
+
+def _reciprocity(model: Model, matches: Array, shortlist: Array) -> Array:
+    """How near each match is to an example, beside how near it is to another match, from 0 to 1.
+
+    The best matches of a rare example are of some common kind. They are far nearer to each other
+    than to the example, and training on them would turn the model to their kind.
+    """
+    if len(shortlist) < 2:
+        return np.zeros(len(matches))
+    to_example = squared_distances(matches, model.like, model.weights).min(axis=1)
+    # The least distance is each match's from itself.
+    to_peer = np.sort(squared_distances(matches, shortlist, model.weights), axis=1)[:, 1]
+    ratios = (to_peer + LEAST_DISTANCE) / (to_example + LEAST_DISTANCE)
+    return np.asarray(np.minimum(ratios, 1) ** 2)

@@ -10,6 +10,7 @@ from ..model.pattern import Sketch
 from ..model.query import Query
 from ..model.series import Array, Latest, Series
 from ..model.windows import NO_CANDIDATES, candidates, joined
+from ..scoring.shape import Shape
 from ..sources.source import Source
 
 _PIECE_ROWS = 1 << 22
@@ -72,6 +73,8 @@ def _rejected_places(
     like: Iterable[Sketch | Series], unlike: Iterable[Sketch | Series], data: Source
 ) -> Array:
     """The disjoint stretches that counter-examples cover, less what the examples cover."""
+    # A flat window is never a match, and barring all its copies would bar the events beside them.
+    unlike = [example for example in unlike if not Shape.of(example, by_time=False).is_flat]
     if not len(rejected := places_of(unlike, data)):
         return rejected
     wanted = places_of(like, data)

@@ -12,10 +12,11 @@ from ..model.match import Context
 from ..model.pattern import Sketch, check_channels
 from ..model.query import Query
 from ..model.series import Series, are_same_kind, deviation
+from ..scoring.days import whole_day_lengths
 from ..scoring.lengths import goes_by_time
-from ..scoring.lessons import Teaching
 from ..scoring.plan import Plan
 from ..scoring.shape import Shape
+from ..scoring.training import TrainingWindows
 from ..sources.axis import Axis
 from ..sources.opening import Member
 from ..sources.sample import sample_of, spread_over
@@ -73,6 +74,9 @@ def _with_models(
         if sources:
             sample = sample_of(sources, usual_length(plan))
             plan = Plan.of(free, head, sample.source.axis)
+            if not one.lengths and (days := whole_day_lengths(plan, sample)):
+                one = replace(one, lengths=days)
+                plan = Plan.of(replace(free, lengths=days), head, sample.source.axis)
         places = _places(one)
         rivals = [
             place
@@ -80,8 +84,11 @@ def _with_models(
             if other.name != one.name and other.share == one.share and other.can_learn
             for place in _places(other)[: len(other.like)]
         ]
-        teaching = Teaching(places[: len(one.like)], _counter_examples(one), rivals)
-        return replace(one, model=learned_model(plan, sample, teaching, pool))
+        counter_examples = dict(enumerate(_counter_examples(one)))
+        rejected = [counter_examples.pop(number) for number in one.rejected]
+        unlike = list(counter_examples.values())
+        windows = TrainingWindows(places[: len(one.like)], unlike, rivals, rejected)
+        return replace(one, model=learned_model(plan, sample, windows, pool))
 
     every = query.every
     return Query.of_all([learned(one) if one.needs_model else one for one in every])

@@ -7,121 +7,204 @@ only to show what lies on each side of that cut.
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from .. import constants as K
+from ..constants import CUT_WITH_NO_DATA, LOWEST_CUT, RUNNERS_UP
 from ..model.conditions import Tests, quantities_in
-from ..model.match import Cut, Match
+from ..model.match import Cut, Match, Memory
 from ..model.query import Query
 from ..model.series import Array, Series
 from ..model.windows import joined, ranked, shifted
+from ..scoring.background import background_of
 from ..scoring.plan import Plan
 from ..sources.noise import noise_like
 from ..sources.opening import Member
 from ..sources.sample import Sample, sample_of
 from ..support.pool import Pool
-from .cut import Hints, automatic_cut, beyond_noise
+from .cut import Ranked, count_beyond_noise, count_to_valley, cut_after, examples_agree
+from .memory import count_recognised, remembered
 from .preparing import laid_out, usual_length
 from .results import matches_in
 from .scan import Scanner
 
-_FIRST_DEPTH, _DEEPER = 64, 8
+_FIRST_DEPTH = 64  # Of a shape's windows in noise, this many are listed at first,
+_DEEPER = 8  # and this many times more in each further round.
 _SHOWN_UNDER_THE_CUT = 0.1  # How far below a sketch's cut its runners-up are sought.
+_COPY_SCORE = 1 - 1e-9
+
+
+class _Listing(NamedTuple):
+    """One pattern's windows in the sample."""
+
+    plan: Plan
+    table: Array  # Best first.
+    copies: int  # How many at its head are the examples themselves.
+    floor: float  # Nothing is known of the windows under this score.
+    beyond_noise: int  # How many of the others may be kept before noise would give too many.
+
+    @property
+    def ranked(self) -> Ranked:
+        return Ranked(self.table["score"][self.copies :], self.floor, len(self.plan.like))
+
+    def count_from(self, cut: float) -> int:
+        """How many windows reach a cut, the examples among them."""
+        return int(np.count_nonzero(self.table["score"] >= cut))
 
 
 def survey(query: Query, members: Sequence[Member], pool: Pool) -> Cut:
     """Choose the cuts of a query whose models are fitted. Only plain tests play a part."""
-    members, every = laid_out(query, members), [_plain(one) for one in query.every]
-    head, axis = members[0][1].head, max(members, key=lambda one: one[1].axis.size)[1].axis
-    length = max(usual_length(Plan.of(one, head, axis)) for one in every)
-    sample = sample_of([source for _, source in members], length)
-    plans = [Plan.of(one, head, sample.source.axis) for one in every]
-    cuts = {pattern.name: _cut_without_data(pattern) for pattern in every}
-    if not (usable := [plan for plan in plans if not plan.is_too_short]):
+    members = laid_out(query, members)
+    sources = [source for _, source in members]
+    queries = [_plain(pattern) for pattern in query.every]
+    head = sources[0].head
+    longest_axis = max((source.axis for source in sources), key=lambda axis: axis.size)
+    length = max(usual_length(Plan.of(pattern, head, longest_axis)) for pattern in queries)
+    sample = sample_of(sources, length)
+
+    cuts = {pattern.name: _cut_without_data(pattern) for pattern in queries}
+    plans = [Plan.of(pattern, head, sample.source.axis) for pattern in queries]
+    plans = [plan for plan in plans if not plan.is_too_short]
+    if not plans:
         return Cut(cuts, np.empty(0), np.empty(0, bool), ())
-    scanner = Scanner.of(*usable)
-    if all(plan.measures_clarity for plan in usable):
-        floor = min(cuts.values()) - _SHOWN_UNDER_THE_CUT
-        table = _scan(scanner, sample, None, floor, pool)
+
+    scanner = Scanner.of(*plans)
+    memories = {}
+    if all(plan.measures_clarity for plan in plans):
+        table = _scan(scanner, sample, None, min(cuts.values()) - _SHOWN_UNDER_THE_CUT, pool)
     else:
-        table, chosen = _compared_with_noise(scanner, sample, length, pool)
-        cuts |= chosen
-    is_kept = (
-        table["score"] >= np.array([cuts[plan.query.name] for plan in usable])[table["pattern"]]
-    )
-    under = table[~is_kept][: K.RUNNERS_UP, None]
-    runners_up = tuple(_as_match(row, sample, members, scanner) for row in under)
-    return Cut(cuts, table["score"], is_kept, runners_up)
+        table, listings = _beside_noise(scanner, sample, length, pool)
+        for listing in listings:
+            pattern = listing.plan.query
+            if pattern.occurrence_score is None:
+                fewest = _count_found_earlier(pattern, head, sample, length, pool)
+                cuts[pattern.name] = _cut_of(listing, sample, fewest)
+                memories[pattern.name] = _memory_of(listing, sample, cuts[pattern.name])
+
+    cut_of_each_plan = np.array([cuts[plan.query.name] for plan in plans])
+    is_kept = table["score"] >= cut_of_each_plan[table["pattern"]]
+    left_out = table[~is_kept][:RUNNERS_UP, None]
+    runners_up = tuple(_as_match(row, sample, members, scanner) for row in left_out)
+    return Cut(cuts, table["score"], is_kept, runners_up, memories)
 
 
 def _cut_without_data(query: Query) -> float:
-    return K.CUT_WITH_NO_DATA if query.occurrence_score is None else query.occurrence_score
+    choices = (query.occurrence_score, query.usual_cut, CUT_WITH_NO_DATA)
+    return next(cut for cut in choices if cut is not None)
 
 
-def _compared_with_noise(
+def _cut_of(listing: _Listing, sample: Sample, fewest: int = 0) -> float:
+    """The cut of a pattern that is not a sketch. It keeps at least the `fewest` windows."""
+    query = listing.plan.query
+    if query.usual_cut is not None:
+        return query.usual_cut if listing.copies else _carried_cut(listing, sample, query.usual_cut)
+    found_earlier = min(fewest, len(listing.table)) - listing.copies
+    standing_apart = min(count_to_valley(listing.ranked), listing.beyond_noise)
+    return cut_after(listing.ranked, max(standing_apart, found_earlier))
+
+
+def _carried_cut(listing: _Listing, sample: Sample, usual_cut: float) -> float:
+    """The cut of a learned pattern in data that it was not learned from."""
+    model = listing.plan.query.model
+    assert model
+    if model.memory is not None and (background := background_of(sample, listing.plan, model.bins)):
+        # The examples are not in this data, so they count neither as matches nor as certainty.
+        to_valley = count_to_valley(listing.ranked._replace(examples=1))
+        standing_apart = listing.table[: min(to_valley, listing.beyond_noise)]
+        recognised = count_recognised(model, background, standing_apart)
+        if recognised > listing.count_from(usual_cut):
+            return cut_after(listing.ranked, recognised)
+    return usual_cut
+
+
+def _count_found_earlier(
+    query: Query, head: Series, sample: Sample, length: float, pool: Pool
+) -> int:
+    """How many windows a learned pattern found before it was given further examples."""
+    if query.earlier is None:
+        return 0
+    plan = Plan.of(_plain(query.earlier), head, sample.source.axis)
+    if plan.is_too_short:
+        return 0
+    _, [listing] = _beside_noise(Scanner.of(plan), sample, length, pool)
+    return listing.count_from(_cut_of(listing, sample))
+
+
+def _memory_of(listing: _Listing, sample: Sample, cut: float) -> Memory | None:
+    """What a pattern is to remember of the sample. One that has a memory keeps it."""
+    model = listing.plan.query.model
+    if model is None or model.memory is not None:
+        return model.memory if model else None
+    background = background_of(sample, listing.plan, model.bins)
+    if background is None:
+        return None
+    return remembered(model, background, listing.table, listing.count_from(cut))
+
+
+def _beside_noise(
     scanner: Scanner, sample: Sample, length: float, pool: Pool
-) -> tuple[Array, dict[str | None, float]]:
-    """The sample's windows, and the cut of each pattern that is not a sketch."""
-    queries = [matcher.plan.query for matcher in scanner.matchers]
-    is_learned = all(query.model for query in queries)
+) -> tuple[Array, list[_Listing]]:
+    """The sample's windows, and each pattern's share of them, compared with those of noise."""
+    plans = [matcher.plan for matcher in scanner.matchers]
+    is_learned = all(plan.query.model for plan in plans)
     noise = noise_like(sample, length, keeps_levels=is_learned)
     # Poor windows of a shape are slow to list, so go no deeper than noise makes worth while.
     depth = None if is_learned else _FIRST_DEPTH
     while True:
-        theirs = _scan(scanner, noise, depth, K.LOWEST_CUT, pool)
-        floor = float(theirs["score"][-1]) if len(theirs) == depth else K.LOWEST_CUT
+        noise_table = _scan(scanner, noise, depth, LOWEST_CUT, pool)
+        floor = float(noise_table["score"][-1]) if len(noise_table) == depth else LOWEST_CUT
         table = _scan(scanner, sample, None, floor, pool)
-        scores = [_finds(query, table, index) for index, query in enumerate(queries)]
-        kept = [
-            beyond_noise(finds, theirs["score"][theirs["pattern"] == index], 1 / noise.share)
-            for index, finds in enumerate(scores)
-        ]
-        if not depth or floor == K.LOWEST_CUT or sum(kept) < max(sum(map(len, scores)), 1):
-            break
+        listings = []
+        for index, plan in enumerate(plans):
+            windows = table[table["pattern"] == index]
+            noise_scores = noise_table["score"][noise_table["pattern"] == index]
+            listings.append(_listing(plan, windows, floor, noise, noise_scores))
+        listed = sum(len(listing.ranked.scores) for listing in listings)
+        has_met_noise = sum(listing.beyond_noise for listing in listings) < max(listed, 1)
+        if not depth or floor == LOWEST_CUT or has_met_noise:
+            return table, listings
         depth *= _DEEPER
-    cuts = {}
-    for index, (query, finds, most) in enumerate(zip(queries, scores, kept, strict=True)):
-        if query.occurrence_score is None:
-            is_home = len(finds) < len(table[table["pattern"] == index])
-            cuts[query.name] = automatic_cut(finds, most, floor, _hints(query, is_home))
-    return table, cuts
 
 
-def _hints(query: Query, is_home: bool) -> Hints:
-    """What the examples say of the cut. The sample `is_home` if it holds some of them."""
-    examples = sum(isinstance(one, Series) for one in query.like)
-    if query.usual_cut is not None and not is_home:
-        return Hints(examples, usual=query.usual_cut)
-    is_home = is_home or not all(place.is_alone for place in query.surroundings)
-    return Hints(examples, tuple(query.model.held_out) if query.model and is_home else ())
+def _listing(
+    plan: Plan, windows: Array, floor: float, noise: Sample, noise_scores: Array
+) -> _Listing:
+    examples = sum(isinstance(pattern, Series) for pattern in plan.query.like)
+    copies = int(np.count_nonzero(windows["score"][:examples] > _COPY_SCORE))
+    scores = windows["score"][copies:]
+    model = plan.query.model
+    noise_lengths = noise.source.axis.size / (usual_length(plan) + 1)
+    # A learned pattern's examples may agree, but they say nothing of data that lacks them.
+    if model and copies and examples_agree(model.held_out, noise_scores, noise_lengths):
+        beyond_noise = len(scores)
+    else:
+        beyond_noise = count_beyond_noise(scores, noise_scores, noise.share)
+    return _Listing(plan, windows, copies, floor, beyond_noise)
 
 
 def _plain(query: Query) -> Query:
     """The query with just the tests that noise can take, which has only values."""
 
     def is_plain(test: object) -> bool:
-        asked = quantities_in([test])
-        return isinstance(test, str) and not any(one.column or one.unit for one in asked)
+        if not isinstance(test, str):
+            return False
+        return not any(quantity.column or quantity.unit for quantity in quantities_in([test]))
 
-    prefilters = Tests(tuple(one for one in query.prefilters.expressions if is_plain(one.text)))
+    prefilters = tuple(test for test in query.prefilters.expressions if is_plain(test.text))
     rules = tuple(filter(is_plain, query.rules))
-    return replace(query, rules=rules, prefilters=prefilters, min_score=-math.inf)
+    return replace(query, rules=rules, prefilters=Tests(prefilters), min_score=-math.inf)
 
 
 def _scan(scanner: Scanner, sample: Sample, top: int | None, least: float, pool: Pool) -> Array:
-    source, tables = sample.source, []
+    """The best disjoint windows of a sample, numbered as in its pieces laid end to end."""
     can_pack = all(matcher.can_pack for matcher in scanner.matchers)
-    for first, piece in zip(source.bounds, [source] if can_pack else sample.pieces, strict=False):
-        tables.append(shifted(scanner.fitted(piece).scan(piece, top, least, pool).table, first))
+    pieces = [sample.source] if can_pack else sample.pieces
+    tables = []
+    for first, piece in zip(sample.source.bounds, pieces, strict=False):
+        table = scanner.fitted(piece).scan(piece, top, least, pool).table
+        tables.append(shifted(table, first))
     return ranked(joined(tables))[:top]
-
-
-def _finds(query: Query, table: Array, pattern: int) -> Array:
-    """One pattern's scores, less those of the examples themselves."""
-    scores = table["score"][table["pattern"] == pattern]
-    examples = sum(isinstance(one, Series) for one in query.like)
-    return np.asarray(scores[np.count_nonzero(scores[:examples] > 1 - 1e-9) :])
 
 
 def _as_match(row: Array, sample: Sample, members: Sequence[Member], scanner: Scanner) -> Match:

@@ -16,7 +16,14 @@ from ..constants import LOWEST_CUT
 from ..model.durations import parse_length
 from ..model.learned import Learned
 from ..model.methods import DTW, PIP
-from ..model.pattern import MAX_EXAMPLES, Examples, Sketch, any_of, examples, sketch_from_text
+from ..model.pattern import (
+    MAX_EXAMPLES,
+    Examples,
+    Sketch,
+    any_of,
+    checked_examples,
+    sketch_from_text,
+)
 from ..support.errors import ShapegrepError, one_of, whole_number
 from ..support.progress import Report
 from .dataset import Dataset
@@ -113,7 +120,9 @@ class Question:
         return longest if shortest == longest else f"{shortest}..{longest}"
 
     def _examples(self, side: list[Member]) -> Examples:
-        return examples(*([member.pattern for member in own] for own in (side, self.unlike)))
+        return checked_examples(
+            *([member.pattern for member in own] for own in (side, self.unlike))
+        )
 
     def answer(self, progress: Report, **changes: Any) -> Matches:
         named = {name: self._examples(side) for name, side in self.patterns.items()}
@@ -142,7 +151,7 @@ class Question:
         cut = kept.cut.by_pattern.get(name, kept.min_score) if kept.cut else kept.min_score
         options = {k: v for k, v in self.options.items() if k not in ("ending", "min_score")}
         source, method = self.source, METHODS[self.method]
-        pattern = learn(
+        pattern: Learned = learn(
             source.searched, self._examples(side), only=source.only, method=method, **options
         )
         return (

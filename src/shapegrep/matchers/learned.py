@@ -9,6 +9,7 @@ Finders add the near-copies of the examples, which may be in any units.
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from ..kernels.windows import NO_WINDOW
 from ..model.series import Array
 from ..model.windows import candidates
 from ..scoring.features import CONTEXT, window_averages
+from ..scoring.flickers import are_flickers
 from ..scoring.learned import (
     LearnedScorer,
     copy_costs,
@@ -55,6 +57,10 @@ class LearnedMatcher(Matcher):
         model = without_sequel(plan.query.model) if plan.query.is_pinned else plan.query.model
         self.plan, self.scorer = plan, LearnedScorer(model)
         self._finders = [Finder(plan, fitted, K.BASE_RESOLUTION) for fitted in plan.like]
+        # A copy's cost ignores the discriminant, so for copies a rejection is a counter-example.
+        avoided = np.concatenate([model.unlike, model.rejected])
+        self._copy_scorer = LearnedScorer(replace(model, unlike=avoided))
+        self._heights = np.min([np.ptp(shape.values, axis=1) for shape, _ in plan.like], axis=0)
         own = plan.own_lengths
         self._own_lengths = own[:0] if plan.query.lengths else own
         self._clips = [clip for clip in K.CLIPS if not (clip[1] and plan.query.is_pinned)]
@@ -130,8 +136,12 @@ class LearnedMatcher(Matcher):
         """The windows, whose DTW costs become those of near-copies."""
         firsts, lasts, costs = windows
         costs = copy_costs(costs / (2 * finder.scorer.size))
-        if len(self.scorer.model.unlike):
-            costs *= self.scorer.rival_factors(self._averages(block, firsts, lasts))
+        model = self.scorer.model
+        # Otherwise the example may be in other units than the data.
+        if model.has_background and model.is_sized:
+            costs[are_flickers(block.stretch.values, firsts, lasts, self._heights)] = math.inf
+        if len(self._copy_scorer.model.unlike):
+            costs *= self._copy_scorer.rival_factors(self._averages(block, firsts, lasts))
         return Scored(firsts, lasts, costs).take(costs < math.inf)
 
     def _probes(self, chunk: Chunk, block: Block, threshold: Threshold) -> Probes:
@@ -211,9 +221,13 @@ class LearnedMatcher(Matcher):
 
     def _clipped(self, block: Block, windows: Scored) -> Iterator[Scored]:
         """Each window with its margins clipped, since those of two occurrences may overlap."""
+        limits = self.plan.limits
+        if not self.plan.query.lengths:
+            # Unless a duration was given, a clipped window need only keep a sample for each corner.
+            limits = limits._replace(shortest=min(limits.shortest, float(K.ALL_POINTS_UP_TO)))
         for head, tail in self._clips if len(windows.costs) else ():
             firsts, lasts = windows.firsts.copy(), windows.lasts.copy()
-            clip_windows(block.stretch, self.plan.limits, head, tail, firsts, lasts)
+            clip_windows(block.stretch, limits, head, tail, firsts, lasts)
             costs = windows.costs + (head + tail) * (K.CLIP_FACTOR * windows.costs + K.CLIP_COST)
             yield Scored(firsts, lasts, costs).take(lasts != NO_WINDOW)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .durations import Length
-from .match import Context
+from .match import Context, Memory
 from .methods import DTW, PIP
 from .pattern import Examples
 from .series import Array
@@ -21,11 +21,15 @@ class Model:
         levels, level_spreads, sizes, energies: What is usual in each channel.
         is_sized: Whether a window's size counts. If not, each is divided by its own.
         direction, offset: The linear discriminant: 0 for the background, and 1 for a match.
-        weights, caps: On each feature's squared difference, and the most that it may count for.
+        weights: On each feature's squared difference.
         like, unlike: The features of the examples and of the counter-examples, one in each row.
+        rejected: The features of the windows that were rejected in a review.
         held_out: The score of each example under a model of the others, if there are several.
         has_background: Whether it saw a recording. If not, random walks stood in.
-        tolerance: The DTW cost at which a window is too unlike the examples, and costs double.
+        strays: The numbers of the examples that it left out, as they look like the background.
+        memory: What lay on each side of its cut, where it was learned.
+        caps: The most that each squared difference may count for. Only files of version 1 have it.
+        tolerance: The DTW cost at which a window costs double. Only files of version 1 set it.
     """
 
     bins: int
@@ -37,11 +41,14 @@ class Model:
     direction: Array
     offset: float
     weights: Array
-    caps: Array
     like: Array
     unlike: Array
+    rejected: Array
     held_out: Array = field(default_factory=lambda: np.empty(0))
     has_background: bool = True
+    strays: tuple[int, ...] = ()
+    memory: Memory | None = None
+    caps: Array | None = None
     tolerance: float = 1e9
 
 
@@ -65,6 +72,8 @@ class Learned(Examples):
     min_score: float | None = None
     cut: float | None = None
     log: bool = False  # Whether it compares logarithms. Its examples stay in the data's units.
+    rejected: tuple[int, ...] = ()  # The numbers of the counter-examples that a review rejected.
+    earlier: "Learned | None" = None  # The pattern as it was before it was given more examples.
 
     def __repr__(self) -> str:
         unlike = f", unlike {len(self.unlike)}" * bool(self.unlike)

@@ -173,6 +173,14 @@ class Match:
         return [found[0] if len(found) == 1 else tuple(found) for found in every]
 
 
+class Memory(NamedTuple):
+    """What lay on each side of a learned pattern's cut. Features come one window to a row."""
+
+    occurrences: Array  # The features of some windows that reached the cut.
+    others: Array  # The features of some windows that did not.
+    best_other_score: float
+
+
 @dataclass(frozen=True, eq=False)
 class Cut:
     """How the cut was chosen, from a sample of the data.
@@ -181,12 +189,14 @@ class Cut:
         by_pattern: The cut of each pattern, by name. A lone pattern's name is None.
         scores, is_kept: The sample's disjoint windows, down to well under the cut.
         runners_up: The best of those that are under it.
+        memories: What each learned pattern is to remember of the sample.
     """
 
     by_pattern: Mapping[str | None, float]
     scores: Array
     is_kept: Array
     runners_up: tuple[Match, ...]
+    memories: Mapping[str | None, Memory | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -112,14 +112,9 @@ class Examples:
     unlike: tuple[Any, ...] = ()
 
 
-def examples(like: Iterable[Any], unlike: Iterable[Any] | None = None) -> Examples:
-    """Seek what resembles any of several examples, and most of all what resembles them all.
-
-    Args:
-        like: Each is anything that `search` takes as a pattern, or a `Match` that it found.
-        unlike: Counter-examples, in the same forms. What resembles them sinks in the ranking.
-    """
-    both = Examples(_listed("like", like), () if unlike is None else _listed("unlike", unlike))
+def checked_examples(like: Any, unlike: Any = ()) -> Examples:
+    """Examples and counter-examples, each given as one pattern or as a list of them."""
+    both = Examples(as_members("like", like), as_members("unlike", unlike))
     if not both.like:
         raise ShapegrepError("`like` needs at least one example")
     if len(both.like) + len(both.unlike) > MAX_EXAMPLES:
@@ -132,6 +127,12 @@ class AnyOf:
     """Patterns that compete for each stretch, by name. Make them with `any_of`."""
 
     patterns: Mapping[str, Any]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write patterns that were learned as one file, which `search` and `Watcher` take."""
+        from .saving import save
+
+        save(self, path)
 
 
 def any_of(*patterns: Any, **named: Any) -> AnyOf:
@@ -157,8 +158,9 @@ def name_of(pattern: Any, place: int) -> str:
     return Path(pattern).stem if os.path.isfile(os.path.expanduser(pattern)) else str(pattern)
 
 
-def _listed(name: str, given: Any) -> tuple[Any, ...]:
-    is_one = isinstance(given, str | os.PathLike | Series) or hasattr(given, "columns")
+def as_members(name: str, given: Any) -> tuple[Any, ...]:
+    """One pattern or a list of them, as a tuple. `name` is the argument that gave them."""
+    is_one = isinstance(given, str | os.PathLike | Series | Mapping) or hasattr(given, "columns")
     members = (given,) if is_one or not isinstance(given, Iterable) else tuple(given)
     if any(isinstance(one, Real | AnyOf) or type(one) is Examples for one in members):
         raise ShapegrepError(f"`{name}` must be a list of patterns, as in [first, second]")

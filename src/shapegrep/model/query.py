@@ -28,8 +28,10 @@ class Query:
     prefilters: Tests
     rules: tuple[Rule, ...]  # They are parsed once the pattern's number of corners is known.
     surroundings: tuple[Context, ...] = ()  # Of each example, and then of each counter-example.
+    rejected: tuple[int, ...] = ()  # The numbers of the counter-examples that a review rejected.
     model: Model | None = None  # Until one is learned, examples are compared by shape alone.
     usual_cut: float | None = None  # That of the recording from which the model was learned.
+    earlier: "Query | None" = None  # A learned pattern as it was before it got more examples.
     occurrence_score: float | None = None  # Of a sketch: the cut, which depends on no data.
     quantities: frozenset[Quantity] = frozenset()  # All that its expressions ask for.
     log: bool = False  # Whether the data and the examples were altered to their logarithms.

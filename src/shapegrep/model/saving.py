@@ -28,21 +28,21 @@ from ..support.errors import (
 from ..support.temporary import write_atomically
 from .durations import Length
 from .learned import Learned, Model
-from .match import Context
+from .match import Context, Memory
 from .methods import DTW, PIP
-from .pattern import MAX_EXAMPLES, Sketch, sketch
+from .pattern import MAX_EXAMPLES, MAX_PATTERNS, AnyOf, Sketch, sketch
 from .series import Array, Series, rises
 
-FORMAT, FORMAT_VERSION, FEATURES_VERSION = "shapegrep pattern", 1, 1
+FORMAT, FORMAT_VERSION, FEATURES_VERSION = "shapegrep pattern", 2, 1
 MAX_FILE_BYTES = 1 << 28
 SUFFIX = ".shape"
 _START = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"format"\s*:\s*"%s"' % FORMAT.encode())
 _METHODS: dict[str, type[DTW | PIP]] = {"dtw": DTW, "pip": PIP}
-_IN_DOUBLE = ("levels", "level_spreads", "sizes")
+_IN_DOUBLE = ("levels", "level_spreads", "sizes", "held_out")
 
 _PATTERN_KEYS = (
-    *("format", "version", "method", "duration", "max_gap", "prefilter", "rules"),
-    *("min_score", "cut", "log", "like", "unlike", "model"),
+    *("method", "duration", "max_gap", "prefilter", "rules"),
+    *("min_score", "cut", "log", "like", "unlike", "rejected", "model"),
 )
 _SKETCH_KEYS = (
     *("points", "intervals", "spacing", "rules", "min_score", "duration", "description"),
@@ -51,6 +51,9 @@ _SKETCH_KEYS = (
 _EXAMPLE_KEYS = ("first", "last", "names", "time_type", "time_unit", "times", "values")
 
 Fields = dict[str, Any]
+
+# A model of version 1 lacks these keys, and scores as it always did with these values.
+_ADDED_IN_VERSION_2: Fields = {"rejected": [], "strays": [], "memory": None}
 
 
 def is_saved(path: object) -> bool:
@@ -85,11 +88,15 @@ def _may_be_replaced(file: Path) -> bool:
         return False
 
 
-def as_json(pattern: Learned) -> bytes:
-    if not all(isinstance(test, str) for test in pattern.prefilter + pattern.rules):
-        raise ShapegrepError("a function cannot be saved: write its rule as an expression")
+def as_json(pattern: Learned | AnyOf) -> bytes:
+    document: Fields = {"format": FORMAT, "version": FORMAT_VERSION}
+    if isinstance(pattern, AnyOf):
+        document["patterns"] = {name: _fields(member) for name, member in pattern.patterns.items()}
+    else:
+        document |= _fields(pattern)
     lines = (
-        f"{json.dumps(k)}: {json.dumps(v, allow_nan=False)}" for k, v in _fields(pattern).items()
+        f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}"
+        for key, value in document.items()
     )
     content = ("{" + ",\n ".join(lines) + "}\n").encode()
     if len(content) > MAX_FILE_BYTES:
@@ -97,7 +104,7 @@ def as_json(pattern: Learned) -> bytes:
     return content
 
 
-def save(pattern: Learned, path: str | os.PathLike[str]) -> None:
+def save(pattern: Learned | AnyOf, path: str | os.PathLike[str]) -> None:
     """Write the pattern. An earlier file of that name stays whole unless this succeeds."""
     content = as_json(pattern)
     try:
@@ -106,8 +113,8 @@ def save(pattern: Learned, path: str | os.PathLike[str]) -> None:
         raise ShapegrepError(f"cannot write {quoted(os.fspath(path))}: {error.strerror}") from None
 
 
-def load_pattern(path: str | os.PathLike[str]) -> Learned:
-    """A pattern that was saved. Nothing in the file is run."""
+def load_pattern(path: str | os.PathLike[str]) -> Learned | AnyOf:
+    """A pattern that was saved, or `any_of` several. Nothing in the file is run."""
     name = f"the pattern {quoted(os.fspath(path))}"
     try:
         source = Path(path).expanduser()
@@ -120,7 +127,8 @@ def load_pattern(path: str | os.PathLike[str]) -> Learned:
             raise ShapegrepError(
                 f"it has version {quoted(document['version'])}, from a later shapegrep: upgrade"
             )
-        return _pattern(document)
+        del document["format"], document["version"]
+        return _several(document) if "patterns" in document else _pattern(document)
     except OSError as error:
         cause = str(error.strerror)
     except ShapegrepError as error:
@@ -174,19 +182,18 @@ def _flag(key: str, value: Any) -> bool:
 
 
 def _fields(pattern: Learned) -> Fields:
+    if not isinstance(pattern, Learned):
+        raise ShapegrepError("only learned patterns can be saved together: `learn` them first")
+    if not all(isinstance(test, str) for test in pattern.prefilter + pattern.rules):
+        raise ShapegrepError("a function cannot be saved: write its rule as an expression")
     members = pattern.like + pattern.unlike
     places = pattern.surroundings or [Context.alone(one) for one in members]
     entries = [
         _sketch_fields(one) if isinstance(one, Sketch) else _example_fields(place)
         for one, place in zip(members, places, strict=True)
     ]
-    model = pattern.model and {"features": FEATURES_VERSION} | {
-        name: _listed(value) if isinstance(value, np.ndarray) else value
-        for name, value in vars(pattern.model).items()
-    }
+    model = pattern.model and {"features": FEATURES_VERSION} | _plain(vars(pattern.model))
     return {
-        "format": FORMAT,
-        "version": FORMAT_VERSION,
         "method": {"name": type(pattern.method).__name__.lower(), **asdict(pattern.method)},
         "duration": pattern.duration and [_length_fields(one) for one in pattern.duration],
         "max_gap": pattern.max_gap and _length_fields(pattern.max_gap),
@@ -197,8 +204,27 @@ def _fields(pattern: Learned) -> Fields:
         "log": pattern.log,
         "like": entries[: len(pattern.like)],
         "unlike": entries[len(pattern.like) :],
+        "rejected": pattern.rejected,
         "model": model,
     }
+
+
+def _plain(entry: Fields) -> Fields:
+    """A model's fields, with its arrays as lists."""
+    plain = dict(entry)
+    for name, value in entry.items():
+        if isinstance(value, np.ndarray):
+            plain[name] = _listed(value)
+        elif isinstance(value, Memory):
+            plain[name] = _plain(value._asdict())
+    return plain
+
+
+def _several(document: Fields) -> AnyOf:
+    _check_keys(document, ["patterns"])
+    if not 1 <= len(document["patterns"]) <= MAX_PATTERNS:
+        raise ShapegrepError(f"it must hold from 1 to {MAX_PATTERNS} patterns")
+    return AnyOf({name: _pattern(entry) for name, entry in document["patterns"].items()})
 
 
 def _pattern(document: Fields) -> Learned:
@@ -222,7 +248,16 @@ def _pattern(document: Fields) -> Learned:
         _score("min_score", document["min_score"]),
         _score("cut", document["cut"]),
         _flag("log", document.get("log", False)),
+        _numbers_under(len(entries) - count, "rejected", document.get("rejected", [])),
     )
+
+
+def _numbers_under(limit: int, key: str, numbers: Any) -> tuple[int, ...]:
+    """Positions in a list that has `limit` entries, each at most once."""
+    positions = tuple(sorted({whole_number(key, number, 0) for number in numbers}))
+    if positions and positions[-1] >= limit:
+        raise ValueError(f"{key} names an example that is not there")
+    return positions
 
 
 def _method(entry: Fields) -> DTW | PIP:
@@ -323,25 +358,52 @@ def _model(entry: Fields | None, examples: int, channels: int) -> Model | None:
     if entry is None or entry["features"] != FEATURES_VERSION:
         return None
     _check_keys(entry, ["features", *_keys_of(Model)])
-    bins, bands = entry["bins"], {32: 3, 64: 4, 128: 5}[entry["bins"]]
+    entry = _ADDED_IN_VERSION_2 | entry
+    bands = {32: 3, 64: 4, 128: 5}[entry["bins"]]
     size = channels * (41 + 18 * bands)
-    shapes: dict[str, tuple[int, ...]] = dict.fromkeys(_IN_DOUBLE, (channels,))
-    shapes |= {"energies": (channels, bands), "direction": (size,)}
-    shapes |= {"weights": (size,), "caps": (size,)}
-    shapes |= {"like": (examples, size), "unlike": (len(entry["unlike"]), size)}
-    shapes |= {"held_out": (len(entry["held_out"]),)}
-    own: Fields = {"bins": int(bins)} | {
-        key: _flag(key, entry[key]) for key in ("is_sized", "has_background")
-    }
-    own["offset"] = number_within("offset", entry["offset"], -1e30, 1e30)
-    own["tolerance"] = number_within("tolerance", entry["tolerance"], 1e-9, 1e9)
-    for name, shape in shapes.items():
-        kind = float if name in (*_IN_DOUBLE, "held_out") else np.float32
-        with np.errstate(over="ignore"):
-            own[name] = np.array(entry[name], kind).reshape(shape)
-        least = (
-            0 if name in ("level_spreads", "sizes", "energies", "weights", "caps") else -math.inf
-        )
-        if not (np.isfinite(own[name]) & (own[name] >= least)).all():
-            raise ValueError(f"the model's {name} are out of range")
-    return Model(*(own[field.name] for field in fields(Model)))
+    strays = _numbers_under(examples, "strays", entry["strays"])
+    if len(strays) >= examples:
+        raise ValueError("the model leaves out every example")
+
+    def array(name: str, *shape: int, least: float = -math.inf) -> Array:
+        return _array(name, entry[name], shape, least)
+
+    return Model(
+        bins=int(entry["bins"]),
+        levels=array("levels", channels),
+        level_spreads=array("level_spreads", channels, least=0),
+        sizes=array("sizes", channels, least=0),
+        energies=array("energies", channels, bands, least=0),
+        is_sized=_flag("is_sized", entry["is_sized"]),
+        direction=array("direction", size),
+        offset=number_within("offset", entry["offset"], -1e30, 1e30),
+        weights=array("weights", size, least=0),
+        like=array("like", examples - len(strays), size),
+        unlike=array("unlike", len(entry["unlike"]), size),
+        rejected=array("rejected", len(entry["rejected"]), size),
+        held_out=array("held_out", len(entry["held_out"])),
+        has_background=_flag("has_background", entry["has_background"]),
+        strays=strays,
+        memory=None if entry["memory"] is None else _memory(entry["memory"], size),
+        caps=None if entry["caps"] is None else array("caps", size, least=0),
+        tolerance=number_within("tolerance", entry["tolerance"], 1e-9, 1e9),
+    )
+
+
+def _memory(entry: Fields, size: int) -> Memory:
+    _check_keys(entry, Memory._fields)
+    occurrences = entry["occurrences"]
+    return Memory(
+        occurrences=_array("occurrences", occurrences, (max(len(occurrences), 1), size)),
+        others=_array("others", entry["others"], (len(entry["others"]), size)),
+        best_other_score=number_within("best_other_score", entry["best_other_score"], 0, 1),
+    )
+
+
+def _array(name: str, values: Any, shape: tuple[int, ...], least: float = -math.inf) -> Array:
+    """One of a model's arrays, which must have that shape and hold no value under the `least`."""
+    with np.errstate(over="ignore"):
+        array = np.array(values, float if name in _IN_DOUBLE else np.float32).reshape(shape)
+    if not (np.isfinite(array) & (array >= least)).all():
+        raise ValueError(f"the model's {name} are out of range")
+    return array

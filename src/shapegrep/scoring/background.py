@@ -14,8 +14,8 @@ from ..sources.blocks import BLOCK_ROWS, Block
 from ..sources.chunks import Chunk, LengthGroup
 from ..sources.sample import Sample
 from .features import moments_of, window_averages
-from .lessons import own_averages
 from .plan import Plan
+from .training import own_averages
 
 
 class Background(NamedTuple):
@@ -24,6 +24,13 @@ class Background(NamedTuple):
     block: Block  # The whole sample.
     averages: Array
     drifting: set[str]  # The views that tell where a window is, and not what happens in it.
+
+    def averages_of(self, table: Array, bins: int) -> Array:
+        """The bins of the sample's windows in a table, and of their contexts."""
+        rows = self.block.rows(np.arange(len(self.block)))
+        firsts = rows.searchsorted(table["first"])
+        lasts = rows.searchsorted(table["last"])
+        return window_averages(self.block, firsts, lasts, bins)
 
 
 def background_of(sample: Sample, plan: Plan, bins: int) -> Background | None:

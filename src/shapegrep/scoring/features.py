@@ -19,7 +19,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..constants import FEATURE_BINS, FEATURE_FLOOR, VIEW_WEIGHTS
+from ..constants import FEATURE_BINS, FEATURE_FLOOR
 from ..kernels.features import (
     CELLS,
     ENERGY,
@@ -38,7 +38,7 @@ from ..sources.blocks import Block, averages_of
 from ..support.scratch import Scratch, aligned
 
 CONTEXT = 0.5  # How far features look past each end, as a share of the window.
-VIEWS = list(VIEW_WEIGHTS)
+VIEWS = ("slopes", "shape", "heights", "level", "size", "energy", "texture", "spectrum", "contrast")
 _VALUES_AT_ONCE = 1 << 17  # So that they stay in the processor's cache.
 
 
@@ -58,6 +58,17 @@ def views_of(bins: int, channels: int) -> Array:
     fixed = np.diff([0, SHAPE, HEIGHTS, LEVEL, SIZE, ENERGY])
     sizes = [*fixed, CELLS * bands, CELLS * bands, bands, bands]
     return np.tile(np.repeat(np.arange(len(VIEWS)), sizes), channels)
+
+
+def view_scales(views: Array, variances: Array) -> Array:
+    """A scale for each feature that gives every view an equal share of a total variance of 1.
+
+    The features of a view that does not vary get 0.
+    """
+    totals = np.bincount(views, variances)
+    varies = totals > 1e-8
+    shares = varies / (varies.sum() or 1)
+    return np.asarray(np.sqrt(shares / np.maximum(totals, 1e-8))[views])
 
 
 def looks_around(bins: int, channels: int) -> Array:

@@ -3,88 +3,106 @@
 A feature counts by how far the background lies from the examples, over how far they lie from each
 other, and so does its view. Those weights give a distance. They also say how far to trust each
 feature in Fisher's linear discriminant, which sees what the background's features have in common.
-"""
 
-from typing import NamedTuple
+The constants were chosen on the "tune" and "more" splits of `benchmarks/examples.py`.
+"""
 
 import numpy as np
 
-from .. import constants as K
 from ..kernels.features import Units
 from ..model.learned import Model
 from ..model.series import Array
-from .features import VIEWS, views_of
+from .features import VIEWS, view_scales, views_of
+from .training import KEPT_FRAMINGS, TrainingSet
 
-
-class Lesson(NamedTuple):
-    """Features to learn from, each as (windows, features)."""
-
-    like: Array  # The examples.
-    copies: Array  # The examples, a little shifted and stretched.
-    unlike: Array  # The counter-examples, in several framings.
-    rivals: Array  # The same, of the examples of other patterns that are sought at once.
-
-    def without(self, index: int) -> "Lesson":
-        """The same, less one example."""
-        copies = np.delete(self.copies.reshape(len(self.like), -1), index, axis=0)
-        like = np.delete(self.like, index, axis=0)
-        return self._replace(like=like, copies=copies.reshape(-1, like.shape[1]))
+# A few examples seem more alike than their kind is, so this share of the background's variance is
+# added to theirs.
+LEAST_SPREAD = 0.2
+# The ridge of the discriminant, as a multiple of the background's variance.
+SHRINKAGE = 2.0
+# A view is foreign if no window is within this many of the background's variances of any example.
+FOREIGN = 0.5
+# In the discriminant, a rejected window weighs this share of the whole background.
+REJECTED_WEIGHT = 0.2
 
 
 class Fitter:
-    """Fits models against one background. It can use only the features that `count`."""
+    """Fits models against one background.
 
-    def __init__(self, background: Array, units: Units, bins: int, count: Array) -> None:
-        self._units, self._bins, self._size = units, bins, len(count)
-        views, self._centre = views_of(bins, len(units.sizes)), background.mean(axis=0, dtype=float)
-        variances = background.var(axis=0, dtype=float) * count
-        totals = np.bincount(views, variances)
-        self._used = np.flatnonzero(count & (totals[views] > 1e-8))
-        shares = np.array([K.VIEW_WEIGHTS[view] for view in VIEWS]) * (totals > 1e-8)
+    It works on *standard* features: those that count, centred on the background and scaled so that
+    each view has an equal share of the background's variance.
+    """
+
+    def __init__(self, background: Array, units: Units, bins: int, counts: Array) -> None:
+        """`background` has the features of a window in each row. `counts` says which may count."""
+        self._units = units
+        self._bins = bins
+        self._size = len(counts)
+        self._centre = background.mean(axis=0, dtype=float)
+        views = views_of(bins, len(units.sizes))
+        variances = background.var(axis=0, dtype=float) * counts
+        scales = view_scales(views, variances)
+        self._used = np.flatnonzero(counts & (scales > 0))
         self._views = views[self._used]
-        self._scales = np.sqrt(shares / np.maximum(totals, 1e-8) / (shares.sum() or 1))[self._views]
+        self._scales = scales[self._used]
         self._variances = variances[self._used] * self._scales**2
         self._background = self._standard(background) / np.sqrt(len(background))
         is_tall = len(background) >= len(self._used)
         self._covariance = self._background.T @ self._background if is_tall else None
 
-    def model(self, lesson: Lesson, found: Array, trust: Array) -> Model:
-        """The model of the examples, and of some matches `found`. Each has the `trust` of one."""
-        wanted = self._standard(np.concatenate([lesson.copies, found]))
-        shares = np.append(
-            np.full(len(lesson.copies), len(lesson.like) / len(lesson.copies)), trust
-        )
+    def model(self, training: TrainingSet, matches: Array, trust: Array) -> Model:
+        """The model of the examples, and of some matches that serve as further examples.
+
+        Args:
+            matches: The features of a match in each row.
+            trust: How much each match counts, where an example counts 1.
+        """
+        examples, framings, _ = training.copies.shape
+        wanted = self._standard(np.concatenate([*training.copies, matches]))
+        shares = np.append(np.full(examples * framings, 1 / framings), trust)
         shares /= shares.sum()
         mean = shares @ wanted
-        spread = (wanted - mean) * np.sqrt(shares)[:, None]
-        between, within = self._variances + mean**2, (spread**2).sum(axis=0)
-        usual = self._by_view(self._variances)
-        own = (between + 0.1 * usual) / (within + K.LEAST_SPREAD * usual)
-        weights = own * self._by_view(between) / (self._by_view(within) + K.LEAST_SPREAD * usual)
+        deviations = (wanted - mean) * np.sqrt(shares)[:, None]
 
-        rivals = self._standard(lesson.rivals) * np.sqrt(K.RIVAL_SHARE / max(len(lesson.rivals), 1))
-        ridge = K.SHRINKAGE * usual * (own @ self._variances) / own
-        direction = self._solved(np.concatenate([spread, rivals]), ridge, mean)
+        usual = self._by_view(self._variances)
+        between = self._variances + mean**2
+        within = (deviations**2).sum(axis=0) + LEAST_SPREAD * usual
+        # A feature that is the same everywhere keeps some relevance, as the ridge divides by it.
+        relevance = np.maximum(between, LEAST_SPREAD * usual) / within
+        weights = relevance * self._by_view(between) / self._by_view(within)
+        weights /= weights @ self._variances or 1.0
+
+        # The discriminant is to give 0 for rivals and rejected windows, as for the background.
+        # All rivals together weigh as much as the background does.
+        rivals = self._standard(training.rivals) / np.sqrt(max(len(training.rivals), 1))
+        rejected = self._standard(training.rejected) * np.sqrt(REJECTED_WEIGHT / KEPT_FRAMINGS)
+        ridge = SHRINKAGE * usual * (relevance @ self._variances) / relevance
+        direction = self._solved(np.concatenate([deviations, rivals, rejected]), ridge, mean)
         direction = self._in_full(direction / (direction @ mean or 1.0) * self._scales)
         return Model(
-            self._bins,
-            *self._units[:4],
-            self._units.is_sized,
-            direction,
-            -float(direction @ self._centre),
-            self._in_full(weights / (weights @ self._variances or 1.0) * self._scales**2),
-            self._in_full(K.FEATURE_CAP * usual / self._scales**2),
-            lesson.like,
-            np.concatenate([lesson.unlike, lesson.rivals]),
+            bins=self._bins,
+            levels=self._units.levels,
+            level_spreads=self._units.level_spreads,
+            sizes=self._units.sizes,
+            energies=self._units.energies,
+            is_sized=self._units.is_sized,
+            direction=direction,
+            offset=-float(direction @ self._centre),
+            weights=self._in_full(weights * self._scales**2),
+            like=training.like,
+            unlike=np.concatenate([training.unlike, training.rivals]),
+            rejected=training.rejected,
         )
 
-    def foreign_views(self, like: Array, seen: Array) -> set[str]:
-        """The views in which no window `seen` is as near an example as two are to each other."""
-        ours, theirs, foreign = self._standard(like), self._standard(seen), set()
+    def foreign_views(self, examples: Array, windows: Array) -> set[str]:
+        """The views in which none of the windows is near any of the examples."""
+        examples = self._standard(examples)
+        windows = self._standard(windows)
+        foreign = set()
         for view in np.unique(self._views).tolist():
-            a, b = (side[:, self._views == view] for side in (ours, theirs))
-            distances = (a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T
-            if distances.min() > K.FOREIGN * self._variances[self._views == view].sum():
+            is_in_view = self._views == view
+            distances = squared_distances(examples[:, is_in_view], windows[:, is_in_view])
+            if distances.min() > FOREIGN * self._variances[is_in_view].sum():
                 foreign.add(VIEWS[view])
         return foreign
 
@@ -92,21 +110,31 @@ class Fitter:
         return np.asarray((features - self._centre)[:, self._used] * self._scales)
 
     def _in_full(self, values: Array) -> Array:
+        """A value for every feature, with 0 for those that do not count."""
         full = np.zeros(self._size, np.float32)
         full[self._used] = values
         return full
 
     def _by_view(self, values: Array) -> Array:
         """For each feature, the mean over its view."""
-        totals, sizes = np.bincount(self._views, values), np.bincount(self._views)
+        totals = np.bincount(self._views, values)
+        sizes = np.bincount(self._views)
         return np.asarray(totals[self._views] / sizes[self._views])
 
     def _solved(self, rows: Array, ridge: Array, mean: Array) -> Array:
         """`mean` over the background's covariance, plus that of the `rows`, plus the `ridge`."""
         if self._covariance is not None:
             return np.linalg.solve(self._covariance + rows.T @ rows + np.diag(ridge), mean)
-        # With many channels there are fewer windows than features: Woodbury's identity.
+        # With many channels there are fewer windows than features, so Woodbury's identity is used.
         rows = np.concatenate([self._background, rows])
         scaled = rows / ridge
         inner = np.linalg.solve(scaled @ rows.T + np.eye(len(rows)), scaled @ mean)
         return np.asarray(mean / ridge - inner @ scaled)
+
+
+def squared_distances(rows: Array, columns: Array, weights: Array | float = 1.0) -> Array:
+    """The weighted squared distance of each window in `rows` from each in `columns`."""
+    rows = rows * np.sqrt(weights, dtype=float)
+    columns = columns * np.sqrt(weights, dtype=float)
+    squares = (rows**2).sum(axis=1)[:, None] + (columns**2).sum(axis=1)
+    return np.asarray(np.maximum(squares - 2 * rows @ columns.T, 0))

@@ -46,6 +46,7 @@ class LearnedScorer:
     def __init__(self, model: Model) -> None:
         self.model, self.describer = model, describer_of(model)
         self._centres = np.concatenate([model.like, model.unlike])
+        self._caps = np.full_like(model.weights, np.inf) if model.caps is None else model.caps
 
     def costs(self, averages: Array, stride: int, contrasts: bool = True) -> Array:
         """The costs of the windows that start every `stride` bins.
@@ -79,7 +80,7 @@ class LearnedScorer:
     def _compare(self, tiles: Array, centres: Array) -> Array:
         """Each window's discriminant, and then its distance from each of the centres."""
         model, out = self.model, np.empty((1 + len(centres), LANES * len(tiles)), np.float32)
-        compare_features(tiles, model.direction, model.weights, model.caps, centres, out)
+        compare_features(tiles, model.direction, model.weights, self._caps, centres, out)
         return out
 
     def _contrast(self, distances: Array) -> Array | float:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ..io.arrivals import as_it_arrived, with_hindsight, within
 from ..io.inputs import as_groups, has_columns, read_series
 from ..io.options import Reading
-from ..io.times.spans import key_and_span, span_of
+from ..io.times.spans import key_and_span, key_within, span_of
 from ..io.view import View
 from ..model.series import Groups, Series
 from ..support.errors import ShapegrepError, quoted
@@ -34,9 +34,14 @@ class Opened(NamedTuple):
         key, span = (None, text) if None in sources else key_and_span(text, map(str, sources))
         return span_of(span, sources[key].members[0], until)
 
+    def key_of(self, text: str) -> str | None:
+        """The key of the series that a span points into."""
+        keys = [key for key, _ in self.wholes]
+        return None if None in keys else key_and_span(text, map(str, keys))[0]
+
     def within(self, file: str | None) -> list[Member]:
         """The members, with keys that tell them from those of other files."""
-        return [(": ".join(filter(None, [file, key])) or key, one) for key, one in self.members]
+        return [(key_within(file, key), source) for key, source in self.members]
 
 
 def open_data(

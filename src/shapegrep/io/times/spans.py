@@ -1,10 +1,10 @@
 """Stretches of the data, named like 2008..2009, 100..200rows, 2022-10-03.. or last 60rows."""
 
 import math
+import operator
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, timedelta
 from numbers import Real
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 
 from ...model.durations import Length, parse_length, parse_wait
 from ...model.moments import time_writer
-from ...model.series import Array, Latest, Series, Stored, tick_size, ticks_between
+from ...model.series import Latest, Series, Stored, tick_size, ticks_between
 from ...support.errors import ShapegrepError, quoted
 
 Samples = Series | Stored
@@ -55,6 +55,11 @@ def key_and_span(text: str, keys: Iterable[str]) -> tuple[str, str]:
     return (keys[0], text) if key is None else (key, text[len(key) + 1 :])
 
 
+def key_within(file: str | None, key: str | None) -> str | None:
+    """A series' key, with what tells it from those of other files."""
+    return ": ".join(filter(None, [file, key])) or key
+
+
 class Unfit(Exception):
     """An end of a span does not fit the data's kind of time. It holds one that would."""
 
@@ -78,13 +83,16 @@ def samples_between(start: str, stop: str, data: Samples) -> tuple[int, int]:
     for text, is_stop in ((stop, True), ("" if latest else start, False)):
         if not text:
             continue
-        if isinstance(data, Series):  # Its rows may run backwards.
-            inside = np.flatnonzero(_has_passed(text, data, is_stop) != is_stop)
+        is_in_rows, has_passed = _crossing(text, data.between(0, 0), is_stop)
+        if is_in_rows and isinstance(data, Series) and data.rows is not None:
+            # The rows may run backwards, so they cannot be bisected.
+            inside = np.flatnonzero(has_passed(data.rows) != is_stop)
             low, high = (int(inside[0]), int(inside[-1]) + 1) if len(inside) else (0, 0)
             first, after = max(first, low), min(after, high)
+        elif is_stop:
+            after = _first_past(data, is_in_rows, has_passed)
         else:
-            passed = _first_past(text, data, is_stop)
-            first, after = (first, passed) if is_stop else (passed, after)
+            first = max(first, _first_past(data, is_in_rows, has_passed))
     if latest and after:
         length, last = parse_length("last", latest[1]), last_present(data, after)
         if not length.is_time("last", data.between(0, 0)):
@@ -137,34 +145,40 @@ def extent_of(data: Samples, in_rows: bool = False) -> str:
     return f"{write(head.time_at(0))} to {write(tail.time_at(0))}"
 
 
-def _first_past(text: str, data: Stored, is_stop: bool) -> int:
-    head = data.between(0, 0)
+def _first_past(data: Samples, is_in_rows: bool, has_passed: Callable[[Any], Any]) -> int:
+    """The first sample whose row or time has passed some end."""
 
-    def has_passed(sample: int) -> bool:
-        if head.times is None or _ROWS.fullmatch(text):
-            return bool(_has_passed(text, data.between(sample, sample), is_stop)[0])
-        return bool(
-            _has_passed(text, replace(head, times=data.times(sample, sample + 1)), is_stop)[0]
-        )
+    def place_of(sample: int) -> Any:
+        if isinstance(data, Series):
+            return sample if is_in_rows or data.times is None else data.times[sample]
+        if is_in_rows:
+            return data.between(sample, sample).row_at(0)
+        return data.times(sample, sample + 1)[0]
 
-    return bisect_left(range(data.size), True, key=has_passed)
+    samples = range(size_of(data))
+    return bisect_left(samples, True, key=lambda sample: bool(has_passed(place_of(sample))))
 
 
-def _has_passed(text: str, data: Series, is_stop: bool) -> Array:
-    """Whether each sample lies at or after the start that a text names, or after such a stop."""
+def _crossing(text: str, head: Series, is_stop: bool) -> tuple[bool, Callable[[Any], Any]]:
+    """Whether a text names a row rather than a time, and a test of rows or of times.
+
+    The test says whether each lies at or after the start that the text names, or after such a stop.
+    """
+    has_passed = operator.gt if is_stop else operator.ge
     try:
-        if (in_rows := _ROWS.fullmatch(text)) or data.times is None:
-            axis = np.arange(len(data)) if data.rows is None else data.rows
-            end = _number(in_rows[1] if in_rows else text)
-        elif data.is_dated:
-            return np.asarray(data.times >= _moments(text, data)[is_stop])
-        else:
-            axis = data.times / np.timedelta64(1, "s") if data.has_clock else data.times
-            unit = 1.0 if data.has_clock else data.time_unit
-            end = _seconds(text) / unit if unit and text[-1].isalpha() else _number(text)
+        if (in_rows := _ROWS.fullmatch(text)) or head.times is None:
+            row = _number(in_rows[1] if in_rows else text)
+            return True, lambda rows: has_passed(rows, row)
+        if head.is_dated:
+            moment = _moments(text, head)[is_stop]
+            return False, lambda times: times >= moment
+        unit = 1.0 if head.has_clock else head.time_unit
+        end = _seconds(text) / unit if unit and text[-1].isalpha() else _number(text)
     except (ValueError, OverflowError, AttributeError):  # The last is for the year 0.
-        raise Unfit("2008-01-01" if data.is_dated else "100") from None
-    return axis > end if is_stop else axis >= end
+        raise Unfit("2008-01-01" if head.is_dated else "100") from None
+    if head.has_clock:
+        return False, lambda times: has_passed(times / np.timedelta64(1, "s"), end)
+    return False, lambda times: has_passed(times, end)
 
 
 def _number(text: str) -> float:
