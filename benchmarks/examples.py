@@ -20,7 +20,7 @@ import shapegrep as sg
 sys.path.append(str(SHARED / "tools"))
 
 # Each pair of targets is for one example and for five.
-PRECISION = {"tune": (0.738, 0.859), "more": (0.53, 0.67), "check": (0.0, 0.0)}
+PRECISION = {"tune": (0.738, 0.859), "more": (0.53, 0.67), "check": (0.796, 0.862)}
 F1 = {"tune": (0.70, 0.83), "more": (0.48, 0.64), "check": (0.74, 0.86)}
 MOST_BEHIND = 0.02
 RELEASED = {  # The "tune" figures of d59c9aa, which no domain may fall far behind.

@@ -10,7 +10,6 @@ scores change. But a poor early model runs out of events too soon, so old answer
 The constants were chosen on the "tune" and "more" splits of `benchmarks/corrections.py`.
 """
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -37,7 +36,7 @@ class Observation(NamedTuple):
 
 
 def count_of_events(ranked: Ranked, observations: Sequence[Observation]) -> int:
-    """How many of the ranked windows, after the known events, are more likely events than not."""
+    """How many of the ranked windows are events, besides the known ones: the posterior's median."""
     known = ranked.examples
     totals = known + np.arange(len(ranked.scores) + 1)
     counts, probabilities = likely_counts(ranked)
@@ -53,12 +52,8 @@ def count_of_events(ranked: Ranked, observations: Sequence[Observation]) -> int:
         posterior /= posterior.sum()
     # The valleys are those of the latest model, so they come last and do not drift.
     posterior *= VALLEY_SHARE * by_valleys / flat + 1 - VALLEY_SHARE
-    posterior /= posterior.sum()
-
-    def is_unlikely(index: int) -> bool:
-        return bool(np.sum(posterior * _event_chances(known + index + 1, totals)) < 0.5)
-
-    return bisect_left(range(len(ranked.scores)), True, key=is_unlikely)
+    cumulative = posterior.sum(axis=0).cumsum()
+    return int(cumulative.searchsorted(cumulative[-1] / 2))
 
 
 def _event_chances(rank: int, totals: Array) -> Array:

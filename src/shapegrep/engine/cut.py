@@ -22,7 +22,7 @@ VALLEY_WIDTH = 0.25
 # A cut's weight is the number of matches over the density at the cut, to this power.
 VALLEY_POWER = 2
 # The usual cut is at half of the median log cost of this many best matches, plus an offset.
-BEST_FEW = 20
+BEST_FEW = 8
 USUAL_OFFSET = -0.25
 # Matches that cost less than this are as good as copies, and make the usual cut no stricter.
 COPY_LOG_COST = math.log(0.01)

@@ -15,11 +15,14 @@ from ..scoring.background import Background
 from ..scoring.fitting import squared_distances
 from ..scoring.learned import describer_of
 from ..sources.sample import spread_over
+from .cut import log_costs
 
 # A pattern remembers this many occurrences, and this many of the other windows.
 REMEMBERED = 16
 # The cut falls only past stretches with this many recognised windows for each that is not.
 VETO = 3
+# New data holds somewhat better windows of the other kinds, so a lead is this much in log cost.
+CLEAR_LEAD = 0.5
 _MOST_JUDGED = 512  # A longer list is judged by this many of its windows.
 
 
@@ -39,7 +42,7 @@ def remembered(model: Model, background: Background, table: Array, count: int) -
 def count_recognised(model: Model, background: Background, table: Array) -> int:
     """How many of a table's windows, best first, are more like occurrences than like the others.
 
-    A window is if its nearest remembered window is an occurrence, or if it beats all the others.
+    Such a window is nearest to a remembered occurrence, or clearly beats all of the others.
     """
     assert model.memory
     occurrences, others, best_other_score = model.memory
@@ -47,7 +50,8 @@ def count_recognised(model: Model, background: Background, table: Array) -> int:
     features = _features(model, background, table[judged])
     to_occurrences = squared_distances(features, occurrences, model.weights).min(axis=1)
     to_others = squared_distances(features, others, model.weights).min(axis=1, initial=np.inf)
-    is_recognised = (to_occurrences < to_others) | (table["score"][judged] > best_other_score)
+    leads_others = log_costs(table["score"][judged]) < log_costs(best_other_score) - CLEAR_LEAD
+    is_recognised = (to_occurrences < to_others) | leads_others
     leads = np.cumsum(np.where(is_recognised, 1, -VETO))
     if leads.max(initial=0) <= 0:
         return 0

@@ -13,7 +13,7 @@ from ..model.durations import Durations, parse_durations
 from ..model.labels import Label, Position
 from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, quoted
-from .times.spans import Samples, Unfit, extent_of, first_within, samples_between, size_of
+from .times.spans import Samples, Unfit, extent_of, first_within, numbered, samples_between, size_of
 
 # A moment's window reaches at most this many samples to each side,
 MOST_REACH = 2048
@@ -22,7 +22,7 @@ LEAST_REACH = 8
 # The event is where the series strays by this share of its furthest, or more.
 ACTIVE_SHARE = 0.2
 # The window adds a margin of this share of the event's length on each side.
-MARGIN_SHARE = 0.25
+MARGIN_SHARE = 0.5
 
 
 def samples_at(label: Label, series: Samples) -> tuple[int, int]:
@@ -69,13 +69,7 @@ def windows_at(
             )
         for index, (samples, moment) in zip(moments, places, strict=True):
             ends[index] = max(moment - before, 0), min(moment + beyond + 1, size_of(samples))
-    return [_numbered(samples, *pair) for samples, pair in zip(series, ends, strict=True)]
-
-
-def _numbered(series: Samples, first: int, after: int) -> Series:
-    if isinstance(series, Series):
-        return series.numbered(first, after - 1)
-    return series.between(first, after - 1)
+    return [numbered(samples, *pair) for samples, pair in zip(series, ends, strict=True)]
 
 
 def _as_end(position: Position, label: Label, head: Series) -> str:

@@ -39,8 +39,15 @@ def span_of(text: str, data: Samples, until: str = "") -> Series:
             f"the span {quoted(text)} holds {max(after - first, 0)} samples: "
             f"give FIRST..LAST within the data, {extent_of(data, 'row' in text)}"
         )
-    part = data.between(first, after - 1)
+    part = numbered(data, first, after)
     return Latest(**vars(part)) if is_latest else part
+
+
+def numbered(data: Samples, first: int, after: int) -> Series:
+    """The samples from `first` up to `after`, which know their rows."""
+    if isinstance(data, Series):
+        return data.numbered(first, after - 1)
+    return data.between(first, after - 1)
 
 
 def key_and_span(text: str, keys: Iterable[str]) -> tuple[str, str]:
