@@ -211,3 +211,8 @@ def test_the_commands_take_labels_and_answers(tmp_path, capsys, monkeypatch):
     assert run(["review", "--like", slot(0), data, "-o", saved]) == 0
     assert capsys.readouterr().err.count("Is it one?") == 4
     assert slots(sg.search(data, saved, top=None)) == PEAKS
+
+
+def test_two_encodings_of_one_kind_are_one_pattern():
+    labels = labels_of([0, 3]).with_columns(label=pl.Series(["crête", "cre\u0302te"]))
+    assert len(sg.examples(labels).like) == 2

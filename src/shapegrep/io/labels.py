@@ -12,6 +12,7 @@ from datetime import UTC
 from itertools import pairwise
 from statistics import median_low
 from typing import TYPE_CHECKING, Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -180,11 +181,12 @@ def _labels_in(table: "Table", layout: _Layout) -> LabelTable:
             raise ShapegrepError(f"the label in row {row} lacks its {'end' if start else 'start'}")
         if end is not None and (type(start) is type(end)) and end < start:  # type: ignore[operator]
             raise ShapegrepError(f"the label in row {row} ends before it starts")
+        kind_text = row_texts[kind.name.casefold()] if kind else None
         labels.append(
             Label(
                 start=start,
                 end=None if end == start else end,
-                kind=row_texts[kind.name.casefold()] if kind else None,
+                kind=kind_text and normalize("NFKC", kind_text),
                 key=row_texts[key.name.casefold()] if key else None,
                 is_in_rows=layout.is_in_rows,
                 texts=row_texts,
