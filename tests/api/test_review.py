@@ -191,6 +191,7 @@ def test_a_recording_with_a_column_of_labels_is_still_one_example():
     [
         ({"start": [5], "end": [2]}, "ends before it starts"),
         ({"start": [5, 9], "end": [70, None]}, "row 1 lacks its end"),
+        ({"start": [0, 9], "end": [None, 70]}, "row 0 lacks its end"),
         ({"height": [5]}, "columns like start and end"),
     ],
 )

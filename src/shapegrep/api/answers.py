@@ -92,7 +92,9 @@ class Answers:
         """Whether the patterns differ from the first ones."""
         at_first = sum(len(pattern.like) for pattern in self.first_patterns.values())
         unanswered = sum(not example.is_answer for example in self.examples)
-        return bool(self.rejected) or not at_first == unanswered == len(self.examples)
+        has_lost_any = unanswered != at_first
+        has_accepted_any = unanswered != len(self.examples)
+        return bool(self.rejected) or has_lost_any or has_accepted_any
 
     def observations(self, name: Name) -> list[Observation]:
         return [observation for pattern, _, observation in self.observed if pattern == name]

@@ -113,7 +113,9 @@ def evaluation_of(matches: "Matches", given: Any, kind: str | None) -> Evaluatio
     wanted = {}
     for name in names:
         examples = [match for match in matches if match.is_example and match.pattern == name]
-        example_kinds = [k for match in examples for k in placed[match.key].kinds_found_by(match)]
+        example_kinds = []
+        for match in examples:
+            example_kinds += placed[match.key].kinds_found_by(match)
         wanted[name] = _kind_for(name, kind, all_kinds, example_kinds)
 
     is_open = {key: in_series.are_of(wanted.values()) for key, in_series in placed.items()}

@@ -64,7 +64,7 @@ def with_labels_replaced(
     if isinstance(pattern, AnyOf):
         members = pattern.patterns.items()
         return AnyOf(
-            {name: with_labels_replaced(m, windows_of, key_columns) for name, m in members}
+            {name: with_labels_replaced(kind, windows_of, key_columns) for name, kind in members}
         )
     if type(pattern) is not Examples:
         return pattern
@@ -131,7 +131,10 @@ def _with_counter_examples(pattern: Any, unlike: tuple[Any, ...]) -> Any:
 
 
 def _spread(labels: Sequence[Label]) -> tuple[Label, ...]:
-    """At most `LABELS_PER_KIND` of the labels. The first and the last may be cut off by an end."""
+    """At most `LABELS_PER_KIND` of the labels, each from the middle of an equal share of them.
+
+    That avoids the very first and last label, which an end of the recording may cut off.
+    """
     count = min(len(labels), LABELS_PER_KIND)
     positions = (np.arange(count) + 0.5) * len(labels) / count
     return tuple(labels[int(position)] for position in positions)

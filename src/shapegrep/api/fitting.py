@@ -114,7 +114,9 @@ class Data:
         given: Mapping[Any, Any] = (
             pattern.patterns if isinstance(pattern, AnyOf) else {None: pattern}
         )
-        if [name for name, one in found.items() if _spans_moved(given.get(name), one)]:
+        # Each call also records its spans, so all of them must run.
+        moved = [_spans_moved(given.get(name), examples) for name, examples in found.items()]
+        if any(moved):
             warnings.warn(_SPANS_MOVED, stacklevel=3)
             self.notes += (_SPANS_MOVED,)
         return found

@@ -148,11 +148,12 @@ class Review:
             name: cut.by_pattern[name] if score == -np.inf else score
             for name, score in given_cuts.items()
         }
-        first_matches = self._search(with_cuts(query, replace(cut, by_pattern=self._first_cuts)))[0]
+        first_cut = replace(cut, by_pattern=self._first_cuts)
+        first_matches, _ = self._search(with_cuts(query, first_cut))
         self._first_counts = Counter(match.pattern for match in first_matches)
         self._answers = Answers.at_first(patterns, first_matches)
         self._verdicts = 0
-        self._fit = _Fit(patterns, asked, query, *self._ranking(query, len(first_matches)), 0)
+        self._fit = self._ranked(patterns, asked, query, expected=len(first_matches))
         self._question: Match | None = None
         self._matches: Matches | None = None
 
@@ -269,13 +270,16 @@ class Review:
         patterns = self._answers.patterns()
         asked = checked_queries(patterns, **self._arguments)
         query, _ = self._data.fitted(asked, surveys=False)
-        self._fit = _Fit(patterns, asked, query, *self._ranking(query, expected), self._verdicts)
+        self._fit = self._ranked(patterns, asked, query, expected)
 
-    def _ranking(self, query: Query, expected: int) -> tuple[MatchList, Collection[str]]:
-        """The best windows whatever their scores, to well past the `expected` number of matches."""
+    def _ranked(
+        self, patterns: dict[Name, Learned], asked: Query, query: Query, expected: int
+    ) -> _Fit:
+        """Rank the windows whatever their scores, to well past the `expected` number of matches."""
         depth = max(DEPTH_PER_MATCH * expected, LEAST_DEPTH)
         uncut = [replace(pattern, min_score=-np.inf, top=depth) for pattern in query.every]
-        return self._search(Query.of_all(uncut))
+        ranking, failed_files = self._search(Query.of_all(uncut))
+        return _Fit(patterns, asked, query, ranking, failed_files, self._verdicts)
 
     def _search(self, query: Query) -> tuple[MatchList, Collection[str]]:
         with reporting(self._progress) as report:

@@ -29,8 +29,8 @@ from .preparing import laid_out, usual_length
 from .results import matches_in
 from .scan import Scanner
 
-_FIRST_DEPTH = 64  # Of a shape's windows in noise, this many are listed at first,
-_DEEPER = 8  # and this many times more in each further round.
+_FIRST_DEPTH = 64  # Of a shape's windows in noise, this many are listed at first.
+_DEEPER = 8  # Each further round lists this many times as many.
 _SHOWN_UNDER_THE_CUT = 0.1  # How far below a sketch's cut its runners-up are sought.
 _COPY_SCORE = 1 - 1e-9
 

@@ -15,9 +15,9 @@ from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, quoted
 from .times.spans import Samples, Unfit, extent_of, first_within, numbered, samples_between, size_of
 
-# A moment's window reaches at most this many samples to each side,
+# A moment's window reaches at most this many samples to each side.
 MOST_REACH = 2048
-# and at least this many.
+# It reaches at least this many.
 LEAST_REACH = 8
 # The event is where the series strays by this share of its furthest, or more.
 ACTIVE_SHARE = 0.2
@@ -63,10 +63,8 @@ def windows_at(
         before, beyond = _event_around(places, reach)
         if duration is not None:
             scale = _samples_in(duration, places[0][0]) / (before + beyond + 1)
-            before, beyond = (
-                round(scale * (before + 0.5) - 0.5),
-                round(scale * (beyond + 0.5) - 0.5),
-            )
+            before = round(scale * (before + 0.5) - 0.5)
+            beyond = round(scale * (beyond + 0.5) - 0.5)
         for index, (samples, moment) in zip(moments, places, strict=True):
             ends[index] = max(moment - before, 0), min(moment + beyond + 1, size_of(samples))
     return [numbered(samples, *pair) for samples, pair in zip(series, ends, strict=True)]
@@ -105,7 +103,8 @@ def _event_around(places: Sequence[tuple[Samples, int]], reach: int) -> tuple[in
     active = active[np.argsort(np.abs(active), kind="stable")]
     distances = np.abs(active)
     is_cut_off = distances[1:] > 2 * distances[:-1] + 4 * LEAST_REACH
-    event = np.append(active[: 1 + int(np.append(is_cut_off, True).argmax())], 0)
+    connected = 1 + int(np.append(is_cut_off, True).argmax())
+    event = np.append(active[:connected], 0)  # The moment itself always belongs to it.
     margin = MARGIN_SHARE * np.ptp(event)
     before = np.clip(margin - event.min(), LEAST_REACH, reach)
     beyond = np.clip(margin + event.max(), LEAST_REACH, reach)

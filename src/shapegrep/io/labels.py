@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC
 from itertools import pairwise
-from statistics import median_low
 from typing import TYPE_CHECKING, Any, NamedTuple
 from unicodedata import normalize
 
@@ -85,27 +84,28 @@ def holds_labels(given: str | os.PathLike[str] | Any) -> bool:
             return False
         if layout.end:
             return True
-        has_values = any(col.kind == NUMBER for col in table.columns if col is not layout.start)
+        others = [column for column in table.columns if column is not layout.start]
+        has_values = any(column.kind == NUMBER for column in others)
         if not layout.is_in_rows:
-            return (layout.start.kind != NUMBER and not has_values) or _is_lone_time(table, layout)
-        # The rows of a recording follow each other, and those of labels lie far apart.
-        rows = layout.start.head.cast(float, strict=False).to_numpy()
-        is_sparse = bool((rows % 1 == 0).all() and (np.diff(rows) >= 0).all())
-        is_sparse = is_sparse and (len(rows) < 2 or bool(np.median(np.diff(rows)) > 1))
-        return is_sparse and (not has_values or _named(table, _KIND_NAMES) is not None)
+            # Numbers under the bare name "s" are more likely a signal than seconds.
+            is_signal = layout.start.kind == NUMBER and layout.start.name.casefold() == "s"
+            return not (has_values or is_signal)
+        has_kinds = _named(table, _KIND_NAMES) is not None
+        return _are_far_apart(layout.start) and (has_kinds or not has_values)
     return False
 
 
-def _is_lone_time(table: "Table", layout: _Layout) -> bool:
-    """Whether the only numbers are in a column that is named as a time."""
-    from .tables.cells import NUMBER
-
-    numbers = [column for column in table.columns if column.kind == NUMBER]
-    return numbers == [layout.start] and layout.start.name.casefold() != "s"
+def _are_far_apart(column: "Column") -> bool:
+    """Whether a column holds rising rows with gaps between. A recording's rows have none."""
+    rows = column.head.cast(float, strict=False).to_numpy()
+    steps = np.diff(rows)
+    if not ((rows % 1 == 0).all() and (steps >= 0).all()):
+        return False
+    return not len(steps) or bool(np.median(steps) > 1)
 
 
 def _as_columns(items: Any) -> Mapping[str, list[Any]]:
-    """A list of pairs, of matches or of moments, as a table."""
+    """A list of pairs or of moments, as a table."""
     if not isinstance(items, Iterable):
         raise ShapegrepError(f"labels must be a table, a file or a list, not {quoted(items)}")
     items = list(items)
@@ -124,13 +124,17 @@ def _words(column: "Column") -> set[str]:
 
 
 def _layout_of(table: "Table") -> _Layout | None:
-    """Rows are preferred to times, as they are exact."""
+    """The columns that place the labels. Rows are preferred to times, as they are exact."""
     from .tables.cells import TIME
 
     def named_like(words: set[str], units: set[str]) -> "Column | None":
+        """The first column whose name has one of the words, and besides that only these units."""
         for column in table.columns:
-            rest = _words(column) - words
-            if rest != _words(column) and rest <= units and (rest or units is _TIME_WORDS):
+            name = _words(column)
+            rest = name - words
+            # A bare name like "start" gives no unit, so it never counts as rows.
+            has_unit = bool(rest) or units is _TIME_WORDS
+            if name & words and rest <= units and has_unit:
                 return column
         return None
 
@@ -178,7 +182,8 @@ def _labels_in(table: "Table", layout: _Layout) -> LabelTable:
         if start is None and end is None and not any(row_texts.values()):
             continue  # The line is blank.
         if start is None or (layout.end and end is None):
-            raise ShapegrepError(f"the label in row {row} lacks its {'end' if start else 'start'}")
+            lacking = "start" if start is None else "end"
+            raise ShapegrepError(f"the label in row {row} lacks its {lacking}")
         if end is not None and (type(start) is type(end)) and end < start:  # type: ignore[operator]
             raise ShapegrepError(f"the label in row {row} ends before it starts")
         kind_text = row_texts[kind.name.casefold()] if kind else None
@@ -235,5 +240,5 @@ def _with_following(labels: list[Label]) -> list[Label]:
     spacings = [later - earlier for earlier, later in pairs]
     if not spacings:
         return labels
-    usual = median_low(spacings)
+    usual = sorted(spacings)[(len(spacings) - 1) // 2]
     return [replace(label, following=label.start + usual) for label in labels]

@@ -137,7 +137,7 @@ class LearnedMatcher(Matcher):
         firsts, lasts, costs = windows
         costs = copy_costs(costs / (2 * finder.scorer.size))
         model = self.scorer.model
-        # Otherwise the example may be in other units than the data.
+        # Heights can be compared only if the model has seen that the data has the examples' units.
         if model.has_background and model.is_sized:
             costs[are_flickers(block.stretch.values, firsts, lasts, self._heights)] = math.inf
         if len(self._copy_scorer.model.unlike):

@@ -12,9 +12,9 @@ from .fitting import squared_distances
 
 # A stray is nearer to at least this share of the background than to any other example.
 NEARER_SHARE = 0.1
-# It also lies in the thick of the background. This share of that is its neighbourhood,
+# An example's neighbourhood is the share of the background that lies nearest to it.
 NEIGHBOURHOOD = 0.02
-# which is under this share as wide as the median example's.
+# A stray's neighbourhood is under this share as wide as the median example's.
 CROWDED_RATIO = 0.8
 
 

@@ -30,14 +30,16 @@ class Opened(NamedTuple):
 
     def span(self, text: str, until: str) -> Series:
         """The samples that a span names. Among several series, it starts with a key."""
-        sources = dict(self.wholes)
-        key, span = (None, text) if None in sources else key_and_span(text, map(str, sources))
-        return span_of(span, sources[key].members[0], until)
+        key, span = self._key_and_span(text)
+        return span_of(span, dict(self.wholes)[key].members[0], until)
 
     def key_of(self, text: str) -> str | None:
         """The key of the series that a span points into."""
+        return self._key_and_span(text)[0]
+
+    def _key_and_span(self, text: str) -> tuple[str | None, str]:
         keys = [key for key, _ in self.wholes]
-        return None if None in keys else key_and_span(text, map(str, keys))[0]
+        return (None, text) if None in keys else key_and_span(text, map(str, keys))
 
     def within(self, file: str | None) -> list[Member]:
         """The members, with keys that tell them from those of other files."""
