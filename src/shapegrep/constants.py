@@ -213,44 +213,10 @@ DEADLINES_PER_WINDOW = 4  # Deadlines fall on a lattice, so that blocks cannot c
 
 # Searches with no pattern. Their constants were chosen on the "tune" splits of the benchmarks.
 
+CLEAR_SCORE = 0.5  # An anomaly stands out from this score, which noise seldom reaches.
 FEWEST_DISCOVERED = 4  # A window of fewer samples has no shape to speak of.
 ROUNDING = 1e-9  # In a series' own spreads. Anything smaller is rounding error.
 WILD_QUANTILE, WILD_RATIO = 0.99, 10  # In a mean, nothing counts for over so many times this.
-
-# The windows in which anomalies are sought
-
-ODD_BINS, PERIOD_BINS = 16, 24  # Of a window, which has as many starts to a length, and a period.
-SHORTEST_ODD, ODD_RATIO = 8, 2**0.5  # With no duration, lengths start here, rise by this,
-ODD_ROOM, LEAST_ODD_ROOM = 12, 4  # and fit into the data so many times. Given ones need fewer.
-# A bridged gap looks odd, so a window may hold only this share, plus a step that is ordinary.
-ODD_GAP_SHARE, ORDINARY_STEPS = 1 / 32, 0.99
-FILLED_PERIOD, WHOLE_PERIOD = 0.7, 0.9  # A period needs these shares of the usual samples and time.
-
-# How odd a window is
-
-TEXTURE_FLOOR = 0.2  # Under this share of the usual roughness, all bins are equally smooth.
-FIRST_REFERENCES = 512  # Every window meets so many. Each round then has twice as many,
-SURVIVORS = 3  # for one in so many of the cells,
-CELLS_PER_PEAK = 3  # until this many are left for each peak that is wanted.
-TWIN_SHARE = 0.75  # A window is at least this share as remote as its second neighbour is,
-NOVELTY_SHARE = 0.6  # and this share as remote as it is from all that is known to be normal.
-PEAKS_APART = 1.5  # In lengths. Nearer peaks of a profile are one.
-RIVAL_RANKS = (1, 2, 4, 8, 16)  # A peak's lead is the mean over the peaks of these ranks,
-CHANCE_LEAD = 2.0  # each less so many times the lead that a normal curve would give,
-LEAST_LEAD = 0.01  # plus this share of that over the lowest, so that all peaks are ranked.
-NOVEL_LEAD, NOVELTY_WEIGHT = 2.0, 1.5  # Or the log of its lead over all that is normal, by these.
-LEAST_DEVIATION = 0.01  # A profile that varies less is level.
-TAMED_PEAKS = 4  # A peak's clarity is its evidence, were the profile's first so many cut down.
-
-# Joining peaks into anomalies
-
-VOTE_POWER = 3.0  # Of the norm by which the evidence of the peaks in one place adds up.
-LEADING_VOTES, OWN_POWER = 64, 2.0  # So many peaks are tried as its centre, favoured by this power.
-FRAGMENT_SHARE = 0.4  # All that lies in a peak with this share of the evidence is the same anomaly.
-HALF_ODD, ODD_SCORE = 4.0, 0.5  # This much evidence has this score, which noise seldom reaches.
-CLEAR, PLAIN_SHARE = 4.0, 0.25  # A plain view names it with this clarity, and share of the most.
-LEVEL_WEIGHT = 2.0  # On the clarity of a level, whose edges are tall and rough as well.
-NAMING_RATIO = 1.5  # Otherwise it is named after a size or roughness so far from the normal one's.
 
 # The windows in which motifs are sought. Unlikeness is 1 less the correlation.
 

@@ -22,7 +22,7 @@ def test_an_anomaly_is_found_once_and_named(oddity):
     cycle[odd] = cycle[odd] * {"taller": 1.8, "flatter": 0.3}.get(oddity, 1) + 1.5 * (
         oddity == "level"
     )
-    first, second, *_ = sg.anomalies(cycle + noise)
+    first, second = sg.anomalies(cycle + noise, top=2)
     assert first.oddity == oddity
     assert overlap((first.start_row, first.end_row), (3000, 3149)) > 0.3
     assert first.score > 0.5 > second.score

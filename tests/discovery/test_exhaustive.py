@@ -1,14 +1,21 @@
 """The shortcuts of discovery, against comparing every window with every other."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from discovering import planted, with_notches
 
 from shapegrep import Series
 from shapegrep import constants as K
+from shapegrep.discovery.anomalies.discords import discords
+from shapegrep.discovery.anomalies.extents import best_run
+from shapegrep.discovery.anomalies.normal import Peaks
+from shapegrep.discovery.anomalies.signals import Signal, Windows, bin_means, second_differences
+from shapegrep.discovery.anomalies.views import FLOOR, Describer, View
 from shapegrep.discovery.fields import Field, nearest
 from shapegrep.discovery.frames import Averages, Frames
-from shapegrep.discovery.neighbours import remoteness
+from shapegrep.discovery.neighbours import Points, squared_distances
 from shapegrep.discovery.pairing import pairings
 from shapegrep.discovery.tape import Tape
 
@@ -30,16 +37,6 @@ def naive_shapes(field):
     return windows / np.linalg.norm(windows, axis=1, keepdims=True)
 
 
-def naive_remoteness(shapes, span):
-    """The distance from the nearest window in another place, and from the next in a third."""
-    cells, found = np.arange(len(shapes)) // span, []
-    for shape, cell in zip(shapes, cells, strict=True):
-        distances = np.where(abs(cells - cell) > 1, np.linalg.norm(shapes - shape, axis=1), np.inf)
-        second = distances[abs(cells - cells[distances.argmin()]) > 1].min()
-        found.append((distances.min(), max(distances.min(), K.TWIN_SHARE * second)))
-    return np.array(found).T
-
-
 @pytest.mark.parametrize(("bins", "spacing", "size"), [(16, 1, 700), (5, 3, 256), (64, 4, 253)])
 def test_moments_and_features(bins, spacing, size):
     values = np.random.default_rng(bins).normal(size=(2, size)) + 1e6
@@ -50,29 +47,75 @@ def test_moments_and_features(bins, spacing, size):
     np.testing.assert_allclose(averages.features(starts, starts * 0 + 2.0), 2 * centred, atol=1e-5)
 
 
-@pytest.mark.parametrize(("length", "channels"), [(8, 1), (11, 2), (40, 1)])
-def test_small_series_get_exact_distances(length, channels):
-    field = field_of(np.random.default_rng(length).normal(size=(401, channels)).cumsum(0), length)
-    cells = np.arange(len(field.frames.cells.runs))
-    values, settled = remoteness(field.frames, field.shapes, cells, [cells], len(cells), RUNNING)
-    least, expected = naive_remoteness(naive_shapes(field), field.frames.span)
-    values = values.ravel()[: len(least)]
-    assert len(settled) == len(cells)
-    assert (values >= least - 1e-3).all()
-    # The second neighbour may differ where three cells in a row each hold a near window.
-    assert np.mean(abs(values - expected) < 1e-3) > 0.98
+def naive_distances(queries, references):
+    distances = np.linalg.norm(queries.features[:, None] - references.features, axis=2)
+    return np.where(abs(queries.places[:, None] - references.places) < 1, np.inf, distances)
+
+
+@pytest.mark.parametrize(("count", "size", "groups"), [(1, 4, 1), (37, 16, 3), (50, 7, 10)])
+def test_the_nearest_of_each_group(count, size, groups):
+    rng = np.random.default_rng(count)
+    queries = Points(rng.normal(size=(count, size)).astype("f4"), rng.integers(40, size=count) / 4)
+    references = Points(rng.normal(size=(30, size)).astype("f4"), rng.integers(40, size=30) / 4)
+    expected = naive_distances(queries, references).reshape(count, groups, -1).min(axis=2).T
+    np.testing.assert_allclose(squared_distances(queries, references, groups), expected**2, 1e-4)
+
+
+def signal_of(values):
+    roughness = second_differences(values, np.ones(len(values) - 1))
+    return Signal(values, roughness, np.zeros(len(values), int))
+
+
+def windows_of(signal, length, starts):
+    return Windows.within(np.array([0]), np.array([len(signal.values)]), length, starts)
+
+
+@pytest.mark.parametrize("length", [16, 23, 64])
+def test_bins_and_shapes(length):
+    signal = signal_of(np.random.default_rng(length).normal(size=200).cumsum())
+    windows = windows_of(signal, length, 4)
+    edges = np.floor(np.arange(17) * length / 16 + 0.5).astype(int)
+    parts = [np.split(signal.values[first:][:length], edges[1:-1]) for first in windows.firsts]
+    bins = np.array([[part.mean() for part in window] for window in parts])
+    np.testing.assert_allclose(bin_means(signal.value_totals, windows, 16), bins, atol=1e-5)
+
+    describer = Describer(usual_size=2.0, stillness=0.0, is_live=False)
+    rises = bins - [[np.concatenate(window).mean()] for window in parts]
+    sizes = np.sqrt(np.square(rises).mean(axis=1, keepdims=True))
+    expected = rises / np.sqrt((sizes + 2 * FLOOR) * 2 * 16)
+    shapes = describer.points(View.SHAPE, signal, windows).features
+    np.testing.assert_allclose(shapes, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_pruning_keeps_the_most_remote_windows(seed):
-    field = field_of(with_notches([700, 2200], 4000, seed) + np.arange(4000) / 900, 16)
-    cells = np.arange(len(field.frames.cells.runs))
-    values, settled = remoteness(field.frames, field.shapes, cells, [cells], 30, RUNNING)
-    least, expected = naive_remoteness(naive_shapes(field), 16)
-    assert len(settled) == 30 < len(cells) / 8
-    assert (values.ravel()[: len(least)] >= least - 1e-3).all()
-    assert {*np.argsort(-expected)[:3] // 16} <= {*settled}
-    assert values[settled].max() == pytest.approx(expected.max(), abs=1e-3)
+def test_peaks_are_apart_and_hold_every_window_that_leads_its_surroundings(seed):
+    profile = np.random.default_rng(seed).normal(size=500).astype("f4")
+    windows = Windows(4 * np.arange(500), 4 * np.arange(500) + 16, 16, 4)
+    peaks = Peaks.of(profile, windows, 500)
+    assert np.diff(np.sort(peaks.windows.firsts)).min() >= 24
+    assert (np.diff(peaks.heights) <= 0).all()
+    leading = [at for at in range(500) if profile[at] == profile[max(at - 6, 0) : at + 7].max()]
+    assert {*windows.firsts[leading]} <= {*peaks.windows.firsts}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_sample_keeps_the_most_remote_window(seed):
+    signal = signal_of(with_notches([700], 4000, seed))
+    windows = windows_of(signal, 16, 4)
+    references = windows_of(signal, 16, 16)
+    describe = partial(Describer.fitted(signal, windows).points, View.SHAPE, signal)
+    exact = naive_distances(describe(windows), describe(references)).min(axis=1)
+    smoothed = np.convolve(exact, np.ones(3) / 3, "same")
+    _, peaks = discords(describe, windows, references, np.ones(4000, bool), RUNNING)
+    assert peaks.windows.firsts[0] == windows.firsts[smoothed.argmax()]
+    assert peaks.heights[0] == pytest.approx(smoothed.max(), abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_best_run_is_that_of_trying_all(seed):
+    gains = np.random.default_rng(seed).normal(size=30) - 0.2
+    runs = [(first, stop) for first in range(15) for stop in range(max(first, 12) + 1, 31)]
+    assert best_run(gains, 12, 15) == max(runs, key=lambda run: gains[slice(*run)].sum())
 
 
 def test_neighbours_are_those_of_a_greedy_search():

@@ -163,7 +163,7 @@ def test_from_no_pattern_to_a_checked_list_and_a_saved_pattern(page, tmp_path):
 
     page.click("#clear")
     page.click("#anomalies .zoom >> nth=0")
-    assert best(page, "when")[0] == starts(sg.anomalies(SUNSPOTS, top=4))[0]
+    assert best(page, "when")[0] == starts(sg.anomalies(SUNSPOTS, "8rows..", top=4))[0]
 
 
 def test_the_cut_is_dragged_and_the_cards_are_those_beside_it(page):

@@ -18,17 +18,22 @@ from ..model.query import Query
 from ..model.series import Series
 from ..support.pool import Pool
 from ..support.progress import Report, reporting
+from .anomalies import Anomalies
 from .fitting import Data, check_fit, sole_series
 from .matches import Matches
 from .needs import Needs, members_of
 from .outcomes import Outcomes
 from .patterns import is_span
-from .watch import in_order_known, watched_query
+from .watch import anomaly_watch, in_order_known, is_anomaly, watched_query
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from ..discovery.anomalies.live import AnomalyStreams
+    from ..sources.opening import Member
+
 _ROWS_AT_ONCE = 1 << 20
+_ANOMALY_ROWS_AT_ONCE = 1 << 16
 _HINDSIGHT = (
     "the example is from this data, so only the alerts after it are free of hindsight: give `since`"
 )
@@ -85,6 +90,7 @@ def backtest(
     """Feed `data` to a `Watcher`, and measure what followed from the moment each match was known.
 
     Args:
+        pattern: Any that `search` takes, or "anomaly".
         delay: The longest wait after a match's end. None is the default of a `Watcher`.
         horizon: How far ahead to look, like "30d" or "20rows".
         percent: Measure changes in percent.
@@ -97,39 +103,87 @@ def backtest(
     parse_length("horizon", horizon)
     with ExitStack() as cleanup:
         source = Data(data, time, replace(options, as_written=True), view, only, pool, cleanup)
-        query = watched_query(
-            source.patterns(pattern, value, reading),
-            min_score,
-            delay,
-            duration=duration,
-            method=method,
-            max_gap=max_gap,
-            prefilter=prefilter,
-            rules=rules,
-            log=view.log,
-        )
-        members, errors = source.every_member(partial(check_fit, query))
-        arrivals = source.arrivals()
-        streams = {key: arrivals[key] for key, _ in members}
-        report = cleanup.enter_context(reporting(progress))
-        found, tally = _alerts(query, streams, options, pool, report)
-    searched = Query.of_all([replace(one, delay=None) for one in query.every])
-    found, origin = in_order_known(found), replace(source.origin(searched, errors), wait=0.0)
-    notes = [*source.notes, *dict.fromkeys(note for _, one in members for note in one.head.notes)]
-    notes += [_HINDSIGHT] * any(map(is_span, members_of(pattern)))
-    if not found:
-        notes.append(f"no window reaches a score of {query.least_score:g} and passes any tests")
-    whole = Matches(
-        (),
-        as_shown(sole_series(members)),
-        {why: n for why, n in tally.conclude(stacklevel=2).items() if why != "prefilter"},
-        tuple(notes),
-        errors=tuple(errors.values()),
-        min_score=query.least_score,
-        origin=origin,
-    )
-    alerts = whole.with_only(tuple(found))
+        matching = {"duration": duration, "method": method, "prefilter": prefilter, "rules": rules}
+        replay = _Replay(source, options, pool, cleanup, progress)
+        if is_anomaly(pattern):
+            watch = anomaly_watch(min_score, delay, max_gap, view.log, **matching)
+            alerts = replay.anomalies(watch)
+        else:
+            patterns = source.patterns(pattern, value, reading)
+            query = watched_query(
+                patterns, min_score, delay, max_gap=max_gap, log=view.log, **matching
+            )
+            alerts = replay.matches(query, has_hindsight=any(map(is_span, members_of(pattern))))
     return Backtest(alerts, alerts.outcomes(horizon, percent=percent))
+
+
+@dataclass(frozen=True)
+class _Replay:
+    """Feeds some data to a watch, and gathers the alerts."""
+
+    source: Data
+    reading: Reading
+    pool: Pool
+    cleanup: ExitStack
+    progress: bool | Callable[[float], None] | None
+
+    def matches(self, query: Query, has_hindsight: bool) -> Matches:
+        members, errors = self.source.every_member(partial(check_fit, query))
+        report = self.cleanup.enter_context(reporting(self.progress))
+        found, tally = _alerts(query, self._streams(members), self.reading, self.pool, report)
+        notes = [_HINDSIGHT] if has_hindsight else []
+        if not found:
+            notes.append(f"no window reaches a score of {query.least_score:g} and passes any tests")
+        skipped = {why: n for why, n in tally.conclude(stacklevel=3).items() if why != "prefilter"}
+        searched = Query.of_all([replace(member, delay=None) for member in query.every])
+        empty = self._empty(Matches, members, errors, notes, searched)
+        empty = replace(empty, skipped=skipped, min_score=query.least_score)
+        return empty.with_only(tuple(in_order_known(found)))
+
+    def anomalies(self, watch: "AnomalyStreams") -> Matches:
+        from ..discovery.anomalies.live import WARM_UP  # Loads Numba.
+        from .follower import Follower
+
+        members, errors = self.source.every_member(watch.check_times)
+        report = self.cleanup.enter_context(reporting(self.progress))
+        streams = self._streams(members)
+        total = max(sum(map(len, streams.values())), 1)
+        done = 0
+        found = []
+        for key, series in streams.items():
+            follower = Follower(watch, self.reading, key, self.pool)
+            for first in range(0, len(series), _ANOMALY_ROWS_AT_ONCE):
+                piece = series.between(first, first + _ANOMALY_ROWS_AT_ONCE - 1)
+                found += follower.take(piece)
+                done += len(piece)
+                report(done / total)
+            found += follower.close()
+        nothing = f"after the first {WARM_UP} samples, nothing scores {watch.min_score:g} or more"
+        empty = self._empty(Anomalies, members, errors, [] if found else [nothing], None)
+        return replace(empty, min_score=watch.min_score).with_only(tuple(in_order_known(found)))
+
+    def _streams(self, members: "list[Member]") -> dict[str | None, Series]:
+        arrivals = self.source.arrivals()
+        return {key: arrivals[key] for key, _ in members}
+
+    def _empty(
+        self,
+        kind: type[Matches],
+        members: "list[Member]",
+        errors: dict[str, str],
+        last_notes: list[str],
+        searched: Query | None,
+    ) -> Matches:
+        """A result that has everything but its matches."""
+        of_series = dict.fromkeys(note for _, member in members for note in member.head.notes)
+        return kind(
+            (),
+            as_shown(sole_series(members)),
+            {},
+            (*self.source.notes, *of_series, *last_notes),
+            errors=tuple(errors.values()),
+            origin=replace(self.source.origin(searched, errors), wait=0.0),
+        )
 
 
 def _alerts(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.watching import Run, Streams
+from ..engine.watching import Run, Watch
 from ..io.arrays import as_times
 from ..io.options import Reading
 from ..io.times.order import check_times
@@ -16,7 +16,6 @@ from ..io.times.timing import with_even_times
 from ..model.arrays import as_numbers
 from ..model.conditions import Tally
 from ..model.match import Match
-from ..model.pattern import check_channels
 from ..model.series import Array, Series
 from ..sources.clock import Clock
 from ..support.errors import ShapegrepError, quoted
@@ -28,9 +27,11 @@ from .lull import Lull
 class Follower:
     """Judges the times of one series' samples as they arrive, and searches those it accepts."""
 
-    def __init__(self, streams: Streams, reading: Reading, key: str | None, pool: Pool) -> None:
-        self._query, self._reading, self._key = streams.query, reading, key
-        self._new_run = partial(Run, streams, reading, pool)
+    def __init__(self, watch: Watch, reading: Reading, key: str | None, pool: Pool) -> None:
+        self._watch = watch
+        self._reading = reading
+        self._key = key
+        self._new_run = partial(Run, watch, reading, pool)
         self._run, self.tally = self._new_run(), Tally()
         self.clock: Clock | None = None
         self.head: Series | None = None  # The first sample.
@@ -51,7 +52,7 @@ class Follower:
         else:
             matches = self.take(self.as_block(values, time, others))
         is_regular = not self.clock or self.clock.is_regular
-        if is_regular and not others and self._is_one_sample(values):
+        if is_regular and not others and self._is_one_sample(values, time):
             self.lull = Lull(*self._run.lull, values, time)
         return matches
 
@@ -62,11 +63,13 @@ class Follower:
         self.tally.add(self._run.tally)
         return self._keyed(matches)
 
-    def _is_one_sample(self, values: Any) -> bool:
-        is_wide = self._query.pattern.values[0].size > 1
-        return (
-            not isinstance(values, Series) and np.ndim(values) == is_wide and bool(np.size(values))
-        )
+    def _is_one_sample(self, values: Any, time: Any) -> bool:
+        if isinstance(values, Series) or not np.size(values):
+            return False
+        channels, _ = self._watch.channels(self.head)
+        if channels is None:  # A list of numbers is then a block, unless it has a single time.
+            return not np.ndim(values) or (time is not None and not np.ndim(time))
+        return np.ndim(values) == (channels > 1)
 
     def _catch_up(self) -> None:
         """Search the samples that were held back. They settle no match."""
@@ -81,9 +84,9 @@ class Follower:
             block = replace(values, values=as_numbers("`values`", values.values), rows=None)
             time = values.times if time is None else time
         else:
-            if self._is_one_sample(values):
+            if self._is_one_sample(values, time):
                 values, time = [values], time if time is None or np.ndim(time) else [time]
-            names = getattr(self.head or self._query.pattern, "names", ())
+            names = self.head.names if self.head else self._watch.channels(None)[1]
             block = Series(as_numbers("`values`", values), names=names)
         if time is not None and len(block):
             times, zone = as_times(time)
@@ -97,13 +100,13 @@ class Follower:
         self._catch_up()
         if not len(block):
             return []
-        block = block.with_channels(getattr(self._query.pattern, "names", ()))
-        check_channels(self._query.pattern, block)
+        block = block.with_channels(self._watch.channels(self.head)[1])
+        self._watch.check_channels(block, self.head)
         start = None if self.head is None else self.head.times
         block = with_even_times(block, self._reading, self._rows, start)
-        block = block.logged() if self._query.log else block
+        block = block.logged() if self._watch.log else block
         if self.head is None:
-            self._run.check(block)
+            self._watch.check_times(block)
             self.clock = None if block.times is None else Clock(block.times)
         elif (block.times is None) != (self.head.times is None):
             raise ShapegrepError("give `time` in every push, or in none")

@@ -71,6 +71,8 @@ class Matches(MatchList):
             "key": pl.String,
             "pattern": pl.String,
             "oddity": pl.String,
+            "channel": pl.Int64 if self and isinstance(self[0].channel, int) else pl.String,
+            "description": pl.String,
             "is_example": pl.Boolean,
         }
         channels = (self[0].window if self else self.series).columns.shape[1]

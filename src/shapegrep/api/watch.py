@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from ..constants import CLEAR_SCORE
 from ..io.options import Reading
 from ..model.conditions import Prefilters, Rules, Tally
 from ..model.durations import Duration, Durations, Length, parse_wait
@@ -18,18 +19,44 @@ from ..model.methods import DTW, PIP
 from ..model.pattern import Sketch
 from ..model.query import Query
 from ..model.series import Series
-from ..support.errors import ShapegrepError
+from ..support.errors import ShapegrepError, number_within
 from ..support.pool import Pool
+from .anomalies import Anomalies
 from .matches import Matches
 from .needs import Needs
 from .patterns import about, as_alternatives
 from .query import checked_queries, is_automatic
 
 if TYPE_CHECKING:
+    from ..discovery.anomalies.live import AnomalyStreams
+    from ..engine.watching import Watch
     from .follower import Follower
 
 MAX_SERIES = 100_000
-_NOTHING_YET = Matches((), Series(np.empty(0)), {}, ())
+# The word that takes the place of a pattern in a watch for anomalies.
+ANOMALY = "anomaly"
+
+
+def is_anomaly(pattern: Any) -> bool:
+    return isinstance(pattern, str) and pattern == ANOMALY
+
+
+def anomaly_watch(
+    min_score: Any, delay: Duration | None, max_gap: Duration | None, log: bool, **unusable: Any
+) -> "AnomalyStreams":
+    """A watch for anomalies. The `unusable` arguments need a pattern, and must be left out."""
+    from ..discovery.anomalies.live import AnomalyStreams  # Loads Numba.
+
+    for name, given in unusable.items():
+        if given and given != DTW():
+            raise ShapegrepError(f"a watch for anomalies has no pattern: leave out `{name}`")
+    if delay is not None:
+        parse_wait("delay", delay)  # Any delay is met, since each alert is given at once.
+    if min_score is None or is_automatic(min_score):
+        min_score = CLEAR_SCORE
+    if not number_within("min_score", min_score, 0, 1):
+        raise ShapegrepError("every sample would be an anomaly: raise `min_score` above 0")
+    return AnomalyStreams(float(min_score), max_gap, log)
 
 
 def watched_query(
@@ -82,6 +109,7 @@ class Watcher:
     decided it, or that sample's row if there are no times.
 
     Args:
+        pattern: Any that `search` takes, or "anomaly" for whatever is unlike the samples so far.
         delay: The longest wait after a match's end. At 0, a match is given at the first sample at
             which it reaches `min_score`. By default, it waits until nothing can displace it.
 
@@ -107,29 +135,31 @@ class Watcher:
     ) -> None:
         from ..engine.watching import Streams  # Loads Numba.
 
-        self._query = watched_query(
-            as_alternatives(pattern, None),
-            min_score,
-            delay,
-            duration=duration,
-            method=method,
-            max_gap=max_gap,
-            prefilter=prefilter,
-            rules=rules,
-            log=Needs.of(pattern).view(None, None, log).log,
-        )
-        self._streams = Streams(self._query)
+        log = Needs.of(pattern).view(None, None, log).log
+        options = {"duration": duration, "method": method, "prefilter": prefilter, "rules": rules}
+        self._watch: Watch
+        self._streams: Streams | None = None  # A watch for anomalies has no pattern to scan for.
+        if is_anomaly(pattern):
+            self._watch = anomaly_watch(min_score, delay, max_gap, log, **options)
+        else:
+            patterns = as_alternatives(pattern, None)
+            query = watched_query(patterns, min_score, delay, max_gap=max_gap, log=log, **options)
+            self._watch = self._streams = Streams(query)
+        self._kind = Matches if self._streams else Anomalies
         self._reading = Reading(rate=rate, step=step, hold=hold)
         self._followers: dict[Any, Follower] = {}
         self._clocks = Counter[str]()  # What all the series' clocks have counted.
         self._rows = 0  # Of the blocks that had a key for each sample.
         self._is_closed = False
-        self._no_matches = _NOTHING_YET
+        self._nothing_yet = self._kind((), Series(np.empty(0)), {}, ())
+        self._no_matches = self._nothing_yet
 
     @property
     def delay(self) -> Length:
         """The longest wait after a match's end or, if none was given, the usual one."""
-        return self._query.delay or self._streams.usual_wait()
+        if self._streams is None:
+            return Length(0, "rows")
+        return self._streams.query.delay or self._streams.usual_wait()
 
     @property
     def skipped(self) -> Mapping[str, int]:
@@ -206,7 +236,7 @@ class Watcher:
     def _new(self, key: Any) -> "Follower":
         from .follower import Follower  # Loads Numba.
 
-        return Follower(self._streams, self._reading, None if key is None else str(key), Pool(1))
+        return Follower(self._watch, self._reading, None if key is None else str(key), Pool(1))
 
     @contextmanager
     def _counting(self, follower: "Follower") -> Iterator[None]:
@@ -221,7 +251,7 @@ class Watcher:
 
     def _as_matches(self, matches: list[Match], follower: "Follower | None") -> Matches:
         if matches:
-            return Matches(tuple(matches), matches[0].window.between(0, -1), {}, ())
-        if follower and follower.head and self._no_matches is _NOTHING_YET:
-            self._no_matches = Matches((), follower.head.as_given().between(0, -1), {}, ())
+            return self._kind(tuple(matches), matches[0].window.between(0, -1), {}, ())
+        if follower and follower.head and self._no_matches is self._nothing_yet:
+            self._no_matches = self._kind((), follower.head.as_given().between(0, -1), {}, ())
         return self._no_matches

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from ..api import backtest as testing
+from ..api.watch import ANOMALY
 from ..io.options import FileOptions
 from ..model.methods import DTW, PIP
 from . import options
@@ -15,6 +16,7 @@ EXAMPLES = """\b
 Examples:
   shapegrep backtest double-bottom stocks.csv --by ticker --duration 30..120rows --log --percent
   shapegrep backtest beat.shape ecg.csv --rate 360 --delay 0.2s --horizon 1s
+  shapegrep backtest anomaly metrics.csv --plot alerts.png
 
 Exits with 0 if there are alerts, 1 if there are none, and 2 on an error."""
 
@@ -59,8 +61,10 @@ def backtest(
 ) -> None:
     """Replay a watch over history, and show what followed its alerts."""
     words = [pattern, *(files or [])]
+    data, given = options.data_and_pattern(words, like, unlike, alternatives, own_catalogue, plot)
     found = testing.backtest(
-        *options.data_and_pattern(words, like, unlike, alternatives, own_catalogue, plot),
+        data,
+        ANOMALY if options.asks_for_anomalies(given) else given,
         time=time,
         value=value or None,
         by=by or None,

@@ -148,7 +148,9 @@ def anomalies(
     every: Annotated[
         str | None, Option(metavar="LENGTH", help="Compare whole periods, like 1d or 1w.")
     ] = None,
-    top: Annotated[int, Option(metavar="N", help="How many to list.")] = 10,
+    top: Annotated[
+        int | None, Option(metavar="N", help="How many to list. By default, all that stand out.")
+    ] = None,
     min_score: Annotated[
         float | None, Option(metavar="SCORE", help="The lowest to list. Noise seldom reaches 0.5.")
     ] = None,
@@ -168,7 +170,7 @@ def anomalies(
     *,
     reading: FileOptions,
 ) -> None:
-    """Find the stretches that are least like anything else, and say how each is odd."""
+    """Find the stretches that lie furthest from normal, and say how each is odd."""
     data = _data(files, plot)
     with cluster(scheduler) as executor:
         found = odd.anomalies(

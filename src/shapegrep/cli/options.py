@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ..api.examples import examples
+from ..api.watch import ANOMALY, is_anomaly
 from ..io.catalogues import NAME, catalogue
 from ..io.inputs import several_paths
 from ..model.pattern import AnyOf, Examples, Sketch, any_of, name_of
@@ -188,6 +189,13 @@ def pattern_of(
                 )
         named.setdefault(name, []).append(pattern)
     return any_of(**{n: all_resolved(own, unlike, file, own_catalogue) for n, own in named.items()})
+
+
+def asks_for_anomalies(pattern: Examples | AnyOf) -> bool:
+    """Whether a pattern is just the word "anomaly". A user's file of that name comes first."""
+    if isinstance(pattern, AnyOf) or pattern.unlike or len(pattern.like) > 1:
+        return False
+    return is_anomaly(pattern.like[0]) and not os.path.isfile(ANOMALY)
 
 
 def data_and_pattern(

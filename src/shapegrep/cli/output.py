@@ -16,7 +16,7 @@ from typer import Exit
 
 from ..api.matches import Matches
 from ..api.outcomes import Outcomes
-from ..model.match import FIELDS, LATER_FIELDS
+from ..model.match import FIELDS
 from ..model.series import Array
 from ..output.records import as_csv, as_json, corner_records, records_of, records_with
 from ..output.tables import aligned, cells_of, printable, remarks
@@ -133,9 +133,11 @@ def _conclude(
     raise Exit(ERROR if matches.errors else FOUND if matches else NOTHING_FOUND)
 
 
-def report_live(settled: Iterable[Matches], form: Format) -> int:
+def report_live(settled: Iterable[Matches], form: Format, later_fields: Sequence[str]) -> int:
     """Writes each match at once, until there are no more or the reader leaves. Returns how many."""
-    names, count, widths = (*ALERT_FIELDS, *LATER_FIELDS), 0, list[int]()
+    names = (*ALERT_FIELDS, *later_fields)
+    count = 0
+    widths: list[int] = []
     with _until_the_reader_leaves(sys.stdout):
         if form is Format.CSV:
             _write_rows(names, [names], form)

@@ -4,15 +4,16 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from typer import Argument, Exit, Option
 
+from ..api.anomalies import Anomalies
 from ..api.matches import Matches
 from ..api.needs import Needs
 from ..api.patterns import as_alternatives
-from ..api.watch import Watcher
+from ..api.watch import ANOMALY, Watcher, is_anomaly
 from ..io.options import FileOptions, Reading
 from ..model.methods import DTW, PIP
 from ..model.pattern import any_of
@@ -26,6 +27,7 @@ EXAMPLES = """\b
 Examples:
   tail -n +1 -f data.csv | shapegrep watch double-top --duration 10min..1h --min-score 0.9
   tail -n +1 -f plant.csv | shapegrep watch step-down --duration 30min..2h --delay 0 --by sensor
+  tail -n +1 -f metrics.csv | shapegrep watch anomaly
 
 When the input ends, exits with 0 if there were matches and 1 if not; with 2 on an error."""
 
@@ -43,7 +45,7 @@ _LINES = {
 def watch(
     pattern: Annotated[
         str | None,
-        Argument(metavar="PATTERN", help="A name, a sketch, a saved pattern or an example file."),
+        Argument(metavar="PATTERN", help="A name, a sketch, a file, or the word anomaly."),
     ] = None,
     alternatives: options.Alternatives = None,
     like: options.Like = None,
@@ -84,8 +86,10 @@ def watch(
         raise ShapegrepError("a watch takes a sample from each line: leave out `across`")
     like = [*filter(None, [pattern]), *(like or [])]
     given = options.pattern_of(like, unlike, alternatives, "-", own_catalogue)
-    read = as_alternatives(given, None, value=None if each else value, **reading)
-    shape = read.get(None) or any_of(**{str(name): one for name, one in read.items()})
+    shape: Any = ANOMALY
+    if not options.asks_for_anomalies(given):
+        read = as_alternatives(given, None, value=None if each else value, **reading)
+        shape = read.get(None) or any_of(**{str(name): member for name, member in read.items()})
     watcher = Watcher(
         shape,
         duration=duration,
@@ -100,7 +104,7 @@ def watch(
         step=columns.step,
         hold=columns.hold,
     )
-    if delay is None:
+    if delay is None and not is_anomaly(shape):
         tell(
             f"a match is reported about {watcher.delay} after its end; `delay` 0 reports it at once"
         )
@@ -136,8 +140,9 @@ def watch(
                 told.add(why)
         yield watcher.close()
 
+    kind = Anomalies if is_anomaly(shape) else Matches
     try:
-        found = report_live(settled(), form)
+        found = report_live(settled(), form, kind.later_fields)
     finally:
         for why, lines in skipped_lines().items():
             tell(f"skipped {count(lines, 'line')} {why}")

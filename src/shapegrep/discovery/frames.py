@@ -41,13 +41,6 @@ class Frames:
         )
         return cls(Runs._make(column[sizes >= bins * spacing] for column in runs), bins, spacing)
 
-    @classmethod
-    def each(cls, block: Block, firsts: Array, lasts: Array, bins: int) -> "Frames":
-        """One window from each of those first samples to its last."""
-        lows, highs = block.positions(firsts) - 0.5, block.positions(lasts) + 0.5
-        sizes, parts = np.full(len(lows), bins, np.int64), block.parts(firsts)
-        return cls(Runs(parts, lows, (highs - lows) / bins, 0 * sizes, sizes, lows, highs), bins)
-
     def with_runs(self, sizes: Array) -> "Frames":
         """Like frames over runs of so many averages, which lie in no block."""
         return Frames(Runs(*(sizes for _ in Runs._fields)), self.bins, self.spacing)

@@ -10,41 +10,40 @@ from concurrent.futures import CancelledError
 import numpy as np
 
 from .. import constants as K
-from ..kernels.neighbours import NEAR, Cells
 from ..model.series import Array
 from ..sources.sample import spread_over
 from .chance import noise_of
 from .fields import FAR, VALUES_AT_ONCE, Field
-from .neighbours import as_cells, nearest_two
-
-_UNKNOWN = np.full((3, 1), np.inf)
+from .neighbours import Points, squared_distances
 
 
 def pairings(field: Field, windows: Array, cancelled: Array) -> Array:
     """Each window's distance from a near neighbour, over that from noise."""
-    noise, ratios = _some_noise(field), np.empty(len(windows))
-    for some in np.array_split(np.argsort(_hashes(field, windows)), -(-len(windows) // K.BUCKET)):
+    noise = _some_noise(field)
+    ratios = np.empty(len(windows))
+    order = np.argsort(_hashes(field, windows))
+    for bucket in np.array_split(order, -(-len(windows) // K.BUCKET)):
         if cancelled[0]:
             raise CancelledError
-        shapes = field.shapes(windows[some])
-        places = (windows[some] * (NEAR / field.frames.span)).astype(np.float32)
-        near = nearest_two(shapes, places, as_cells(shapes, places), _UNKNOWN)[0].clip(0, FAR)
-        usual = nearest_two(shapes, places, noise, _UNKNOWN)[0].clip(0, FAR) + K.LEAST_UNLIKENESS
-        ratios[some] = (near + K.LEAST_UNLIKENESS) / usual
+        points = Points(field.shapes(windows[bucket]), windows[bucket] / field.frames.span)
+        to_data = squared_distances(points, points)[0].clip(max=FAR)
+        to_noise = squared_distances(points, noise)[0].clip(max=FAR)
+        ratios[bucket] = (to_data + K.LEAST_UNLIKENESS) / (to_noise + K.LEAST_UNLIKENESS)
     return ratios
 
 
 def _hashes(field: Field, windows: Array) -> Array:
     size = len(field.averages.values) * field.frames.bins
     planes = np.random.default_rng(0).normal(size=(size, K.HASH_BITS)).astype(np.float32)
-    parts = np.array_split(windows, 1 + len(windows) * size // VALUES_AT_ONCE)
+    batches = np.array_split(windows, 1 + len(windows) * size // VALUES_AT_ONCE)
     bits = 2 ** np.arange(K.HASH_BITS, dtype=np.float32)
-    return np.concatenate([(field.shapes(some) @ planes > 0) @ bits for some in parts])
+    return np.concatenate([(field.shapes(batch) @ planes > 0) @ bits for batch in batches])
 
 
-def _some_noise(field: Field) -> Cells:
+def _some_noise(field: Field) -> Points:
     """As many windows of it as a bucket has, in a place where no window of the data lies."""
-    frames = (noise := noise_of(field)).frames
+    noise = noise_of(field)
+    frames = noise.frames
     cells = np.array(spread_over(len(frames.cells.runs), K.BUCKET // frames.cell_size), np.int64)
-    places = np.full(len(cells), -2 * NEAR, np.float32)
-    return as_cells(noise.shapes(frames.windows(cells).ravel()), places)
+    windows = frames.windows(cells).ravel()
+    return Points(noise.shapes(windows), np.full(len(windows), -2.0))

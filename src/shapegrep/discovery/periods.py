@@ -8,15 +8,19 @@ from .. import constants as K
 from ..model.durations import DAY, MONTH, Length
 from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, count
-from .frames import Frames
 from .tape import Tape
+
+# A whole period has this share of the usual number of samples.
+FILLED_PERIOD = 0.7
+# Its samples span this share of the usual time.
+WHOLE_PERIOD = 0.9
 
 _ZONE_SECONDS = 900  # No zone changes its offset between two quarter hours.
 _TO_MONDAY = 3 * DAY  # 1970 began on a Thursday.
 
 
-def period_frames(tape: Tape, every: Length) -> tuple[Frames, tuple[str, ...]]:
-    """A window for each whole period, and a note if some periods lack samples."""
+def whole_periods(tape: Tape, every: Length, fewest: int) -> tuple[Array, Array, int]:
+    """The first and last sample of each whole period, and how many others lack samples."""
     block = tape.block
     numbers = np.concatenate([_periods_of(one.head, every) for one in tape.members])
     numbers = numbers[block.rows(np.arange(len(block)))]
@@ -29,16 +33,14 @@ def period_frames(tape: Tape, every: Length) -> tuple[Frames, tuple[str, ...]]:
             f"a period of {every} holds {count(int(middle), 'sample')}, too few to have a shape: "
             "raise `every`"
         )
-    is_whole = sizes >= min(K.FILLED_PERIOD * middle, middle - 1)
-    is_whole &= lengths >= K.WHOLE_PERIOD * np.median(lengths[is_whole]) - 1
-    if is_whole.sum() < K.LEAST_ODD_ROOM:
+    is_whole = sizes >= min(FILLED_PERIOD * middle, middle - 1)
+    is_whole &= lengths >= WHOLE_PERIOD * np.median(lengths[is_whole]) - 1
+    if is_whole.sum() < fewest:
         raise ShapegrepError(
             f"the series is too short: it holds {count(int(is_whole.sum()), 'whole period')} of "
-            f"{every}, and {K.LEAST_ODD_ROOM} are needed. Give more data, or lower `every`"
+            f"{every}, and {fewest} are needed. Give more data, or lower `every`"
         )
-    frames = Frames.each(block, firsts[is_whole], lasts[is_whole], int(min(middle, K.PERIOD_BINS)))
-    left_out = int((~is_whole).sum())
-    return frames, (f"left out {count(left_out, 'incomplete period')}",) * bool(left_out)
+    return firsts[is_whole], lasts[is_whole], int((~is_whole).sum())
 
 
 def _periods_of(series: Series, every: Length) -> Array:

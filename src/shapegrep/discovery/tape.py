@@ -19,9 +19,14 @@ from ..sources.chunks import Chunk, LengthGroup
 from ..sources.packed import PackedSource
 from ..sources.source import MemorySource
 from ..support.errors import ShapegrepError
-from .units import in_like_units, roughness_of, with_values
+from .units import in_like_units
 
 Named = tuple[str | None, Series]
+
+# A bridged gap looks odd, so by default a window holds none over this share of its length.
+GAP_SHARE = 1 / 32
+# Steps up to this quantile are ordinary, and are allowed besides.
+ORDINARY_STEPS = 0.99
 
 _STEPS_TO_SEE = 1 << 16
 
@@ -57,7 +62,7 @@ class Tape:
         whole = Chunk(LengthGroup(np.ones(1), 1.0), 0, axis.extent + 1, 0, (0, axis.size))
         if len(block := source.block(whole, limits)) < 2:
             raise ShapegrepError("the data has under 2 samples that are not missing")
-        usual_gap = usual_gap or (K.ODD_GAP_SHARE, _ordinary_step(block))
+        usual_gap = usual_gap or (GAP_SHARE, ordinary_step(block.stretch.positions))
         share, floor = allowed_gap(max_gap, head, axis, (), usual_gap)
         limits = limits._replace(gap_share=share, gap_floor=floor)
         return cls([key for key, _ in named], members, source, in_like_units(block), limits)
@@ -65,14 +70,6 @@ class Tape:
     @property
     def by_time(self) -> bool:
         return self.source.axis.is_clock
-
-    @cached_property
-    def roughness(self) -> Block:
-        return roughness_of(self.block, self.limits.gap_floor)
-
-    @cached_property
-    def squares(self) -> Block:
-        return with_values(self.block, np.square(self.block.stretch.values))
 
     @cached_property
     def changes(self) -> Array:
@@ -134,10 +131,10 @@ def _is_mostly_shut(members: list[MemorySource]) -> bool:
     if axis.uneven_times is None:
         return False
     steps = np.diff(axis.positions(slice(_STEPS_TO_SEE)))
-    return bool(np.minimum(steps, np.quantile(steps, K.ORDINARY_STEPS)).mean() > 2)
+    return bool(np.minimum(steps, np.quantile(steps, ORDINARY_STEPS)).mean() > 2)
 
 
-def _ordinary_step(block: Block) -> float:
+def ordinary_step(positions: Array) -> float:
     """The longest step that is so common, like a weekend, that other windows have it too."""
-    steps = np.diff(block.stretch.positions)
-    return max(float(np.quantile(steps, K.ORDINARY_STEPS)), 1.0) + 0.5 if len(steps) else 1.0
+    steps = np.diff(positions)
+    return max(float(np.quantile(steps, ORDINARY_STEPS)), 1.0) + 0.5 if len(steps) else 1.0

@@ -27,13 +27,21 @@ _NOTHING = Context(Series(np.empty(0)), 0, 0)
 
 
 def make_matches(
-    series: Series, outline: Outline, firsts: Array, lasts: Array, **fields: Iterable[Any]
+    series: Series,
+    outline: Outline,
+    firsts: Array,
+    lasts: Array,
+    least_margin: int = 0,
+    /,
+    **fields: Iterable[Any],
 ) -> Iterator[Match]:
     """The matches at some windows of a series, given a column for each of their other fields.
 
-    Unless it is huge, a match's window is a copy, and so outlives the caller's buffer.
+    Unless it is huge, a match's window is a copy, and so outlives the caller's buffer. Its context
+    has at least `least_margin` samples on each side, where the series has them.
     """
-    series, margins = series.as_given(), context_rows(firsts, lasts)
+    series = series.as_given()
+    margins = np.maximum(context_rows(firsts, lasts), least_margin)
     leads, sizes = np.minimum(margins, firsts), lasts - firsts + 1
     spans = np.array([firsts - leads, lasts + margins, leads, sizes]).T.tolist()
     rows = np.array([firsts, lasts])

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ..io.times.timing import held, hold_step
 from ..model.conditions import Tally
 from ..model.durations import Length
 from ..model.match import Match
+from ..model.pattern import check_channels
 from ..model.query import Query
 from ..model.series import Array, Series, joined_series
 from ..scoring.lengths import goes_by_time, longest_of
@@ -30,11 +31,66 @@ from .stream import Stream
 _ENDLESS = 1 << 26  # Samples: more than any window that a stream can hold.
 
 
+class LiveSearch(Protocol):
+    """The search of one series as it grows. `Stream` documents each member."""
+
+    skipped: Counter[str]
+    tally: Tally
+
+    @property
+    def lull(self) -> float: ...
+    def add(self, more: Series, positions: Array, known: Array) -> list[Match]: ...
+    def catch_up(self) -> list[Match]: ...
+    def close(self) -> list[Match]: ...
+
+
+class Watch(Protocol):
+    """What a watch looks for: a pattern, or anomalies. `first` is the start of a stream."""
+
+    @property
+    def log(self) -> bool:
+        """Whether the logarithms of the values are searched."""
+
+    def channels(self, first: Series | None) -> tuple[int | None, tuple[str, ...]]:
+        """How many channels a sample has, if that is known yet, and any names that they have."""
+
+    def check_channels(self, block: Series, first: Series | None) -> None:
+        """Raise if a block has other channels."""
+
+    def check_times(self, first: Series) -> None:
+        """Raise at once if the lengths that were asked for do not fit such times."""
+
+    def goes_by_time(self, first: Series) -> bool:
+        """Whether lengths are measured in time, and not in rows."""
+
+    def start(self, first: Series, axis: Axis, pool: Pool) -> LiveSearch:
+        """The search of samples like the `first`."""
+
+
 class Streams:
     """Starts the streams of one query. Those along like axes share a scanner. Thread-safe."""
 
     def __init__(self, query: Query) -> None:
         self.query, self._scanners = query, dict[object, Scanner]()
+
+    @property
+    def log(self) -> bool:
+        return self.query.log
+
+    def channels(self, first: Series | None) -> tuple[int | None, tuple[str, ...]]:
+        pattern = self.query.pattern
+        return pattern.values[0].size, getattr(pattern, "names", ())
+
+    def check_channels(self, block: Series, first: Series | None) -> None:
+        check_channels(self.query.pattern, block)
+
+    def check_times(self, first: Series) -> None:
+        goes_by_time(self.query, first)
+        if self.query.delay:
+            self.query.delay.is_time("delay", first)
+
+    def goes_by_time(self, first: Series) -> bool:
+        return goes_by_time(self.query, first)[0]
 
     def scanner_for(self, first: Series, axis: Axis) -> Scanner:
         key = (axis, first.times is None, first.has_clock, first.time_unit)
@@ -64,10 +120,10 @@ class Streams:
 class Run:
     """The search of samples whose times rise, from the start or since the clock was set back."""
 
-    def __init__(self, streams: Streams, reading: Reading, pool: Pool) -> None:
-        self._streams, self._query = streams, streams.query
+    def __init__(self, watch: Watch, reading: Reading, pool: Pool) -> None:
+        self._watch = watch
         self._reading, self._pool = reading, pool
-        self._stream: Stream | None = None
+        self._stream: LiveSearch | None = None
         self._first: Accepted | None = None  # The first few samples, until they show the step.
         self._ruler: Ruler | None = None
         self._held: Series | None = None  # With `hold`, the latest sample.
@@ -95,12 +151,6 @@ class Run:
             return math.inf, steps * self._ruler.step
         return steps, steps * self._ruler.step if self._ruler else math.inf
 
-    def check(self, first: Series) -> None:
-        """Raise at once if the query's lengths do not fit such times."""
-        goes_by_time(self._query, first)
-        if self._query.delay:
-            self._query.delay.is_time("delay", first)
-
     def add(self, block: Series, known: Array) -> list[Match]:
         if self._stream:
             return self._search(*self._filled(block, known))
@@ -126,10 +176,10 @@ class Run:
             self._hold_step = hold_step(first, self._reading)
         first, all_known = self._filled(first, np.full(len(first), known))
         axis = Axis(_ENDLESS)
-        if first.times is not None and goes_by_time(self._query, first)[0]:
+        if first.times is not None and self._watch.goes_by_time(first):
             self._ruler = Ruler(first.times)
             axis = Axis(_ENDLESS, True, self._ruler.step)
-        self._stream = self._streams.start(first, axis, self._pool)
+        self._stream = self._watch.start(first, axis, self._pool)
         return self._search(first, all_known)
 
     def _filled(self, block: Series, known: Array) -> tuple[Series, Array]:

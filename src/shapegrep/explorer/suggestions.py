@@ -15,6 +15,8 @@ from .source import Source
 
 MOST_SAMPLES = 200_000
 _COUNT = 4
+# A click on an anomaly searches for more like it, so even a spike comes with samples around it.
+_LONG_ENOUGH_FOR_AN_EXAMPLE = "8rows.."
 
 
 def recurring(source: Source, progress: Report) -> Fields:
@@ -38,7 +40,8 @@ def recurring(source: Source, progress: Report) -> Fields:
 
 def odd(source: Source, progress: Report) -> Fields:
     data, notes = _offered(source)
-    found = anomalies(data, top=_COUNT, log=bool(source.options.get("log")), progress=progress)
+    log = bool(source.options.get("log"))
+    found = anomalies(data, _LONG_ENOUGH_FOR_AN_EXAMPLE, top=_COUNT, log=log, progress=progress)
     own = [note for note in found.notes if note not in source.data.notes + source.series.notes]
     cards = cards_of(source, found, range(1, len(found) + 1))
     return {"cards": cards, "notes": [*notes, *map(for_the_page, own)]}

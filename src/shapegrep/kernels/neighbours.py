@@ -1,16 +1,18 @@
 """The nearest neighbours of windows, by the squared Euclidean distance between their features.
 
-References come in *cells* of neighbouring windows, as [cell, window, feature]. Windows that overlap
-are alike for no deeper reason, so a cell counts as one neighbour, and so do two adjacent cells.
 Queries are copied into *tiles*, one in each lane, as [feature, lane]. Four references then share
-each load of a tile, and their eight sums hide the latency of the multiplier.
+each load of a tile, and their independent sums hide the latency of the multiplier. The distance is
+|q|^2 + |r|^2 - 2 q.r, so a tile holds -2 q, and then a row with |q|^2.
+
+Windows that overlap are alike for no deeper reason, so they are not neighbours. A window's *place*
+is its start, in lengths of a window. Two windows overlap if their places differ by less than 1.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .jit import helper, kernel
+from .jit import helper, inlined, kernel
 from .lanes import (
     SINGLE_LANES,
     absolute,
@@ -18,7 +20,6 @@ from .lanes import (
     at_most,
     load,
     load_one,
-    maximum,
     minimum,
     multiply_add,
     splat,
@@ -29,59 +30,73 @@ from .lanes import (
 from .records import Floats
 
 LANES = SINGLE_LANES
-NEAR = 1.5  # Places this near may hold windows that overlap.
 
 
-class Cells(NamedTuple):
-    """Windows in cells, all in float32."""
-
-    features: Floats  # (cells, windows, features)
-    norms: Floats  # (cells, windows): the sums of their squares.
-    places: Floats  # (cells,)
+@inlined
+def _unless_overlapping(distances: Any, places: Any, reference_place: Any, tile: Floats) -> Any:
+    is_apart = at_most(splat(tile, 1.0), absolute(subtract(reference_place, places)))
+    return where(is_apart, distances, splat(tile, np.inf))
 
 
 @helper
-def _least_in(cells: Cells, cell: int, tile: Floats) -> Any:
-    """The least of |r|^2 - 2 q.r over a cell's references r, given a tile of -2 q."""
-    own, norms, size = cells.features[cell], cells.norms[cell], cells.features.shape[2]
-    least, last = splat(tile, np.inf), norms.size - 1
+def _least(tile: Floats, places: Any, references: Floats, norms: Floats, starts: Floats) -> Any:
+    """The least of |r|^2 - 2 q.r over some references r, which lie at the places `starts`."""
+    size = references.shape[1]
+    last = norms.size - 1
+    least = splat(tile, np.inf)
     for i in range(0, norms.size, 4):
-        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-        a, b, c, d = load_one(norms, i), load_one(norms, j), load_one(norms, k), load_one(norms, m)
+        j = min(i + 1, last)
+        k = min(i + 2, last)
+        m = min(i + 3, last)
+        sum_i = load_one(norms, i)
+        sum_j = load_one(norms, j)
+        sum_k = load_one(norms, k)
+        sum_m = load_one(norms, m)
         for row in range(size):
             query = load(tile, row * LANES)
-            a = multiply_add(query, load_one(own, i * size + row), a)
-            b = multiply_add(query, load_one(own, j * size + row), b)
-            c = multiply_add(query, load_one(own, k * size + row), c)
-            d = multiply_add(query, load_one(own, m * size + row), d)
-        least = minimum(least, minimum(minimum(a, b), minimum(c, d)))
+            sum_i = multiply_add(query, load_one(references, i * size + row), sum_i)
+            sum_j = multiply_add(query, load_one(references, j * size + row), sum_j)
+            sum_k = multiply_add(query, load_one(references, k * size + row), sum_k)
+            sum_m = multiply_add(query, load_one(references, m * size + row), sum_m)
+        sum_i = _unless_overlapping(sum_i, places, load_one(starts, i), tile)
+        sum_j = _unless_overlapping(sum_j, places, load_one(starts, j), tile)
+        sum_k = _unless_overlapping(sum_k, places, load_one(starts, k), tile)
+        sum_m = _unless_overlapping(sum_m, places, load_one(starts, m), tile)
+        least = minimum(least, minimum(minimum(sum_i, sum_j), minimum(sum_k, sum_m)))
     return least
 
 
 @kernel
-def approach(queries: Floats, places: Floats, cells: Cells, tile: Floats, best: Floats) -> None:
-    """Lower `best` (3, queries): the two least distances, and the place of the nearest.
+def nearest_in_groups(
+    queries: Floats,
+    query_places: Floats,
+    references: Floats,
+    norms: Floats,
+    reference_places: Floats,
+    tile: Floats,
+    out: Floats,
+) -> None:
+    """Fill `out` (groups, queries) with the squared distance to the nearest of each group.
 
-    `places` and `best` have room for whole tiles, and `tile` for a row more than the features.
+    All arrays are of float32.
+
+    Args:
+        queries: (queries, features)
+        query_places: Like the rows of `out`, it has room for whole tiles.
+        references: (groups, references, features)
+        norms, reference_places: (groups, references). A norm is the sum of squared features.
+        tile: It has room for one row more than there are features.
     """
     count, size = queries.shape
     for first in range(0, count, LANES):
         for lane in range(LANES):
-            query, norm = queries[min(first + lane, count - 1)], np.float32(0)
+            query = queries[min(first + lane, count - 1)]
+            norm = np.float32(0)
             for row in range(size):
                 tile[row * LANES + lane] = -2 * query[row]
                 norm += query[row] * query[row]
             tile[size * LANES + lane] = norm
-        own, norms, near = load(places, first), load(tile, size * LANES), splat(tile, NEAR)
-        nearest, second, home = load(best[0], first), load(best[1], first), load(best[2], first)
-        for cell in range(cells.places.size):
-            place = load_one(cells.places, cell)
-            overlaps = at_most(absolute(subtract(place, own)), near)
-            found = where(overlaps, splat(tile, np.inf), add(_least_in(cells, cell, tile), norms))
-            is_same = at_most(absolute(subtract(place, home)), near)
-            second = where(is_same, second, minimum(second, maximum(found, nearest)))
-            home = where(at_most(nearest, found), home, place)
-            nearest = minimum(nearest, found)
-        store(best[0], first, nearest)
-        store(best[1], first, second)
-        store(best[2], first, home)
+        places = load(query_places, first)
+        for group in range(out.shape[0]):
+            least = _least(tile, places, references[group], norms[group], reference_places[group])
+            store(out[group], first, add(least, load(tile, size * LANES)))

@@ -76,7 +76,9 @@ class Match:
         is_example: Whether it is one of the examples themselves, and so no find.
         complete: The share of the pattern that has been seen. It is false while that is under 1.
         oddity: Of an anomaly, how it is odd: shape, rougher, smoother, taller, flatter or level.
-        normal: Of an anomaly, the normal stretch that is most like it.
+        channel: Of an anomaly in several channels, the name of the oddest, or else its number.
+        description: Of an anomaly, what was seen and what is normal, in words.
+        normal: Of an anomaly, the normal stretch that is most like it or its surroundings.
         window: Its samples.
         at, at_row: The time and the row of its main feature, such as a peak or an edge.
         corners: Its samples at the pattern's corners, with their `values`, `times` and `rows`.
@@ -97,6 +99,8 @@ class Match:
     is_example: bool = False
     complete: Share = WHOLE
     oddity: str | None = None
+    channel: str | int | None = None
+    description: str | None = None
     normal: "Match | None" = field(default=None, repr=False)
     context: Context = field(compare=False, repr=False)
     outline: Outline = field(compare=False, repr=False)
@@ -123,7 +127,8 @@ class Match:
     def at_sample(self) -> int:
         """Which sample of its window is at the main feature."""
         if self.normal:
-            return self.outline.furthest_in(self.window)
+            channel = self.window.channel_number(self.channel)
+            return self.outline.furthest_in(self.window, channel)
         return self.outline.feature_of(self.window)
 
     @property

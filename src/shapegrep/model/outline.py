@@ -46,7 +46,7 @@ class Outline:
 
     def shares_of(self, window: Series) -> Array:
         along = window.elapsed if self.by_time else np.arange(len(window), dtype=float)
-        return np.asarray(along / along[-1])
+        return np.asarray(along / (along[-1] or 1))  # An anomaly may be a single sample.
 
     def resampled(self, window: Series, places: Array = _EVEN) -> Array:
         """The line through the window's samples at those shares of it, as (places, channels)."""
@@ -93,14 +93,14 @@ class Outline:
         values = self.compared(window).columns[present, 0]
         return np.asarray(present[self._corner_finder(values, self.shares_of(window)[present])])
 
-    def furthest_in(self, window: Series) -> int:
-        """The window's sample that lies furthest from the first line."""
-        line, present = self.lines[0], np.flatnonzero(window.is_present)
+    def furthest_in(self, window: Series, channel: int) -> int:
+        """The window's sample that lies furthest from the first line, in one channel."""
+        line = self.lines[0]
+        present = np.flatnonzero(window.is_present)
         fitted = self.fitted(line, window, line.values)
         expected = _resampled(line.shares, fitted, self.shares_of(window)[present])
-        misses = np.abs(window.columns[present] - expected)
-        heights = np.ptp(np.vstack([window.columns[present], expected]), axis=0)
-        return int(present[(misses / np.where(heights, heights, 1)).sum(axis=1).argmax()])
+        misses = np.abs(window.columns[present, channel] - expected[:, channel])
+        return int(present[misses.argmax()])
 
     @cached_property
     def _corner_finder(self) -> CornerFinder:

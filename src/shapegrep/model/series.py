@@ -160,6 +160,10 @@ class Series(NDArrayOperatorsMixin):
         values = self.columns[:, places if len(places) > 1 else places[0]]
         return replace(self, values=values, names=tuple(self.names[place] for place in places))
 
+    def channel_number(self, channel: str | int | None) -> int:
+        """The place of a channel that is given by its name or number. None is the only one."""
+        return self.names.index(channel) if isinstance(channel, str) else channel or 0
+
     def as_given(self) -> "Series":
         """The series with its values as they were, before a search altered them."""
         if GIVEN not in self.others:

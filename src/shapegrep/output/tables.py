@@ -1,6 +1,5 @@
 """Matches as tables for people: plain text and HTML."""
 
-import math
 from collections.abc import Callable
 from decimal import ROUND_FLOOR, Decimal
 from functools import partial
@@ -8,6 +7,7 @@ from html import escape
 
 import numpy as np
 
+from ..model.digits import to_digits_of
 from ..model.durations import format_seconds
 from ..model.match import MEASURES, Match, MatchList
 from ..model.moments import time_writer
@@ -15,7 +15,11 @@ from ..model.series import Array
 
 _WORDS = (
     *("start", "end", "time", "name", "shape", "description", "method", "key", "known_at", "at"),
-    *("example", "oddity", "minute", "hour", "day", "week", "month", "year"),
+    *("example", "oddity", "channel", "minute", "hour", "day", "week", "month", "year"),
+)
+_OPTIONAL_FIELDS = (
+    *("key", "pattern", "start", "end", "rho", "known_at"),
+    *("channel", "oddity", "description"),
 )
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _SPARKLINE_WIDTH = 24
@@ -106,7 +110,9 @@ def cells_of(matches: MatchList) -> list[list[str]]:
         "length": format_length,
         "rows": lambda m: f"{m.start_row}..{m.end_row}",
         "score": lambda m: format_score(m.score),
+        "channel": lambda m: printable(str(m.channel)),
         "oddity": lambda m: m.oddity or "",
+        "description": lambda m: m.description or "",
         "complete": lambda m: "yes" if m.complete else f"{m.complete:.0%}",
         "rho": lambda m: f"{m.rho:.3f}",
         **{name: partial(_measure, name) for name in MEASURES},
@@ -115,8 +121,11 @@ def cells_of(matches: MatchList) -> list[list[str]]:
         "example": lambda m: "yes" * m.is_example,
         "shape": sparklines_of,
     }
-    for name in ("key", "pattern", "start", "end", "rho", "known_at", "oddity"):
+    for name in _OPTIONAL_FIELDS:
         if all(getattr(match, name) is None for match in matches):
+            del columns[name]
+    if "description" in columns:  # It has the numbers that matter.
+        for name in MEASURES:
             del columns[name]
     if not any(match.is_example for match in matches):
         del columns["example"]
@@ -132,17 +141,8 @@ def _measure(name: str, match: Match) -> str:
     """To three digits of the match's height, for each of the first few channels."""
     numbers, heights = getattr(match, name), match.height
     if not isinstance(heights, tuple):
-        return _to_digits_of(numbers, heights)
-    return " ".join(map(_to_digits_of, numbers[:_MAX_SPARKLINES], heights))
-
-
-def _to_digits_of(number: float, height: float) -> str:
-    if not 0 < height < math.inf:
-        return f"{number:g}"
-    decimals = 2 - math.floor(math.log10(height))
-    if abs(decimals) > 8:
-        return f"{round(number, decimals):.15g}"
-    return f"{number:z.{max(decimals, 0)}f}"
+        return to_digits_of(numbers, heights)
+    return " ".join(map(to_digits_of, numbers[:_MAX_SPARKLINES], heights))
 
 
 def format_score(score: float) -> str:
@@ -159,9 +159,14 @@ def format_length(match: Match) -> str:
 
 
 def sparklines_of(match: Match) -> str:
-    window = match.window
-    places = window.elapsed if match.outline.by_time else np.arange(len(window))
-    return sparklines(places, window.values)
+    """An anomaly is drawn in its surroundings, and only in its oddest channel."""
+    series = match.window
+    values = series.values
+    if match.oddity:
+        series = match.context.series
+        values = series.columns[:, series.channel_number(match.channel)]
+    places = series.elapsed if match.outline.by_time else np.arange(len(series))
+    return sparklines(places, values)
 
 
 def sparklines(places: Array, samples: Array) -> str:

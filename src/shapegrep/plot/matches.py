@@ -17,7 +17,7 @@ from ..model.series import Series
 from ..output.tables import format_length, format_score, printable
 from ..stats.measures import Measured
 from ..stats.outcomes import OutcomeStatistics
-from ..support.errors import whole_number
+from ..support.errors import count, whole_number
 from .cut import draw_scores
 from .figures import CHANNELS, MUTED, OTHER, PATTERN, finished, new_figure
 from .lines import draw_line, draw_series, other_columns, span_of, tick_label
@@ -53,9 +53,11 @@ def plot_matches(
     heights += [2.0] * len(apart)
     heights += [2.2] * bool(matches.cut)
     above = len(heights)
-    heights = heights + [1.3 + 0.8 * channels + 0.5 * others] * rows + [3.2] * bool(outcomes) or [
-        1.0
-    ]
+    # An anomaly's panel has just the channel in which it is odd.
+    panel_channels = 1 if some and some[0].oddity else channels
+    heights += [1.3 + 0.8 * panel_channels + 0.5 * others] * rows
+    heights += [3.2] * bool(outcomes)
+    heights = heights or [1.0]
     figure = new_figure(_WIDTH, sum(heights), for_pyplot=path is None)
     grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
 
@@ -63,9 +65,10 @@ def plot_matches(
         own = [match for match in matches[:_MOST_MARKED] if match.key == key]
         if own and all(match.outline.is_at_the_end for match in own):
             series = _latest(series, own)
+        drawn = _channels_to_draw(own, channels)
         stack = _stack(grid[place, :], [2] * channels + [1] * others + [2] * len(stacked))
-        for channel, axes in enumerate(stack[:channels]):
-            _draw_overview(axes, series, own, channel)
+        for colour, channel, axes in zip(CHANNELS, drawn, stack, strict=False):
+            _draw_overview(axes, series, own, channel, colour)
         for axes, other in zip(stack[channels:][:others], other_columns(series), strict=False):
             _mark(axes, own, CHANNELS[0])
             draw_series(axes, other, 0, OTHER, 0.6)
@@ -77,9 +80,7 @@ def plot_matches(
             for rank, match in shown.items()
             if match.key == key and rank <= len(matches)
         }
-        legend = (
-            (matches.nouns[0], "most like it" if some[0].normal else "pattern") if shown else ()
-        )
+        legend = (matches.nouns[0], "normal" if some[0].normal else "pattern") if shown else ()
         _label_overview(stack[0], _title(matches, key), ranks, () if place else legend)
     if not overviews:
         figure.suptitle(_title(matches, None), x=0.01, ha="left", fontsize=11, fontweight="bold")
@@ -95,10 +96,12 @@ def plot_matches(
         stack = _stack(
             grid[above + index // columns, index % columns], [3 * channels] + [1] * others
         )
-        draw_panel(stack, match, channels)
+        draw_panel(stack, match, _channels_to_draw([match], panel_channels))
         start = f"row {match.start_row}" if match.start is None else write_time(match.start)
-        length = format_length(match) + (" rows" if match.start is None else "")
+        length = count(len(match.window), "row") if match.start is None else format_length(match)
         names = [short_key(name, 20) for name in (match.key, match.pattern, match.oddity) if name]
+        if match.channel is not None:
+            names.append(f"in {short_key(str(match.channel), 14)}")
         is_kept = rank <= len(matches)
         words = [
             f"#{rank}" if is_kept else "Left out",
@@ -116,6 +119,16 @@ def plot_matches(
     if outcomes:
         draw_fan(figure.add_subplot(grid[-1, :]), outcomes)
     return finished(figure, path)
+
+
+def _odd_channel(match: Match) -> int | None:
+    return None if match.channel is None else match.window.channel_number(match.channel)
+
+
+def _channels_to_draw(matches: Sequence[Match], most: int) -> list[int]:
+    """The first channels, but those in which any anomalies are odd come before the others."""
+    odd = [channel for channel in map(_odd_channel, matches) if channel is not None]
+    return sorted([*dict.fromkeys([*odd, *range(most)])][:most])
 
 
 def _stack(cell: SubplotSpec, heights: list[int]) -> list[Axes]:
@@ -142,8 +155,11 @@ def _title(matches: MatchList, key: str | None) -> str:
     return title + f"; the first {_MOST_MARKED} are marked" * (len(matches) > _MOST_MARKED)
 
 
-def _draw_overview(axes: Axes, series: Series, matches: list[Match], channel: int) -> None:
-    colour = CHANNELS[channel]
+def _draw_overview(
+    axes: Axes, series: Series, matches: list[Match], channel: int, colour: str
+) -> None:
+    # An anomaly is marked only in the channel in which it is odd.
+    matches = [match for match in matches if _odd_channel(match) in (None, channel)]
     draw_series(axes, series, channel, MUTED, 0.6)
     _mark(axes, matches, colour)
     for match in matches:

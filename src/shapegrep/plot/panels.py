@@ -19,7 +19,7 @@ _MOST_DOTS = 40
 _MOST_CORNERS = 24
 
 
-def draw_panel(stack: Sequence[Axes], match: Match, channels: int) -> None:
+def draw_panel(stack: Sequence[Axes], match: Match, channels: Sequence[int]) -> None:
     """Several channels are stacked, each in its own scale. Other columns get the later axes."""
     (context, lead, size), window, axes = match.context, match.window, stack[0]
     by_rows = window.times is not None and not match.outline.by_time
@@ -30,19 +30,22 @@ def draw_panel(stack: Sequence[Axes], match: Match, channels: int) -> None:
     shares, patterns, corners, rest = overlay_of(match)
     # Context is cut at a long gap, and may not squash the match.
     is_near = np.abs(places - (start + end) / 2) <= 0.8 * (end - start)
-    for channel in range(channels):
+    is_near |= bool(match.oddity) and size <= _MOST_DOTS
+    for place, channel in enumerate(channels):
         values, pattern = context.columns[:, channel].astype(float), patterns[:, channel]
         later = rest.values[:, channel] if rest else pattern[:0]
         both = np.concatenate([values[own][np.isfinite(values[own])], pattern, later])
+        if match.oddity:  # It is odd beside its surroundings, so those must show.
+            both = np.append(both, values[is_near & np.isfinite(values)])
         low, height = both.min(), np.ptp(both) or abs(both[0]) or 1.0
-        if channels > 1:
+        if len(channels) > 1:
             values, pattern, later = (
-                (v - low) / height - 1.3 * channel for v in (values, pattern, later)
+                (v - low) / height - 1.3 * place for v in (values, pattern, later)
             )
-            values = values.clip(-0.15 - 1.3 * channel, 1.15 - 1.3 * channel)
+            values = values.clip(-0.15 - 1.3 * place, 1.15 - 1.3 * place)
         _draw(axes, places[is_near], values[is_near], color=MUTED, linewidth=0.8)
         marker = "." if len(window) <= _MOST_DOTS else ""
-        _draw(axes, places[own], values[own], color=CHANNELS[channel], linewidth=1.1, marker=marker)
+        _draw(axes, places[own], values[own], color=CHANNELS[place], linewidth=1.1, marker=marker)
         _draw(
             axes,
             start + (end - start) * shares,
@@ -50,15 +53,16 @@ def draw_panel(stack: Sequence[Axes], match: Match, channels: int) -> None:
             color=PATTERN,
             linestyle="--",
             linewidth=1.2,
+            marker="o" if len(pattern) == 1 else "",
         )
         if rest:
             axes.plot(start + (end - start) * rest.shares, later, ":", color=PATTERN, linewidth=1.4)
-        if not channel and len(corners) <= _MOST_CORNERS:
+        if not place and len(corners) <= _MOST_CORNERS:
             marked = lead + corners
             axes.plot(
                 places[marked], values[marked], "o", color=PATTERN, fillstyle="none", markersize=6
             )
-    if channels > 1:
+    if len(channels) > 1:
         axes.set_yticks([])
     else:
         bottom, top = axes.get_ylim()
