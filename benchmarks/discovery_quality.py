@@ -22,7 +22,41 @@ def anomalies(splits):
         ]
         print(f"{split}: the oddest stretch is the anomaly in {sum(hits)} of {len(hits)} series")
         every += hits
-    judge(f"share of anomalies found, {' and '.join(splits)}", np.mean(every), at_least=0.85)
+    judge(f"share of anomalies found, {' and '.join(splits)}", np.mean(every), at_least=0.86)
+
+
+def incidents(split):
+    """These collections have no splits of their own, so every other series counts as "tune"."""
+    half = slice(split == "check", None, 2)
+    precisions, f1s, alert_f1s, lengths = [], [], [], []
+    for task in list(discovery.incidents("nab"))[half]:
+        found = sg.anomalies(task.values, top=10)
+        precisions.append(task.average_precision(spans(found)))
+        lengths += [len(match.window) for match in found]
+        f1s.append(task.f1(spans(sg.anomalies(task.values, min_score=0.5))))
+        alert_f1s.append(task.f1(spans(sg.backtest(task.values, "anomaly").matches)))
+    print(f"the median anomaly in NAB has {np.median(lengths):.0f} rows")
+    judge(f"NAB average precision, {split}", np.mean(precisions), at_least=0.82)
+    judge(f"NAB F1, {split}", np.mean(f1s), at_least=0.65)
+    judge(f"NAB F1 of a watch, {split}", np.mean(alert_f1s), at_least=0.55)
+    row_f1s = [
+        task.row_f1(spans(sg.anomalies(task.values, min_score=0.5)))
+        for task in list(discovery.incidents("skab"))[half]
+    ]
+    judge(f"SKAB F1 by rows, {split}", np.mean(row_f1s), at_least=0.65)
+
+
+def plain_cases(split):
+    first_seed = 10_000 if split == "check" else 0
+    are_right = []
+    for case in map(plain.oddities, range(first_seed, first_seed + 400)):
+        are_right.append(case.is_right(spans(sg.anomalies(case.values, min_score=0.5))))
+    judge(f"plain anomalies, {split}", np.mean(are_right), at_least=0.97)
+    are_right = []
+    for case in map(plain.recurrences, range(first_seed, first_seed + 150)):
+        found = sg.motifs(case.values, top=1)
+        are_right.append(case.is_right(spans(found[0].matches) if found else []))
+    judge(f"plain motifs, {split}", np.mean(are_right), at_least=0.95)
 
 
 def motifs(split):
@@ -31,7 +65,7 @@ def motifs(split):
         found = sg.motifs(task.values, task.lengths, len(task.truth))
         scores[task.collection].append(task.f1([spans(motif.matches) for motif in found]))
     print(", ".join(f"{name} {np.mean(own):.2f}" for name, own in scores.items()))
-    judge(f"motif F1, {split}", np.mean([*scores.values()]), at_least=0.7)
+    judge(f"motif F1, {split}", np.mean([*scores.values()]), at_least=0.72)
 
 
 def kinds(split):
@@ -59,10 +93,13 @@ if __name__ == "__main__":
         sys.path.insert(0, str(SHARED / "tools"))
         import discovery
         import events
+        import plain
 
         splits = sys.argv[1:] or ["tune", "check"]
         anomalies(splits)
         for split in splits:
+            incidents(split)
+            plain_cases(split)
             motifs(split)
             kinds(split)
     finish()

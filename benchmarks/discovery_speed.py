@@ -26,7 +26,7 @@ def peak():
 job, values = getattr(sg, sys.argv[1]), data(int(sys.argv[2]))
 job(data(20_000), (100, 400), workers=1)
 before, start = peak(), time.perf_counter()
-assert len(job(values, (100, 400), workers=1)) >= 3
+assert len(job(values, (100, 400), top=3, workers=1)) == 3
 print(json.dumps([time.perf_counter() - start, peak() - before]))
 """
 

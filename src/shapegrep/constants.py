@@ -226,9 +226,7 @@ MOTIF_GRIDS = ((64, 256), (24, 24))  # The bins and the starts of a length: to c
 CANDIDATES, CANDIDATE_WORK = (48, 400), 2e8  # Of each length: as many as so many products allow.
 CANDIDATES_PER_LENGTH = 4  # Candidates that were paired start no nearer than this allows.
 HASH_BITS, BUCKET = 24, 512  # So many planes sort windows into buckets of this size.
-FAINT_MOTIF = 0.2  # A window is flat if it has under this share of the size that a tenth exceed.
-LEAST_BEND = 0.025  # It is a plain trend or jump if it is no more unlike one than this,
-TREND_RATIO = 0.5  # or than this share of how unlike its nearest neighbour it is.
+LEAST_BEND = 0.025  # A window is a plain trend or jump if it is no more unlike one than this.
 OCCURRENCES_APART = 0.9  # In lengths. Nearer neighbours are one.
 
 # What chance can do
@@ -248,12 +246,8 @@ CHANCE_LENGTHS, CHANCE_RATIO = 25, 1.5  # A group ends at this times the best of
 
 LEAST_UNLIKENESS = 3e-4  # Less than this is all alike,
 MOST_UNLIKENESS = 0.7  # and more is no likeness at all.
-FEW_OCCURRENCES = 2  # Added to a group's size, so that among small groups the tightest wins.
-TIGHT_POWER = 1.25  # On how far it lies under chance.
-GAP_POWER, LEAST_GAP = 0.35, 0.1  # On the gap after it, which is taken to be at least this.
-OFF_CENTRE = 4.0  # On its log worth, for the squared share that its action is off centre.
+GAP_POWER, LEAST_GAP = 0.35, 0.1  # On the gap after a group, which is at least this.
 MOST_SHARED = 0.15  # A window belongs to a better motif if they share more than this of either.
-REFRAMINGS = 3  # So many times, a group's ends may move.
 RHYTHM_SPACING = 1.6  # It is a rhythm if its windows follow within so many lengths,
 CYCLE_SHARE = 0.97  # and then takes this share of a short cycle.
 FEWEST_CYCLES = 1.55  # A window is cut up if it holds so many cycles,
@@ -262,8 +256,7 @@ LEAST_AGREEMENT = 0.3  # Any other group ends where its windows have less than t
 STILL_SHARE = 0.003  # and where they move by less than this share of their usual squared rise.
 MOST_DISAGREEMENT = 6.0  # It grows only where they disagree at most so many times as much.
 MOTIF_EXAMPLES = 5  # A motif's pattern is learned from so many of its group.
-MOTIF_GAP = 1.5  # Past its group, a motif ends where a match costs so many times the last,
-MOTIF_REACH = 3.0  # or so many times the worst of the group.
+MOTIF_GAP = 1.5  # Past its group, a motif ends where a match costs so many times the last.
 SAME_COST = 0.01  # Matches that cost less are all one motif.
 MOST_GROWTH = 3  # It may gain fewer than so many occurrences for each of its group.
 TRIES_PER_MOTIF = 3  # Some groups turn out to be a better motif again.
@@ -272,10 +265,8 @@ TRIES_PER_MOTIF = 3  # Some groups turn out to be a better motif again.
 
 REST_FLOOR = 0.05  # Under this share of the mean distance from the resting state, all is still.
 CLEAR_RESTS = 0.72  # The variance that rest and activity must explain. A normal curve gives 0.64.
-REST_RATIO = 3.5  # Events must lie so many times as far from it as rests, in root mean square.
 STEADY_BEAT = 0.2  # Events are a rhythm if the middle half of their spacings spans this share.
-FEWEST_EVENTS, MOST_EVENTS = 8, 2000  # With more, so many are compared.
-SHORTEST_EVENT, SCRAP_SHARE = 8, 0.2  # In samples, and as a share of the usual event.
-EVENT_LENGTH_WEIGHT = 0.5  # On the log length, beside features whose variances add up to 1.
+FEWEST_EVENTS, MOST_EVENTS = 3, 2000  # With more, so many are compared.
+SHORTEST_EVENT = 8  # An event has at least so many samples.
 UNLIKE_EVENTS = 0.6  # Events of one kind lie nearer than this share of two windows at random.
 NEAREST_EVENTS = 12  # A kind's examples are chosen among so many.

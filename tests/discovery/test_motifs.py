@@ -47,6 +47,36 @@ def test_days_that_differ_are_still_taken_one_at_a_time():
     assert max(len(match.window) for match in first.matches) < 30
 
 
+def test_a_steady_rhythm_has_a_period_and_a_week_is_a_second_motif():
+    hours = np.arange(24 * 140)
+    values = (
+        np.sin(np.pi * hours / 12) * np.where(hours // 24 % 7 < 5, 1, 0.4) + wave(len(hours))[1]
+    )
+    day, week = sg.motifs(values, top=2, time=hours.astype("M8[h]"))
+    assert (day.period.amount, week.period.amount) == pytest.approx((86_400, 7 * 86_400))
+    assert {len(match.window) for match in day.matches} <= {22, 23, 24}
+    assert len(week.matches) >= 18
+    assert sg.motifs(sum(wave(3000, period=37.4)))[0].period.amount == pytest.approx(37.4, abs=0.05)
+
+
+@pytest.mark.parametrize("count", [4, 60])
+@pytest.mark.parametrize("ground", ["clean", "rounded", "slope"])
+def test_every_copy_between_rests_is_an_occurrence(ground, count):
+    rng = np.random.default_rng(count)
+    parts = [np.zeros(200)]
+    truth = []
+    for size in rng.integers(50, 65, count):
+        first = sum(map(len, parts))
+        truth.append((first, first + size - 1))
+        parts.append(rng.uniform(25, 35) * np.sin(np.linspace(0, np.pi, size)) ** 2)
+        parts.append(np.zeros(rng.integers(100, 400)))
+    values = np.concatenate(parts)
+    noise = rng.normal(size=len(values))
+    slope = noise + np.linspace(0, 12, len(values))
+    values += {"clean": 0, "rounded": np.round(0.4 * noise), "slope": slope}[ground]
+    assert are_found(sg.motifs(values, top=1)[0].matches, truth)
+
+
 def test_events_in_a_fixed_order_are_told_apart():
     rng, parts, truth = np.random.default_rng(0), [], [[], [], []]
     for kind in [0, 1, 2] * 12:
@@ -60,14 +90,20 @@ def test_events_in_a_fixed_order_are_told_apart():
     assert all(any(are_found(motif.matches, own) for motif in found) for own in truth)
 
 
-@pytest.mark.parametrize("kind", ["walk", "white", "trend", "steps"])
+@pytest.mark.parametrize("kind", ["walk", "white", "trend", "steps", "rounded", "counts"])
 def test_what_is_no_motif(kind):
     rng = np.random.default_rng(11)
     noise = rng.normal(size=3000)
     steps = rng.normal(size=3).repeat(1000)
-    found = sg.motifs(
-        {"walk": noise.cumsum(), "white": noise, "trend": np.arange(3000.0)}.get(kind, steps)
-    )
+    kinds = {
+        "walk": noise.cumsum(),
+        "white": noise,
+        "trend": np.arange(3000.0),
+        "steps": steps,
+        "rounded": np.round(0.4 * noise),
+        "counts": rng.poisson(0.2, 3000),
+    }
+    found = sg.motifs(kinds[kind])
     assert not found
     assert "by chance" in repr(found)
 

@@ -11,7 +11,7 @@ import numpy as np
 from .. import constants as K
 from ..io.options import Columns, FileOptions, Reading
 from ..io.view import as_shown
-from ..model.durations import Duration, Durations, parse_durations
+from ..model.durations import Duration, Durations, Length, parse_durations
 from ..model.learned import Learned
 from ..model.series import Groups, Series
 from ..output.motifs import motif_cells
@@ -43,11 +43,13 @@ class Motif:
         matches: All its occurrences, best first.
         pattern: What finds just those in a `search`. It can be saved, or given to a `Watcher`.
         examples: The stretches from which that was learned, each after the key of its series.
+        period: Of a steady rhythm, the length of one cycle. Each occurrence is then a cycle.
     """
 
     matches: Matches
     pattern: Learned
     examples: tuple[tuple[str | None, Series], ...] = field(compare=False)
+    period: Length | None = None
 
     def __repr__(self) -> str:
         return repr(self.matches)
@@ -95,8 +97,12 @@ class Motifs(Sequence[Motif]):
     def _repr_html_(self) -> str:
         return html_table(*self._table())
 
+    def cells(self) -> list[list[str]]:
+        """The table as text, with its header."""
+        return motif_cells([motif.matches for motif in self], [motif.period for motif in self])
+
     def _table(self) -> tuple[list[list[str]], list[str]]:
-        cells = motif_cells([one.matches for one in self]) if self else []
+        cells = self.cells() if self else []
         return cells, [*["no motifs"] * (not self), *self.errors, *self.notes]
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
@@ -147,7 +153,7 @@ def motifs(
     needed = {"duration": lengths[0]} if lengths else {}
     with reporting(progress, "seeking motifs") as report:
         collection = collect(data, time, options, view, only, pool, needed)
-        tape = Tape.of(collection.named, lengths, max_gap, K.BRIDGED_GAP)
+        tape = Tape.of(collection.named, lengths, max_gap, K.BRIDGED_GAP).dithered()
         learner = _Learner(collection, tape, max_gap, view.log, workers, executor)
         claims, found = Claims(), list[Motif]()
         proposed = 0.0
@@ -161,7 +167,7 @@ def motifs(
         for group in islice(groups, K.TRIES_PER_MOTIF * top):
             motif = learner.motif(group)
             firsts, lasts = tape.samples_of(motif.matches)
-            if len(firsts) > 1 and claims.are_free(firsts, lasts).mean() > 0.5:
+            if len(firsts) > 1 and (group.period or claims.are_free(firsts, lasts).mean() > 0.5):
                 found.append(motif)
                 claims.add(firsts, lasts)
             claims.add(group.firsts[group.examples], group.lasts[group.examples])
@@ -196,29 +202,36 @@ class _Learner:
         }
 
     def motif(self, group: "Group") -> Motif:
-        from ..discovery.lengths import duration_around  # Loads Numba.
+        from ..discovery.lengths import (  # Loads Numba.
+            duration_around,
+            duration_of_cycles,
+            period_of,
+        )
 
         tape, ends = self._tape, (group.firsts[group.examples], group.lasts[group.examples])
         places = tape.located(*ends)
         examples = tuple((tape.keys[n], self._series[n].numbered(a, b)) for n, a, b in places)
         duration: Any = duration_around(tape, *ends)
+        period = None
+        if group.period:
+            duration = duration_of_cycles(tape, group.period)
+            period = period_of(tape, group.period)
         like = [example for _, example in examples]
         pattern = learn(self._data, like, duration=duration, **self._learning)
-        return Motif(*self._with_cut(group, pattern), examples)
+        return Motif(*self._with_cut(group, pattern), examples, period)
 
     def _with_cut(self, group: "Group", pattern: Learned) -> tuple[Matches, Learned]:
         """The occurrences, and the pattern with the cut that gives those."""
         from ..discovery.cut import motif_cut  # Loads Numba.
 
         assert pattern.cut is not None
-        assert pattern.model
-        most = None if group.is_event else (K.MOST_GROWTH + 2) * len(group.firsts)
-        least = pattern.cut if group.is_event else K.LOWEST_CUT
+        most = None if group.is_seed else (K.MOST_GROWTH + 2) * len(group.firsts)
+        least = pattern.cut if group.is_seed else K.LOWEST_CUT
         if not (found := search(self._data, pattern, top=most, min_score=least, **self._searching)):
             return found, pattern
         scores = np.array([match.score for match in found])
         is_member = group.holds(*self._tape.samples_of(found))
-        cut = max(motif_cut(group, scores, is_member, pattern.model.held_out, pattern.cut), least)
+        cut = max(motif_cut(group, scores, is_member, pattern.cut), least)
         pattern = replace(pattern, min_score=cut, cut=cut)
         if len(found) == most and scores[-1] >= cut:
             return search(self._data, pattern, top=None, **self._searching), pattern

@@ -11,7 +11,6 @@ from ..api import motifs as recurring
 from ..io.inputs import several_paths
 from ..io.options import FileOptions
 from ..model.match import FIELDS, LATER_FIELDS
-from ..output.motifs import motif_cells
 from ..output.records import records_of
 from ..support.errors import ShapegrepError, quoted
 from . import options
@@ -114,7 +113,7 @@ def motifs(
         ]
         write_records(["motif", *names], rows, form)
     elif found:
-        header, *cells = motif_cells([one.matches for one in found])
+        header, *cells = found.cells()
         write_records(header, cells, form)
     for line in (*(f"error: {error}" for error in found.errors), *found.notes):
         tell(line)

@@ -15,7 +15,18 @@ from ..sources.sample import spread_over
 from .groups import Group, worths
 from .tape import Tape
 
+# Events that lie nearer than this share of two windows at random are all equally alike.
+SAME_EVENTS = 0.05
+# Events lie so many times as far from the resting state as rests do, in root mean square.
+REST_RATIO = 3.5
+# Fewer events may be the excursions of a walk, or evenly spaced by chance.
+MANY_EVENTS = 8
+# A rest is still if it stays within so many of its moves from one sample to the next.
+STILL_MOVES = 4
+
 _LEVELS = 128
+_TREND_PARTS = 32
+_RANDOM_WINDOWS = 256
 _SAMPLES = 1 << 16
 
 
@@ -29,18 +40,20 @@ def event_groups(tape: Tape) -> list[Group]:
     features = _features(tape, firsts, lasts)
     norms = (features**2).sum(axis=1)
     distances = np.maximum(norms[:, None] + norms - 2 * features @ features.T, 0) / 2
+    alike = (distances < SAME_EVENTS).sum(axis=1)
     np.fill_diagonal(distances, -1)
     order = np.argsort(distances, axis=1, kind="stable")
     near = np.pad(
         np.take_along_axis(distances, order[:, 1:], 1), ((0, 0), (0, 1)), constant_values=np.inf
     )
-    values = worths(near, np.full(len(near), K.UNLIKE_EVENTS))
-    return [
-        Group(firsts[own], lasts[own], float(row.max()), is_event=True)
-        for row, nearest in zip(values, order, strict=True)
-        if row.max() > 0
-        for own in [nearest[: min(row.argmax() + 2, K.NEAREST_EVENTS)]]
-    ]
+    values = worths(np.maximum(near, SAME_EVENTS), np.full(len(near), K.UNLIKE_EVENTS))
+    groups = []
+    for event in np.flatnonzero(values.max(axis=1) > 0):
+        most = max(K.NEAREST_EVENTS, alike[event])
+        members = order[event, : min(values[event].argmax() + 2, most)]
+        worth = float(values[event].max())
+        groups.append(Group(firsts[members], lasts[members], worth, is_seed=True))
+    return groups
 
 
 def events_of(tape: Tape) -> tuple[Array, Array]:
@@ -49,7 +62,7 @@ def events_of(tape: Tape) -> tuple[Array, Array]:
     There are none if they keep a steady beat, since the whole cycle is then the motif.
     """
     block, none = tape.block, np.empty(0, np.int64)
-    values = block.stretch.values
+    values = _without_trend(block.stretch.values)
     distances = np.sqrt(np.square(values - _resting_state(values)).sum(axis=0))
     totals, floor = np.append(0, distances.cumsum()), K.REST_FLOOR * distances.mean()
     some = np.arange(0, len(block), 1 + len(block) // _SAMPLES)
@@ -64,21 +77,29 @@ def events_of(tape: Tape) -> tuple[Array, Array]:
         return none, none
     is_active = activity(np.arange(len(block)), reach) > threshold
     squares = np.bincount(is_active, distances**2, 2) / np.bincount(is_active, minlength=2).clip(1)
-    if squares[1] <= K.REST_RATIO**2 * squares[0]:  # Its rests are only lesser events.
+    if squares[1] <= REST_RATIO**2 * squares[0]:  # Its rests are only lesser events.
         return none, none
     edges = np.flatnonzero(np.diff(is_active, prepend=False, append=False))
     firsts, lasts = edges[::2], edges[1::2] - 1
+    # Smoothing has widened the events, so their ends are found again with much less of it.
+    sharp = np.flatnonzero(activity(np.arange(len(block)), reach // 8) > threshold)
+    firsts = sharp.take(sharp.searchsorted(firsts), mode="clip").clip(firsts, lasts)
+    lasts = sharp.take(sharp.searchsorted(lasts, "right") - 1, mode="clip").clip(firsts, lasts)
     # An event includes its steps from rest and back, without which a plateau would have no shape.
     firsts, lasts = np.maximum(firsts - 1, 0), np.minimum(lasts + 1, len(block) - 1)
     sizes = lasts - firsts + 1.0
-    # A walk strays from any level, but a few of its excursions take nearly all of the time.
-    if sizes.sum() ** 2 < K.FEWEST_EVENTS * (sizes**2).sum():
+    # A walk strays from any level, but a few of its excursions take nearly all of the time. So a
+    # few events count only if the rests between them are still, and do not wander.
+    moves = np.sqrt(np.square(np.diff(values)).sum(axis=0))[~is_active[1:]]
+    most_at_rest = STILL_MOVES * moves.mean() + K.REST_FLOOR * math.sqrt(squares[1]) / 2
+    fewest = K.FEWEST_EVENTS if math.sqrt(squares[0]) <= most_at_rest else MANY_EVENTS
+    if sizes.sum() ** 2 < fewest * (sizes**2).sum():
         return none, none
     lengths = block.positions(lasts) - block.positions(firsts)
     usual = float((sizes**2).sum() / sizes.sum())
     piece_ends = tape.pieces(usual)[1]
     is_kept = (piece_ends.searchsorted(firsts) == piece_ends.searchsorted(lasts)) & (
-        (sizes >= max(K.SHORTEST_EVENT, K.SCRAP_SHARE * usual))
+        (sizes >= K.SHORTEST_EVENT)
         & (tape.changes[lasts] > tape.changes[firsts])
         & (lengths >= tape.limits.shortest)
         & (lengths <= tape.limits.longest)
@@ -87,7 +108,19 @@ def events_of(tape: Tape) -> tuple[Array, Array]:
         return none, none
     firsts, lasts = firsts[is_kept], lasts[is_kept]
     low, middle, high = np.quantile(np.diff(firsts, append=len(block)), [0.25, 0.5, 0.75])
-    return (none, none) if high - low < K.STEADY_BEAT * middle else (firsts, lasts)
+    is_beat = len(firsts) >= MANY_EVENTS and high - low < K.STEADY_BEAT * middle
+    return (none, none) if is_beat else (firsts, lasts)
+
+
+def _without_trend(values: Array) -> Array:
+    """The values less the Theil-Sen slope of some medians, which events hardly move."""
+    parts = np.array_split(values[:, :: 1 + values.shape[1] // _SAMPLES], _TREND_PARTS, axis=1)
+    if not parts[-1].size:
+        return values
+    medians = np.array([np.median(part, axis=1) for part in parts])
+    earlier, later = np.triu_indices(_TREND_PARTS, 1)
+    slopes = np.median((medians[later] - medians[earlier]) / (later - earlier)[:, None], axis=0)
+    return np.asarray(values - slopes[:, None] * np.linspace(0, _TREND_PARTS, values.shape[1]))
 
 
 def _resting_state(values: Array) -> Array:
@@ -111,19 +144,20 @@ def _parted(amounts: Array) -> tuple[float, float]:
 
 
 def _features(tape: Tape, firsts: Array, lasts: Array) -> Array:
-    """Those of a learned model, and the length. Over all windows they vary by about 1."""
-    block, count = tape.block, len(firsts)
+    """Those of a learned model. Over all windows they vary by about 1."""
+    block = tape.block
     sizes = lasts - firsts
     bins = bins_for(float(np.median(sizes)))
-    ends = block.stretch.bounds[block.parts(firsts) + 1] - 1
-    starts = block.stretch.bounds[block.parts(firsts)]
-    anywhere = starts + (np.random.default_rng(0).random(count) * (ends - starts - sizes)).astype(
-        int
-    )
-    ours, theirs = (window_averages(block, own, own + sizes, bins) for own in (firsts, anywhere))
+    ours = window_averages(block, firsts, lasts, bins)
+
+    # Windows of the same sizes, anywhere in the same series, show how much the features vary.
+    models = np.resize(np.arange(len(firsts)), max(len(firsts), _RANDOM_WINDOWS))
+    parts = block.parts(firsts[models])
+    starts = block.stretch.bounds[parts]
+    room = block.stretch.bounds[parts + 1] - 1 - starts - sizes[models]
+    anywhere = starts + (np.random.default_rng(0).random(len(models)) * room).astype(int)
+    theirs = window_averages(block, anywhere, anywhere + sizes[models], bins)
     describer = Describer(units_of(theirs, bins, is_sized=True), bins)
     scales = view_scales(views_of(bins, len(ours)), describer.features(theirs).var(axis=0))
-    features = np.column_stack(
-        [describer.features(ours) * scales, K.EVENT_LENGTH_WEIGHT * np.log(sizes)]
-    )
+    features = describer.features(ours) * scales
     return np.asarray(features - features.mean(axis=0))

@@ -18,13 +18,16 @@ from .fields import bends
 from .groups import Group
 from .tape import Tape
 
+# A group's ends may move so many times.
+REFRAMINGS = 3
+
 _BINS, _MARGIN = 32, 48  # Of a window, and on each side of it.
 _MOST_WINDOWS = 32
 
 
 def reframed(tape: Tape, group: Group) -> Group:
     """The same occurrences, as far as they agree and neither overlap nor pass the limits."""
-    for _ in range(K.REFRAMINGS):
+    for _ in range(REFRAMINGS):
         if not (length := _length_of(tape, group)) > 0:  # Uneven times have left it no samples.
             return group
         spacing = float(np.quantile(np.diff(np.sort(group.firsts)), 0.25, method="lower"))

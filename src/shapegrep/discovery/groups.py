@@ -15,6 +15,11 @@ from .. import constants as K
 from ..model.series import Array
 from ..sources.sample import spread_over
 
+# This is added to a group's size, so that among small groups the tightest wins.
+FEW_OCCURRENCES = 2
+# How far a group lies under chance counts to this power.
+TIGHT_POWER = 1.25
+
 
 class Group(NamedTuple):
     """A candidate and its nearest neighbours, nearest first, as samples of the tape's block."""
@@ -22,7 +27,8 @@ class Group(NamedTuple):
     firsts: Array
     lasts: Array
     worth: float
-    is_event: bool = False  # Whether rests part its windows from what is around them.
+    is_seed: bool = False  # Whether it has just some of its kind, as events and cycles do.
+    period: float | None = None  # That of a rhythm, in steps.
 
     @property
     def examples(self) -> list[int]:
@@ -48,8 +54,8 @@ def worths(distances: Array, chance: Array) -> Array:
     means = own.cumsum(axis=1) / counts
     apart = np.maximum(following - means, 0) * (following - own + K.LEAST_GAP)
     found = (
-        (counts + K.FEW_OCCURRENCES)
-        * np.maximum(ceiling[:, None] - means, 0) ** K.TIGHT_POWER
+        (counts + FEW_OCCURRENCES)
+        * np.maximum(ceiling[:, None] - means, 0) ** TIGHT_POWER
         * apart**K.GAP_POWER
     )
     return np.asarray(found * (own < ceiling[:, None]))

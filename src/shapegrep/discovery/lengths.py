@@ -10,6 +10,9 @@ from ..model.series import Array
 from ..support.errors import ShapegrepError
 from .tape import Tape
 
+# An occurrence of a rhythm takes at least this share of its period.
+WHOLE_CYCLE = 0.95
+
 
 def lengths_to_try(tape: Tape, ratio: float, usual: float, wanted: int, fewest: int) -> list[float]:
     """Lengths about `ratio` apart.
@@ -45,18 +48,35 @@ def lengths_to_try(tape: Tape, ratio: float, usual: float, wanted: int, fewest: 
 
 def duration_around(tape: Tape, firsts: Array, lasts: Array) -> tuple[Length, Length] | None:
     """The `duration` at which to seek some windows, unless a search's default does as well."""
-    head, limits = tape.members[0].head, tape.limits
-    if not limits.shortest and (tape.by_time or head.times is None):
+    limits = tape.limits
+    if not limits.shortest and (tape.by_time or tape.members[0].head.times is None):
         return None
     lengths = tape.block.positions(lasts) - tape.block.positions(firsts)
     near = np.array([lengths.min(), lengths.max()]) * K.NEAR_OWN_LENGTH
-    low, high = near.clip(limits.shortest, limits.longest).tolist()
-    if not tape.by_time:
-        return Length(math.floor(low) + 1, "rows"), Length(math.ceil(high) + 1, "rows")
-    step = tape.source.axis.step * (head.time_unit or 1)
-    if head.has_clock or head.time_unit:
-        return Length(low * step, "clock"), Length(high * step, "clock")
-    return Length(low * step, "bare"), Length(high * step, "bare")
+    return _duration(tape, *near.clip(limits.shortest, limits.longest).tolist())
+
+
+def duration_of_cycles(tape: Tape, period: float) -> tuple[Length, Length]:
+    """The `duration` of a whole cycle. One may be a little short, to leave room for the next."""
+    return _duration(tape, WHOLE_CYCLE * period - 2, int(period) - 1)
+
+
+def period_of(tape: Tape, steps: float) -> Length:
+    """So many steps, in the series' own units."""
+    return _in_time(tape, steps) if tape.by_time else Length(round(steps, 2), "rows")
+
+
+def _duration(tape: Tape, shortest: float, longest: float) -> tuple[Length, Length]:
+    """From the steps between a window's first sample and its last."""
+    if tape.by_time:
+        return _in_time(tape, shortest), _in_time(tape, longest)
+    return Length(math.floor(shortest) + 1, "rows"), Length(math.ceil(longest) + 1, "rows")
+
+
+def _in_time(tape: Tape, steps: float) -> Length:
+    head = tape.members[0].head
+    amount = steps * tape.source.axis.step * (head.time_unit or 1)
+    return Length(amount, "clock" if head.has_clock or head.time_unit else "bare")
 
 
 def _room(tape: Tape, length: float) -> int:

@@ -17,13 +17,20 @@ from .framing import is_plain, reframed
 from .groups import Claims, Group
 from .lengths import lengths_to_try
 from .recurrence import Recurrence
+from .rhythms import rhythm_groups
 from .tape import Tape
 
 
 def best_groups(tape: Tape, claims: Claims, pool: Pool, report: Report) -> Iterator[Group]:
-    """Each group is the best of those that the `claims` leave at the time. Events come first."""
+    """Each group is the best of those that the `claims` leave at the time.
+
+    Rhythms come first, and may overlap each other. Events between rests come next.
+    """
     ratio = K.MOTIF_RATIOS[not tape.limits.shortest]
     lengths = lengths_to_try(tape, ratio, K.SHORTEST_MOTIF, K.MOTIF_ROOM, 2)
+    # Within a `duration`, each kind of cycle is a motif of its own, like the kinds of heartbeat.
+    if not tape.limits.shortest:
+        yield from rhythm_groups(tape)
     yield from _in_order(event_groups(tape), claims)
     for group in _in_order(_sliding_groups(tape, lengths, pool, report), claims):
         # It keeps its own ends if it would grow into a better motif.

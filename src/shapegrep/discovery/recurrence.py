@@ -17,6 +17,11 @@ from .fields import Field, bends, nearest
 from .groups import worths
 from .pairing import pairings
 
+# A group's log worth falls by this times the squared share by which its action is off centre.
+OFF_CENTRE = 4.0
+# A window is flat if it has under this share of the size that a tenth of them exceed.
+FAINT_MOTIF = 0.2
+
 
 class Proposal(NamedTuple):
     windows: Array  # The candidate, and then its neighbours.
@@ -41,9 +46,7 @@ class Recurrence:
         ceilings = chance.distances(max(self.fine.size, K.CHANCE_LENGTHS))
         values = worths(distances, np.minimum(K.CHANCE_RATIO * ceilings, K.MOST_UNLIKENESS))
         values *= chance.is_beaten(distances[:, :-1], self.fine.size)
-        is_bent = bends(shapes, self.fine.frames.bins) > np.maximum(
-            K.TREND_RATIO * distances[:, 0], K.LEAST_BEND
-        )
+        is_bent = bends(shapes, self.fine.frames.bins) > K.LEAST_BEND
         values *= (is_bent * _centring(shapes, self.fine))[:, None]
         counts, best = values.argmax(axis=1) + 1, values.max(axis=1)
         return [
@@ -56,7 +59,7 @@ class Recurrence:
         windows = coarse.windows(slice(None)).ravel()
         windows = windows[np.diff(windows, prepend=-1) > 0]
         sizes = self.coarse.averages.sizes(windows)
-        windows = windows[sizes > max(K.FAINT_MOTIF * np.quantile(sizes, 0.9), K.ROUNDING)]
+        windows = windows[sizes > max(FAINT_MOTIF * np.quantile(sizes, 0.9), K.ROUNDING)]
         work = fine.runs.sizes.sum() * fine.bins * len(self.fine.averages.values)
         most = int(np.clip(K.CANDIDATE_WORK / max(work, 1), *K.CANDIDATES))
         if len(windows) > most:
@@ -74,4 +77,4 @@ def _centring(shapes: Array, field: Field) -> Array:
     """A factor that favours, of a motif's shifted copies, the one with its action in the middle."""
     places = np.linspace(-0.5, 0.5, field.frames.bins)
     middles = (shapes.reshape(len(shapes), -1, len(places)) ** 2).sum(axis=1) @ places
-    return np.asarray(np.exp(-K.OFF_CENTRE * middles**2))
+    return np.asarray(np.exp(-OFF_CENTRE * middles**2))

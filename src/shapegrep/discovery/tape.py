@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ from ..sources.chunks import Chunk, LengthGroup
 from ..sources.packed import PackedSource
 from ..sources.source import MemorySource
 from ..support.errors import ShapegrepError
-from .units import in_like_units
+from .units import dithered, in_like_units
 
 Named = tuple[str | None, Series]
 
@@ -66,6 +66,10 @@ class Tape:
         share, floor = allowed_gap(max_gap, head, axis, (), usual_gap)
         limits = limits._replace(gap_share=share, gap_floor=floor)
         return cls([key for key, _ in named], members, source, in_like_units(block), limits)
+
+    def dithered(self) -> "Tape":
+        """The tape with a little noise in each channel whose values are counts or are rounded."""
+        return replace(self, block=dithered(self.block))
 
     @property
     def by_time(self) -> bool:

@@ -10,6 +10,11 @@ from ..model.series import Array
 from ..sources.blocks import Block
 from ..support.errors import ShapegrepError
 
+# The noise that hides rounding has a deviation of this share of the usual flicker.
+DITHER = 0.8
+# If under this share of the moves are flickers, it is less in proportion.
+FREQUENT_FLICKERS = 0.06
+
 _SAMPLES = 1 << 16
 _FURTHEST = 1e9  # In spreads. Clipping here keeps the squares of wild values within float32.
 
@@ -28,6 +33,32 @@ def in_like_units(block: Block) -> Block:
         raise ShapegrepError("the data is constant, so no stretch of it differs from another")
     values.clip(-_FURTHEST, _FURTHEST, out=values)
     return replace(block, stretch=block.stretch._replace(values=read_only(values)))
+
+
+def dithered(block: Block) -> Block:
+    """The block with noise that hides the rounding of its values.
+
+    Rounded noise has few forms, so they recur exactly, and far more closely than chance allows for.
+    """
+    deviations = [_dither_for(channel[:_SAMPLES]) for channel in block.stretch.values]
+    if not any(deviations):
+        return block
+    values = np.random.default_rng(0).normal(size=block.stretch.values.shape)
+    values *= np.array(deviations)[:, None]
+    values += block.stretch.values
+    return replace(block, stretch=block.stretch._replace(values=read_only(values)))
+
+
+def _dither_for(samples: Array) -> float:
+    """A share of the usual *flicker*, which is a move just after a sample that did not move."""
+    moves = np.abs(np.diff(samples))
+    is_still = moves <= K.ROUNDING
+    flickers = moves[1:][is_still[:-1] & ~is_still[1:]]
+    if not len(flickers):
+        return 0.0
+    # Such moves are rounding only if they are frequent. The rare ones of a switch are its shape.
+    frequency = min(len(flickers) / len(moves) / FREQUENT_FLICKERS, 1)
+    return DITHER * float(np.median(flickers)) * frequency
 
 
 def tame_means(amounts: Array) -> Array:
