@@ -108,6 +108,17 @@ def test_what_is_no_motif(kind):
     assert "by chance" in repr(found)
 
 
+def test_constant_data_has_no_motifs_and_says_why():
+    found = sg.motifs(np.ones(500))
+    assert not found
+    assert "the data is constant" in found.notes[-1]
+
+
+@pytest.mark.parametrize("seed", range(100, 108))
+def test_the_excursions_of_a_walk_are_no_events(seed):
+    assert not sg.motifs(np.random.default_rng(seed).normal(size=1000).cumsum(), top=1)
+
+
 def test_a_duration_binds_the_occurrences_on_any_axis():
     values, [truth] = planted(0)
     minutes = np.arange(len(values)).astype("M8[m]")
@@ -198,7 +209,6 @@ def test_awkward_data_gets_an_answer_or_a_reason(job, seed):
     ("values", "options", "message"),
     [
         (np.arange(20.0), {}, "too short: it must hold 2 windows of 16 rows, and holds 1"),
-        (np.ones(500), {}, "constant"),
         (wave(500)[1], {"duration": 300}, "shorten `duration`"),
         (wave(500)[1], {"duration": (50, 20)}, "runs backwards"),
         (wave(500)[1], {"top": 0}, "`top`"),

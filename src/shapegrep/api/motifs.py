@@ -145,6 +145,7 @@ def motifs(
     from ..discovery.groups import Claims  # Loads Numba.
     from ..discovery.motifs import best_groups
     from ..discovery.tape import Tape
+    from ..discovery.units import ConstantDataError
 
     top, pool = whole_number("top", top, 1), Pool.of(workers, executor)
     lengths = None if duration is None else parse_durations(duration)
@@ -153,7 +154,11 @@ def motifs(
     needed = {"duration": lengths[0]} if lengths else {}
     with reporting(progress, "seeking motifs") as report:
         collection = collect(data, time, options, view, only, pool, needed)
-        tape = Tape.of(collection.named, lengths, max_gap, K.BRIDGED_GAP).dithered()
+        shown = as_shown(collection.named[0][1])
+        try:
+            tape = Tape.of(collection.named, lengths, max_gap, K.BRIDGED_GAP).dithered()
+        except ConstantDataError as error:
+            return Motifs((), shown, (*collection.notes, str(error)), collection.errors)
         learner = _Learner(collection, tape, max_gap, view.log, workers, executor)
         claims, found = Claims(), list[Motif]()
         proposed = 0.0
@@ -176,7 +181,7 @@ def motifs(
                 break
         report(1.0)
     notes = (*collection.notes, *[_NOTHING] * (not found))
-    return Motifs(tuple(found), as_shown(collection.named[0][1]), notes, collection.errors)
+    return Motifs(tuple(found), shown, notes, collection.errors)
 
 
 class _Learner:

@@ -14,6 +14,7 @@ from ..scoring.features import Describer, bins_for, units_of, view_scales, views
 from ..sources.sample import spread_over
 from .groups import Group, worths
 from .tape import Tape
+from .walks import is_walk
 
 # Events that lie nearer than this share of two windows at random are all equally alike.
 SAME_EVENTS = 0.05
@@ -22,7 +23,9 @@ REST_RATIO = 3.5
 # Fewer events may be the excursions of a walk, or evenly spaced by chance.
 MANY_EVENTS = 8
 # A rest is still if it stays within so many of its moves from one sample to the next.
-STILL_MOVES = 4
+STILL_MOVES = 2
+# A run of under this share of the usual length is a scrap, such as a walk makes around a level.
+SCRAP_SHARE = 0.2
 
 _LEVELS = 128
 _TREND_PARTS = 32
@@ -33,7 +36,7 @@ _SAMPLES = 1 << 16
 def event_groups(tape: Tape) -> list[Group]:
     """Each event with those most like it, or none if the series has no rests."""
     firsts, lasts = events_of(tape)
-    if len(firsts) < K.FEWEST_EVENTS:
+    if not len(firsts):
         return []
     some = spread_over(len(firsts), K.MOST_EVENTS)
     firsts, lasts = firsts[some], lasts[some]
@@ -99,7 +102,7 @@ def events_of(tape: Tape) -> tuple[Array, Array]:
     usual = float((sizes**2).sum() / sizes.sum())
     piece_ends = tape.pieces(usual)[1]
     is_kept = (piece_ends.searchsorted(firsts) == piece_ends.searchsorted(lasts)) & (
-        (sizes >= K.SHORTEST_EVENT)
+        (sizes >= max(K.SHORTEST_EVENT, SCRAP_SHARE * usual))
         & (tape.changes[lasts] > tape.changes[firsts])
         & (lengths >= tape.limits.shortest)
         & (lengths <= tape.limits.longest)
@@ -107,20 +110,26 @@ def events_of(tape: Tape) -> tuple[Array, Array]:
     if sizes[is_kept].sum() < sizes.sum() / 2:  # What was asked for is larger or smaller.
         return none, none
     firsts, lasts = firsts[is_kept], lasts[is_kept]
+    if len(firsts) < fewest:
+        return none, none
     low, middle, high = np.quantile(np.diff(firsts, append=len(block)), [0.25, 0.5, 0.75])
     is_beat = len(firsts) >= MANY_EVENTS and high - low < K.STEADY_BEAT * middle
     return (none, none) if is_beat else (firsts, lasts)
 
 
 def _without_trend(values: Array) -> Array:
-    """The values less the Theil-Sen slope of some medians, which events hardly move."""
+    """The values less the Theil-Sen slope of some medians, which events hardly move.
+
+    A walk keeps its slope, since without one it would seem to come back to rest.
+    """
     parts = np.array_split(values[:, :: 1 + values.shape[1] // _SAMPLES], _TREND_PARTS, axis=1)
     if not parts[-1].size:
         return values
     medians = np.array([np.median(part, axis=1) for part in parts])
     earlier, later = np.triu_indices(_TREND_PARTS, 1)
     slopes = np.median((medians[later] - medians[earlier]) / (later - earlier)[:, None], axis=0)
-    return np.asarray(values - slopes[:, None] * np.linspace(0, _TREND_PARTS, values.shape[1]))
+    level = values - slopes[:, None] * np.linspace(0, _TREND_PARTS, values.shape[1])
+    return values if any(map(is_walk, level)) else np.asarray(level)
 
 
 def _resting_state(values: Array) -> Array:

@@ -39,9 +39,8 @@ def rhythm_groups(tape: Tape) -> list[Group]:
     groups = []
     for period in _periods(values):
         starts = grid[0] + _starts_of_cycles(values, period)
-        ends = block.samples_within(
-            np.full(len(starts), part), starts - 0.5, starts + int(period) - 0.5
-        )
+        parts = np.full(len(starts), part)
+        ends = block.samples_within(parts, starts - 0.5, starts + int(period) - 0.5)
         # A cycle that has lost many samples is no example.
         sizes = ends[1] - ends[0]
         firsts, lasts = ends[:, sizes >= max(0.9 * np.median(sizes), SHORTEST_PERIOD // 2)]

@@ -1,4 +1,4 @@
-"""Brings series to like units."""
+"""Brings series to like units, and hides the rounding of their values."""
 
 from dataclasses import replace
 
@@ -19,6 +19,10 @@ _SAMPLES = 1 << 16
 _FURTHEST = 1e9  # In spreads. Clipping here keeps the squares of wild values within float32.
 
 
+class ConstantDataError(ShapegrepError):
+    """No channel of any series varies."""
+
+
 def in_like_units(block: Block) -> Block:
     """The block with a median of 0 and a mean deviation of 1 in each channel of each series."""
     values, bounds = block.stretch.values / 2, block.stretch.bounds.tolist()  # No rise overflows.
@@ -30,7 +34,7 @@ def in_like_units(block: Block) -> Block:
         with np.errstate(over="ignore"):
             own /= np.where(spreads, spreads, 1)
     if not varies:
-        raise ShapegrepError("the data is constant, so no stretch of it differs from another")
+        raise ConstantDataError("the data is constant, so no stretch of it differs from another")
     values.clip(-_FURTHEST, _FURTHEST, out=values)
     return replace(block, stretch=block.stretch._replace(values=read_only(values)))
 

@@ -7,7 +7,6 @@ long excursions of a random walk.
 
 import math
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 
@@ -65,23 +64,6 @@ def lasting_changes(signal: Signal, channel: int, first: int, stop: int, since: 
 
 def _block_means(amounts: Array, edges: Array) -> Array:
     return np.asarray(np.add.reduceat(amounts, edges[:-1]) / np.diff(edges))
-
-
-def is_walk(values: Array) -> bool:
-    """Whether the moves between blocks grow with the blocks' size, as those of prices do.
-
-    With four times the block, a walk moves twice as far, and noise half as far.
-    """
-    if len(values) < BLOCKS * SHORTEST_BLOCK:
-        return False
-    totals = np.append(0, values.cumsum())
-    moves = []
-    for blocks in (4 * BLOCKS, BLOCKS, BLOCKS // 4):
-        size = max(len(values) // blocks, 1)
-        starts = np.linspace(0, len(values) - 2 * size, 4 * BLOCKS).astype(np.int64)
-        rises = totals[starts + 2 * size] - 2 * totals[starts + size] + totals[starts]
-        moves.append(np.median(np.abs(rises)) / size)
-    return all(longer > shorter for shorter, longer in pairwise(moves))
 
 
 def _changes(profile: Array, may_be_odd: Array) -> Iterator[tuple[slice, Array, float]]:

@@ -42,8 +42,10 @@ def elected(layout: Layout, votes: Array, lengths: range) -> Iterator[Anomaly]:
         changes = votes[is_around]
         votes = votes[~is_around]
         is_voter = (votes["first"] <= seed) & (seed < votes["stop"])
+        # What is left of a change comes back as new votes, so the totals do not always fall.
         score = min(score, score_of(_total(votes["evidence"][is_voter])))
 
+        # The walls are the ends of the series and of the anomalies so far.
         free = range(walls[walls <= seed].max(), walls[walls > seed].min())
         extent = Place(layout.signals, seed, _near(votes, seed, free), free, pieces).account()
         extent = _resized(extent, lengths, free)
@@ -96,9 +98,8 @@ def _is_change_around_fault(votes: Array, seed: int) -> Array:
         edge = lengths[index] // CHANGE_PARTS
         is_in_midst = votes["first"][index] + edge < seed < votes["stop"][index] - edge
         inner = _total(votes["evidence"][is_separate & (lengths <= edge)])
-        is_around[index] = is_in_midst and inner >= min(
-            2 * CLEAR_EVIDENCE, votes["evidence"][index]
-        )
+        needed = min(2 * CLEAR_EVIDENCE, votes["evidence"][index])
+        is_around[index] = is_in_midst and inner >= needed
     return is_around
 
 

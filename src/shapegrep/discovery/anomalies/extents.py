@@ -29,6 +29,10 @@ LEAST_RATIO = 1.3
 LONGEST_EXCURSION = 512
 # The smaller jump is at least this share of the larger, since an edge of a cycle may add to one.
 LEAST_JUMP_SHARE = 0.55
+# The largest moves may be the edges of a cycle. A jump must be so many times as large as those
+# that this share of all moves reach.
+EDGE_MARGIN = 1.15
+EDGE_SHARE = 1 / 256
 # Both jumps must be so many times as large as the mean move between them.
 JUMP_RATIO = 8
 
@@ -115,8 +119,7 @@ def between_jumps(signal: Signal, channel: int, near: range, free: range) -> Ext
     jump = offset + int(nearby.argmax())
     size = sizes[jump]
 
-    # Moves that come more often than once in a few hundred samples are the edges of a cycle.
-    edge = 1.15 * np.quantile(sizes, 1 - 1 / 256)
+    edge = EDGE_MARGIN * np.quantile(sizes, 1 - EDGE_SHARE)
     if size <= edge:
         return None
     least = max(edge, LEAST_JUMP_SHARE * size)

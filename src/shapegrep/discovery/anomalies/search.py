@@ -9,7 +9,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import pairwise
@@ -24,7 +24,8 @@ from ...support.pool import Pool
 from ...support.progress import Report
 from ..lengths import lengths_to_try
 from ..tape import Tape
-from .changes import MOST_CHANGES, is_walk, lasting_changes
+from ..walks import is_walk
+from .changes import MOST_CHANGES, lasting_changes
 from .election import Anomaly, elected, elected_periods
 from .extents import Extent
 from .layout import Layout
@@ -78,21 +79,32 @@ def find_anomalies(
         votes = _votes([poll], 1, pool, report)
         anomalies = _oddest(layout, elected_periods(votes), top, least_score)
     else:
-        lengths = _window_lengths(layout)
-        allowed = _allowed_lengths(tape)
-        votes = _votes(_sliding_polls(layout, lengths), len(lengths), pool, report)
-        votes = np.concatenate([votes, *_changes(layout, allowed)])
-        _discount_levels_of_walks(layout, votes)
-        anomalies = _oddest(layout, elected(layout, votes, allowed), top, least_score)
-        if is_later.all() and (busy := _busy_channels(layout, anomalies)):
-            is_busy = np.isin(votes["channel"], busy)
-            votes["evidence"][is_busy] = votes["lead"][is_busy]
-            votes = votes[votes["evidence"] > 0]
-            anomalies = _oddest(layout, elected(layout, votes, allowed), top, least_score)
+        anomalies = _of_any_start(layout, top, least_score, pool, report)
 
     clear = [anomaly.extent for anomaly in anomalies if anomaly.score >= CLEAR_SCORE]
     normal = _normal_pieces(layout, clear, windows if periods else None)
     return [_finding(layout, anomaly, normal) for anomaly in anomalies[:top]]
+
+
+def _of_any_start(
+    layout: Layout, top: int, least_score: float, pool: Pool, report: Report
+) -> list[Anomaly]:
+    """The anomalies among sliding windows and lasting changes."""
+    lengths = _window_lengths(layout)
+    allowed = _allowed_lengths(layout.tape)
+    votes = _votes(_sliding_polls(layout, lengths), len(lengths), pool, report)
+    votes = np.concatenate([votes, *_changes(layout, allowed)])
+    _discount_levels_of_walks(layout, votes)
+    anomalies = _oddest(layout, elected(layout, votes, allowed), top, least_score)
+
+    # With `since`, what is new is odd however much of the data it takes.
+    busy = _busy_channels(layout, anomalies) if layout.is_later.all() else []
+    if not busy:
+        return anomalies
+    is_busy = np.isin(votes["channel"], busy)
+    votes["evidence"][is_busy] = votes["lead"][is_busy]
+    votes = votes[votes["evidence"] > 0]
+    return _oddest(layout, elected(layout, votes, allowed), top, least_score)
 
 
 def _oddest(
@@ -162,7 +174,7 @@ def _sliding_polls(layout: Layout, lengths: list[int]) -> Iterator[Poll]:
         yield Poll(layout.signals, windows, references, layout.is_later)
 
 
-def _votes(polls: Iterator[Poll] | list[Poll], count: int, pool: Pool, report: Report) -> Array:
+def _votes(polls: Iterable[Poll], count: int, pool: Pool, report: Report) -> Array:
     cancelled = np.zeros(1, np.int64)
     calls = (partial(poll.votes, cancelled) for poll in polls)
     tables = []
@@ -186,6 +198,7 @@ def _changes(layout: Layout, allowed: range) -> Iterator[Array]:
 
 
 def _discount_levels_of_walks(layout: Layout, votes: Array) -> None:
+    """Lower the evidence of high and low votes in each channel of each series that is a walk."""
     bounds = layout.series_bounds()
     are_walks = np.array(
         [

@@ -89,9 +89,10 @@ class Describer:
         yield from zip(CONTRASTS, self._contrasts(signal, windows, levels), strict=True)
 
         # Where events are sparse, a window with one is hardly rougher than a window with none.
-        samples_per_event = 4 * self.stillness / (1 - self.stillness + ROUNDING)
+        # One event bends three samples, by four times its height in all.
+        one_event = 4 * self.stillness / (1 - self.stillness + ROUNDING)
         roughness = self._typical(bin_means(signal.roughness_totals, windows, count))
-        roughness = np.log(roughness + (FLOOR + min(samples_per_event / windows.length, 1e3)))
+        roughness = np.log(roughness + (FLOOR + min(one_event / windows.length, 1e3)))
         yield View.ROUGH, roughness
         if windows.length >= SHORTEST_SMOOTH:
             yield View.SMOOTH, -roughness

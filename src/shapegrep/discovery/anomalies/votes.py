@@ -12,7 +12,7 @@ from .normal import Normal, Peaks, expected_height, most_faults_in, peaks_needed
 from .signals import Signal, Windows
 from .views import COMPARISONS, Describer, View
 
-# This much evidence has a score of 0.5. Under one series of noise in fifty reaches it.
+# This much evidence has a score of 0.5. Noise and random walks seldom reach it.
 CLEAR_EVIDENCE = 4.2
 
 
