@@ -13,6 +13,9 @@ from ..engine.cut import WIDEST_MARGIN, log_costs
 from ..model.series import Array
 from .groups import Group
 
+# Many occurrences leave no gap, so a motif also ends at so many times its group's worst cost.
+MOTIF_REACH = 3.0
+
 
 def motif_cut(group: Group, scores: Array, is_member: Array, usual: float) -> float:
     """The cut, to four decimals.
@@ -25,9 +28,10 @@ def motif_cut(group: Group, scores: Array, is_member: Array, usual: float) -> fl
     size = len(group.firsts)
     kept = int(np.argmax(is_member.cumsum() / (np.arange(len(scores)) + 1 + size))) + 1
     costs = log_costs(np.append(scores, K.LOWEST_CUT))
-    costs = np.maximum(costs, max(costs[kept - 1], math.log(K.SAME_COST)))
+    worst = max(costs[kept - 1], math.log(K.SAME_COST))
+    costs = np.maximum(costs, worst)
     ends = np.diff(costs)[kept - 1 :] > math.log(K.MOTIF_GAP)
-    ends |= costs[kept:] > log_costs(np.array(usual))
+    ends |= costs[kept:] > min(worst + math.log(MOTIF_REACH), log_costs(np.array(usual)))
     more = int(ends.argmax())
     # A group that is no seed, and grows so much, has merged into the background.
     kept += more * (group.is_seed or more < K.MOST_GROWTH * size)

@@ -24,6 +24,8 @@ REST_RATIO = 3.5
 MANY_EVENTS = 8
 # A rest is still if it stays within so many of its moves from one sample to the next.
 STILL_MOVES = 2
+# The logarithm of an event's length has this weight, beside features whose variances add up to 1.
+LENGTH_WEIGHT = 0.5
 # A run of under this share of the usual length is a scrap, such as a walk makes around a level.
 SCRAP_SHARE = 0.2
 
@@ -153,7 +155,7 @@ def _parted(amounts: Array) -> tuple[float, float]:
 
 
 def _features(tape: Tape, firsts: Array, lasts: Array) -> Array:
-    """Those of a learned model. Over all windows they vary by about 1."""
+    """Those of a learned model, and the length. Over all windows they vary by about 1."""
     block = tape.block
     sizes = lasts - firsts
     bins = bins_for(float(np.median(sizes)))
@@ -168,5 +170,5 @@ def _features(tape: Tape, firsts: Array, lasts: Array) -> Array:
     theirs = window_averages(block, anywhere, anywhere + sizes[models], bins)
     describer = Describer(units_of(theirs, bins, is_sized=True), bins)
     scales = view_scales(views_of(bins, len(ours)), describer.features(theirs).var(axis=0))
-    features = describer.features(ours) * scales
+    features = np.column_stack([describer.features(ours) * scales, LENGTH_WEIGHT * np.log(sizes)])
     return np.asarray(features - features.mean(axis=0))
