@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..api.anomalies import anomalies
+from ..api.motifs import motifs
 from ..api.search import search
 from ..api.tspatternquery import pips
 from ..api.watch import Watcher
@@ -26,6 +27,7 @@ def compile_ahead() -> None:
         lambda: search(values, example, method=DTW(resolution=None), progress=False),
         lambda: search(short, shape, method=PIP(), top=1, progress=False).chance(1, progress=False),
         lambda: anomalies(short, progress=False),
+        lambda: motifs(short, 40, top=1, progress=False),
         lambda: pips(short, 5),
         lambda: Watcher(shape, duration=20, min_score=0.5).push(short),
         lambda: Watcher(shape, duration=20, min_score=0.5, delay=0).push(short),
