@@ -111,6 +111,11 @@ def test_what_is_normal_for_its_series(kind):
     assert not sg.anomalies(values, min_score=0.5)
 
 
+def test_a_dated_spike_is_one_row_long():
+    found = sg.anomalies(with_spikes([980]), time=np.arange(4000).astype("M8[m]"))
+    assert " 1 row " in repr(found)
+
+
 def test_a_spike_between_missing_samples():
     values = with_spikes([1051])
     values[1000:1050] = values[1053:1100] = np.nan

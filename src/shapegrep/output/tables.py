@@ -153,6 +153,8 @@ def format_score(score: float) -> str:
 def format_length(match: Match) -> str:
     if match.window.times is None:
         return str(len(match.window))
+    if len(match.window) == 1:  # An anomaly may be a single sample, which takes no time.
+        return "1 row"
     length = float(match.window.elapsed[-1])
     unit = 1.0 if match.window.has_clock else match.window.time_unit
     return format_seconds(length * unit) if unit else f"{length:.6g}"
