@@ -97,7 +97,8 @@ def events_of(tape: Tape) -> tuple[Array, Array]:
     # few events count only if the rests between them are still, and do not wander.
     moves = np.sqrt(np.square(np.diff(values)).sum(axis=0))[~is_active[1:]]
     most_at_rest = STILL_MOVES * moves.mean() + K.REST_FLOOR * math.sqrt(squares[1]) / 2
-    fewest = K.FEWEST_EVENTS if math.sqrt(squares[0]) <= most_at_rest else MANY_EVENTS
+    is_still = math.sqrt(squares[0]) <= most_at_rest and not all(map(is_walk, values))
+    fewest = K.FEWEST_EVENTS if is_still else MANY_EVENTS
     if sizes.sum() ** 2 < fewest * (sizes**2).sum():
         return none, none
     lengths = block.positions(lasts) - block.positions(firsts)
