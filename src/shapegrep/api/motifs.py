@@ -216,9 +216,11 @@ class _Learner:
         tape, ends = self._tape, (group.firsts[group.examples], group.lasts[group.examples])
         places = tape.located(*ends)
         examples = tuple((tape.keys[n], self._series[n].numbered(a, b)) for n, a, b in places)
-        duration: Any = duration_around(tape, *ends)
-        period = None
-        if group.period:
+        duration: Any
+        if group.period is None:
+            duration = duration_around(tape, *ends)
+            period = None
+        else:
             duration = duration_of_cycles(tape, group.period)
             period = period_of(tape, group.period)
         like = [example for _, example in examples]

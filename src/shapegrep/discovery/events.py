@@ -45,7 +45,7 @@ def event_groups(tape: Tape) -> list[Group]:
     features = _features(tape, firsts, lasts)
     norms = (features**2).sum(axis=1)
     distances = np.maximum(norms[:, None] + norms - 2 * features @ features.T, 0) / 2
-    alike = (distances < SAME_EVENTS).sum(axis=1)
+    alike_counts = (distances < SAME_EVENTS).sum(axis=1)
     np.fill_diagonal(distances, -1)
     order = np.argsort(distances, axis=1, kind="stable")
     near = np.pad(
@@ -54,7 +54,7 @@ def event_groups(tape: Tape) -> list[Group]:
     values = worths(np.maximum(near, SAME_EVENTS), np.full(len(near), K.UNLIKE_EVENTS))
     groups = []
     for event in np.flatnonzero(values.max(axis=1) > 0):
-        most = max(K.NEAREST_EVENTS, alike[event])
+        most = max(K.NEAREST_EVENTS, alike_counts[event])
         members = order[event, : min(values[event].argmax() + 2, most)]
         worth = float(values[event].max())
         groups.append(Group(firsts[members], lasts[members], worth, is_seed=True))
@@ -131,8 +131,8 @@ def _without_trend(values: Array) -> Array:
     medians = np.array([np.median(part, axis=1) for part in parts])
     earlier, later = np.triu_indices(_TREND_PARTS, 1)
     slopes = np.median((medians[later] - medians[earlier]) / (later - earlier)[:, None], axis=0)
-    level = values - slopes[:, None] * np.linspace(0, _TREND_PARTS, values.shape[1])
-    return values if any(map(is_walk, level)) else np.asarray(level)
+    detrended = values - slopes[:, None] * np.linspace(0, _TREND_PARTS, values.shape[1])
+    return values if any(map(is_walk, detrended)) else np.asarray(detrended)
 
 
 def _resting_state(values: Array) -> Array:
@@ -160,7 +160,7 @@ def _features(tape: Tape, firsts: Array, lasts: Array) -> Array:
     block = tape.block
     sizes = lasts - firsts
     bins = bins_for(float(np.median(sizes)))
-    ours = window_averages(block, firsts, lasts, bins)
+    events = window_averages(block, firsts, lasts, bins)
 
     # Windows of the same sizes, anywhere in the same series, show how much the features vary.
     models = np.resize(np.arange(len(firsts)), max(len(firsts), _RANDOM_WINDOWS))
@@ -168,8 +168,8 @@ def _features(tape: Tape, firsts: Array, lasts: Array) -> Array:
     starts = block.stretch.bounds[parts]
     room = block.stretch.bounds[parts + 1] - 1 - starts - sizes[models]
     anywhere = starts + (np.random.default_rng(0).random(len(models)) * room).astype(int)
-    theirs = window_averages(block, anywhere, anywhere + sizes[models], bins)
-    describer = Describer(units_of(theirs, bins, is_sized=True), bins)
-    scales = view_scales(views_of(bins, len(ours)), describer.features(theirs).var(axis=0))
-    features = np.column_stack([describer.features(ours) * scales, LENGTH_WEIGHT * np.log(sizes)])
+    background = window_averages(block, anywhere, anywhere + sizes[models], bins)
+    describer = Describer(units_of(background, bins, is_sized=True), bins)
+    scales = view_scales(views_of(bins, len(events)), describer.features(background).var(axis=0))
+    features = np.column_stack([describer.features(events) * scales, LENGTH_WEIGHT * np.log(sizes)])
     return np.asarray(features - features.mean(axis=0))

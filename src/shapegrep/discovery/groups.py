@@ -27,8 +27,8 @@ class Group(NamedTuple):
     firsts: Array
     lasts: Array
     worth: float
-    is_seed: bool = False  # Whether it has just some of its kind, as events and cycles do.
-    period: float | None = None  # That of a rhythm, in steps.
+    is_seed: bool = False  # A seed of events or cycles holds only some of its kind.
+    period: float | None = None  # A rhythm's group has its period, in steps.
 
     @property
     def examples(self) -> list[int]:

@@ -19,6 +19,7 @@ from .signals import (
     Signal,
     Windows,
     second_differences,
+    stride_for,
     usual_roughness,
 )
 from .views import BINS, COMPARISONS, Describer, View
@@ -104,6 +105,10 @@ class _Scale:
                 scale.normals[view] = Normal.of(profile, peaks, most_faults)
         return scale
 
+    @property
+    def stride(self) -> int:
+        return stride_for(self.length, STARTS_PER_LENGTH)
+
     def profiles(
         self, signal: Signal, windows: Windows, is_past: bool
     ) -> Iterator[tuple[View, Array]]:
@@ -150,7 +155,7 @@ class Baseline:
             length = scale.length
             stops = _stops(scale, first_new - (LENGTHS_LOOKED_AT - 1) * length, stop)
             stops = stops - samples.start
-            windows = Windows(stops - length, stops, length, _stride(length))
+            windows = Windows(stops - length, stops, length, scale.stride)
             new = slice(-len(new_stops), None)
             is_whole = signal.pieces[windows.firsts[new]] == signal.pieces[stops[new] - 1]
             for view, profile in scale.profiles(signal, windows, is_past=False):
@@ -181,14 +186,10 @@ class Baseline:
         return bool(normal.evidence(distance, normal.highest)[0] >= least)
 
 
-def _stride(length: int) -> int:
-    return max(length // STARTS_PER_LENGTH, 1)
-
-
 def _stops(scale: _Scale, first: int, stop: int) -> Array:
     """The stops of the windows whose last sample lies in `first:stop`.
 
     They lie on a lattice of the whole stream, so how that is cut into blocks changes nothing.
     """
-    stride = _stride(scale.length)
+    stride = scale.stride
     return np.arange((first // stride + 1) * stride, stop + 1, stride)

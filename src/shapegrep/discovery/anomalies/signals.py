@@ -19,6 +19,11 @@ LONGEST_PLAIN_STEP = 1.5
 FURTHEST_VALUE = 1e4
 
 
+def stride_for(length: int, starts: int) -> int:
+    """How far apart windows start, if there are so many `starts` to a length."""
+    return max(length // starts, 1)
+
+
 class Windows(NamedTuple):
     """Windows of about one length, in order. Each ends just before its stop.
 
@@ -35,7 +40,7 @@ class Windows(NamedTuple):
     @classmethod
     def within(cls, firsts: Array, stops: Array, length: int, starts: int) -> "Windows":
         """So many `starts` to a length, within each of some pieces."""
-        stride = max(length // starts, 1)
+        stride = stride_for(length, starts)
         counts = ((stops - firsts - length) // stride + 1).clip(min=0)
         window_firsts = np.arange(0, stride * counts.sum(), stride)
         window_firsts += np.repeat(firsts - stride * (counts.cumsum() - counts), counts)

@@ -44,7 +44,7 @@ VOTE = np.dtype(list(zip(Vote._fields, ("i8", "i8", "i8", "i8", "f8", "f8", "?")
 
 
 def score_of(evidence: float) -> float:
-    """It is rounded, so that the way in which a stream is cut into blocks cannot change it."""
+    """The score from 0 to 1, rounded so that how a stream is cut into blocks cannot change it."""
     return round(evidence / (evidence + CLEAR_EVIDENCE), 4)
 
 
