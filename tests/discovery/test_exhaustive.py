@@ -7,16 +7,17 @@ import pytest
 from discovering import planted, with_notches
 
 from shapegrep import Series
-from shapegrep import constants as K
 from shapegrep.discovery.anomalies.discords import discords
 from shapegrep.discovery.anomalies.extents import best_run
 from shapegrep.discovery.anomalies.normal import Peaks
 from shapegrep.discovery.anomalies.signals import Signal, Windows, bin_means, second_differences
 from shapegrep.discovery.anomalies.views import FLOOR, Describer, View
-from shapegrep.discovery.fields import Field, nearest
+from shapegrep.discovery.fields import OCCURRENCES_APART, Field, nearest
 from shapegrep.discovery.frames import Averages, Frames
+from shapegrep.discovery.motifs import MOTIF_GRIDS
 from shapegrep.discovery.neighbours import Points, squared_distances
 from shapegrep.discovery.pairing import pairings
+from shapegrep.discovery.recurrence import CANDIDATES
 from shapegrep.discovery.tape import Tape
 
 RUNNING = np.zeros(1, np.int64)
@@ -125,7 +126,7 @@ def test_neighbours_are_those_of_a_greedy_search():
     distances, windows = nearest(field, field.shapes(own), own, RUNNING)
     left, taken = 1 - shapes @ shapes[own[0]], [own[0]]
     for rank in range(4):
-        left[abs(np.arange(len(left)) - taken[-1]) < K.OCCURRENCES_APART * field.frames.span] = 9
+        left[abs(np.arange(len(left)) - taken[-1]) < OCCURRENCES_APART * field.frames.span] = 9
         taken.append(left.argmin())
         assert (windows[0, rank], distances[0, rank]) == (
             taken[-1],
@@ -136,8 +137,8 @@ def test_neighbours_are_those_of_a_greedy_search():
 @pytest.mark.parametrize("seed", range(3))
 def test_hashing_pairs_two_occurrences_among_thousands_of_windows(seed):
     values, [truth] = planted(seed, each=2, apart=15_000)
-    field = field_of(values, 96, *K.MOTIF_GRIDS[1])
+    field = field_of(values, 96, *MOTIF_GRIDS[1])
     windows = np.arange(len(naive_shapes(field)))
-    paired = np.argsort(pairings(field, windows, RUNNING))[: K.CANDIDATES[0] // 2]
+    paired = np.argsort(pairings(field, windows, RUNNING))[: CANDIDATES[0] // 2]
     starts = paired * 96 / field.frames.span
     assert min(abs(start - first) for start in starts for first, _ in truth) < 48

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Unpack
 
 import numpy as np
 
-from ..constants import CLEAR_SCORE
+from ..discovery.anomalies import CLEAR_SCORE
 from ..io.options import Columns, FileOptions, Reading
 from ..io.view import View, as_shown
 from ..model.durations import Duration, Durations, parse_durations, parse_length

@@ -13,7 +13,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..constants import SAMPLE_FILES
 from ..io.inputs import several_paths
 from ..io.labelled import windows_at
 from ..io.options import Columns, Reading, names_in
@@ -36,6 +35,9 @@ from .patterns import as_alternatives, is_span
 
 if TYPE_CHECKING:
     from ..sources.opening import Member
+
+# Of many files, so many are opened for it.
+SAMPLE_FILES = 8
 
 _SPANS_MOVED = (
     "these examples are spans, and point at other samples here than in the data that they were "

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import numpy as np
 
-from .. import constants as K
+from ..engine.cut import LOWEST_CUT
 from ..io.options import Columns, FileOptions, Reading
 from ..io.view import as_shown
 from ..model.durations import Duration, Durations, Length, parse_durations
 from ..model.learned import Learned
+from ..model.query import BRIDGED_GAP
 from ..model.series import Groups, Series
 from ..output.motifs import motif_cells
 from ..output.tables import html_table, text_table
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
 
     from ..discovery.groups import Group
     from ..discovery.tape import Tape
+
+# Some groups turn out to be a better motif again.
+TRIES_PER_MOTIF = 3
 
 _NOTHING = "no shape recurs more closely than it would by chance"
 _SHARE_OF_PROPOSING = 0.6
@@ -156,7 +160,7 @@ def motifs(
         collection = collect(data, time, options, view, only, pool, needed)
         shown = as_shown(collection.named[0][1])
         try:
-            tape = Tape.of(collection.named, lengths, max_gap, K.BRIDGED_GAP).dithered()
+            tape = Tape.of(collection.named, lengths, max_gap, BRIDGED_GAP).dithered()
         except ConstantDataError as error:
             return Motifs((), shown, (*collection.notes, str(error)), collection.errors)
         learner = _Learner(collection, tape, max_gap, view.log, workers, executor)
@@ -169,7 +173,7 @@ def motifs(
             report(_SHARE_OF_PROPOSING * proposed + (1 - _SHARE_OF_PROPOSING) * len(found) / top)
 
         groups = best_groups(tape, claims, pool, show)
-        for group in islice(groups, K.TRIES_PER_MOTIF * top):
+        for group in islice(groups, TRIES_PER_MOTIF * top):
             motif = learner.motif(group)
             firsts, lasts = tape.samples_of(motif.matches)
             if len(firsts) > 1 and (group.period or claims.are_free(firsts, lasts).mean() > 0.5):
@@ -229,11 +233,11 @@ class _Learner:
 
     def _with_cut(self, group: "Group", pattern: Learned) -> tuple[Matches, Learned]:
         """The occurrences, and the pattern with the cut that gives those."""
-        from ..discovery.cut import motif_cut  # Loads Numba.
+        from ..discovery.cut import MOST_GROWTH, motif_cut  # Loads Numba.
 
         assert pattern.cut is not None
-        most = None if group.is_seed else (K.MOST_GROWTH + 2) * len(group.firsts)
-        least = pattern.cut if group.is_seed else K.LOWEST_CUT
+        most = None if group.is_seed else (MOST_GROWTH + 2) * len(group.firsts)
+        least = pattern.cut if group.is_seed else LOWEST_CUT
         if not (found := search(self._data, pattern, top=most, min_score=least, **self._searching)):
             return found, pattern
         scores = np.array([match.score for match in found])

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..constants import FORMING_STEP, OCCURRENCE_SCORE
 from ..io.view import checked_logs
 from ..model.conditions import as_list, one_at_a_time, parse_prefilters
 from ..model.durations import Length, parse_durations
 from ..model.learned import Learned
 from ..model.methods import DTW, PIP, is_exact
 from ..model.pattern import Examples, Sketch, pair_error
-from ..model.query import Query
+from ..model.query import FORMING_STEP, Query
 from ..model.series import Series
 from ..support.errors import ShapegrepError, number_within, quoted, whole_number
 from .patterns import about
@@ -147,6 +146,8 @@ def _as_it_was(query: Query, earlier: Learned) -> Query:
 
 def _occurrence_score(sketches: Learned) -> float:
     """The lowest score that was kept with some sketches, or else the usual one."""
+    from ..kernels.cost.clarity import OCCURRENCE_SCORE  # Loads Numba.
+
     first = sketches.like[0]
     assert isinstance(first, Sketch)
     choices = (sketches.min_score, first.min_score, OCCURRENCE_SCORE)

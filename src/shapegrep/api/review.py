@@ -9,9 +9,8 @@ from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 
-from ..constants import RUNNERS_UP
 from ..engine.bisection import Observation, count_of_events
-from ..engine.cut import Ranked, count_to_valley, cut_after
+from ..engine.cut import RUNNERS_UP, Ranked, count_to_valley, cut_after
 from ..io.options import Columns, FileOptions, Reading
 from ..model.conditions import Prefilters, Rules
 from ..model.durations import Duration, Durations

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from ..constants import RHO_ROUNDING, WINDOW_OVER_TEMPLATE
 from ..io.inputs import as_series, read_series
 from ..io.options import Columns, FileOptions, Reading
 from ..model.arrays import as_numbers
@@ -26,6 +25,7 @@ from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, one_of, quoted, whole_number
 from ..support.pool import thread_count
 from ..support.progress import reporting
+from ..support.rounding import RHO_ROUNDING
 from .matches import Matches
 from .needs import Needs
 from .origin import Origin
@@ -33,6 +33,9 @@ from .patterns import as_pattern
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+# The default window of `query`, as TSPatternQuery has it.
+WINDOW_OVER_TEMPLATE = 1.2
 
 
 def query(

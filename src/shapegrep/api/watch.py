@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ..constants import CLEAR_SCORE
+from ..discovery.anomalies import CLEAR_SCORE
 from ..io.options import Reading
 from ..model.conditions import Prefilters, Rules, Tally
 from ..model.durations import Duration, Durations, Length, parse_wait

@@ -8,13 +8,28 @@ import math
 
 import numpy as np
 
-from .. import constants as K
 from ..model.series import Array
 from ..scoring.features import Describer, bins_for, units_of, view_scales, views_of, window_averages
 from ..sources.sample import spread_over
 from .groups import Group, worths
 from .tape import Tape
 from .walks import is_walk
+
+# Under this share of the mean distance from the resting state, all is still.
+REST_FLOOR = 0.05
+# The variance that rest and activity must explain. A normal curve gives 0.64.
+CLEAR_RESTS = 0.72
+# Events are a rhythm if the middle half of their spacings spans this share.
+STEADY_BEAT = 0.2
+# With more, so many are compared.
+FEWEST_EVENTS = 3
+MOST_EVENTS = 2000
+# An event has at least so many samples.
+SHORTEST_EVENT = 8
+# Events of one kind lie nearer than this share of two windows at random.
+UNLIKE_EVENTS = 0.6
+# A kind's examples are chosen among so many.
+NEAREST_EVENTS = 12
 
 # Events that lie nearer than this share of two windows at random are all equally alike.
 SAME_EVENTS = 0.05
@@ -40,7 +55,7 @@ def event_groups(tape: Tape) -> list[Group]:
     firsts, lasts = events_of(tape)
     if not len(firsts):
         return []
-    some = spread_over(len(firsts), K.MOST_EVENTS)
+    some = spread_over(len(firsts), MOST_EVENTS)
     firsts, lasts = firsts[some], lasts[some]
     features = _features(tape, firsts, lasts)
     norms = (features**2).sum(axis=1)
@@ -51,10 +66,10 @@ def event_groups(tape: Tape) -> list[Group]:
     near = np.pad(
         np.take_along_axis(distances, order[:, 1:], 1), ((0, 0), (0, 1)), constant_values=np.inf
     )
-    values = worths(np.maximum(near, SAME_EVENTS), np.full(len(near), K.UNLIKE_EVENTS))
+    values = worths(np.maximum(near, SAME_EVENTS), np.full(len(near), UNLIKE_EVENTS))
     groups = []
     for event in np.flatnonzero(values.max(axis=1) > 0):
-        most = max(K.NEAREST_EVENTS, alike_counts[event])
+        most = max(NEAREST_EVENTS, alike_counts[event])
         members = order[event, : min(values[event].argmax() + 2, most)]
         worth = float(values[event].max())
         groups.append(Group(firsts[members], lasts[members], worth, is_seed=True))
@@ -69,7 +84,7 @@ def events_of(tape: Tape) -> tuple[Array, Array]:
     block, none = tape.block, np.empty(0, np.int64)
     values = _without_trend(block.stretch.values)
     distances = np.sqrt(np.square(values - _resting_state(values)).sum(axis=0))
-    totals, floor = np.append(0, distances.cumsum()), K.REST_FLOOR * distances.mean()
+    totals, floor = np.append(0, distances.cumsum()), REST_FLOOR * distances.mean()
     some = np.arange(0, len(block), 1 + len(block) // _SAMPLES)
 
     def activity(samples: Array, reach: int) -> Array:
@@ -78,7 +93,7 @@ def events_of(tape: Tape) -> tuple[Array, Array]:
 
     reaches = [0, *(1 << power for power in range((len(block) // 256).bit_length()))]
     (clearness, threshold), reach = max((_parted(activity(some, one)), one) for one in reaches)
-    if clearness < K.CLEAR_RESTS:
+    if clearness < CLEAR_RESTS:
         return none, none
     is_active = activity(np.arange(len(block)), reach) > threshold
     squares = np.bincount(is_active, distances**2, 2) / np.bincount(is_active, minlength=2).clip(1)
@@ -96,16 +111,16 @@ def events_of(tape: Tape) -> tuple[Array, Array]:
     # A walk strays from any level, but a few of its excursions take nearly all of the time. So a
     # few events count only if the rests between them are still, and do not wander.
     moves = np.sqrt(np.square(np.diff(values)).sum(axis=0))[~is_active[1:]]
-    most_at_rest = STILL_MOVES * moves.mean() + K.REST_FLOOR * math.sqrt(squares[1]) / 2
+    most_at_rest = STILL_MOVES * moves.mean() + REST_FLOOR * math.sqrt(squares[1]) / 2
     is_still = math.sqrt(squares[0]) <= most_at_rest and not all(map(is_walk, values))
-    fewest = K.FEWEST_EVENTS if is_still else MANY_EVENTS
+    fewest = FEWEST_EVENTS if is_still else MANY_EVENTS
     if sizes.sum() ** 2 < fewest * (sizes**2).sum():
         return none, none
     lengths = block.positions(lasts) - block.positions(firsts)
     usual = float((sizes**2).sum() / sizes.sum())
     piece_ends = tape.pieces(usual)[1]
     is_kept = (piece_ends.searchsorted(firsts) == piece_ends.searchsorted(lasts)) & (
-        (sizes >= max(K.SHORTEST_EVENT, SCRAP_SHARE * usual))
+        (sizes >= max(SHORTEST_EVENT, SCRAP_SHARE * usual))
         & (tape.changes[lasts] > tape.changes[firsts])
         & (lengths >= tape.limits.shortest)
         & (lengths <= tape.limits.longest)
@@ -116,7 +131,7 @@ def events_of(tape: Tape) -> tuple[Array, Array]:
     if len(firsts) < fewest:
         return none, none
     low, middle, high = np.quantile(np.diff(firsts, append=len(block)), [0.25, 0.5, 0.75])
-    is_beat = len(firsts) >= MANY_EVENTS and high - low < K.STEADY_BEAT * middle
+    is_beat = len(firsts) >= MANY_EVENTS and high - low < STEADY_BEAT * middle
     return (none, none) if is_beat else (firsts, lasts)
 
 

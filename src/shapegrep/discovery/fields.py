@@ -6,9 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import constants as K
 from ..model.series import Array
+from ..support.rounding import ROUNDING
 from .frames import Averages, Frames
+
+# In lengths. Nearer neighbours are one.
+OCCURRENCES_APART = 0.9
+# whose nearest so many windows are counted.
+CHANCE_NEIGHBOURS = 12
+# Less than this is all alike,
+LEAST_UNLIKENESS = 3e-4
+# and more is no likeness at all.
+MOST_UNLIKENESS = 0.7
 
 VALUES_AT_ONCE = 1 << 20
 FAR = 2.0  # The unlikeness of opposite shapes.
@@ -28,7 +37,7 @@ class Field(NamedTuple):
     def shapes(self, windows: Array) -> Array:
         """Unit vectors, whose products are correlations. A flat window's is 0."""
         sizes, averages = self.averages.sizes(windows), self.averages
-        gains = (sizes > K.ROUNDING) / (sizes + K.ROUNDING**2)
+        gains = (sizes > ROUNDING) / (sizes + ROUNDING**2)
         return averages.features(windows, gains / math.sqrt(len(averages.values) * averages.bins))
 
 
@@ -57,7 +66,7 @@ def nearest(
         likeness = (shapes @ field.shapes(windows.ravel()).T).reshape(len(shapes), *windows.shape)
         found.append(_peaks(likeness, windows))
     distances, windows = (np.hstack(column) for column in zip(*found, strict=True))
-    reach = K.OCCURRENCES_APART * frames.span
+    reach = OCCURRENCES_APART * frames.span
     if own is not None:
         distances[np.abs(windows - own[:, None]) < reach] = -1
     is_beaten = np.zeros(distances.shape, bool)
@@ -67,7 +76,7 @@ def nearest(
         is_beaten[:, lag:] |= overlap & is_worse
         is_beaten[:, :-lag] |= overlap & ~is_worse
     distances[is_beaten | (distances < 0)] = FAR
-    most = K.CHANCE_NEIGHBOURS if own is None else (distances < K.MOST_UNLIKENESS).sum(axis=1).max()
+    most = CHANCE_NEIGHBOURS if own is None else (distances < MOST_UNLIKENESS).sum(axis=1).max()
     order = np.argsort(distances, axis=1)[:, : max(most, 1)]
     distances = np.pad(
         np.take_along_axis(distances, order, 1), ((0, 0), (0, 1)), constant_values=FAR

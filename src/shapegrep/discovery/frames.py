@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import TOLERANCE
 from ..kernels.line import Runs
 from ..kernels.moments import scale, slide
 from ..model.series import Array
 from ..sources.blocks import Block, averages_of
+from ..support.rounding import TOLERANCE
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,32 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .. import constants as K
 from ..kernels.line import Runs
 from ..model.series import Array, deviation
 from ..sources.blocks import averages_of
 from ..sources.sample import spread_over
+from ..support.rounding import ROUNDING
 from .fields import bends
 from .groups import Group
+from .lengths import FEWEST_DISCOVERED
 from .tape import Tape
+
+# A window is a plain trend or jump if it is no more unlike one than this.
+LEAST_BEND = 0.025
+# It is a rhythm if its windows follow within so many lengths,
+RHYTHM_SPACING = 1.6
+# and then takes this share of a short cycle.
+CYCLE_SHARE = 0.97
+# A window is cut up if it holds so many cycles,
+FEWEST_CYCLES = 1.55
+# each so like the last.
+CYCLE_CORRELATION = 0.7
+# Any other group ends where its windows have less than this share in common,
+LEAST_AGREEMENT = 0.3
+# and where they move by less than this share of their usual squared rise.
+STILL_SHARE = 0.003
+# It grows only where they disagree at most so many times as much.
+MOST_DISAGREEMENT = 6.0
 
 # A group's ends may move so many times.
 REFRAMINGS = 3
@@ -32,9 +50,9 @@ def reframed(tape: Tape, group: Group) -> Group:
             return group
         spacing = float(np.quantile(np.diff(np.sort(group.firsts)), 0.25, method="lower"))
         spacing *= length / np.median(group.lasts - group.firsts)
-        shortest = max(tape.limits.shortest, 2 * K.FEWEST_DISCOVERED)
-        longest = min(tape.limits.longest, K.CYCLE_SHARE * spacing - 1)
-        if spacing < K.RHYTHM_SPACING * length:  # A rhythm agrees everywhere, so take whole cycles.
+        shortest = max(tape.limits.shortest, 2 * FEWEST_DISCOVERED)
+        longest = min(tape.limits.longest, CYCLE_SHARE * spacing - 1)
+        if spacing < RHYTHM_SPACING * length:  # A rhythm agrees everywhere, so take whole cycles.
             grown = max(longest, length)
             group = _moved(tape, group, length, (length - grown) / 2, grown)
             break
@@ -44,7 +62,7 @@ def reframed(tape: Tape, group: Group) -> Group:
             break
         new_length = float(np.clip((span[1] - span[0]) * width, shortest, longest))
         group = _moved(tape, group, length, (span[0] - _MARGIN) * width, new_length)
-        if new_length < K.RHYTHM_SPACING * length:  # It has not outgrown what could be seen.
+        if new_length < RHYTHM_SPACING * length:  # It has not outgrown what could be seen.
             break
     return _in_single_cycles(tape, group)
 
@@ -53,9 +71,9 @@ def is_plain(tape: Tape, group: Group) -> bool:
     """Whether what its windows have in common is a straight line, or one jump."""
     own = _surroundings(tape, group, _length_of(tape, group))[:, :, _MARGIN:-_MARGIN]
     own = own - own.mean(axis=2, keepdims=True)
-    common = (own / (np.linalg.norm(own, axis=(0, 2), keepdims=True) + K.ROUNDING)).sum(axis=1)
-    shape = common.reshape(1, -1) / (np.linalg.norm(common) + K.ROUNDING)
-    return bool(bends(shape, _BINS)[0] < K.LEAST_BEND)
+    common = (own / (np.linalg.norm(own, axis=(0, 2), keepdims=True) + ROUNDING)).sum(axis=1)
+    shape = common.reshape(1, -1) / (np.linalg.norm(common) + ROUNDING)
+    return bool(bends(shape, _BINS)[0] < LEAST_BEND)
 
 
 def _in_single_cycles(tape: Tape, group: Group) -> Group:
@@ -65,19 +83,19 @@ def _in_single_cycles(tape: Tape, group: Group) -> Group:
     windows = sliding_window_view(_surroundings(tape, group, length), _BINS, axis=2)
     windows = windows - windows.mean(axis=3, keepdims=True)
     products = (windows * windows[:, :, [_MARGIN]]).sum(axis=(0, 3))
-    squares = np.square(windows).sum(axis=(0, 3)) + K.ROUNDING
+    squares = np.square(windows).sum(axis=(0, 3)) + ROUNDING
     correlations = np.median(products / np.sqrt(squares * squares[:, [_MARGIN]]), axis=0)
-    later = correlations[_MARGIN : _MARGIN + int(_BINS / K.FEWEST_CYCLES) + 1]
-    is_cycle = (np.minimum.accumulate(later) < 0) & (later > K.CYCLE_CORRELATION)
-    shortest = max(tape.limits.shortest, 2 * K.FEWEST_DISCOVERED)
+    later = correlations[_MARGIN : _MARGIN + int(_BINS / FEWEST_CYCLES) + 1]
+    is_cycle = (np.minimum.accumulate(later) < 0) & (later > CYCLE_CORRELATION)
+    shortest = max(tape.limits.shortest, 2 * FEWEST_DISCOVERED)
     is_cycle[: math.ceil(_BINS * shortest / length)] = False
     is_cycle[:-1] &= later[:-1] >= later[1:]
     beyond = np.abs(np.arange(len(correlations)) - _MARGIN) >= _BINS - 2
-    if not is_cycle.any() or correlations[beyond].max() < K.CYCLE_CORRELATION:
+    if not is_cycle.any() or correlations[beyond].max() < CYCLE_CORRELATION:
         return group
     cycle = int(is_cycle.argmax()) * length / _BINS
     shifts = np.arange(math.ceil(length / cycle - 0.1)) * cycle
-    parts = [_moved(tape, group, length, shift, K.CYCLE_SHARE * cycle - 1) for shift in shifts]
+    parts = [_moved(tape, group, length, shift, CYCLE_SHARE * cycle - 1) for shift in shifts]
     firsts, lasts = np.hstack([part[:2] for part in parts])
     return group._replace(firsts=firsts, lasts=lasts)
 
@@ -116,8 +134,8 @@ def _gains(tape: Tape, group: Group, length: float) -> Array:
     """What each bin in and around the window would add. Those outside must be nearly as good."""
     shares = _agreement(_surroundings(tape, group, length))
     own = shares[_MARGIN:-_MARGIN]
-    outside = max(1 - K.MOST_DISAGREEMENT * (1 - np.median(own)), K.LEAST_AGREEMENT)
-    needed = np.pad(np.full(_BINS, K.LEAST_AGREEMENT), _MARGIN, constant_values=outside)
+    outside = max(1 - MOST_DISAGREEMENT * (1 - np.median(own)), LEAST_AGREEMENT)
+    needed = np.pad(np.full(_BINS, LEAST_AGREEMENT), _MARGIN, constant_values=outside)
     return np.asarray(shares - needed)
 
 
@@ -127,11 +145,11 @@ def _agreement(averages: Array) -> Array:
     `averages` is (channels, windows, bins).
     """
     own = averages[:, :, _MARGIN:-_MARGIN]
-    averages = averages / (deviation(own.T).T.mean(axis=0)[:, None] + K.ROUNDING)
+    averages = averages / (deviation(own.T).T.mean(axis=0)[:, None] + ROUNDING)
     rises, count = np.gradient(_smoothed(averages), axis=2), averages.shape[1]
     squares = np.square(rises).sum(axis=(0, 1))
     shared = (np.square(rises.sum(axis=1)).sum(axis=0) - squares) / (count - 1)
-    floor = K.STILL_SHARE * squares[_MARGIN:-_MARGIN].mean() + K.ROUNDING
+    floor = STILL_SHARE * squares[_MARGIN:-_MARGIN].mean() + ROUNDING
     return np.asarray(_smoothed(shared) / (_smoothed(squares) + floor))
 
 

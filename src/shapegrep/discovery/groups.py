@@ -11,9 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import constants as K
 from ..model.series import Array
 from ..sources.sample import spread_over
+from .fields import LEAST_UNLIKENESS
+
+# On the gap after a group, which is at least this.
+GAP_POWER = 0.35
+LEAST_GAP = 0.1
+# A window belongs to a better motif if they share more than this of either.
+MOST_SHARED = 0.15
+# A motif's pattern is learned from so many of its group.
+MOTIF_EXAMPLES = 5
 
 # This is added to a group's size, so that among small groups the tightest wins.
 FEW_OCCURRENCES = 2
@@ -33,7 +41,7 @@ class Group(NamedTuple):
     @property
     def examples(self) -> list[int]:
         """The windows to learn from."""
-        return spread_over(len(self.firsts), K.MOTIF_EXAMPLES)
+        return spread_over(len(self.firsts), MOTIF_EXAMPLES)
 
     def holds(self, firsts: Array, lasts: Array) -> Array:
         """Which of those windows have the middle of one of its own in their middle half."""
@@ -48,15 +56,15 @@ def worths(distances: Array, chance: Array) -> Array:
     `chance` has the distance at which each candidate's likeness means nothing. One more neighbour
     is needed than can be kept.
     """
-    logs, ceiling = np.log(distances + K.LEAST_UNLIKENESS), np.log(chance + K.LEAST_UNLIKENESS)
+    logs, ceiling = np.log(distances + LEAST_UNLIKENESS), np.log(chance + LEAST_UNLIKENESS)
     logs, counts = np.minimum(logs, ceiling[:, None]), np.arange(1, distances.shape[1])
     own, following = logs[:, :-1], logs[:, 1:]
     means = own.cumsum(axis=1) / counts
-    apart = np.maximum(following - means, 0) * (following - own + K.LEAST_GAP)
+    apart = np.maximum(following - means, 0) * (following - own + LEAST_GAP)
     found = (
         (counts + FEW_OCCURRENCES)
         * np.maximum(ceiling[:, None] - means, 0) ** TIGHT_POWER
-        * apart**K.GAP_POWER
+        * apart**GAP_POWER
     )
     return np.asarray(found * (own < ceiling[:, None]))
 
@@ -78,7 +86,7 @@ class Claims:
             for near in (after, after + 1):  # It holds most of one of these if it meets a third.
                 start, end = starts.take(near, mode="clip"), ends.take(near, mode="clip")
                 shared = np.minimum(lasts, end) - np.maximum(firsts, start)
-                is_free &= shared <= K.MOST_SHARED * np.minimum(lasts - firsts, end - start)
+                is_free &= shared <= MOST_SHARED * np.minimum(lasts - firsts, end - start)
         return is_free
 
     def left_of(self, group: Group) -> Group | None:

@@ -4,11 +4,15 @@ import math
 
 import numpy as np
 
-from .. import constants as K
 from ..model.durations import Length, format_seconds
+from ..model.pattern import NEAR_OWN_LENGTH
 from ..model.series import Array
 from ..support.errors import ShapegrepError
+from ..support.rounding import TOLERANCE
 from .tape import Tape
+
+# A window of fewer samples has no shape to speak of.
+FEWEST_DISCOVERED = 4
 
 # An occurrence of a rhythm takes at least this share of its period.
 WHOLE_CYCLE = 0.95
@@ -21,11 +25,11 @@ def lengths_to_try(tape: Tape, ratio: float, usual: float, wanted: int, fewest: 
     `usual`, and end with the last that fits as often as is `wanted`.
     """
     is_given, high = tape.limits.shortest > 0, tape.limits.longest + 1
-    if high < K.FEWEST_DISCOVERED:
+    if high < FEWEST_DISCOVERED:
         raise ShapegrepError(
-            f"`duration` is under {K.FEWEST_DISCOVERED} samples, too few to have a shape: raise it"
+            f"`duration` is under {FEWEST_DISCOVERED} samples, too few to have a shape: raise it"
         )
-    low = max(tape.limits.shortest + 1, K.FEWEST_DISCOVERED) if is_given else usual
+    low = max(tape.limits.shortest + 1, FEWEST_DISCOVERED) if is_given else usual
     if (room := _room(tape, low)) < fewest:
         is_whole = len(tape.pieces(low)[0]) == len(tape.block.extents)
         cause = "the series is too short" if is_whole else "gaps cut the series too short"
@@ -39,7 +43,7 @@ def lengths_to_try(tape: Tape, ratio: float, usual: float, wanted: int, fewest: 
             f"and holds {room} ({', or '.join(ways)})"
         )
     end = max(min(high, tape.source.axis.extent + 1), low)
-    count = 1 + math.ceil(math.log(end / low, ratio) - K.TOLERANCE)
+    count = 1 + math.ceil(math.log(end / low, ratio) - TOLERANCE)
     grid = np.geomspace(low, high, count) if high == end else low * ratio ** np.arange(count)
     first, *others = np.unique(grid.round().clip(low, high)).tolist()
     least = wanted if high == math.inf else fewest
@@ -52,7 +56,7 @@ def duration_around(tape: Tape, firsts: Array, lasts: Array) -> tuple[Length, Le
     if not limits.shortest and (tape.by_time or tape.members[0].head.times is None):
         return None
     lengths = tape.block.positions(lasts) - tape.block.positions(firsts)
-    near = np.array([lengths.min(), lengths.max()]) * K.NEAR_OWN_LENGTH
+    near = np.array([lengths.min(), lengths.max()]) * NEAR_OWN_LENGTH
     return _duration(tape, *near.clip(limits.shortest, limits.longest).tolist())
 
 
@@ -82,7 +86,7 @@ def _in_time(tape: Tape, steps: float) -> Length:
 def _room(tape: Tape, length: float) -> int:
     """How many windows of that length fit in without overlapping."""
     firsts, lasts = map(tape.block.positions, tape.pieces(length))
-    return int(((lasts - firsts + 1 + K.TOLERANCE) // length).sum())
+    return int(((lasts - firsts + 1 + TOLERANCE) // length).sum())
 
 
 def _described(tape: Tape, length: float) -> str:

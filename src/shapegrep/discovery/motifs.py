@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from .. import constants as K
 from ..support.pool import Pool
 from ..support.progress import Report
 from .events import event_groups
@@ -20,14 +19,22 @@ from .recurrence import Recurrence
 from .rhythms import rhythm_groups
 from .tape import Tape
 
+# With no duration, lengths start here, and fit so many times.
+SHORTEST_MOTIF = 16
+MOTIF_ROOM = 4
+# From one length to the next: within a duration, and with none.
+MOTIF_RATIOS = (1.15, 1.3)
+# The bins and the starts of a length: to compare, and to pair.
+MOTIF_GRIDS = ((64, 256), (24, 24))
+
 
 def best_groups(tape: Tape, claims: Claims, pool: Pool, report: Report) -> Iterator[Group]:
     """Each group is the best of those that the `claims` leave at the time.
 
     Rhythms come first, and may overlap each other. Events between rests come next.
     """
-    ratio = K.MOTIF_RATIOS[not tape.limits.shortest]
-    lengths = lengths_to_try(tape, ratio, K.SHORTEST_MOTIF, K.MOTIF_ROOM, 2)
+    ratio = MOTIF_RATIOS[not tape.limits.shortest]
+    lengths = lengths_to_try(tape, ratio, SHORTEST_MOTIF, MOTIF_ROOM, 2)
     # Within a `duration`, each kind of cycle is a motif of its own, like the kinds of heartbeat.
     if not tape.limits.shortest:
         yield from rhythm_groups(tape)
@@ -63,7 +70,7 @@ def _sliding_groups(tape: Tape, lengths: list[float], pool: Pool, report: Report
 
     def recurrences() -> Iterator[Recurrence]:
         for length in lengths:
-            fine, coarse = (_field(tape, length, *grid) for grid in K.MOTIF_GRIDS)
+            fine, coarse = (_field(tape, length, *grid) for grid in MOTIF_GRIDS)
             frames.append(fine.frames)
             yield Recurrence(fine, coarse)
 

@@ -9,12 +9,15 @@ from concurrent.futures import CancelledError
 
 import numpy as np
 
-from .. import constants as K
 from ..model.series import Array
 from ..sources.sample import spread_over
 from .chance import noise_of
-from .fields import FAR, VALUES_AT_ONCE, Field
+from .fields import FAR, LEAST_UNLIKENESS, VALUES_AT_ONCE, Field
 from .neighbours import Points, squared_distances
+
+# So many planes sort windows into buckets of this size.
+HASH_BITS = 24
+BUCKET = 512
 
 
 def pairings(field: Field, windows: Array, cancelled: Array) -> Array:
@@ -22,21 +25,21 @@ def pairings(field: Field, windows: Array, cancelled: Array) -> Array:
     noise = _some_noise(field)
     ratios = np.empty(len(windows))
     order = np.argsort(_hashes(field, windows))
-    for bucket in np.array_split(order, -(-len(windows) // K.BUCKET)):
+    for bucket in np.array_split(order, -(-len(windows) // BUCKET)):
         if cancelled[0]:
             raise CancelledError
         points = Points(field.shapes(windows[bucket]), windows[bucket] / field.frames.span)
         to_data = squared_distances(points, points)[0].clip(max=FAR)
         to_noise = squared_distances(points, noise)[0].clip(max=FAR)
-        ratios[bucket] = (to_data + K.LEAST_UNLIKENESS) / (to_noise + K.LEAST_UNLIKENESS)
+        ratios[bucket] = (to_data + LEAST_UNLIKENESS) / (to_noise + LEAST_UNLIKENESS)
     return ratios
 
 
 def _hashes(field: Field, windows: Array) -> Array:
     size = len(field.averages.values) * field.frames.bins
-    planes = np.random.default_rng(0).normal(size=(size, K.HASH_BITS)).astype(np.float32)
+    planes = np.random.default_rng(0).normal(size=(size, HASH_BITS)).astype(np.float32)
     batches = np.array_split(windows, 1 + len(windows) * size // VALUES_AT_ONCE)
-    bits = 2 ** np.arange(K.HASH_BITS, dtype=np.float32)
+    bits = 2 ** np.arange(HASH_BITS, dtype=np.float32)
     return np.concatenate([(field.shapes(batch) @ planes > 0) @ bits for batch in batches])
 
 
@@ -44,6 +47,6 @@ def _some_noise(field: Field) -> Points:
     """As many windows of it as a bucket has, in a place where no window of the data lies."""
     noise = noise_of(field)
     frames = noise.frames
-    cells = np.array(spread_over(len(frames.cells.runs), K.BUCKET // frames.cell_size), np.int64)
+    cells = np.array(spread_over(len(frames.cells.runs), BUCKET // frames.cell_size), np.int64)
     windows = frames.windows(cells).ravel()
     return Points(noise.shapes(windows), np.full(len(windows), -2.0))

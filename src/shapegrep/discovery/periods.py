@@ -4,10 +4,11 @@ from datetime import UTC
 
 import numpy as np
 
-from .. import constants as K
 from ..model.durations import DAY, MONTH, Length
 from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, count
+from ..support.rounding import ROUNDING
+from .lengths import FEWEST_DISCOVERED
 from .tape import Tape
 
 # A whole period has this share of the usual number of samples.
@@ -28,7 +29,7 @@ def whole_periods(tape: Tape, every: Length, fewest: int) -> tuple[Array, Array,
     lasts = np.append(firsts[1:], len(block)) - 1
     sizes, lengths = lasts + 1 - firsts, block.positions(lasts) + 1 - block.positions(firsts)
     middle = np.quantile(sizes, 0.5, weights=sizes, method="inverted_cdf")
-    if middle < K.FEWEST_DISCOVERED:
+    if middle < FEWEST_DISCOVERED:
         raise ShapegrepError(
             f"a period of {every} holds {count(int(middle), 'sample')}, too few to have a shape: "
             "raise `every`"
@@ -50,7 +51,7 @@ def _periods_of(series: Series, every: Length) -> Array:
         return np.asarray(rows // every.amount)
     assert series.times is not None
     if not series.has_clock:
-        return np.floor(series.times / every.in_units_of(series.time_unit).amount + K.ROUNDING)
+        return np.floor(series.times / every.in_units_of(series.time_unit).amount + ROUNDING)
     times = _local(series) if series.is_dated else series.times
     if series.is_dated and every.slack:
         return np.asarray(times.astype("M8[M]").astype(np.int64) // round(every.amount / MONTH))

@@ -10,12 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import constants as K
 from ..model.series import Array
+from ..support.rounding import ROUNDING
 from .chance import Chance, noise_of
-from .fields import Field, bends, nearest
+from .fields import MOST_UNLIKENESS, Field, bends, nearest
+from .framing import LEAST_BEND
 from .groups import worths
 from .pairing import pairings
+
+# Of each length: as many as so many products allow.
+CANDIDATES = (48, 400)
+CANDIDATE_WORK = 2e8
+# Candidates that were paired start no nearer than this allows.
+CANDIDATES_PER_LENGTH = 4
+# A group ends at this times the best of so much noise.
+CHANCE_LENGTHS = 25
+CHANCE_RATIO = 1.5
 
 # A group's log worth falls by this times the squared share by which its action is off centre.
 OFF_CENTRE = 4.0
@@ -43,10 +53,10 @@ class Recurrence:
         distances, windows = nearest(self.fine, shapes, candidates, cancelled)
         noise = noise_of(self.fine)
         chance = Chance.of(nearest(noise, shapes, None, cancelled)[0], noise.size)
-        ceilings = chance.distances(max(self.fine.size, K.CHANCE_LENGTHS))
-        values = worths(distances, np.minimum(K.CHANCE_RATIO * ceilings, K.MOST_UNLIKENESS))
+        ceilings = chance.distances(max(self.fine.size, CHANCE_LENGTHS))
+        values = worths(distances, np.minimum(CHANCE_RATIO * ceilings, MOST_UNLIKENESS))
         values *= chance.is_beaten(distances[:, :-1], self.fine.size)
-        is_bent = bends(shapes, self.fine.frames.bins) > K.LEAST_BEND
+        is_bent = bends(shapes, self.fine.frames.bins) > LEAST_BEND
         values *= (is_bent * _centring(shapes, self.fine))[:, None]
         counts, best = values.argmax(axis=1) + 1, values.max(axis=1)
         return [
@@ -59,14 +69,14 @@ class Recurrence:
         windows = coarse.windows(slice(None)).ravel()
         windows = windows[np.diff(windows, prepend=-1) > 0]
         sizes = self.coarse.averages.sizes(windows)
-        windows = windows[sizes > max(FAINT_MOTIF * np.quantile(sizes, 0.9), K.ROUNDING)]
+        windows = windows[sizes > max(FAINT_MOTIF * np.quantile(sizes, 0.9), ROUNDING)]
         work = fine.runs.sizes.sum() * fine.bins * len(self.fine.averages.values)
-        most = int(np.clip(K.CANDIDATE_WORK / max(work, 1), *K.CANDIDATES))
+        most = int(np.clip(CANDIDATE_WORK / max(work, 1), *CANDIDATES))
         if len(windows) > most:
             order = np.argsort(pairings(self.coarse, windows, cancelled), kind="stable")[
                 : 16 * most
             ]
-            cells = (windows[order] * K.CANDIDATES_PER_LENGTH) // coarse.span
+            cells = (windows[order] * CANDIDATES_PER_LENGTH) // coarse.span
             paired = order[np.sort(np.unique(cells, return_index=True)[1])][: most // 2]
             anywhere = np.random.default_rng(0).choice(len(windows), most // 2, replace=False)
             windows = windows[np.union1d(paired, anywhere)]

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import constants as K
+from ..engine.preparing import FITTING_STEP_RATIO
 from ..kernels.records import Limits
 from ..model.durations import Length
 from ..model.match import Match
@@ -118,7 +118,7 @@ def _laid_out(every: list[Series], lengths: tuple[Length, Length] | None) -> lis
         timed.append(MemorySource(one.head, own.axis))
     steps = np.array([one.axis.step for one in timed if one.axis.size > 1] or [1.0])
     step = float(np.quantile(steps, 0.5, method="lower"))
-    if not lengths and (steps.max() > K.FITTING_STEP_RATIO * steps.min() or _is_mostly_shut(timed)):
+    if not lengths and (steps.max() > FITTING_STEP_RATIO * steps.min() or _is_mostly_shut(timed)):
         return in_rows
 
     def on_step(axis: Axis) -> Axis:

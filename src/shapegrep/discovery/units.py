@@ -4,11 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import constants as K
 from ..model.arrays import read_only
 from ..model.series import Array
 from ..sources.blocks import Block
 from ..support.errors import ShapegrepError
+from ..support.rounding import ROUNDING
+
+# In a mean, nothing counts for over so many times this.
+WILD_QUANTILE = 0.99
+WILD_RATIO = 10
 
 # The noise that hides rounding has a deviation of this share of the usual flicker.
 DITHER = 0.8
@@ -56,7 +60,7 @@ def dithered(block: Block) -> Block:
 def _dither_for(samples: Array) -> float:
     """A share of the usual *flicker*, which is a move just after a sample that did not move."""
     moves = np.abs(np.diff(samples))
-    is_still = moves <= K.ROUNDING
+    is_still = moves <= ROUNDING
     flickers = moves[1:][is_still[:-1] & ~is_still[1:]]
     if not len(flickers):
         return 0.0
@@ -67,8 +71,8 @@ def _dither_for(samples: Array) -> float:
 
 def tame_means(amounts: Array) -> Array:
     """The mean of each row, in which a few wild values count for little."""
-    high = np.quantile(_some(amounts), K.WILD_QUANTILE, axis=1, keepdims=True, method="lower")
-    tamed = np.minimum(amounts, np.where(high > 0, np.minimum(high, 1e300) * K.WILD_RATIO, np.inf))
+    high = np.quantile(_some(amounts), WILD_QUANTILE, axis=1, keepdims=True, method="lower")
+    tamed = np.minimum(amounts, np.where(high > 0, np.minimum(high, 1e300) * WILD_RATIO, np.inf))
     tamed /= amounts.shape[1]
     return np.asarray(tamed.sum(axis=1))
 

@@ -8,7 +8,6 @@ import math
 
 import numpy as np
 
-from ..constants import JITTER
 from ..kernels.settle import ALERT_LAST, choose_alerts
 from ..matchers.matcher import Threshold
 from ..model.durations import Length
@@ -19,6 +18,7 @@ from ..sources.axis import Axis
 from ..sources.chunks import Chunk, cut_ends
 from ..sources.live import LiveSource
 from ..support.pool import Pool
+from ..support.rounding import JITTER
 from .scan import Candidates, Scanner
 from .stream import MOST_ROWS_AT_ONCE, Stream
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..constants import TOLERANCE
 from ..kernels.records import Limits
 from ..model.series import Array
 from ..model.windows import NO_CANDIDATES, candidates
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
+from ..support.rounding import TOLERANCE
 
 _FEWEST_ROWS = 10  # Fewer are stray samples, and not worth a note.
 

@@ -14,8 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import LOWEST_CUT
 from ..model.series import Array
+
+# As scores.
+LOWEST_CUT = 0.2
+# So many windows under the cut are kept, to be checked.
+RUNNERS_UP = 10
 
 # The density of the log costs is smoothed by a normal curve of this width.
 VALLEY_WIDTH = 0.25

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ..constants import CORNER_MARGIN
 from ..io.catalogues import built_in_rules
 from ..kernels.corners import CornerTemplate
 from ..kernels.pips import PipTemplate
@@ -27,6 +26,9 @@ from ..support.errors import ShapegrepError, quoted
 from .quantities import Seen, WindowBatch
 from .tracks import Tracks
 from .whole_shape import WholeShape
+
+# A corner has been seen once so much more of the pattern has.
+CORNER_MARGIN = 0.03
 
 _BEFORE_COUNT = Quantity("count", is_before=True)
 _EXPLAINED_WINDOWS = 64

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import BASE_RESOLUTION, LEAST_DISTANCE
 from ..matchers.learned import LearnedMatcher
 from ..model.arrays import read_only
 from ..model.learned import Model
@@ -20,8 +19,9 @@ from ..scoring.background import Background, background_of, invented_background
 from ..scoring.default import PatternScorer
 from ..scoring.features import VIEWS, Describer, bins_for, looks_around, units_of, views_of
 from ..scoring.fitting import Fitter, squared_distances
-from ..scoring.learned import LearnedScorer, length_factors, scores_of, with_warping
+from ..scoring.learned import LEAST_DISTANCE, LearnedScorer, length_factors, scores_of, with_warping
 from ..scoring.plan import Plan
+from ..scoring.shape import BASE_RESOLUTION
 from ..scoring.strays import stray_examples
 from ..scoring.training import TrainingSet, TrainingWindows, most_deceptive, training_set
 from ..sources.sample import Sample, spread_over

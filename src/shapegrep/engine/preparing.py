@@ -7,7 +7,6 @@ from itertools import compress
 
 import numpy as np
 
-from ..constants import FITTING_STEP_RATIO, SKETCH_SAMPLE_LENGTH
 from ..model.match import Context
 from ..model.pattern import Sketch, check_channels
 from ..model.query import Query
@@ -24,6 +23,11 @@ from ..sources.source import Source
 from ..support.pool import Pool
 from .learning import learned_model
 from .places import surroundings_of
+
+# A series whose usual step differs more from the others' is left out.
+FITTING_STEP_RATIO = 1.25
+# A sketch has no length of its own to size the sample by.
+SKETCH_SAMPLE_LENGTH = 32
 
 _MOST_SERIES = 1024
 

@@ -11,7 +11,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..constants import FIT_SAMPLES
 from ..matchers.matcher import Threshold
 from ..model.conditions import Tally
 from ..model.match import Match
@@ -20,7 +19,7 @@ from ..model.series import Array, Series
 from ..model.windows import END, NO_CANDIDATES, joined, shifted
 from ..sources.axis import Axis
 from ..sources.chunks import Chunk, cut_ends
-from ..sources.live import LiveSource
+from ..sources.live import FIT_SAMPLES, LiveSource
 from ..sources.packed import PackedSource
 from ..sources.source import MemorySource, grouped
 from ..support.frozen import changed

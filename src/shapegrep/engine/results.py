@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ..constants import TOLERANCE
 from ..matchers.matcher import Matcher
 from ..model.conditions import Tally
 from ..model.durations import format_seconds
@@ -19,6 +18,7 @@ from ..scoring.plan import Plan
 from ..sources.source import Excerpt, Source
 from ..support.errors import count, quoted
 from ..support.frozen import changed
+from ..support.rounding import TOLERANCE
 from .places import are_copies
 
 _MAX_COPIED_SAMPLES = 100_000

@@ -9,7 +9,6 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ..constants import TOLERANCE
 from ..kernels.windows import SKIP_REASONS, count_skipped
 from ..matchers.choice import matcher_for
 from ..matchers.matcher import Matcher, Threshold
@@ -26,6 +25,7 @@ from ..sources.noise_floor import fit_noise_floors
 from ..sources.source import MemorySource, Source
 from ..support.pool import Pool
 from ..support.progress import Report, quietly
+from ..support.rounding import TOLERANCE
 from .coverage import Coverage
 from .filters import Filters
 from .places import barred_places
@@ -275,13 +275,15 @@ class Scanner:
             own = threshold.of(plan)
             table = self.matchers[index].ending_at(ends, with_noise_floors(block, plan), own)
             if is_contest.any():
-                table = table.compress(table["score"] >= ends.floors[parts_of(table["last"])])
+                table = table.compress(
+                    table["score"] >= ends.scores_to_beat[parts_of(table["last"])]
+                )
             tables.append(table := self._passing(index, tracks, block, table, own, taken, tally))
             if is_contest.any():
                 parts = parts_of(table["last"] - source.axis.first)
-                np.maximum.at(
-                    ends.floors, parts, np.where(is_contest[parts], table["score"], -np.inf)
-                )
+                best = ends.scores_to_beat.copy()
+                np.maximum.at(best, parts, np.where(is_contest[parts], table["score"], -np.inf))
+                ends = ends.with_scores_to_beat(best)
             if threshold.cancelled[0]:
                 break
         if plans[0].query.share == 1:

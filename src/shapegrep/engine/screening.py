@@ -85,8 +85,8 @@ def ends_in(block: Block, ranges: Array, plans: Sequence[Plan]) -> Ends | None:
 def has_one_winner(ends: Ends, plans: Sequence[Plan]) -> Array:
     """For each series, whether only its best window matters, since all would share a sample."""
     if plans[0].query.share < 1 or plans[0].query.ending is None:
-        return np.full(len(ends.floors), plans[0].query.share < 1)
-    lows, highs = np.full((2, len(ends.floors)), [[np.inf], [-np.inf]])
+        return np.full(len(ends.scores_to_beat), plans[0].query.share < 1)
+    lows, highs = np.full((2, len(ends.scores_to_beat)), [[np.inf], [-np.inf]])
     np.minimum.at(lows, ends.parts, ends.positions[ends.heads])
     np.maximum.at(highs, ends.parts, ends.positions[ends.stops - 1])
     return np.asarray(highs - lows <= min(plan.limits.shortest for plan in plans) / 2)

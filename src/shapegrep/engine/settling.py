@@ -5,7 +5,6 @@ from operator import add
 
 import numpy as np
 
-from ..constants import DEADLINES_PER_WINDOW, PATIENCE
 from ..kernels.settle import KEPT, settling_points
 from ..matchers.matcher import Threshold
 from ..model.match import Match
@@ -16,6 +15,11 @@ from ..sources.live import LiveSource
 from .scan import Scanner
 from .selector import verdicts_on
 from .stream import MOST_ROWS_AT_ONCE, Stream
+
+# In longest windows: how long after its end a window waits on a chain of better ones.
+PATIENCE = 1
+# Deadlines fall on a lattice, so that blocks cannot change them.
+DEADLINES_PER_WINDOW = 4
 
 
 class SettlingStream(Stream):

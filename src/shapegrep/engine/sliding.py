@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from ..constants import SCORE_DECIMALS
 from ..kernels.pips import PipTemplate
 from ..model.conditions import Tally
 from ..model.match import Match
@@ -15,6 +14,7 @@ from ..model.series import Array, Series, tick_size, ticks_between
 from ..scoring.pips import fit_pips, line_of_ticks
 from ..sources.source import MemorySource
 from ..support.progress import Report, quietly
+from ..support.rounding import SCORE_DECIMALS
 from .filters import Filters
 from .quantities import WindowBatch
 from .results import make_matches, pip_rows

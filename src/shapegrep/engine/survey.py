@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import CUT_WITH_NO_DATA, LOWEST_CUT, RUNNERS_UP
 from ..model.conditions import Tests, quantities_in
 from ..model.match import Cut, Match, Memory
 from ..model.query import Query
@@ -23,11 +22,21 @@ from ..sources.noise import noise_like
 from ..sources.opening import Member
 from ..sources.sample import Sample, sample_of
 from ..support.pool import Pool
-from .cut import Ranked, count_beyond_noise, count_to_valley, cut_after, examples_agree
+from .cut import (
+    LOWEST_CUT,
+    RUNNERS_UP,
+    Ranked,
+    count_beyond_noise,
+    count_to_valley,
+    cut_after,
+    examples_agree,
+)
 from .memory import count_recognised, remembered
 from .preparing import laid_out, usual_length
 from .results import matches_in
 from .scan import Scanner
+
+CUT_WITH_NO_DATA = 0.9
 
 _FIRST_DEPTH = 64  # Of a shape's windows in noise, this many are listed at first.
 _DEEPER = 8  # Each further round lists this many times as many.

@@ -7,7 +7,6 @@ from typing import Any, Protocol, cast
 
 import numpy as np
 
-from ..constants import STEP_SAMPLES
 from ..io.options import Reading
 from ..io.times.timing import held, hold_step
 from ..model.conditions import Tally
@@ -19,7 +18,7 @@ from ..model.series import Array, Series, joined_series
 from ..scoring.lengths import goes_by_time, longest_of
 from ..scoring.plan import Plan
 from ..sources.axis import Axis
-from ..sources.clock import Accepted, Ruler
+from ..sources.clock import STEP_SAMPLES, Accepted, Ruler
 from ..sources.live import LiveSource
 from ..support.pool import Pool
 from .alerts import PromptStream

@@ -12,7 +12,7 @@ from typing import Any
 from ..api.learn import learn
 from ..api.matches import Matches
 from ..api.search import search
-from ..constants import LOWEST_CUT
+from ..engine.cut import LOWEST_CUT
 from ..model.durations import parse_length
 from ..model.learned import Learned
 from ..model.methods import DTW, PIP

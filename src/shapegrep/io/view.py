@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import MOST_SCREENED_ROWS
 from ..model.durations import Length
 from ..model.moments import time_writer
 from ..model.series import GIVEN, Array, Series, Stored
@@ -17,6 +16,9 @@ from .times.spans import (
     last_present,
     samples_between,
 )
+
+# A screen looks no further back, which spares a huge file.
+MOST_SCREENED_ROWS = 1 << 22
 
 
 class Bounds(NamedTuple):

@@ -20,7 +20,7 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 from platformdirs import user_cache_dir
 
-from .. import constants
+from ..support import rounding
 from ..support.temporary import write_atomically
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -33,7 +33,7 @@ def _digest(*parts: object) -> str:
 @functools.cache
 def _folder(processor: tuple[str, ...]) -> Path:
     # A kernel's code includes that of its helpers, so the folder is named after all the sources.
-    paths = [*sorted(Path(__file__).parent.rglob("*.py")), Path(constants.__file__)]
+    paths = [*sorted(Path(__file__).parent.rglob("*.py")), Path(rounding.__file__)]
     sources = [path.read_bytes() for path in paths]
     versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
     root = numba.config.CACHE_DIR or user_cache_dir("shapegrep")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import TIE_ROUNDING, TIE_SHARE
+from ..support.rounding import TIE_ROUNDING, TIE_SHARE
 from .cost.score import normalize_lanes
 from .cost.warp import warp_lanes
 from .jit import inlined, kernel

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import LONGEST_RHYTHM
 from .jit import inlined, kernel
 from .records import Floats, Integers
+
+# A quick rhythm, such as a week in daily data, is as rough as noise. It may last so many samples,
+LONGEST_RHYTHM = 24
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _REPEAT_PLACES = 128

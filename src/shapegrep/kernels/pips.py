@@ -5,9 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import MISFIT_WEIGHT, RHO_ROUNDING, TIE_ROUNDING, TIE_SHARE, TIME_WEIGHT
+from ..support.rounding import RHO_ROUNDING, TIE_ROUNDING, TIE_SHARE
 from .jit import helper, inlined, kernel
 from .records import Array, Floats, Integers
+
+# For the PIPs' mean squared error in time, which ranks do not see.
+TIME_WEIGHT = 4.0
+# For the samples' distance from the line through the PIPs.
+MISFIT_WEIGHT = 0.5
 
 PERPENDICULAR, VERTICAL, EUCLIDEAN = range(3)
 MEMO_SIZE = 1 << 10

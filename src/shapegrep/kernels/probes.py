@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import RIGID_SHARE
 from .cost.clarity import noise_charge, noise_floor
 from .cost.warp import warp_lanes
 from .jit import helper, inlined, kernel
@@ -43,6 +42,9 @@ from .records import (
     Template,
     Workspace,
 )
+
+# A probe costs at least this share of what it would without warping, so most need no DTW.
+RIGID_SHARE = 0.3
 
 TILE_PROBES = 1024
 WIDTH_BITS = 12

@@ -5,7 +5,7 @@ outwards from a pivot inside the window, so they hold only its own samples, meas
 them. Windows in order of start share a pivot until they have slid past it.
 """
 
-from ..constants import TOLERANCE
+from ..support.rounding import TOLERANCE
 from .jit import kernel
 from .line import count_below
 from .pips import Line

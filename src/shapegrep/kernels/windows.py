@@ -1,10 +1,15 @@
 """Which pairs of samples make a window, and how many windows are left out."""
 
-from ..constants import GAP_FLOOR, GAP_SHARE, TOLERANCE
+from ..support.rounding import TOLERANCE
 from .jit import inlined, kernel
 from .line import count_below, part_of, position_of, sample_at_or_before
 from .records import Floats, Integers, Limits, Stretch
 from .screen.cascade import next_change
+
+# A step is a gap if it takes over this share of a window,
+GAP_SHARE = 0.2
+# plus this many usual steps. Exact mode skips every such window by default.
+GAP_FLOOR = 1.0
 
 NO_WINDOW = -1
 SKIP_REASONS = ("gap", "too few samples", "flat")

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..constants import BASE_RESOLUTION, MOST_BINS_PER_SAMPLE
 from ..kernels.climb.records import Scored
 from ..model.methods import DTW
 from ..model.series import Array
 from ..model.windows import NO_CANDIDATES
 from ..scoring.default import needs_rescoring
 from ..scoring.plan import Plan
+from ..scoring.shape import BASE_RESOLUTION
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import MemorySource
@@ -22,6 +22,9 @@ from .matcher import Matcher, Sieve, Threshold, Trial
 from .pinned import Ends
 from .probes import probe_bins
 from .rescoring import Rescorer
+
+# Finer bins would only redraw the line between two samples.
+MOST_BINS_PER_SAMPLE = 8
 
 GUESS_WINDOWS = 500  # For each match wanted.
 FEWEST_GUESS_WINDOWS = 10

@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from ..constants import GAP_FLOOR, GAP_SHARE, TOLERANCE
 from ..kernels.cost.exact import score_starts
 from ..kernels.lanes import DOUBLE_LANES
 from ..kernels.records import Limits
-from ..kernels.windows import NO_WINDOW
+from ..kernels.windows import GAP_FLOOR, GAP_SHARE, NO_WINDOW
 from ..model.arrays import read_only
 from ..model.series import Array, Series
 from ..model.windows import candidates, joined
@@ -20,6 +19,7 @@ from ..sources.blocks import Block
 from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import MemorySource
 from ..support.errors import ShapegrepError
+from ..support.rounding import TOLERANCE
 from .matcher import Matcher, Sieve, Threshold, Trial
 from .pinned import Ends
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import constants as K
 from ..kernels.climb.areas import TERMS
 from ..kernels.climb.probes import climb_probes
 from ..kernels.climb.records import (
@@ -38,20 +37,28 @@ from ..scoring.default import PatternScorer, needs_rescoring
 from ..scoring.dtw import DtwScorer
 from ..scoring.peaks import Field
 from ..scoring.plan import FittedPattern, Plan
+from ..scoring.shape import BASE_RESOLUTION
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
 from ..support.scratch import Scratch
 from .grid import length_grid
 from .matcher import Sieve, Threshold
-from .pinned import Ends
+from .pinned import PINNED_RATIO, Ends
 from .probes import ChosenProbes, Prober
+
+# How much longer each length of the grid is than the last. Warping covers that.
+BINS_PER_SCALE = 4
+# Only the start moves, so the gate needs less gain.
+PINNED_GAIN = 1.2
+# In a watch, a climb's first window is a second gate.
+FIRST_WINDOW_GAIN = 1.25
 
 AREAS = 1 << 14
 
 
 def fineness(points: int) -> float:
     """How many times as many bins there are as usual."""
-    return max(points / K.BASE_RESOLUTION, 1)
+    return max(points / BASE_RESOLUTION, 1)
 
 
 class Climbs(NamedTuple):
@@ -71,7 +78,7 @@ class Finder:
             Scratch(),
         )
         self.scorer = self.full.dtw
-        ratio = 1 + K.BINS_PER_SCALE / K.BASE_RESOLUTION / fineness(points)
+        ratio = 1 + BINS_PER_SCALE / BASE_RESOLUTION / fineness(points)
         self.lengths = lengths = length_grid(plan, ratio, fitted.own_length)
         self._ratio = ratio if len(lengths) > 1 else 1.0
         self.needs_rescoring = needs_rescoring(plan)
@@ -116,7 +123,7 @@ class Finder:
     def ending_at(self, ends: Ends, block: Block, max_cost: float, cancelled: Array) -> Climbs:
         """The windows that end at some samples, and cost at most `max_cost`."""
         unit = 2 * self.scorer.size
-        gate = K.PINNED_GAIN, 0.0, max_cost / unit, cancelled
+        gate = PINNED_GAIN, 0.0, max_cost / unit, cancelled
         probes = self.prober.behind(ends, self._longest, *gate)
         probes.min_costs[:] *= unit
 
@@ -129,7 +136,7 @@ class Finder:
         efforts = probes.efforts
         probes = probes._replace(efforts=np.full_like(efforts, STANDS))
         first = self.climb(block, self.limits, probes, *how, False)
-        is_near = probes.costs <= self._tolerance + K.FIRST_WINDOW_GAIN * max_cost
+        is_near = probes.costs <= self._tolerance + FIRST_WINDOW_GAIN * max_cost
         best = probes._replace(efforts=efforts).take((efforts > STANDS) & is_near)
         later = self.climb(block, self.limits, best, *how, False)
         windows = Scored.joined([first.windows, later.windows])
@@ -138,7 +145,7 @@ class Finder:
     @cached_property
     def _tolerance(self) -> float:
         """The most that a copy costs as a first window, which may be half a scale off."""
-        points, spans = self.scorer.points, K.PINNED_RATIO ** np.array([-0.5, 0.5])
+        points, spans = self.scorer.points, PINNED_RATIO ** np.array([-0.5, 0.5])
         bins = read_only(self.full.pattern.shape.runs(1 - spans, spans / points, points))
         costs = self.scorer.costs(bins, np.array([0, points]), np.zeros(1, np.int64))
         return float(costs.max())

@@ -9,9 +9,11 @@ import math
 
 import numpy as np
 
-from ..constants import GROUP_RATIO, LONGEST_PROBE
 from ..model.series import Array
-from ..scoring.plan import Plan
+from ..scoring.plan import LONGEST_PROBE, Plan
+
+# Of the lengths that share chunks. Only probes of one group compete.
+GROUP_RATIO = 16
 
 
 def in_groups(lengths: Array, plan: Plan) -> list[Array]:

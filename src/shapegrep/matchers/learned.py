@@ -13,7 +13,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import constants as K
+from ..kernels.climb.moves import REACH_SHARE
 from ..kernels.climb.records import CLIMBS, STANDS, Probes, Scored
 from ..kernels.cost.rescore import clip_windows, settle_windows
 from ..kernels.line import Runs
@@ -33,7 +33,9 @@ from ..scoring.learned import (
     without_sequel,
 )
 from ..scoring.peaks import Field, nearby
+from ..scoring.pips import ALL_POINTS_UP_TO
 from ..scoring.plan import Plan
+from ..scoring.shape import BASE_RESOLUTION
 from ..sources.blocks import Block, averages_of
 from ..sources.chunks import Chunk, LengthGroup
 from .default import resolution_of
@@ -42,6 +44,21 @@ from .grid import in_groups, length_grid
 from .matcher import Matcher, Sieve, Threshold
 from .pinned import Ends, Layout, scales_of
 
+# An example's margins are arbitrary, so these shares may be clipped off its head and its tail.
+CLIPS = ((0.1, 0.0), (0.0, 0.1), (0.1, 0.1), (0.2, 0.0), (0.0, 0.2))
+# For clipping a whole window, so that it stays second best.
+CLIP_FACTOR = 1.5
+CLIP_COST = 0.015
+# Features are coarse enough to bridge these.
+PROBES_PER_LENGTH = 8
+PROBE_SCALE_RATIO = 1.2
+# Probes compete if their middles are within this share of their length.
+PEAK_SHARE = 0.19
+# A window costs at least its probe's cost over this.
+PROBE_GAIN = 4.0
+# A probe that costs more is no match, wherever its ends lie.
+CLIMBING_COST = 5.0
+
 PROBES_PER_CHUNK = 100_000
 _BINS_AT_ONCE = 1 << 18
 
@@ -49,32 +66,32 @@ _BINS_AT_ONCE = 1 << 18
 class LearnedMatcher(Matcher):
     """Scores a lattice of probes by a model, and refines the best. Thread-safe."""
 
-    least_end = Matcher.least_end - (1 + 2 * K.REACH_SHARE) * max(tail for _, tail in K.CLIPS)
+    least_end = Matcher.least_end - (1 + 2 * REACH_SHARE) * max(tail for _, tail in CLIPS)
 
     def __init__(self, plan: Plan, is_thorough: bool = True) -> None:
         """Unless it `is_thorough`, it neither climbs nor seeks copies, which is enough to learn."""
         assert plan.query.model
         model = without_sequel(plan.query.model) if plan.query.is_pinned else plan.query.model
         self.plan, self.scorer = plan, LearnedScorer(model)
-        self._finders = [Finder(plan, fitted, K.BASE_RESOLUTION) for fitted in plan.like]
+        self._finders = [Finder(plan, fitted, BASE_RESOLUTION) for fitted in plan.like]
         # A copy's cost ignores the discriminant, so for copies a rejection is a counter-example.
         avoided = np.concatenate([model.unlike, model.rejected])
         self._copy_scorer = LearnedScorer(replace(model, unlike=avoided))
         self._heights = np.min([np.ptp(shape.values, axis=1) for shape, _ in plan.like], axis=0)
         own = plan.own_lengths
         self._own_lengths = own[:0] if plan.query.lengths else own
-        self._clips = [clip for clip in K.CLIPS if not (clip[1] and plan.query.is_pinned)]
+        self._clips = [clip for clip in CLIPS if not (clip[1] and plan.query.is_pinned)]
         self._copiers = []
         if is_thorough:
             self._copiers = [Finder(plan, fitted, resolution_of(plan)) for fitted in plan.like]
         self.can_pack = plan.fits_a_pack
-        self._scales = length_grid(plan, K.PROBE_SCALE_RATIO, float(np.median(own)))
+        self._scales = length_grid(plan, PROBE_SCALE_RATIO, float(np.median(own)))
         lengths = [finder.lengths for finder in self._copiers]
         self.groups = [
             LengthGroup(
                 part,
-                chunk_rows=PROBES_PER_CHUNK * part[0] / (3 * K.PROBES_PER_LENGTH),
-                uses_blocks=plan.uses_blocks(part, K.BASE_RESOLUTION),
+                chunk_rows=PROBES_PER_CHUNK * part[0] / (3 * PROBES_PER_LENGTH),
+                uses_blocks=plan.uses_blocks(part, BASE_RESOLUTION),
                 context=2 * CONTEXT,
             )
             for part in in_groups(np.unique(np.concatenate([self._scales, *lengths])), plan)
@@ -109,7 +126,7 @@ class LearnedMatcher(Matcher):
         """The pinned climbs whose gate lets `max_cost` through. A probe's sequel is its mirror."""
         bins = self.scorer.model.bins
         size = bins + int(CONTEXT * bins)
-        lattice = ends.lattice(Layout(bins, size, bins // K.PROBES_PER_LENGTH, 0.0))
+        lattice = ends.lattice(Layout(bins, size, bins // PROBES_PER_LENGTH, 0.0))
         span = lattice.span_of(scales_of(self.plan.limits.shortest, self.plan.longest_tried))
         offsets, channels = lattice.offsets(*span), len(lattice.values)
         mirrored, costs = np.r_[:size, size - 1 : bins - 1 : -1], np.empty(len(offsets))
@@ -117,7 +134,7 @@ class LearnedMatcher(Matcher):
         for at in range(0, len(offsets), batch):
             averages = lattice.values.take((offsets[at : at + batch, None] + mirrored).ravel(), 1)
             costs[at : at + batch] = self.scorer.costs(averages, 2 * bins, contrasts=False)
-        hopeful = (gates := costs / K.PROBE_GAIN) <= max_cost
+        hopeful = (gates := costs / PROBE_GAIN) <= max_cost
         return ends.behind(self.plan.limits, lattice, offsets[hopeful], gates[hopeful])
 
     def _as_table(self, block: Block, parts: list[Scored]) -> Array:
@@ -147,25 +164,25 @@ class LearnedMatcher(Matcher):
     def _probes(self, chunk: Chunk, block: Block, threshold: Threshold) -> Probes:
         """The chunk's probes that beat their neighbours, and whose gate lets the threshold pass."""
         grid = np.intersect1d(chunk.group.lengths, self._scales)
-        loosest = K.PROBE_GAIN * max_cost_of(threshold.score)
+        loosest = PROBE_GAIN * max_cost_of(threshold.score)
         lengths, parts, starts, costs = self._screened(chunk, block, grid, loosest, threshold)
         field = Field(lengths, parts, starts, costs)
         is_own = (starts >= chunk.start) & (starts < chunk.stop)
-        peaks = field.peaks(grid, nearby(grid, K.PEAK_SHARE, 0), is_own)
-        hopeful = peaks & (costs < K.CLIMBING_COST) & bool(self._copiers)
+        peaks = field.peaks(grid, nearby(grid, PEAK_SHARE, 0), is_own)
+        hopeful = peaks & (costs < CLIMBING_COST) & bool(self._copiers)
         kept = np.flatnonzero(peaks)
-        climbs = field.peaks(grid, nearby(grid, K.PEAK_SHARE, 1), hopeful)[kept]
-        min_costs = costs[kept] / K.PROBE_GAIN
+        climbs = field.peaks(grid, nearby(grid, PEAK_SHARE, 1), hopeful)[kept]
+        min_costs = costs[kept] / PROBE_GAIN
         return Probes.unplaced(starts[kept], lengths[kept], min_costs, CLIMBS * climbs, parts[kept])
 
     def _screened(
         self, chunk: Chunk, block: Block, grid: Array, max_cost: float, threshold: Threshold
     ) -> list[Array]:
         """The length, part, start and cost of the probes that cost at most `max_cost`, in order."""
-        bins, per_length = self.scorer.model.bins, K.PROBES_PER_LENGTH
+        bins, per_length = self.scorer.model.bins, PROBES_PER_LENGTH
         lengths, firsts, lasts = block.unbroken_pieces(self.plan.limits, grid)
         lows, highs, steps = block.positions(firsts), block.positions(lasts), lengths / per_length
-        margin = per_length * (K.PEAK_SHARE + (K.PROBE_SCALE_RATIO - 1) / 2) + 1  # For neighbours.
+        margin = per_length * (PEAK_SHARE + (PROBE_SCALE_RATIO - 1) / 2) + 1  # For neighbours.
         cells = np.ceil(np.maximum(lows / steps - 0.5, chunk.start / steps - margin))
         stops = np.minimum((highs - lengths) / steps + 0.5, chunk.stop / steps + margin)
         counts = (np.floor(stops) + 1 - cells) * (highs - lows >= 0.75 * lengths)
@@ -224,11 +241,11 @@ class LearnedMatcher(Matcher):
         limits = self.plan.limits
         if not self.plan.query.lengths:
             # Unless a duration was given, a clipped window need only keep a sample for each corner.
-            limits = limits._replace(shortest=min(limits.shortest, float(K.ALL_POINTS_UP_TO)))
+            limits = limits._replace(shortest=min(limits.shortest, float(ALL_POINTS_UP_TO)))
         for head, tail in self._clips if len(windows.costs) else ():
             firsts, lasts = windows.firsts.copy(), windows.lasts.copy()
             clip_windows(block.stretch, limits, head, tail, firsts, lasts)
-            costs = windows.costs + (head + tail) * (K.CLIP_FACTOR * windows.costs + K.CLIP_COST)
+            costs = windows.costs + (head + tail) * (CLIP_FACTOR * windows.costs + CLIP_COST)
             yield Scored(firsts, lasts, costs).take(lasts != NO_WINDOW)
 
     def _climb(self, finder: Finder, block: Block, probes: Probes, cancelled: Array) -> None:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..constants import REACH_SHARE
+from ..kernels.climb.moves import REACH_SHARE
 from ..model.series import Array
 from ..scoring.pips import PipFit
 from ..scoring.plan import Plan

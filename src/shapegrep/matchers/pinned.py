@@ -6,13 +6,13 @@ the latest that lies wholly before it, which is a coarse gate as in `probes.py`.
 is open, it is tried. If it beats the next lengths, its start climbs.
 """
 
+import copy
 import math
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import FEW_ENDS, LENGTH_PER_END, PINNED_RATIO
 from ..kernels.climb.records import CLIMBS, STANDS, Probes
 from ..kernels.line import Runs
 from ..kernels.pinned import START, Cells, list_starts, settle_starts
@@ -21,6 +21,12 @@ from ..kernels.windows import NO_WINDOW
 from ..model.arrays import read_only
 from ..model.series import Array
 from ..sources.blocks import Block, averages_of
+
+# From one length of the grid to the next. All patterns share the grid.
+PINNED_RATIO = 1.125
+# A screen of so few ends skips one for each such length.
+FEW_ENDS = 256
+LENGTH_PER_END = 128
 
 _LEAST_SEEN = 0.85  # Of a probe. The rest may lie before the series' start, and is then mirrored.
 
@@ -108,7 +114,7 @@ class Ends:
         """The lengths enclose those of all the patterns."""
         self._is_screen = is_screen
         # For each series, a score that a window needs to be of any use. It changes only the speed.
-        self.floors = np.full(len(block.extents), -math.inf)
+        self.scores_to_beat = read_only(np.full(len(block.extents), -math.inf))
         self.block, self.samples, self.positions = block, samples, block.positions(samples)
         self.scales, self._lattices = scales_of(shortest, longest), dict[Layout, Lattice]()
         # No line is drawn across a gap so long that another chunk might not see its other side.
@@ -127,8 +133,16 @@ class Ends:
             self._lattices[layout] = Lattice(self, layout)
         return self._lattices[layout]
 
-    def floors_of(self, lattice: Lattice, offsets: Array) -> Array:
-        return np.asarray(self.floors[self.parts[lattice.segments[lattice.locate(offsets)[0]]]])
+    def with_scores_to_beat(self, scores: Array) -> "Ends":
+        """The same ends, for windows that must reach a score of their series. Probes are shared."""
+        ends = copy.copy(self)
+        ends.scores_to_beat = scores
+        return ends
+
+    def scores_to_beat_at(self, lattice: Lattice, offsets: Array) -> Array:
+        """The score that the window of each probe must reach."""
+        runs, _ = lattice.locate(offsets)
+        return np.asarray(self.scores_to_beat[self.parts[lattice.segments[runs]]])
 
     def behind(self, limits: Limits, lattice: Lattice, offsets: Array, gates: Array) -> Probes:
         """The climbs that some probes let through, given the least cost that each allows."""

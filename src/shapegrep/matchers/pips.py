@@ -8,8 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import constants as K
-from ..kernels.climb.pips import MOST_PER_START, climb_pips
+from ..kernels.climb.pips import MOST_PER_START, STARTS_PER_LENGTH, climb_pips
 from ..kernels.climb.records import CLIMBS, TRIED, Scored
 from ..kernels.cost.rescore import clip_windows
 from ..kernels.pips import Line
@@ -17,7 +16,7 @@ from ..kernels.windows import NO_WINDOW
 from ..model.methods import DTW, PIP
 from ..model.series import Array
 from ..model.windows import candidates, distinct
-from ..scoring.dtw import DtwScorer
+from ..scoring.dtw import STEP_PENALTY, DtwScorer
 from ..scoring.peaks import Field
 from ..scoring.pips import (
     PipFit,
@@ -29,13 +28,21 @@ from ..scoring.pips import (
     pip_work,
 )
 from ..scoring.plan import Plan
+from ..scoring.shape import BASE_RESOLUTION
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import Excerpt
+from ..support.rounding import SCORE_DECIMALS, TOLERANCE
 from .grid import in_groups, length_grid
 from .matcher import Matcher, Sieve, Threshold
 from .pinned import Ends
-from .probes import Prober
+from .probes import PROBE_SHARE, Prober
+
+# From one length of the grid to the next, as in the default search.
+PIP_SCALE_RATIO = 1.125
+# Of the probes' gate. PIPs forgive more than DTW does.
+PIP_WARP = 0.15
+PIP_GATE_GAIN = 4.0
 
 ROWS_PER_CHUNK = 500_000  # Over the number of lengths, as each takes the same time for a row.
 
@@ -46,15 +53,13 @@ class PipMatcher(Matcher):
     def __init__(self, plan: Plan) -> None:
         assert isinstance(plan.method, PIP)
         self.plan, self.template = plan, pip_template(plan.shape, plan.method)
-        bins = round(K.STARTS_PER_LENGTH / K.PROBE_SHARE)
-        dtw = DtwScorer.of(plan.shape.averaged(bins), DTW(K.PIP_WARP), K.STEP_PENALTY)
-        self._prober = Prober(plan.shape, plan.limits, dtw, K.PIP_SCALE_RATIO)
+        bins = round(STARTS_PER_LENGTH / PROBE_SHARE)
+        dtw = DtwScorer.of(plan.shape.averaged(bins), DTW(PIP_WARP), STEP_PENALTY)
+        self._prober = Prober(plan.shape, plan.limits, dtw, PIP_SCALE_RATIO)
         self.can_pack = plan.fits_a_pack and plan.shape.is_sketch
         self.groups = [
-            LengthGroup(part, ROWS_PER_CHUNK / len(part), plan.uses_blocks(part, K.BASE_RESOLUTION))
-            for part in in_groups(
-                length_grid(plan, K.PIP_SCALE_RATIO, plan.like[0].own_length), plan
-            )
+            LengthGroup(part, ROWS_PER_CHUNK / len(part), plan.uses_blocks(part, BASE_RESOLUTION))
+            for part in in_groups(length_grid(plan, PIP_SCALE_RATIO, plan.like[0].own_length), plan)
         ]
         self._pips, self._own_group = pip_samples(plan.shape, plan.method.distance), None
         if not plan.shape.is_sketch:
@@ -94,7 +99,7 @@ class PipMatcher(Matcher):
     def ending_at(self, ends: Ends, block: Block, threshold: Threshold) -> Array:
         probes = self._prober.behind(ends, self.plan.longest_tried, *self._gate(threshold))
         probes, line = probes.take(probes.efforts == CLIMBS), line_of_block(block, self.plan.step)
-        lengths = block.positions(probes.lasts) - block.positions(probes.firsts) + K.TOLERANCE
+        lengths = block.positions(probes.lasts) - block.positions(probes.firsts) + TOLERANCE
         field = Field(lengths, probes.parts, probes.starts, probes.min_costs)
         found = self._climbed(block, line, probes.firsts, field, threshold)
         return _as_table(block, Scored.joined(list(found)))
@@ -102,9 +107,9 @@ class PipMatcher(Matcher):
     def _gate(self, threshold: Threshold) -> tuple[float, float, float, Array]:
         """The gate's gain and slack, the most that a window may cost, and the flag to cancel."""
         # An example's matches may lie as far from the line through their PIPs as it does.
-        slack = K.PIP_GATE_GAIN * self.template.misfit
-        max_cost = 1 - threshold.score + 10.0**-K.SCORE_DECIMALS
-        return K.PIP_GATE_GAIN, slack, max_cost, threshold.cancelled
+        slack = PIP_GATE_GAIN * self.template.misfit
+        max_cost = 1 - threshold.score + 10.0**-SCORE_DECIMALS
+        return PIP_GATE_GAIN, slack, max_cost, threshold.cancelled
 
     def _starts(self, chunk: Chunk, block: Block, threshold: Threshold) -> tuple[Field, Array]:
         """The probes, whose costs are the least that their gates let through, and their samples."""
@@ -145,5 +150,5 @@ class PipMatcher(Matcher):
 
 def _as_table(block: Block, windows: Scored) -> Array:
     firsts, lasts, costs = windows
-    scores = np.round(1 - costs, K.SCORE_DECIMALS)
+    scores = np.round(1 - costs, SCORE_DECIMALS)
     return candidates(block.rows(firsts), block.rows(lasts), scores, np.sqrt(costs))

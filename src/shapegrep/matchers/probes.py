@@ -27,7 +27,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import constants as K
 from ..kernels.climb.records import CLIMBS, SPREADS, STANDS, VARIES, Probes
 from ..kernels.probes import Bounds
 from ..kernels.records import Z_NORMALIZE, Limits
@@ -35,11 +34,30 @@ from ..model.arrays import read_only
 from ..model.series import Array
 from ..scoring.dtw import DtwScorer
 from ..scoring.lattice import LatticeScorer
+from ..scoring.learned import FURTHEST_COPY
 from ..scoring.peaks import Field, nearby, nested
 from ..scoring.shape import Shape
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
-from .pinned import Ends, Layout, scales_of
+from .pinned import PINNED_RATIO, Ends, Layout, scales_of
+
+# A probe has this share of a window's bins, or these.
+PROBE_SHARE = 5 / 8
+FEWEST_PROBE_BINS = 16
+# On noisy data, moving a window's ends lowers its cost by up to about this.
+GATE_GAIN = 1.5
+# On the worst cost of a copy's probe, for the shifts that were not tried.
+COPY_MARGIN = 1.2
+# The share of a copy's tolerance that other probes get at the gate.
+ORDINARY_TOLERANCE = 0.45
+# Probes compete if their middles are this near, on one scale or the next.
+SUPPRESSION_BINS = 1.2
+# In score. A perfect probe would have to be beaten by so much not to climb,
+RIVAL_MARGIN = 0.12
+# and from this cost on any margin will do.
+HOPELESS_COST = 0.35
+# The share of a copy's worst cost that a probe gets at the gate.
+PINNED_TOLERANCE = 0.8
 
 # The worst that the lattice can do to a copy: so many scales too long, and so many bins late.
 _STRETCHES, _SHIFTS = (axis.ravel() for axis in np.mgrid[-0.5:0.5:3j, -0.5:0.5:5j])
@@ -56,7 +74,7 @@ class ChosenProbes(NamedTuple):
 
 def probe_bins(points: int) -> int:
     """The resolution of the probes, for windows of so many bins."""
-    return max(round(points * K.PROBE_SHARE), min(points, K.FEWEST_PROBE_BINS))
+    return max(round(points * PROBE_SHARE), min(points, FEWEST_PROBE_BINS))
 
 
 class Prober:
@@ -71,12 +89,12 @@ class Prober:
         self._rigid = self._warped.without_warping()
         self._lattice, self._rigid_lattice = map(LatticeScorer, (self._warped, self._rigid))
         self._unit = 2 * self._warped.size  # The cost that takes 1 off a score.
-        self._gain = K.GATE_GAIN * inner.size / scorer.size
-        self._near = K.SUPPRESSION_BINS / self._bins
+        self._gain = GATE_GAIN * inner.size / scorer.size
+        self._near = SUPPRESSION_BINS / self._bins
         # The small addition is for patterns that no shift changes.
-        worst = K.COPY_MARGIN * self._worst_costs_of_a_copy(shape, ratio) + 1e-4 * inner.size
+        worst = COPY_MARGIN * self._worst_costs_of_a_copy(shape, ratio) + 1e-4 * inner.size
         self._tolerance, rigid_tolerance = worst.tolist()
-        self._copy_cost = rigid_tolerance + 2 * inner.size * K.FURTHEST_COPY
+        self._copy_cost = rigid_tolerance + 2 * inner.size * FURTHEST_COPY
         self._shape = shape
 
     def horizon(self, longest: float) -> float:
@@ -86,8 +104,8 @@ class Prober:
 
     @cached_property
     def _pinned_tolerance(self) -> float:
-        worst = self._worst_costs_of_a_copy(self._shape, K.PINNED_RATIO, pivot=1.0)[0]
-        return float(K.PINNED_TOLERANCE * worst + 1e-4 * self._warped.size)
+        worst = self._worst_costs_of_a_copy(self._shape, PINNED_RATIO, pivot=1.0)[0]
+        return float(PINNED_TOLERANCE * worst + 1e-4 * self._warped.size)
 
     def _worst_costs_of_a_copy(self, shape: Shape, ratio: float, pivot: float = 0.5) -> Array:
         """The warped and the rigid cost of the nearest probe, where the lattice fits worst.
@@ -148,9 +166,9 @@ class Prober:
         ) / gain
         hopeful = gates <= min(max_cost, sys.float_info.max)
         offsets, gates = offsets[hopeful], gates[hopeful]
-        if self._warped.scaling.mode == Z_NORMALIZE and ends.floors.max() > -math.inf:
+        if self._warped.scaling.mode == Z_NORMALIZE and ends.scores_to_beat.max() > -math.inf:
             # No such score is over 1 / (1 + cost).
-            hopeful = gates <= 1 / ends.floors_of(lattice, offsets).clip(1e-9) - 1 + 1e-9
+            hopeful = gates <= 1 / ends.scores_to_beat_at(lattice, offsets).clip(1e-9) - 1 + 1e-9
             offsets, gates = offsets[hopeful], gates[hopeful]
         return ends.behind(self._limits, lattice, offsets, gates)
 
@@ -186,7 +204,7 @@ class Prober:
             peaks = field.take(alike).peaks(grid, radii, hopeful[alike], None, rigid_costs[alike])
             return _probes(field, alike[peaks], min_costs, CLIMBS)
 
-        ordinary = gates(K.ORDINARY_TOLERANCE * tolerance)
+        ordinary = gates(ORDINARY_TOLERANCE * tolerance)
         return ChosenProbes(
             None if only_copies else self._ordinary(grid, field, *ordinary, is_copy, fails),
             copies(is_copy, 1),
@@ -226,7 +244,7 @@ class Prober:
     def _efforts(self, grid: Array, field: Field, hopeful: Array, failing: Array) -> Array:
         """Each probe's effort. `failing` has a 1 for those that the rules reject."""
         peaks = field.peaks(grid, nearby(grid, self._near, 1), hopeful, None, failing)
-        margins = K.RIVAL_MARGIN * np.maximum(self._unit - field.costs / K.HOPELESS_COST, 0)
+        margins = RIVAL_MARGIN * np.maximum(self._unit - field.costs / HOPELESS_COST, 0)
         furthest = (1 + self._near) * self._limits.longest - (grid + grid[:, None]) / 2
         radii = np.minimum(nested(grid), furthest)
         spreads = field.peaks(grid, radii, peaks, field.costs - margins, failing)

@@ -7,7 +7,6 @@ import math
 
 import numpy as np
 
-from ..constants import MOST_STRETCH
 from ..kernels.climb.records import CLIMBS, Probes, Scored
 from ..model.series import Array
 from ..model.windows import distinct
@@ -17,6 +16,9 @@ from ..sources.blocks import Block
 from ..sources.chunks import reach_of
 from .finder import Climbs, Finder
 from .matcher import Threshold
+
+# One is tried at lengths up to this ratio from the window's.
+MOST_STRETCH = 4 / 3
 
 
 class Rescorer:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..constants import TIE_ROUNDING
+from ..support.rounding import TIE_ROUNDING
 from .series import Array
 
 

@@ -7,8 +7,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..constants import FEATURE_SHARE, PLATEAU_DEPTH
 from .series import Array, Series, deviation
+
+# An extreme is the main feature if it is so much of the height past the ends,
+FEATURE_SHARE = 0.2
+# unless the pattern is this near it for most of the time past halfway.
+PLATEAU_DEPTH = 0.05
 
 _EVEN = np.linspace(0, 1, 2048)
 

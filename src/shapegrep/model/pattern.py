@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from ..constants import NEAR_OWN_LENGTH
 from ..support.errors import ShapegrepError, quoted
 from .arrays import as_numbers
 from .durations import Duration, Length, parse_length, parse_wait
 from .series import Array, Series
+
+# Without a duration, an example is sought at these ratios.
+NEAR_OWN_LENGTH = (3 / 4, 4 / 3)
 
 MAX_EXAMPLES = MAX_PATTERNS = 100
 _NUMBER = r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*"

@@ -12,6 +12,11 @@ from .methods import DTW, PIP, is_exact
 from .pattern import Sketch
 from .series import Series
 
+# From one first part of a pattern to the next, as a share of it.
+FORMING_STEP = 1 / 16
+# The other searches bridge a long weekend, or a gap that spares a leg.
+BRIDGED_GAP = (0.25, 4.0)
+
 
 @dataclass(frozen=True)
 class Query:

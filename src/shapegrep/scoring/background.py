@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import constants as K
 from ..kernels.cost.rescore import settle_windows
 from ..kernels.windows import NO_WINDOW
 from ..model.match import Context
@@ -16,6 +15,15 @@ from ..sources.sample import Sample
 from .features import moments_of, window_averages
 from .plan import Plan
 from .training import own_averages
+
+# With fewer, random walks stand in.
+BACKGROUND_WINDOWS = 2048
+FEWEST_BACKGROUND_WINDOWS = 16
+# The most of all windows together, which bounds the memory.
+BACKGROUND_CHANNELS = 1 << 15
+# What ranks alike across a 32nd of a series drifts.
+DRIFT_PERIODS = 32
+DRIFT_CORRELATION = 0.7
 
 
 class Background(NamedTuple):
@@ -51,11 +59,11 @@ def background_of(sample: Sample, plan: Plan, bins: int) -> Background | None:
     lasts = block.samples_within(parts, starts, starts + np.resize(lengths, len(starts)) + 0.5)[1]
     settle_windows(block.stretch, limits, firsts, lasts)
     firsts, lasts = firsts[lasts != NO_WINDOW], lasts[lasts != NO_WINDOW]
-    if len(firsts) < K.FEWEST_BACKGROUND_WINDOWS:
+    if len(firsts) < FEWEST_BACKGROUND_WINDOWS:
         return None
     averages = window_averages(block, firsts, lasts, bins)
     amounts = dict(zip(("level", "size"), moments_of(averages, bins), strict=True))
-    if np.count_nonzero(amounts["size"].any(axis=1)) < K.FEWEST_BACKGROUND_WINDOWS:
+    if np.count_nonzero(amounts["size"].any(axis=1)) < FEWEST_BACKGROUND_WINDOWS:
         return None
     owners = sample.owners[source.bounds.searchsorted(block.rows(firsts), "right") - 1]
     apart = 2 * float(np.median(lasts - firsts))
@@ -75,7 +83,7 @@ def invented_background(like: Sequence[Context], by_time: bool, bins: int) -> Ar
 
 
 def _how_many(channels: int) -> int:
-    return min(K.BACKGROUND_WINDOWS, K.BACKGROUND_CHANNELS // channels)
+    return min(BACKGROUND_WINDOWS, BACKGROUND_CHANNELS // channels)
 
 
 def _drifts(amounts: Array, firsts: Array, owners: Array, apart: float) -> bool:
@@ -84,11 +92,11 @@ def _drifts(amounts: Array, firsts: Array, owners: Array, apart: float) -> bool:
     It does if windows rank alike in it that are far `apart`, but near for the size of their series.
     `amounts` is (windows, channels), in order of the windows' `firsts`.
     """
-    lags = np.bincount(owners)[owners] // K.DRIFT_PERIODS
+    lags = np.bincount(owners)[owners] // DRIFT_PERIODS
     later = np.maximum(np.arange(len(firsts)) + lags, firsts.searchsorted(firsts + apart))
     earlier = np.flatnonzero((later < len(firsts)) & (owners.take(later, mode="clip") == owners))
-    if len(earlier) < K.FEWEST_BACKGROUND_WINDOWS:
+    if len(earlier) < FEWEST_BACKGROUND_WINDOWS:
         return False
     ranks = np.column_stack([np.sort(column).searchsorted(column) for column in amounts.T])
     near = ((ranks[earlier] - ranks[later[earlier]]) ** 2.0).mean(axis=0).sum()
-    return bool(near < 2 * (1 - K.DRIFT_CORRELATION) * ranks.var(axis=0).sum())
+    return bool(near < 2 * (1 - DRIFT_CORRELATION) * ranks.var(axis=0).sum())

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 
-from ..constants import KNEE_DEGREES, MOST_CORNER_BINS, STEP_PENALTY
 from ..kernels.corners import CornerTemplate, CornerWork, find_corners
 from ..kernels.lanes import DOUBLE_LANES
 from ..kernels.records import Stretch
@@ -12,9 +11,14 @@ from ..model.methods import DTW
 from ..model.outline import CornerFinder, PatternLine
 from ..model.series import Array, deviation
 from ..sources.blocks import as_stretch
-from .dtw import DtwScorer, new_workspace
+from .dtw import STEP_PENALTY, DtwScorer, new_workspace
 from .pips import PipFit, centred_ranks, pip_samples
 from .shape import Shape
+
+# Alignment only says roughly where a corner is, so it needs no more.
+MOST_CORNER_BINS = 256
+# A gentler bend, drawn in a square, is part of a curve and has no knee.
+KNEE_DEGREES = 40
 
 
 def corner_template(shape: Shape, warp: float, points: Array | None = None) -> CornerTemplate:

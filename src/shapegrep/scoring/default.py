@@ -18,12 +18,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..constants import FAR_BETTER, STEP_PENALTY, UNLIKE_WEIGHT
 from ..kernels.climb.records import Scored
 from ..model.series import Array
 from ..sources.blocks import Block, Paa
-from .dtw import DtwScorer
+from .dtw import STEP_PENALTY, DtwScorer
 from .plan import FittedPattern, Plan
+
+# For the mean square of a window's cost over their costs.
+UNLIKE_WEIGHT = 0.3
+# A window is dropped where one of them fits so many times as well.
+FAR_BETTER = 5.0
 
 _ROUNDING = 1e-9
 _VALUES_AT_ONCE = 1 << 17

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ..constants import SCORE_DECIMALS
 from ..kernels.cost.score import normalize_lanes, score_offsets
 from ..kernels.lanes import DOUBLE_LANES, SINGLE_LANES, VECTOR_BYTES
 from ..kernels.records import Z_NORMALIZE, Scaling, Template, Workspace
@@ -17,8 +16,12 @@ from ..kernels.screen.cascade import screen_offsets
 from ..kernels.screen.tile import MAX_SHIFT, MAX_SPREAD_ERROR, SINGLE_EPSILON, Tile
 from ..model.methods import DTW, PIP
 from ..model.series import Array
+from ..support.rounding import SCORE_DECIMALS
 from ..support.scratch import Scratch, aligned
 from .normalization import scaling_of
+
+# For each step off the diagonal, since free warping lets noise fit a shape.
+STEP_PENALTY = 0.125
 
 TILE_WINDOWS = 1024
 _GROUPS = 15  # The envelope bounds take the points in at least this many groups.

@@ -19,7 +19,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..constants import FEATURE_BINS, FEATURE_FLOOR
 from ..kernels.features import (
     CELLS,
     ENERGY,
@@ -36,6 +35,11 @@ from ..kernels.line import Runs
 from ..model.series import Array, deviation
 from ..sources.blocks import Block, averages_of
 from ..support.scratch import Scratch, aligned
+
+# The fewest and the most averages of a window. More see finer octaves.
+FEATURE_BINS = (32, 128)
+# Under this share of the usual size or energy, all windows are equally quiet.
+FEATURE_FLOOR = 0.1
 
 CONTEXT = 0.5  # How far features look past each end, as a share of the window.
 VIEWS = ("slopes", "shape", "heights", "level", "size", "energy", "texture", "spectrum", "contrast")

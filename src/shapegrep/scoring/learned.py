@@ -17,16 +17,38 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import constants as K
 from ..kernels.features import LANES, Units, compare_features
 from ..model.learned import Model
 from ..model.series import Array
-from .features import Describer, looks_ahead
+from ..support.rounding import SCORE_DECIMALS
+from .default import FAR_BETTER
+from .features import FEATURE_FLOOR, Describer, looks_ahead
+
+# It makes a typical match score about 0.9.
+COST_SCALE = 0.15
+# Nearer than this, in the background's variance, is all alike.
+LEAST_DISTANCE = 0.05
+# On the log cost, for the whole way from the examples to the background.
+DISCRIMINANT_WEIGHT = 4.0
+# DTW counts for much only where shapes nearly repeat.
+LEAST_WARP = 0.02
+WARP_POWER = 0.3
+# On the log cost, for the squared log ratio, unless a duration was given.
+LENGTH_WEIGHT = 1.0
+# On the log cost, for lying wholly on a counter-example's side.
+UNLIKE_LOG_WEIGHT = 2.0
+# With no background, a window costs at least so many times its DTW cost.
+BLIND_FACTOR = 1.5
+# On a near-copy's DTW cost, and the most that is near.
+COPY_FACTOR = 10.0
+FURTHEST_COPY = 0.02
+# How much a learned model makes of the mirror image that follows a window.
+MIRROR_TRUST = 0.5
 
 
 def describer_of(model: Model) -> Describer:
     usual = (model.levels, model.level_spreads, model.sizes, model.energies)
-    return Describer(Units(*usual, K.FEATURE_FLOOR, model.is_sized), model.bins)
+    return Describer(Units(*usual, FEATURE_FLOOR, model.is_sized), model.bins)
 
 
 def without_sequel(model: Model) -> Model:
@@ -34,7 +56,7 @@ def without_sequel(model: Model) -> Model:
 
     That counts only in part. For the rest, what follows is taken to be like the examples' own.
     """
-    doubts = looks_ahead(model.bins, len(model.levels)) * np.float32(1 - K.MIRROR_TRUST)
+    doubts = looks_ahead(model.bins, len(model.levels)) * np.float32(1 - MIRROR_TRUST)
     offset = model.offset + float(model.like.mean(axis=0) @ (doubts * model.direction))
     direction, weights = ((1 - doubts) * one for one in (model.direction, model.weights))
     return replace(model, direction=direction, offset=offset, weights=weights)
@@ -62,10 +84,10 @@ class LearnedScorer:
 
     def _costs(self, compared: Array) -> Array:
         like = len(self.model.like)
-        distances = compared[1 : 1 + like] + np.float32(K.LEAST_DISTANCE)
+        distances = compared[1 : 1 + like] + np.float32(LEAST_DISTANCE)
         near = distances[0] if like == 1 else np.sqrt(like / sum(1 / (distances * distances)))
         shortfalls = np.clip(np.float32(1 - self.model.offset) - compared[0], 0, 10)
-        costs = K.COST_SCALE * near * np.exp(K.DISCRIMINANT_WEIGHT * shortfalls)
+        costs = COST_SCALE * near * np.exp(DISCRIMINANT_WEIGHT * shortfalls)
         return np.asarray(costs * self._contrast(compared[1:]), float)
 
     def rival_factors(self, averages: Array) -> Array | float:
@@ -93,8 +115,8 @@ class LearnedScorer:
             return 1.0
         near, rival = like.min(axis=0), unlike.min(axis=0)
         sides = (near - rival) / self._apart[unlike.argmin(axis=0), like.argmin(axis=0)]
-        factors = np.exp(K.UNLIKE_LOG_WEIGHT * np.clip(sides, 0, 1))
-        return np.where(near <= K.FAR_BETTER * (rival + K.LEAST_DISTANCE), factors, math.inf)
+        factors = np.exp(UNLIKE_LOG_WEIGHT * np.clip(sides, 0, 1))
+        return np.where(near <= FAR_BETTER * (rival + LEAST_DISTANCE), factors, math.inf)
 
     @cached_property
     def _apart(self) -> Array:
@@ -111,8 +133,8 @@ def _tiled(features: Array) -> Array:
 
 def with_warping(model: Model, costs: Array, warps: Array) -> Array:
     """The costs, given each window's DTW cost, which is 1 less a correlation."""
-    costs = costs * (K.LEAST_WARP + warps) ** K.WARP_POWER * misfit_factors(warps, model.tolerance)
-    return np.asarray(costs if model.has_background else np.maximum(costs, K.BLIND_FACTOR * warps))
+    costs = costs * (LEAST_WARP + warps) ** WARP_POWER * misfit_factors(warps, model.tolerance)
+    return np.asarray(costs if model.has_background else np.maximum(costs, BLIND_FACTOR * warps))
 
 
 def misfit_factors(warps: Array, tolerance: float) -> Array:
@@ -124,25 +146,25 @@ def length_factors(lengths: Array, own_lengths: Array) -> Array:
     if not len(own_lengths):
         return np.ones(len(lengths))
     return np.asarray(
-        np.exp(K.LENGTH_WEIGHT * np.min(np.log(lengths / own_lengths[:, None]) ** 2, axis=0))
+        np.exp(LENGTH_WEIGHT * np.min(np.log(lengths / own_lengths[:, None]) ** 2, axis=0))
     )
 
 
 def copy_costs(costs: Array) -> Array:
     """The costs of near-copies, from their DTW costs. They reach infinity at `FURTHEST_COPY`."""
-    return np.asarray(K.COPY_FACTOR * costs / np.maximum(1 - costs / K.FURTHEST_COPY, 1e-300))
+    return np.asarray(COPY_FACTOR * costs / np.maximum(1 - costs / FURTHEST_COPY, 1e-300))
 
 
 def furthest_copy(max_cost: float) -> float:
     """The DTW cost of a near-copy that costs `max_cost`."""
-    return 1 / (K.COPY_FACTOR / max(max_cost, 1e-300) + 1 / K.FURTHEST_COPY)
+    return 1 / (COPY_FACTOR / max(max_cost, 1e-300) + 1 / FURTHEST_COPY)
 
 
 def scores_of(costs: Array) -> Array:
-    return np.asarray(np.round(1 / (1 + costs), K.SCORE_DECIMALS))
+    return np.asarray(np.round(1 / (1 + costs), SCORE_DECIMALS))
 
 
 def max_cost_of(score: float) -> float:
     """A cost above which no window reaches `score`."""
-    score -= 10.0**-K.SCORE_DECIMALS
+    score -= 10.0**-SCORE_DECIMALS
     return 1 / score - 1 if score > 0 else math.inf

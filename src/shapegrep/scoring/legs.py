@@ -8,14 +8,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..constants import BRIEF_LEG, LEAST_LEG, LEAST_MOVE, LEAST_MOVE_IF_BRIEF, MOST_MOVE_AT_REST
 from ..kernels.corners import CornerTemplate
 from ..kernels.records import Stretch
 from ..kernels.summaries import EXTREMES
 from ..model.series import Array
 from .corners import corner_template, fit_corners
-from .shape import Shape
+from .shape import LEAST_LEG, Shape
 from .summaries import summaries_of_values
+
+# A leg is brief if it takes at most this share of the sketch, which is as far as DTW may warp.
+BRIEF_LEG = 0.1
+# A window's leg must make this share of the move that the sketch's leg makes.
+LEAST_MOVE = 0.3
+# If a sketch has a brief leg, every leg must make this share, since the score cannot check that.
+LEAST_MOVE_IF_BRIEF = 0.6
+# Between two legs, a level stretch may move by less than this share of the window's height.
+MOST_MOVE_AT_REST = 0.75
 
 # A step of up to a long weekend is ordinary, and hides no corner.
 _ORDINARY_STEP = 3.5

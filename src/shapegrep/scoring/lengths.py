@@ -5,15 +5,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..constants import GAP_FLOOR, GAP_SHARE, NEAR_OWN_LENGTH, TOLERANCE
+from ..kernels.windows import GAP_FLOOR, GAP_SHARE
 from ..model.conditions import check_quantities
 from ..model.durations import Length, parse_length
 from ..model.methods import is_exact
-from ..model.pattern import Sketch
+from ..model.pattern import NEAR_OWN_LENGTH, Sketch
 from ..model.query import Query
 from ..model.series import Series
 from ..sources.axis import Axis
 from ..support.errors import ShapegrepError, quoted
+from ..support.rounding import TOLERANCE
 from .shape import Shape
 
 MAX_STEPS = 1e13

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import ALL_POINTS_UP_TO, MOST_PIPS_OF_EXAMPLE
 from ..kernels.pips import MEMO_SIZE, SEGMENT, Line, PipTemplate, PipWork, fit_windows, whole_pips
 from ..model.arrays import read_only
 from ..model.methods import DISTANCES, PIP
@@ -12,6 +11,11 @@ from ..model.series import Array
 from ..sources.blocks import Block
 from ..support.errors import ShapegrepError
 from .shape import Shape
+
+# A longer example is reduced to its own PIPs,
+ALL_POINTS_UP_TO = 12
+# and to at most as many as a head-and-shoulders has.
+MOST_PIPS_OF_EXAMPLE = 7
 
 MAX_PIPS = 10_000
 

@@ -8,28 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import (
-    BASE_RESOLUTION,
-    BRIDGED_GAP,
-    FORMING_STEP,
-    GAP_FLOOR,
-    GAP_SHARE,
-    LEEWAY,
-    LONGEST_PROBE,
-    TOLERANCE,
-)
 from ..kernels.records import Limits
+from ..kernels.windows import GAP_FLOOR, GAP_SHARE
 from ..model.methods import DTW, PIP, is_exact
 from ..model.outline import Outline, PatternLine
 from ..model.pattern import Sketch
-from ..model.query import Query
+from ..model.query import BRIDGED_GAP, FORMING_STEP, Query
 from ..model.series import Array, Series
 from ..sources.axis import Axis
 from ..sources.blocks import BLOCK_ROWS
+from ..support.rounding import TOLERANCE
 from .corners import corner_finder
 from .lengths import allowed_gap, check_extent, in_steps, own_length_of, usual_lengths
 from .pips import pip_count
-from .shape import Shape
+from .shape import BASE_RESOLUTION, Shape
+
+# Over the series' own length: a probe's margins may lie beyond the ends.
+LONGEST_PROBE = 1.35
+# But outwards by at most this share of the longest window, as a watch must wait.
+LEEWAY = 1 / 16
 
 LONGEST_UNSUMMED = 4 * BLOCK_ROWS * BASE_RESOLUTION
 

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from ..constants import BASE_RESOLUTION, DETAIL_LOST, LEAST_END_LEG, LEAST_LEG, SAMPLES_PER_LEG
 from ..kernels.line import Runs
 from ..kernels.records import Stretch
 from ..model.methods import MAX_RESOLUTION
@@ -14,6 +13,17 @@ from ..model.series import Array, Series
 from ..sources.axis import Axis
 from ..sources.blocks import as_stretch, averages_of
 from ..support.errors import ShapegrepError
+
+# Enough for a sketch, and it fills whole vectors.
+BASE_RESOLUTION = 32
+# The share of a pattern's variance, besides noise, that the PAA may remove.
+DETAIL_LOST = 0.05
+# A rise or fall of a sketch is a leg if it has this share of its height. Less is a wobble.
+LEAST_LEG = 0.15
+# A leg at either end of a sketch is scored as if it took at least this share: one usual bin.
+LEAST_END_LEG = 1 / BASE_RESOLUTION
+# With fewer for each rise or fall, a window matches by chance and is charged.
+SAMPLES_PER_LEG = 3
 
 _RESOLUTIONS = [
     size << power for power in range(8) for size in (32, 48) if size << power <= MAX_RESOLUTION

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import NEAR_OWN_LENGTH
 from ..kernels.line import Runs
 from ..model.match import Context
+from ..model.pattern import NEAR_OWN_LENGTH
 from ..model.series import Array, deviation
 from ..sources.axis import Axis
 from ..sources.blocks import as_stretch, averages_of

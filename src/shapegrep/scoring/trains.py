@@ -15,15 +15,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import CLOSE_FORM_CHARGE, CLOSE_MARGIN, LEAST_LEG, SCORE_DECIMALS, TOLERANCE
 from ..kernels.records import Limits, Stretch
 from ..kernels.summaries import EXTREMES
 from ..model.pattern import Sketch
 from ..model.series import Array
 from ..model.windows import candidates
 from ..sources.blocks import Block
+from ..support.rounding import SCORE_DECIMALS, TOLERANCE
 from .legs import Legs, least_jumps, parts_of
+from .shape import LEAST_LEG
 from .summaries import summaries_of_values
+
+# Each margin of a close form takes this share of it, as the whole rest does at a duty of 90%.
+CLOSE_MARGIN = 0.09
+# A close form loses this much, so that the sketch as it was drawn wins wherever it has room.
+CLOSE_FORM_CHARGE = 0.02
 
 # How near an end a cliff may not lie, as a share of the window: as far as a close form reaches.
 ROOM_SHARE = CLOSE_MARGIN / 2

@@ -7,9 +7,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..constants import JITTER, REGULAR_SHARE, STEPS_PER_DECADE
 from ..model.series import Array, Stored, rises, tick_size, ticks_between
 from ..support.pool import Pool
+from ..support.rounding import JITTER
+
+# If fewer steps than this are the median one, that is only an estimate,
+REGULAR_SHARE = 0.1
+# and is rounded, so that like series get the same.
+STEPS_PER_DECADE = 20
 
 _STEP_SAMPLES = 100_000
 _PIECE = 1 << 15

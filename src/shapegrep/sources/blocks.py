@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import TOLERANCE
 from ..kernels.cost.rescore import average_windows, samples_within
 from ..kernels.line import Runs, average_mirrored, sum_blocks
 from ..kernels.records import Limits, Stretch
 from ..model.arrays import read_only
 from ..model.series import Array
+from ..support.rounding import TOLERANCE
 from .axis import Axis, PackAxis
 from .chunks import Chunk, reach_of, rows_of
 

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..constants import REACH_SHARE, TOLERANCE
+from ..kernels.climb.moves import REACH_SHARE
 from ..model.series import Array
+from ..support.rounding import TOLERANCE
 from .axis import Axis, PackAxis
 
 GROWTH = 4  # Chunks start small, so that a good threshold is known before most data is seen.

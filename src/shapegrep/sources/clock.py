@@ -11,11 +11,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import JITTER, LEAP_STEPS, SET_BACK_SAMPLES, STEP_SAMPLES, STRAY_STEPS
 from ..io.times.stamps import Stamps, advanced, steps_of, usual_step, wraps_of
 from ..model.series import Array, Series, are_same_kind, joined_series, ticks_between
 from ..support.errors import ShapegrepError
+from ..support.rounding import JITTER
 from .axis import Axis
+
+# The first so many times give the usual step.
+STEP_SAMPLES = 17
+# A time further ahead than this is believed only if the next is no earlier.
+LEAP_STEPS = 4
+# A first time so far before the second is not believed.
+STRAY_STEPS = 1000
+# So many late samples, in order, show that the clock was set back.
+SET_BACK_SAMPLES = 100
 
 _REMEMBERED = 1 << 14  # Samples, to recognise those that are sent again.
 _MOST_IN_A_STAMP = 1 << 20

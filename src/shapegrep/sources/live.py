@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
-from ..constants import FIT_SAMPLES
 from ..model.series import Array, Series, joined_series
 from .axis import Axis
 from .source import MemorySource
+
+# The noise floor is fitted again after so many, and at each double before.
+FIT_SAMPLES = 1 << 16
 
 
 class LiveSource:

@@ -9,10 +9,19 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..constants import NOISE_BANDS, NOISE_LENGTHS, NOISE_PEAK, RHYTHM_PEAK, SLOW_LENGTHS
 from ..model.series import Array, Series
 from .sample import Sample, from_zero, spread_over
 from .source import MemorySource
+
+# So many windows' worth of noise show what chance can do.
+NOISE_LENGTHS = 1024
+# A half octave so far over the median of so many is a rhythm.
+NOISE_PEAK = 1.2
+NOISE_BANDS = 9
+# With such a peak near an example's length, there is no noise to speak of.
+RHYTHM_PEAK = 2.0
+# For a model, noise keeps the levels that last so many windows.
+SLOW_LENGTHS = 16
 
 
 def noise_like(sample: Sample, length: float, keeps_levels: bool) -> Sample:

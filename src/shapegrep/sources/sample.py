@@ -9,11 +9,17 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import constants as K
 from ..model.series import Array, Series
 from .axis import Axis
 from .packed import PackedSource
 from .source import MemorySource, Source
+
+# The sample holds so many lengths, or rows,
+SAMPLE_LENGTHS = 8192
+MOST_SAMPLE_ROWS = 1 << 21
+# in so many stretches of a series, or in so many series.
+SAMPLE_SITES = 32
+SAMPLE_SERIES = 256
 
 
 @dataclass(frozen=True)
@@ -37,10 +43,10 @@ def spread_over(count: int, most: int) -> list[int]:
 
 def sample_of(sources: Sequence[Source], length: float) -> Sample:
     """A sample for windows of about `length` steps. The sources lie along like axes."""
-    room = max(min(K.SAMPLE_LENGTHS * (length + 1), K.MOST_SAMPLE_ROWS), 8 * length)
-    least = max(room / K.SAMPLE_SITES, 8 * length)  # Shorter pieces would be mostly edges.
+    room = max(min(SAMPLE_LENGTHS * (length + 1), MOST_SAMPLE_ROWS), 8 * length)
+    least = max(room / SAMPLE_SITES, 8 * length)  # Shorter pieces would be mostly edges.
     sizes = np.array([source.axis.size for source in sources])
-    most = int(np.clip(room / min(least, sizes.mean()), 1, K.SAMPLE_SERIES))
+    most = int(np.clip(room / min(least, sizes.mean()), 1, SAMPLE_SERIES))
     chosen = spread_over(len(sources), most)
     share, pieces, places = min(room / sizes[chosen].sum(), 1.0), [], []
     for owner in chosen:

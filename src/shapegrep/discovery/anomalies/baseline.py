@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...constants import ROUNDING
 from ...model.series import Array
+from ...support.rounding import ROUNDING
 from ..neighbours import Points
 from ..units import tame_means
 from .discords import distances

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...constants import ROUNDING
 from ...model.series import Array
+from ...support.rounding import ROUNDING
 from .likeness import most_alike
 from .signals import Signal
 from .views import BINS, COMPARISONS, FLOOR, LEVELS, ROUGHNESSES, View

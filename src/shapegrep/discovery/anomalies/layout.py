@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...constants import TOLERANCE
 from ...model.series import Array
+from ...support.rounding import TOLERANCE
 from ..tape import Tape
 from .signals import FURTHEST_VALUE, Signal, Windows, second_differences, usual_roughness
 from .views import BINS

@@ -17,14 +17,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...constants import CLEAR_SCORE, TOLERANCE
 from ...model.series import Array
 from ...support.errors import ShapegrepError
 from ...support.pool import Pool
 from ...support.progress import Report
+from ...support.rounding import TOLERANCE
 from ..lengths import lengths_to_try
 from ..tape import Tape
 from ..walks import is_walk
+from . import CLEAR_SCORE
 from .changes import MOST_CHANGES, lasting_changes
 from .election import Anomaly, elected, elected_periods
 from .extents import Extent

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...constants import ROUNDING
 from ...kernels.profiles import average_bins
 from ...model.series import Array
+from ...support.rounding import ROUNDING
 from ..units import tame_means
 
 # The number of windows that start within one length of each other.

@@ -7,9 +7,9 @@ from functools import reduce
 
 import numpy as np
 
-from ...constants import ROUNDING
 from ...kernels.profiles import shape_bins
 from ...model.series import Array
+from ...support.rounding import ROUNDING
 from ..neighbours import Points
 from .signals import Signal, Windows, bin_means
 

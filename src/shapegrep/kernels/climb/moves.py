@@ -1,10 +1,12 @@
 """The moves that every hill climb makes."""
 
-from ...constants import REACH_SHARE
 from ..jit import inlined
 from ..line import position_of
 from ..records import Limits, Stretch
 from ..windows import NO_WINDOW, window_end, window_start
+
+# A climb moves each end by at most this share of the length, plus one step.
+REACH_SHARE = 0.25
 
 STAY = 4  # Moves are numbered 0 to 8: three for the first sample, times three for the last.
 

@@ -2,7 +2,6 @@
 
 import math
 
-from ...constants import MAX_ROUNDS, STARTS_PER_LENGTH
 from ..cost.clarity import window_charge
 from ..jit import inlined, kernel
 from ..line import part_around, position_of, sample_at_or_before
@@ -10,6 +9,10 @@ from ..pips import Line, PipTemplate, PipWork, fit_window
 from ..records import Array, Floats, Integers, Limits, Stretch
 from ..windows import NO_WINDOW
 from .moves import STAY, moved_to
+from .records import MAX_ROUNDS
+
+# Windows that are tried within one window's length, before any climbs.
+STARTS_PER_LENGTH = 20
 
 MOST_PER_START = MAX_ROUNDS + 1
 

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from ...constants import FIRST_STEP, GOOD_COST, MAX_ROUNDS, REACH_SHARE
 from ..jit import inlined, kernel
 from ..lanes import DOUBLE_LANES
 from ..line import part_of, position_of, sample_at_or_before
 from ..records import Array, Limits, Stretch, Workspace
 from .areas import TERMS, add_up_areas
 from .costs import score_tries
+from .moves import REACH_SHARE
 from .records import (
     COHORT,
     DONE,
+    MAX_ROUNDS,
     MOST_PER_PROBE,
     NO_AREAS,
     SPREADS,
@@ -25,6 +26,11 @@ from .records import (
     Probes,
 )
 from .tries import list_tries
+
+# Of a climb, in a window's bins.
+FIRST_STEP = 1.3
+# In score. Every window tried that costs no more is a candidate.
+GOOD_COST = 0.15
 
 _NO_RING = -(1 << 30)
 

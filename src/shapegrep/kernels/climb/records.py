@@ -4,8 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...constants import INSETS, MAX_ROUNDS, MORE_INSETS, VARIANTS
 from ..records import Array, Flags, Floats, Integers, Scaling, Template
+
+# A better neighbour may claim a window's ends, so these shares are cut off, or one sample at
+# least. The rest are for good windows.
+INSETS = (0.0, 0.06, 0.16)
+MORE_INSETS = (0.03, 0.09, 0.12, 0.2)
+# If rules reject a good window, it is tried again with each end moved by these shares.
+VARIANTS = (0.02, 0.05, 0.1, 0.17)
+# Of a climb. It bounds the work on a plateau of nearly equal costs.
+MAX_ROUNDS = 40
 
 COHORT = 32  # So many probes climb in step, so that their few windows each fill whole vectors.
 SIDES = 4  # Of an inset: the head, the tail, and both in two ways.

@@ -2,13 +2,24 @@
 
 import numpy as np
 
-from ...constants import INSETS, MORE_INSETS, TOLERANCE, VARIANTS
+from ...support.rounding import TOLERANCE
 from ..jit import inlined
 from ..line import part_of, position_of, sample_at_or_before
 from ..records import Limits, Stretch
 from ..windows import NO_WINDOW
 from .moves import STAY, moved_to
-from .records import COHORT, DONE, MOST_TRIES, SIDES, TRIES_INSETS, Cohort, Probes
+from .records import (
+    COHORT,
+    DONE,
+    INSETS,
+    MORE_INSETS,
+    MOST_TRIES,
+    SIDES,
+    TRIES_INSETS,
+    VARIANTS,
+    Cohort,
+    Probes,
+)
 
 _INSETS, _SHIFTS = np.array(INSETS + MORE_INSETS), np.sort([0, *VARIANTS, *np.negative(VARIANTS)])
 

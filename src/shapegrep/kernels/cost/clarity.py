@@ -14,10 +14,19 @@ from typing import Any
 
 import numpy as np
 
-from ...constants import FEW_SAMPLES, MOST_FOR_FEW, MOST_FOR_NOISE, OCCURRENCE_SCORE
 from ..jit import helper, inlined
 from ..line import count_below
 from ..records import Floats, Stretch
+
+# An occurrence scores at least this. It has been the lowest score of every name in the catalogue.
+OCCURRENCE_SCORE = 0.85
+# A window that is lost in the noise loses this much, so that any clear likeness outranks it.
+MOST_FOR_NOISE = 0.5
+# A few samples fit a sketch by chance, and the tip of a V is as good a V as the whole. So a very
+# short window loses this much,
+MOST_FOR_FEW = 0.045
+# and a window of this many samples loses half of `MOST_FOR_FEW`.
+FEW_SAMPLES = 22.0
 
 _STEEPNESS = MOST_FOR_NOISE / (1 - OCCURRENCE_SCORE) - 1
 

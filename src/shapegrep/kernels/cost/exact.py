@@ -1,6 +1,6 @@
 """Windows at full resolution."""
 
-from ...constants import TOLERANCE
+from ...support.rounding import TOLERANCE
 from ..jit import kernel
 from ..lanes import DOUBLE_LANES
 from ..line import part_around, position_of, sample_at_or_before, sample_line

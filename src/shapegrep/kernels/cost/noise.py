@@ -1,9 +1,13 @@
 """What a window is charged for the noise that its PAA hides."""
 
-from ...constants import NOISE_SAMPLES, NOISE_WEIGHT
 from ..jit import helper, inlined
 from ..line import position_of
 from ..records import Floats, Stretch
+
+# Pure noise costs this share more, since the PAA hides it.
+NOISE_WEIGHT = 0.5
+# About so many samples of a window measure its noise.
+NOISE_SAMPLES = 64
 
 
 @helper

@@ -1,6 +1,6 @@
 """What rescoring a window needs: its ends, its PAA, and shorter windows inside it."""
 
-from ...constants import TOLERANCE
+from ...support.rounding import TOLERANCE
 from ..jit import kernel
 from ..line import average_line, part_around, part_of, position_of, sample_at_or_before
 from ..records import Floats, Integers, Limits, Stretch
