@@ -9,7 +9,7 @@ import pytest
 from cases import SUNSPOTS, Q, T, walk
 
 import shapegrep as sg
-from shapegrep.model.match import FIELDS, LATER_FIELDS
+from shapegrep.model.schema import column_names
 from shapegrep.output.tables import format_score
 from shapegrep.output.thinning import visible_samples
 
@@ -36,7 +36,7 @@ def test_a_window_outlives_the_callers_buffer():
 def test_frames_hold_every_field(cycles, count):
     matches = cycles[:count]
     table, frame = matches.to_polars(), matches.to_pandas()
-    assert table.columns == list(frame.columns) == [*FIELDS, *LATER_FIELDS]
+    assert table.columns == list(frame.columns) == column_names()
     assert table.rows() == [
         tuple(getattr(match, name) for name in table.columns) for match in matches
     ]

@@ -15,7 +15,7 @@ import pytest
 from cases import SUNSPOTS, Q, T, spans
 
 import shapegrep as sg
-from shapegrep.model.match import FIELDS, LATER_FIELDS
+from shapegrep.model.schema import column_names
 
 CYCLE = "0,3,10,8,5,3,1,0"
 DEMO = ["search", CYCLE, str(SUNSPOTS), "--duration", "9y..14y"]
@@ -30,7 +30,7 @@ def test_every_format_gives_the_librarys_matches(shapegrep):
 
     records = [json.loads(line) for line in shapegrep(*DEMO, "--format", "json")[1].splitlines()]
     assert [(r["start"], r["start_row"], r["score"]) for r in records] == expected
-    assert tuple(records[0]) == (*FIELDS, *LATER_FIELDS)
+    assert list(records[0]) == column_names()
     rows = csv.DictReader(io.StringIO(shapegrep(*DEMO, "--format", "csv")[1]))
     assert [(r["start"], int(r["start_row"]), float(r["score"])) for r in rows] == expected
 

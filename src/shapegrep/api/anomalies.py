@@ -10,7 +10,8 @@ from ..discovery.anomalies import CLEAR_SCORE
 from ..io.options import Columns, FileOptions, Reading
 from ..io.view import View, as_shown
 from ..model.durations import Duration, Durations, parse_durations, parse_length
-from ..model.match import LATER_FIELDS, Match
+from ..model.match import Match
+from ..model.schema import ColumnGroup
 from ..model.series import Array
 from ..support.errors import ShapegrepError, count, number_within, whole_number
 from ..support.pool import Pool
@@ -30,7 +31,7 @@ MOST_ANOMALIES = 1000
 class Anomalies(Matches):
     """Matches that each have an `oddity`, a `description` and a `normal` stretch."""
 
-    later_fields = (*LATER_FIELDS, "oddity", "channel", "description")
+    later_fields = ColumnGroup.COMMON | ColumnGroup.ANOMALY
     nouns = ("anomaly", "anomalies")
 
     def chance(self, *_: Any, **__: Any) -> NoReturn:

@@ -4,18 +4,14 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timezone
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..io.forks import uses_polars
 from ..model.conditions import as_list
 from ..model.durations import Duration
-from ..model.match import FIELDS, MEASURES, MatchList
-from ..model.moments import in_utc
-from ..model.series import Array, Key, Series
-from ..output.corners import corner_columns
+from ..model.match import MatchList
+from ..model.series import Array, Series
 from ..output.tables import as_html, as_text
 from ..stats.chance import p_values, score_for_rate
 from ..stats.counts import counts_of
@@ -59,85 +55,20 @@ class Matches(MatchList):
 
         `corners` adds each corner's value, time and row, as p0, p0_at, p0_row, p1 and so on.
         """
-        import polars as pl
+        from ..output.dataframes import polars_frame  # Loads Polars.
 
-        from ..io.formats.frames import as_column
-        from ..io.times.zones import zone_name
-
-        types: dict[str, Any] = {"start_row": pl.Int64, "end_row": pl.Int64, "at_row": pl.Int64}
-        types |= dict.fromkeys(("score", "distance", "rho", "complete"), pl.Float64)
-        types |= {
-            "pip_rows": pl.List(pl.Int64),
-            "key": pl.String,
-            "pattern": pl.String,
-            "oddity": pl.String,
-            "channel": pl.Int64 if self and isinstance(self[0].channel, int) else pl.String,
-            "description": pl.String,
-            "is_example": pl.Boolean,
-        }
-        channels = (self[0].window if self else self.series).columns.shape[1]
-        types |= dict.fromkeys(MEASURES, pl.Float64 if channels == 1 else pl.List(pl.Float64))
-        columns = {
-            name: pl.Series(name, [getattr(m, name) for m in self], types[name]) for name in types
-        }
-        keys = [match.key for match in self] or list(self.origin.in_memory if self.origin else ())[
-            :1
-        ]
-        if typed := [key for key in keys if isinstance(key, Key)]:
-            columns["key"] = pl.Series(
-                "key", [key.value for key in typed][: len(self)], typed[0].kind
-            )
-        for name, times in self._times().items():
-            columns[name] = (
-                pl.Series(name, [None] * len(self)) if times is None else as_column(times, name)
-            )
-            if self.series.timezone and columns[name].dtype == pl.Datetime:
-                in_utc = columns[name].dt.replace_time_zone("UTC")
-                columns[name] = in_utc.dt.convert_time_zone(zone_name(self.series.timezone))
-        names = (*FIELDS, "known_at", *self.later_fields)
-        table = pl.DataFrame([columns[name] for name in names if name in columns])
-        return table.with_columns(self._corner_columns(table["at"].dtype)) if corners else table
-
-    def _corner_columns(self, time_type: "pl.DataType") -> "list[pl.Series]":
-        import polars as pl
-
-        from ..io.formats.frames import as_column
-
-        def time_of(corners: Series, number: int) -> Any:
-            if corners.times is None:
-                return None
-            is_text = time_type == pl.String  # The series have different kinds of times.
-            return str(corners.time_at(number)) if is_text else corners.times[number]
-
-        columns = []
-        for name, cells in corner_columns(self, time_of).items():
-            if not name.endswith("_at"):
-                columns.append(pl.Series(name, cells))
-                continue
-            column = pl.Series(name, [None] * len(cells), time_type)
-            if known := [rank for rank, cell in enumerate(cells) if cell is not None]:
-                # Times with a zone are held in UTC, and a cast only gives them that zone.
-                times = as_column([cells[rank] for rank in known], name).cast(time_type)
-                column = column.scatter(known, times)
-            columns.append(column)
-        return columns
+        keys = self.origin.in_memory if self.origin else {}
+        return polars_frame(self, corners, any_key=next(iter(keys), None))
 
     def to_pandas(self, *, corners: bool = False) -> Any:
         """The same table as `to_polars`. Needs pandas."""
         try:
-            import pandas as pd
+            import pandas  # noqa: F401 (only to see that it is installed)
         except ImportError:
             raise ShapegrepError("to_pandas needs pandas: install it, or use to_polars") from None
-        table = pd.DataFrame(
-            _as_arrays(type(self)(self._matches, self.series.between(0, -1), {}, ()), corners)
-        )
-        if zone := self.series.timezone:
-            from ..io.times.zones import zone_name
+        from ..output.dataframes import pandas_frame  # Loads Polars.
 
-            known = zone if isinstance(zone, timezone) else zone_name(zone)
-            for name in table.select_dtypes("datetime"):
-                table[name] = table[name].dt.tz_localize("UTC").dt.tz_convert(known)
-        return table
+        return pandas_frame(self, corners)
 
     def to_numpy(self, length: int | None = None) -> Array:
         """The matches' values, stretched to one `length`: by default, their median one.
@@ -214,34 +145,6 @@ class Matches(MatchList):
             names["pattern"] = [one.name for one in getattr(origin.query, "every", ())]
         searched = map(origin.searched, origin.in_memory) if origin else ()
         return counts_of(self, by, searched, names)
-
-    def _times(self) -> dict[str, Array | None]:
-        """The columns of times: in UTC if there is a zone, and as text if their kinds differ."""
-        windows = [match.window.times for match in self] or [self.series.times]
-        kinds = {None if times is None else times.dtype.kind.strip("iuf") for times in windows}
-        names = [
-            "start",
-            "end",
-            "at",
-            *(["known_at"] if self and self[0].known_at is not None else []),
-        ]
-        if len(kinds) > 1:
-            return {
-                n: np.array([getattr(m, n) and str(getattr(m, n)) for m in self], object)
-                for n in names
-            }
-        columns: dict[str, Array | None] = dict.fromkeys(names)
-        if None not in kinds:
-            columns["start"] = np.concatenate([times[:1] for times in windows])[: len(self)]  # type: ignore[index]
-            columns["end"] = np.concatenate([times[-1:] for times in windows])[: len(self)]  # type: ignore[index]
-            features = [times[m.at_sample :][:1] for m, times in zip(self, windows, strict=False)]  # type: ignore[index]
-            columns["at"] = np.concatenate(features) if self else columns["start"]
-        if "known_at" in names:
-            moments = [in_utc(match.known_at) for match in self]
-            columns["known_at"] = np.array(
-                moments, None if windows[0] is None else windows[0].dtype
-            )
-        return columns
 
     def chance(
         self, trials: int = 200, seed: int = 0, *, progress: bool | Report | None = None
@@ -322,8 +225,3 @@ def _share_rows(matches: Matches, rows: list[Array]) -> bool:
     if not (matches.origin and matches.origin.in_memory):
         return True
     return bool(np.bincount(np.concatenate(rows)).max() > 1)
-
-
-@uses_polars
-def _as_arrays(matches: Matches, corners: bool) -> dict[str, Array]:
-    return {column.name: column.to_numpy() for column in matches.to_polars(corners=corners)}

@@ -16,15 +16,15 @@ from typer import Exit
 
 from ..api.matches import Matches
 from ..api.outcomes import Outcomes
-from ..model.match import FIELDS
+from ..model.schema import ColumnGroup, column_names
 from ..model.series import Array
-from ..output.records import as_csv, as_json, corner_records, records_of, records_with
+from ..output.records import as_csv, as_json, corner_records, match_records, records_of
 from ..output.tables import aligned, cells_of, printable, remarks
 from ..support.errors import ShapegrepError
 
 FOUND, NOTHING_FOUND, ERROR, INTERRUPTED = 0, 1, 2, 130
 
-ALERT_FIELDS = (*FIELDS, "known_at")
+ALERT_FIELDS = ColumnGroup.ALERT
 _ARGUMENT = re.compile(r'`([a-z_]+)(?:="(\w+)")?`')
 _OPTIONS = {"rules": "rule", "horizon": "next", "per": "false_alarms"}
 _OPTIONS["day_first"] = "day-first or --month-first"
@@ -62,17 +62,13 @@ def report(
     hints: Sequence[str] = (),
     columns: Sequence[Column] = (),
     outcomes: Outcomes | None = None,
-    fields: Sequence[str] = FIELDS,
+    more_groups: ColumnGroup = ColumnGroup.COMMON,
     corners: bool = False,
 ) -> NoReturn:
     if form is not Format.TABLE:
-        names = [*fields, *(column.name for column in columns), *matches.later_fields]
-        records = records_with(matches, fields, (column.numbers for column in columns))
-        for name, cells in corner_records(matches).items() if corners else ():
-            names.append(name)
-            for record, cell in zip(records, cells, strict=True):
-                record.append(cell)
-        write_records(names, records, form)
+        extras = [(column.name, column.numbers) for column in columns]
+        records = match_records(matches, extras, more_groups=more_groups, corners=corners)
+        write_records(records.names, records.rows, form)
     elif matches:
         with _until_the_reader_leaves(sys.stdout):
             print(_table(matches, columns, corners) + (f"\n\n{outcomes}" if outcomes else ""))
@@ -133,9 +129,9 @@ def _conclude(
     raise Exit(ERROR if matches.errors else FOUND if matches else NOTHING_FOUND)
 
 
-def report_live(settled: Iterable[Matches], form: Format, later_fields: Sequence[str]) -> int:
+def report_live(settled: Iterable[Matches], form: Format, groups: ColumnGroup) -> int:
     """Writes each match at once, until there are no more or the reader leaves. Returns how many."""
-    names = (*ALERT_FIELDS, *later_fields)
+    names = column_names(groups | ColumnGroup.ALERT)
     count = 0
     widths: list[int] = []
     with _until_the_reader_leaves(sys.stdout):

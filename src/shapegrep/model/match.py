@@ -9,15 +9,16 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, overload
 import numpy as np
 
 from .outline import Outline
+from .schema import EXTRAS_GO_BEFORE, ColumnGroup, column_names, measure_columns
 from .series import Array, Moment, Series
 
 SERIES_TO_DRAW = 3
 
 
-FIELDS = ("start", "end", "start_row", "end_row", "score", "distance", "rho", "pip_rows", "key")
-MEASURES = ("height", "min", "max", "mean")
-# These come after all other columns of an export, so that no column ever changes its place.
-LATER_FIELDS = (*MEASURES, "at", "at_row", "pattern", "is_example", "complete")
+# The names of the common columns before and after the extras, and of the measures among them.
+FIELDS = tuple(column_names()[: column_names().index(EXTRAS_GO_BEFORE)])
+LATER_FIELDS = tuple(column_names()[len(FIELDS) :])
+MEASURES = tuple(column.name for column in measure_columns())
 
 Measure: TypeAlias = float | tuple[float, ...]
 
@@ -228,7 +229,7 @@ class MatchList(Sequence[Match]):
     min_score: float | None = None
     cut: Cut | None = None
     is_cut_short: bool = False
-    later_fields: ClassVar[tuple[str, ...]] = LATER_FIELDS
+    later_fields: ClassVar[ColumnGroup] = ColumnGroup.COMMON
     nouns: ClassVar[tuple[str, str]] = ("match", "matches")
 
     @property
