@@ -1,1 +1,4 @@
-"""Data in memory, on disk, packed or live, behind one protocol that knows no pattern."""
+"""Serves samples to a search, whether they are in memory, on disk, packed or live.
+
+Every kind of data is a `Source`, which knows nothing of the pattern.
+"""

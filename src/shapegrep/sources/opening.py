@@ -1,7 +1,7 @@
 """Turns whatever a user gives as data into sources, each with its key."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -17,33 +17,46 @@ from ..support.pool import Pool
 from .disk import open_on_disk
 from .source import MemorySource, Source
 
+# A series comes with its key, which is None if the data holds no other.
 Member: TypeAlias = tuple[str | None, Source]
+_KeyedSeries: TypeAlias = tuple[str | None, Series]
 
 
 class Opened(NamedTuple):
-    """The series of one file, table or array. A lone one has the key None."""
+    """The series of one file, table or array.
 
-    members: list[Member]  # As they are searched.
-    wholes: list[Member]  # As they were given.
-    notes: tuple[str, ...] = ()  # Those that concern all of several series.
-    arrivals: tuple[Series, ...] = ()  # For a back-test, each member as a stream would bring it.
+    Attributes:
+        members: The series as they are searched, in the range and on the scale that were asked for.
+        wholes: The series as they were given.
+        notes: The notes that concern all of several series.
+        arrivals: For a back-test, each member as a stream would have brought it.
+    """
+
+    members: list[Member]
+    wholes: list[Member]
+    notes: tuple[str, ...] = ()
+    arrivals: tuple[Series, ...] = ()
 
     def span(self, text: str, until: str) -> Series:
-        """The samples that a span names. Among several series, it starts with a key."""
+        """The samples that a span names. Among several series, its text starts with a key."""
         key, span = self._key_and_span(text)
-        return span_of(span, dict(self.wholes)[key].members[0], until)
+        source = dict(self.wholes)[key]
+        return span_of(span, source.members[0], until)
 
     def key_of(self, text: str) -> str | None:
         """The key of the series that a span points into."""
-        return self._key_and_span(text)[0]
-
-    def _key_and_span(self, text: str) -> tuple[str | None, str]:
-        keys = [key for key, _ in self.wholes]
-        return (None, text) if None in keys else key_and_span(text, map(str, keys))
+        key, _ = self._key_and_span(text)
+        return key
 
     def within(self, file: str | None) -> list[Member]:
         """The members, with keys that tell them from those of other files."""
         return [(key_within(file, key), source) for key, source in self.members]
+
+    def _key_and_span(self, text: str) -> tuple[str | None, str]:
+        keys = [key for key, _ in self.wholes]
+        if None in keys:
+            return None, text
+        return key_and_span(text, map(str, keys))
 
 
 def open_data(
@@ -51,62 +64,72 @@ def open_data(
 ) -> Opened:
     """Open a file, table or array. Given a `cleanup`, a large file may stay on disk."""
     if reading.as_written:
-        return _for_a_backtest(data, time, reading, view)
-    if reading.is_grouped or isinstance(data, Groups):
-        members, notes = as_groups(data, reading)
-        return _in_memory([*members], view, notes)
-    if (
-        cleanup
-        and isinstance(data, str | os.PathLike)
-        and data != "-"
-        and (time is None or reading.time)
-    ):
-        path = Path(data).expanduser()
-        is_readable = os.path.isfile(path) and os.access(path, os.R_OK)
-        if is_readable and (source := open_on_disk(path, reading, view, pool, cleanup)):
-            return Opened([(None, source)], [(None, source.unviewed)])
-    return _in_memory([(None, read_series(data, time, reading))], view, ())
+        return _open_for_backtest(data, time, reading, view)
+    if cleanup is not None and _may_stay_on_disk(data, time, reading):
+        source = open_on_disk(Path(data).expanduser(), reading, view, pool, cleanup)
+        if source is not None:
+            return Opened(members=[(None, source)], wholes=[(None, source.unviewed)])
+    keyed_series, notes = _read_all(data, time, reading)
+    return _open_in_memory(keyed_series, view, notes)
 
 
-def _for_a_backtest(data: Any, time: Any, reading: Reading, view: View) -> Opened:
-    """Read the data once, as it was written, and give it both with and without hindsight."""
-    written: list[tuple[str | None, Series]]
+def _may_stay_on_disk(data: Any, time: Any, reading: Reading) -> bool:
+    """Whether the data is a readable file of one series, whose times are not given apart."""
+    if reading.is_grouped or not isinstance(data, str | os.PathLike) or data == "-":
+        return False
+    if time is not None and not reading.time:
+        return False
+    path = Path(data).expanduser()
+    return os.path.isfile(path) and os.access(path, os.R_OK)
+
+
+def _read_all(
+    data: Any, time: Any, reading: Reading
+) -> tuple[Sequence[_KeyedSeries], tuple[str, ...]]:
+    """Read every series of the data into memory, with the notes that concern them all."""
     if reading.is_grouped or isinstance(data, Groups):
         groups = as_groups(data, reading)
-        written, notes = [*groups.members], groups.notes
-    else:
-        written, notes = [(None, read_series(data, time, reading))], ()
+        return groups.members, groups.notes
+    return [(None, read_series(data, time, reading))], ()
+
+
+def _open_in_memory(
+    keyed_series: Sequence[_KeyedSeries], view: View, notes: tuple[str, ...]
+) -> Opened:
+    wholes: list[Member] = [(key, MemorySource.of(series)) for key, series in keyed_series]
+    members = wholes.copy()
+    if view != View():
+        for index, (key, series) in enumerate(keyed_series):
+            with _naming_series(key):
+                viewed = view.of(series)
+            if viewed is not series:
+                members[index] = (key, MemorySource.of(viewed))
+    return Opened(members, wholes, notes)
+
+
+def _open_for_backtest(data: Any, time: Any, reading: Reading, view: View) -> Opened:
+    """Read the data once, as it was written, and give it both with and without hindsight."""
+    as_written, notes = _read_all(data, time, reading)
     has_codes = has_columns(data) and reading.missing is None
     mended = []
-    for key, series in written:
-        with _in_series(key):
+    for key, series in as_written:
+        with _naming_series(key):
             mended.append((key, with_hindsight(series, reading, has_codes)))
-    opened = _in_memory(mended, view, notes)
-    arrivals = [as_it_arrived(series, reading, has_codes) for _, series in written]
+    opened = _open_in_memory(mended, view, notes)
+
+    arrivals = [as_it_arrived(series, reading, has_codes) for _, series in as_written]
     if view.has_range:
-        pairs = zip(arrivals, opened.members, strict=True)
-        arrivals = [within(series, source.head) for series, (_, source) in pairs]
+        ranges = [source.head for _, source in opened.members]
+        arrivals = [within(series, span) for series, span in zip(arrivals, ranges, strict=True)]
     return opened._replace(arrivals=tuple(arrivals))
 
 
 @contextmanager
-def _in_series(key: str | None) -> Iterator[None]:
-    """Makes errors say which of several series they concern."""
+def _naming_series(key: str | None) -> Iterator[None]:
+    """Make an error say which of several series it concerns."""
     try:
         yield
     except ShapegrepError as error:
         if not key:
             raise
         raise ShapegrepError(f"in series {quoted(key)}, {error}") from None
-
-
-def _in_memory(
-    every: list[tuple[str | None, Series]], view: View, notes: tuple[str, ...]
-) -> Opened:
-    members: list[Member] = [(key, MemorySource.of(series)) for key, series in every]
-    wholes = members.copy()
-    for place, (key, series) in enumerate(every if view != View() else ()):
-        with _in_series(key):
-            if (seen := view.of(series)) is not series:
-                members[place] = key, MemorySource.of(seen)
-    return Opened(members, wholes, notes)
