@@ -1,4 +1,4 @@
-"""Lengths of time as users write them."""
+"""Reads and writes lengths of time as users give them, such as "90d", "60rows" or "9..14y"."""
 
 import math
 import re
@@ -14,10 +14,14 @@ from .series import Series
 
 Duration: TypeAlias = str | float | timedelta | np.timedelta64
 Durations: TypeAlias = Duration | tuple[Duration, Duration] | list[Duration]
+LengthKind: TypeAlias = Literal["clock", "rows", "steps", "bare"]
 
+# These are the seconds in a day, and in an average year and month.
 DAY = 86_400.0
 YEAR = 365.25 * DAY
 MONTH = YEAR / 12
+
+# A unit of so many seconds may be written in any of these ways.
 _SPELLINGS = {
     1e-9: "ns nanos nanoseconds",
     1e-6: "us µs μs usec micros microseconds",
@@ -30,22 +34,40 @@ _SPELLINGS = {
     MONTH: "mo month months",
     YEAR: "y yr yrs year years",
 }
-_SECONDS = {unit: seconds for seconds, units in _SPELLINGS.items() for unit in units.split()}
-# How far whole calendar months and years can be from their average length.
+_UNIT_SECONDS = {unit: seconds for seconds, units in _SPELLINGS.items() for unit in units.split()}
+# A length in rows may be written with either of these units.
+ROW_UNITS = ("row", "rows")
+# Whole calendar months and years can be this far from their average length.
 _CALENDAR_SLACK = {MONTH: 2.5 * DAY, YEAR: DAY}
-_AMOUNT_AND_UNIT = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([a-zA-Zµμ]*)\s*")
+_LENGTH_TEXT = re.compile(
+    r"\s*(?P<amount>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?P<unit>[a-zA-Zµμ]*)\s*"
+)
 
 
 @dataclass(frozen=True)
 class Length:
-    """A length of time, in rows, in usual steps, or bare. A "clock" `amount` is in seconds."""
+    """A length along a series.
+
+    Attributes:
+        amount: How long it is, in the unit that `kind` gives.
+        kind: "clock" for seconds, "rows", "steps" for the series' usual steps, or "bare" for a
+            number with no unit, which is in the units of numeric times or else in rows.
+        slack: How far the true length may be from `amount`, since months and years vary.
+    """
 
     amount: float
-    kind: Literal["clock", "rows", "steps", "bare"]
+    kind: LengthKind
     slack: float = 0.0
 
+    def __str__(self) -> str:
+        if self.kind == "clock":
+            return format_seconds(self.amount)
+        if self.kind == "bare":
+            return f"{self.amount:g}"
+        return f"{self.amount:g} {self.kind}"
+
     def is_time(self, name: str, series: Series) -> bool:
-        """Whether it is measured along the series' times rather than in rows.
+        """Whether the length is measured along the series' times rather than in rows.
 
         Raises if the series has no such times. `name` is the argument that gave the length.
         """
@@ -55,20 +77,15 @@ class Length:
                 f"try {self.amount:g}d or {self.amount:g}rows"
             )
         if self.kind == "clock" and not (series.has_clock or series.time_unit):
-            lacks = "no time column" if series.times is None else "times in no known unit"
+            lack = "no time column" if series.times is None else "times in no known unit"
             raise ShapegrepError(
-                f"`{name}` is in clock time, but the data has {lacks}: give `rate` or `step`, "
+                f"`{name}` is in clock time, but the data has {lack}: give `rate` or `step`, "
                 "dates with `time`, or a length like 60 or 60rows"
             )
         return self.kind != "rows" and series.times is not None
 
-    def __str__(self) -> str:
-        if self.kind == "clock":
-            return format_seconds(self.amount)
-        return f"{self.amount:g}" + f" {self.kind}" * (self.kind != "bare")
-
     def in_units_of(self, seconds: float | None) -> "Length":
-        """Clock time as a bare length, on a numeric axis whose unit is that many seconds."""
+        """Turn clock time into a bare length, for numeric times whose unit is so many seconds."""
         if self.kind != "clock" or seconds is None:
             return self
         return Length(self.amount / seconds, "bare", self.slack / seconds)
@@ -76,80 +93,94 @@ class Length:
 
 def unit_seconds(word: str) -> float | None:
     """The seconds in a unit of time, in any spelling that a length may have."""
-    return _SECONDS.get(word.lower())
+    return _UNIT_SECONDS.get(word.lower())
 
 
 def parse_length(name: str, value: object) -> Length:
     """Read "90d", "60rows", a timedelta or a bare number, given as the argument `name`."""
     if isinstance(value, Length):
         return value
-    if isinstance(value, np.timedelta64):
-        calendar = np.datetime_data(value.dtype)[0] in ("Y", "M")
-        length = (
-            _parse_text(name, str(value))
-            if calendar
-            else Length(float(value / np.timedelta64(1, "s")), "clock")
-        )
-    elif isinstance(value, timedelta):
-        length = Length(value / timedelta(seconds=1), "clock")
-    elif isinstance(value, Real) and not isinstance(value, bool):
-        length = Length(float(value), "bare")
-    else:
-        length = _parse_text(name, value)
-    if not length.amount > 0 or (math.isinf(length.amount) and name != "max_gap"):
+    length = _as_length(name, value)
+    is_too_long = math.isinf(length.amount) and name != "max_gap"
+    if not length.amount > 0 or is_too_long:
         raise ShapegrepError(f"`{name}` must be a finite length above 0, not {quoted(value)}")
     return length
 
 
 def parse_wait(name: str, value: object) -> Length:
-    """The same, for a length that may be 0."""
-    found = _AMOUNT_AND_UNIT.fullmatch(value) if isinstance(value, str) else None
-    amount = float(found[1]) if found else value
-    if isinstance(amount, Real | timedelta | np.timedelta64) and value is not False and not amount:
+    """Read a length that may be 0, such as a delay. It is exact, and so has no slack."""
+    if _is_zero(value):
         return Length(0.0, "rows")
     return replace(parse_length(name, value), slack=0.0)
 
 
+def _is_zero(value: object) -> bool:
+    if isinstance(value, str):
+        parts = _LENGTH_TEXT.fullmatch(value)
+        return parts is not None and float(parts["amount"]) == 0
+    if isinstance(value, bool):
+        return False
+    return isinstance(value, Real | timedelta | np.timedelta64) and not value
+
+
+def _as_length(name: str, value: object) -> Length:
+    if isinstance(value, np.timedelta64):
+        unit, _ = np.datetime_data(value.dtype)
+        if unit in ("Y", "M"):  # NumPy cannot turn years and months into seconds.
+            return _parse_text(name, str(value))
+        return Length(float(value / np.timedelta64(1, "s")), "clock")
+    if isinstance(value, timedelta):
+        return Length(value / timedelta(seconds=1), "clock")
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return Length(float(value), "bare")
+    return _parse_text(name, value)
+
+
 def _parse_text(name: str, text: object) -> Length:
-    found = _AMOUNT_AND_UNIT.fullmatch(text) if isinstance(text, str) else None
-    if found and found[2] == "M":
+    parts = _LENGTH_TEXT.fullmatch(text) if isinstance(text, str) else None
+    if parts is None:
+        raise _not_a_length(name, text)
+    if parts["unit"] == "M":
         raise ShapegrepError(
             f"`{name}` {quoted(text)} could be minutes or months: "
-            f"write {found[1]}min or {found[1]}mo"
+            f"write {parts['amount']}min or {parts['amount']}mo"
         )
-    unit = found[2].lower() if found else "?"
-    if found and unit in ("step", "steps") and name == "duration":
-        return Length(float(found[1]), "steps")
-    if not found or unit not in (*_SECONDS, "", "row", "rows"):
-        raise ShapegrepError(
-            f"`{name}` {quoted(text)} is not a length: write a number and one of the units "
-            "ns, us, ms, s, min, h, d, w, mo, y or rows, as in 90d"
-        )
-    amount = float(found[1])
-    if unit not in _SECONDS:
-        return Length(amount, "rows" if unit else "bare")
-    slack = _CALENDAR_SLACK.get(_SECONDS[unit], 0.0) if amount.is_integer() else 0.0
-    return Length(amount * _SECONDS[unit], "clock", slack)
+
+    amount = float(parts["amount"])
+    unit = parts["unit"].lower()
+    if not unit:
+        return Length(amount, "bare")
+    if unit in ROW_UNITS:
+        return Length(amount, "rows")
+    if unit in ("step", "steps") and name == "duration":
+        return Length(amount, "steps")
+    seconds = unit_seconds(unit)
+    if seconds is None:
+        raise _not_a_length(name, text)
+    slack = _CALENDAR_SLACK.get(seconds, 0.0) if amount.is_integer() else 0.0
+    return Length(amount * seconds, "clock", slack)
+
+
+def _not_a_length(name: str, text: object) -> ShapegrepError:
+    return ShapegrepError(
+        f"`{name}` {quoted(text)} is not a length: write a number and one of the units "
+        "ns, us, ms, s, min, h, d, w, mo, y or rows, as in 90d"
+    )
 
 
 def parse_durations(value: object) -> tuple[Length, Length]:
-    """The shortest and longest of one length, a pair, or text like "9..14y" or "30d.."."""
+    """Read a shortest and a longest length from one length, a pair, "9..14y" or "30d.."."""
     if isinstance(value, str) and value.endswith(".."):
         shortest = parse_length("duration", value.removesuffix(".."))
         return shortest, Length(math.inf, shortest.kind)
-    if isinstance(value, str) and ".." in value:
-        start, _, stop = value.partition("..")
-        parts = _AMOUNT_AND_UNIT.fullmatch(start), _AMOUNT_AND_UNIT.fullmatch(stop)
-        ends = [start + parts[1][2] if parts[0] and parts[1] and not parts[0][2] else start, stop]
-    elif isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim):
-        ends = list(value)
-    else:
-        ends = [value, value]  # type: ignore[list-item]
+
+    ends = _ends_of_range(value)
     if len(ends) != 2:
         raise ShapegrepError(
             f"`duration` must be one length or (shortest, longest), not {quoted(value)}"
         )
-    shortest, longest = (parse_length("duration", end) for end in ends)
+    shortest = parse_length("duration", ends[0])
+    longest = parse_length("duration", ends[1])
     if shortest.kind != longest.kind:
         raise ShapegrepError(
             f"`duration` {quoted(value)} mixes kinds of length: "
@@ -160,16 +191,22 @@ def parse_durations(value: object) -> tuple[Length, Length]:
     return shortest, longest
 
 
+def _ends_of_range(value: object) -> list[object]:
+    """The ends of a range of lengths, as they were written. A single length is both ends."""
+    if isinstance(value, str) and ".." in value:
+        start, _, stop = value.partition("..")
+        start_parts = _LENGTH_TEXT.fullmatch(start)
+        stop_parts = _LENGTH_TEXT.fullmatch(stop)
+        if start_parts and stop_parts and not start_parts["unit"]:
+            start += stop_parts["unit"]  # In "9..14y", the unit serves both ends.
+        return [start, stop]
+    if isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim):
+        return list(value)
+    return [value, value]
+
+
 def format_seconds(seconds: float) -> str:
-    """A length for people to read, in a spelling that `parse_length` accepts."""
-    units = [
-        ("y", YEAR),
-        ("d", DAY),
-        ("h", 3600),
-        ("min", 60),
-        ("s", 1),
-        ("ms", 1e-3),
-        ("us", 1e-6),
-    ]
-    unit, size = next(((unit, size) for unit, size in units if seconds >= 2 * size), ("ns", 1e-9))
-    return f"{round(seconds / size, 1):g}{unit}"
+    """Write a length in the largest unit that it fills twice, in a way that can be read back."""
+    units = ("y", "d", "h", "min", "s", "ms", "us")
+    unit = next((unit for unit in units if seconds >= 2 * _UNIT_SECONDS[unit]), "ns")
+    return f"{round(seconds / _UNIT_SECONDS[unit], 1):g}{unit}"

@@ -11,6 +11,10 @@ from .methods import DTW, PIP
 from .pattern import Examples
 from .series import Array
 
+# A saved model records this version of the features that describe a window. A release with other
+# features raises it, and fits an older file's model again from the examples that the file holds.
+FEATURES_VERSION = 1
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -18,16 +22,21 @@ class Model:
 
     Attributes:
         bins: How many averages a window is cut into.
-        levels, level_spreads, sizes, energies: What is usual in each channel.
-        is_sized: Whether a window's size counts. If not, each is divided by its own.
-        direction, offset: The linear discriminant: 0 for the background, and 1 for a match.
-        weights: On each feature's squared difference.
-        like, unlike: The features of the examples and of the counter-examples, one in each row.
+        levels: The usual level of each channel.
+        level_spreads: How far the level usually varies in each channel.
+        sizes: The usual standard deviation of a window in each channel.
+        energies: The usual energy of a window, as (channels, octaves).
+        is_sized: Whether a window's size counts. If not, each window is divided by its own size.
+        direction: The linear discriminant, which gives the background 0 and a match 1.
+        offset: The discriminant's constant term.
+        weights: The weight of each feature's squared difference in a distance.
+        like: The features of the examples, one in each row.
+        unlike: The features of the counter-examples.
         rejected: The features of the windows that were rejected in a review.
         held_out: The score of each example under a model of the others, if there are several.
-        has_background: Whether it saw a recording. If not, random walks stood in.
-        strays: The numbers of the examples that it left out, as they look like the background.
-        memory: What lay on each side of its cut, where it was learned.
+        has_background: Whether the model saw a recording. If not, random walks stood in.
+        strays: The numbers of the examples that were left out, as they look like the background.
+        memory: What lay on each side of the cut, in the recording that it was learned from.
         caps: The most that each squared difference may count for. Only files of version 1 have it.
         tolerance: The DTW cost at which a window costs double. Only files of version 1 set it.
     """
@@ -54,15 +63,37 @@ class Model:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Learned(Examples):
-    """A pattern with all that a search needs to find it in other data. Make one with `learn`.
+    """A pattern with all that a search needs to find it in other data.
+
+    Make one with `learn`, or read one with `load_pattern`.
 
     Attributes:
-        like, unlike: The examples' own samples, or sketches.
-        cut: The score that parted its occurrences from the rest, where it was learned.
+        like: The examples, each as its own samples or as a sketch.
+        unlike: The counter-examples, in the same form.
+        surroundings: Each example, and then each counter-example, with the samples around it.
+        model: What sets the examples apart, or None if only their shape counts.
+        duration: The shortest and the longest match, if they are limited.
+        method: How windows are compared with the pattern.
+        prefilter: The tests that a window must pass before it is scored.
+        rules: The tests that a match must pass.
+        max_gap: The longest gap that a match may span, if it was given.
         min_score: The lowest score that a search keeps, unless it gives its own.
+        cut: The score that parted the occurrences from the rest, where it was learned.
+        log: Whether it compares logarithms. Its examples stay in the data's units.
+        rejected: The positions in `unlike` of the windows that a review rejected.
+        earlier: The pattern as it was before it was given more examples.
+
+    Example:
+        >>> import shapegrep as sg
+        >>> sunspots = sg.read("examples/sunspots_monthly.csv")
+        >>> cycle = sg.learn(sunspots, ["1954-04..1964-10", "1784-04..1797-11"])
+        >>> cycle
+        <Learned pattern: like 2, cut at ...>
+        >>> [len(example) for example in cycle.like]
+        [127, 164]
     """
 
-    surroundings: tuple[Context, ...] = ()  # Of each example, and then of each counter-example.
+    surroundings: tuple[Context, ...] = ()
     model: Model | None = None
     duration: tuple[Length, Length] | None = None
     method: DTW | PIP = DTW()  # noqa: RUF009 (immutable)
@@ -71,17 +102,35 @@ class Learned(Examples):
     max_gap: Length | None = None
     min_score: float | None = None
     cut: float | None = None
-    log: bool = False  # Whether it compares logarithms. Its examples stay in the data's units.
-    rejected: tuple[int, ...] = ()  # The numbers of the counter-examples that a review rejected.
-    earlier: "Learned | None" = None  # The pattern as it was before it was given more examples.
+    log: bool = False
+    rejected: tuple[int, ...] = ()
+    earlier: "Learned | None" = None
 
     def __repr__(self) -> str:
-        unlike = f", unlike {len(self.unlike)}" * bool(self.unlike)
-        cut = "" if self.cut is None else f", cut at {self.cut:g}"
-        return f"<Learned pattern: like {len(self.like)}{unlike}{cut}>"
+        parts = [f"like {len(self.like)}"]
+        if self.unlike:
+            parts.append(f"unlike {len(self.unlike)}")
+        if self.cut is not None:
+            parts.append(f"cut at {self.cut:g}")
+        return f"<Learned pattern: {', '.join(parts)}>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write it as JSON. `search`, `Watcher` and the commands take that file as a pattern."""
+        """Write the pattern as JSON. `search`, `Watcher` and the commands take that file.
+
+        The file holds the examples' samples, and so some of your data.
+
+        Args:
+            path: Where to write it. An existing file is replaced only if it holds a pattern.
+
+        Raises:
+            ShapegrepError: A rule or a prefilter is a function, or the file cannot be written.
+
+        Example:
+            >>> import shapegrep as sg
+            >>> sg.learn("examples/sunspots_monthly.csv", "1954-04..1964-10").save("cycle.shape")
+            >>> sg.load_pattern("cycle.shape")
+            <Learned pattern: like 1, cut at ...>
+        """
         from .saving import save
 
         save(self, path)
