@@ -1,1 +1,1 @@
-"""Plain immutable values: series, patterns, queries, windows and matches."""
+"""The values that all layers share: series, patterns, queries, conditions, windows and matches."""

@@ -1,4 +1,7 @@
-"""A search's prefilters and rules."""
+"""A search's prefilters and rules: how they are read, and how windows fared against them.
+
+Each is either an expression, which `expressions.py` parses, or a user's function.
+"""
 
 import math
 import re
@@ -13,7 +16,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..support.errors import ShapegrepError, quoted
-from .expressions import BEFORE, TRUTHS, Expression, Quantity, parse
+from .expressions import BEFORE, BOOLEAN_QUANTITIES, Expression, Quantity, parse
 from .series import Series
 
 Prefilter: TypeAlias = str | Callable[[Series], Any]
@@ -21,12 +24,26 @@ Rule: TypeAlias = str | Callable[[Series, Series], Any]
 Prefilters: TypeAlias = Prefilter | Sequence[Prefilter] | None
 Rules: TypeAlias = Rule | Sequence[Rule] | None
 
+# An expression may ask for these quantities of a window, or of the stretch before it.
 QUANTITIES = (
-    *("var", "std", "mean", "min", "max", "height", "first", "last", "slope", "duration", "count"),
-    *TRUTHS,
+    "var",
+    "std",
+    "mean",
+    "min",
+    "max",
+    "height",
+    "first",
+    "last",
+    "slope",
+    "duration",
+    "count",
+    *BOOLEAN_QUANTITIES,
 )
-_NAMES = (*QUANTITIES, *(BEFORE + name for name in QUANTITIES))
-_LISTED = (
+# A prefilter runs before a window is scored, and so knows only these names.
+_PREFILTER_NAMES = (*QUANTITIES, *(BEFORE + name for name in QUANTITIES))
+# A rule knows these names, and also those of the pattern's corners.
+_RULE_NAMES = (*_PREFILTER_NAMES, "score", "rho")
+_QUANTITIES_HINT = (
     f"{', '.join(QUANTITIES)}, and those of the stretch before or of a column, "
     f"like {BEFORE}slope and Volume.mean"
 )
@@ -34,7 +51,7 @@ _LISTED = (
 
 @dataclass(frozen=True)
 class Tests:
-    """Expressions and functions that must all hold. The cheaper expressions are tried first."""
+    """Expressions and functions that must all hold. Expressions are cheaper, and are run first."""
 
     expressions: tuple[Expression, ...] = ()
     functions: tuple[Callable[..., Any], ...] = ()
@@ -44,101 +61,128 @@ class Tests:
 
     @property
     def quantities(self) -> frozenset[Quantity]:
-        return frozenset().union(*(one.quantities for one in self.expressions))
+        """All that the expressions ask of a window."""
+        return frozenset().union(*(expression.quantities for expression in self.expressions))
 
 
 def parse_prefilters(given: object) -> Tests:
-    hint = f"a prefilter knows {_LISTED}; PIPs and scores are for `rules`"
-    return _parse("prefilter", as_list(given), _NAMES, hint)
+    """Read the `prefilter` argument: None, one test or a list of tests."""
+    hint = f"a prefilter knows {_QUANTITIES_HINT}; PIPs and scores are for `rules`"
+    return _parse_tests("prefilter", as_list(given), _PREFILTER_NAMES, hint)
 
 
 def parse_rules(given: object, pips: int) -> Tests:
-    names = [*_NAMES, "score", "rho", *(f"{kind}{i}" for kind in "pt" for i in range(pips))]
-    hint = f"a rule knows p0 to p{pips - 1}, t0 to t{pips - 1}, score, rho, {_LISTED}"
-    return _parse("rules", as_list(given), names, hint)
+    """Read the `rules` argument, for a pattern that has `pips` corners."""
+    corner_values = [f"p{corner}" for corner in range(pips)]
+    corner_times = [f"t{corner}" for corner in range(pips)]
+    names = [*_RULE_NAMES, *corner_values, *corner_times]
+    hint = f"a rule knows p0 to p{pips - 1}, t0 to t{pips - 1}, score, rho, {_QUANTITIES_HINT}"
+    return _parse_tests("rules", as_list(given), names, hint)
 
 
-def quantities_in(tests: Iterable[object]) -> frozenset[Quantity]:
-    """What some prefilters and rules ask for, before the pattern is known.
-
-    A faulty one asks for nothing. It is refused once the message can name the pattern's corners.
-    """
-    found: frozenset[Quantity] = frozenset()
-    for text in (test for test in tests if isinstance(test, str)):
-        with suppress(ShapegrepError):
-            corners = re.findall(r"\b[pt]\d+\b", text)
-            found |= parse("", text, [*_NAMES, "score", "rho", *corners], "").quantities
-    return found
-
-
-def check_quantities(quantities: Iterable[Quantity], series: Series) -> None:
-    """Raise unless a series has the columns and the times that they need."""
-    for one in sorted(quantities, key=str):
-        if one.column:
-            series.column(one.column)
-        if one.unit == "clock" and not (series.has_clock or series.time_unit):
-            raise ShapegrepError(
-                f"a rule compares {quoted(one.name)} with clock time, but the data has no clock: "
-                "give `rate` or `step`, or a length like 20rows"
-            )
-
-
-def as_list(given: object) -> list[Any]:
-    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
-
-
-def _parse(argument: str, tests: list[Any], names: Sequence[str], hint: str) -> Tests:
+def _parse_tests(argument: str, tests: list[Any], names: Sequence[str], hint: str) -> Tests:
     for test in tests:
         if not isinstance(test, str) and not callable(test):
             raise ShapegrepError(
                 f"`{argument}` must be an expression, a function or a list of them, "
                 f"not {quoted(test)}"
             )
-    expressions = (parse(argument, test, names, hint) for test in tests if isinstance(test, str))
-    return Tests(tuple(expressions), tuple(test for test in tests if callable(test)))
+    expressions = [parse(argument, test, names, hint) for test in tests if isinstance(test, str)]
+    functions = [test for test in tests if callable(test)]
+    return Tests(tuple(expressions), tuple(functions))
 
 
-class _Turns:
-    """A lock that another process receives as a new one."""
+def as_list(given: object) -> list[Any]:
+    """An argument that may be None, one item or several, as a list."""
+    if given is None:
+        return []
+    if isinstance(given, list | tuple):
+        return list(given)
+    return [given]
 
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
 
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return _Turns, ()
+def quantities_in(tests: Iterable[object]) -> frozenset[Quantity]:
+    """The quantities that some prefilters and rules ask for, before the pattern is known.
+
+    A faulty test asks for nothing. It is refused later, when the message can name the corners.
+    """
+    quantities: frozenset[Quantity] = frozenset()
+    for test in tests:
+        if not isinstance(test, str):
+            continue
+        corners = re.findall(r"\b[pt]\d+\b", test)
+        with suppress(ShapegrepError):
+            quantities |= parse("", test, [*_RULE_NAMES, *corners], "").quantities
+    return quantities
 
 
-def _in_turn(turns: _Turns, function: Callable[..., Any], *arguments: Series) -> Any:
-    with turns.lock:
-        return function(*arguments)
+def check_quantities(quantities: Iterable[Quantity], series: Series) -> None:
+    """Raise unless the series has the columns and the times that the quantities need."""
+    for quantity in sorted(quantities, key=str):  # Sorted, so that the error is always the same.
+        if quantity.column:
+            series.column(quantity.column)  # This raises if there is no such column.
+        if quantity.unit == "clock" and not (series.has_clock or series.time_unit):
+            raise ShapegrepError(
+                f"a rule compares {quoted(quantity.name)} with clock time, but the data has no "
+                "clock: give `rate` or `step`, or a length like 20rows"
+            )
 
 
 def one_at_a_time(*groups: object) -> list[list[Any]]:
-    """Each group of tests as a list, in which no two functions ever run at once."""
-    turns = _Turns()
-    return [
-        [partial(_in_turn, turns, test) if callable(test) else test for test in as_list(group)]
-        for group in groups
-    ]
+    """Each group of tests as a list, with one lock around all the functions in any of them.
+
+    Workers are threads, and a user's function need not be safe to call from several at once.
+    """
+    lock = _PicklableLock()
+
+    def guarded(test: Any) -> Any:
+        return partial(lock.call, test) if callable(test) else test
+
+    return [list(map(guarded, as_list(group))) for group in groups]
+
+
+class _PicklableLock:
+    """A lock that can be sent to another process, which receives a new one."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _PicklableLock, ()
+
+    def call(self, function: Callable[..., Any], *arguments: Series) -> Any:
+        with self._lock:
+            return function(*arguments)
 
 
 def truth(verdict: Any) -> float:
-    """What a user's function returned, as 1, 0 or NaN."""
-    undefined = verdict is None or (
-        isinstance(verdict, float | np.floating) and math.isnan(verdict)
-    )
-    return math.nan if undefined else float(bool(verdict))
+    """Turn what a user's function returned into 1, 0 or, if it is undefined, NaN."""
+    if verdict is None:
+        return math.nan
+    if isinstance(verdict, float | np.floating) and math.isnan(verdict):
+        return math.nan
+    return float(bool(verdict))
 
 
 @dataclass
 class Tally:
-    """How the tests fared. A prefilter that fails on a window means no match, as published."""
+    """Counts how windows fared against the prefilters and rules.
+
+    As in TSPatternQuery, a window on which a prefilter fails is no match, and the search goes on.
+
+    Attributes:
+        tried: How many windows the prefilters were run on.
+        rejected: How many of those they rejected.
+        failed: On how many they failed to give a verdict.
+        first_failure: Why they first failed.
+        nearest: The most rules that any window has passed, and the text of the one that it then
+            failed, which explains a search with no matches.
+    """
 
     tried: int = 0
     rejected: int = 0
     failed: int = 0
     first_failure: str = ""
-    # The most expressions that any window has passed, and the one that it failed next.
     nearest: tuple[int, str] = (-1, "")
 
     def add(self, other: "Tally") -> None:
@@ -148,11 +192,13 @@ class Tally:
         self.fail(other.failed, other.first_failure)
 
     def fail(self, count: int, why: str) -> None:
+        """Record that a prefilter failed on `count` windows."""
         self.failed += count
-        self.first_failure = self.first_failure or why
+        if not self.first_failure:
+            self.first_failure = why
 
     def conclude(self, stacklevel: int) -> dict[str, int]:
-        """The entries for `Matches.skipped`. Warns of failures, or raises if there is no other."""
+        """The entries for `Matches.skipped`. Warns if any window failed, and raises if all did."""
         if self.failed and self.failed == self.tried:
             raise ShapegrepError(f"`prefilter` failed on every window; first, {self.first_failure}")
         if self.failed:

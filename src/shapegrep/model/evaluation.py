@@ -1,14 +1,15 @@
-"""Evaluates a checked expression on whole columns.
+"""Evaluates a checked expression for many windows at once, with NumPy.
 
-A truth is 1, 0 or, where it is undefined, NaN. A quantity that is not known yet, as in a pattern
-that is still forming, is an `Interval`. A condition then holds unless no value in that could pass.
+A truth value is 1, 0 or, where it is undefined, NaN. A quantity that is not known yet, as in a
+pattern that is still forming, is an `Interval`, and the operators do interval arithmetic on it. A
+condition then holds unless no value in the interval could pass.
 """
 
 import ast
 from collections.abc import Callable
 from functools import partial, reduce
-from itertools import product
-from typing import Any, NamedTuple
+from itertools import pairwise, product
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,111 +18,126 @@ from .series import Array
 
 
 class Interval(NamedTuple):
-    """The least and the most that something may turn out to be."""
+    """The least and the most that a value may turn out to be."""
 
     low: Any = -np.inf
     high: Any = np.inf
 
 
-Columns = Callable[[Any], Array | Interval]  # Gives a `Quantity` of each window.
+# Given a `Quantity`, a lookup returns its value for each window.
+QuantityLookup: TypeAlias = Callable[[Any], Array | Interval]
+# An operation takes and returns numbers, arrays or intervals.
+Operation: TypeAlias = Callable[..., Any]
 
 
-def _monotone(operation: Callable[..., Any]) -> Callable[..., Any]:
-    """Extends to intervals an operation whose extremes lie at their ends."""
+def verdicts(tree: ast.expr, lookup: QuantityLookup) -> Array:
+    """Whether a condition holds, or still may hold, for each window."""
+    result = _evaluate(tree, lookup)
+    return np.asarray(result.high if isinstance(result, Interval) else result)
 
-    def extended(*values: Any) -> Any:
-        if not any(isinstance(value, Interval) for value in values):
-            return operation(*values)
-        ends = (value if isinstance(value, Interval) else [value] for value in values)
-        results = [operation(*some) for some in product(*ends)]
+
+def _evaluate(node: ast.expr, lookup: QuantityLookup) -> Any:
+    match node:
+        case ast.Constant(value=int() | float() as number):
+            return np.float64(number)
+        case ast.Constant(value=quantity):
+            return lookup(quantity)
+        case ast.BoolOp():
+            connective = _AND if isinstance(node.op, ast.And) else _OR
+            return reduce(connective, [_evaluate(operand, lookup) for operand in node.values])
+        case ast.UnaryOp():
+            return _UNARY_OPERATORS[type(node.op)](_evaluate(node.operand, lookup))
+        case ast.BinOp():
+            left = _evaluate(node.left, lookup)
+            right = _evaluate(node.right, lookup)
+            return ARITHMETIC[type(node.op)](left, right)
+        case ast.Compare():  # As in Python, a < b < c means a < b and b < c.
+            sides = [_evaluate(side, lookup) for side in [node.left, *node.comparators]]
+            links = zip(node.ops, pairwise(sides), strict=True)
+            return reduce(_AND, (COMPARISONS[type(operator)](*pair) for operator, pair in links))
+        case ast.Call(func=ast.Name(id=name)):
+            arguments = [_evaluate(argument, lookup) for argument in node.args]
+            if name in UNARY_FUNCTIONS:
+                return UNARY_FUNCTIONS[name](*arguments)
+            return reduce(VARIADIC_FUNCTIONS[name], arguments)
+    raise AssertionError(ast.dump(node))
+
+
+def _monotone(operation: Operation) -> Operation:
+    """Extend to intervals an operation whose extremes lie at the ends of its operands."""
+
+    def extended(*operands: Any) -> Any:
+        if not any(isinstance(operand, Interval) for operand in operands):
+            return operation(*operands)
+        ends = [operand if isinstance(operand, Interval) else [operand] for operand in operands]
+        results = [operation(*combination) for combination in product(*ends)]
         return Interval(reduce(np.fmin, results), reduce(np.fmax, results))
 
     return extended
 
 
-def _unbounded(operation: Callable[..., Any], anything: Interval) -> Callable[..., Any]:
-    """Extends any other operation: of an interval, it may give `anything`."""
-    return lambda *values: (
-        anything if any(isinstance(value, Interval) for value in values) else operation(*values)
-    )
+def _with_range(operation: Operation, whole_range: Interval) -> Operation:
+    """Extend any other operation to intervals, for which it gives its whole range of results."""
+
+    def extended(*operands: Any) -> Any:
+        if any(isinstance(operand, Interval) for operand in operands):
+            return whole_range
+        return operation(*operands)
+
+    return extended
 
 
 def _absolute(value: Any) -> Any:
     if not isinstance(value, Interval):
         return np.abs(value)
-    return Interval(np.abs(np.clip(0, *value)), np.maximum(-value.low, value.high))
+    nearest_to_zero = np.clip(0, value.low, value.high)
+    return Interval(np.abs(nearest_to_zero), np.maximum(-value.low, value.high))
 
 
-def _divided(left: Any, right: Any) -> Any:
-    if isinstance(right, Interval):
+def _divide(dividend: Any, divisor: Any) -> Any:
+    """Divide, with an undefined result where the divisor is 0."""
+    if isinstance(divisor, Interval):
         return Interval()
-    return _monotone(np.divide)(left, np.where(right == 0, np.nan, right))
+    return _monotone(np.divide)(dividend, np.where(divisor == 0, np.nan, divisor))
 
 
-def _compared(comparison: np.ufunc, left: Any, right: Any) -> Any:
-    """Numbers that differ by rounding alone are equal, so that units cannot decide a tie."""
+def _compare(comparison: np.ufunc, left: Any, right: Any) -> Any:
+    """Compare as equal any numbers that differ by rounding alone, so units cannot decide a tie."""
     is_tie = np.abs(left - right) < TIE_ROUNDING * np.abs(right)
-    found = comparison(np.where(is_tie, right, left), right)
-    return np.where(np.isnan(left) | np.isnan(right), np.nan, found)
+    holds = comparison(np.where(is_tie, right, left), right)
+    return np.where(np.isnan(left) | np.isnan(right), np.nan, holds)
 
 
-ARITHMETIC: dict[type, Any] = {
+# These tables hold every operator and function that an expression may use.
+ARITHMETIC: dict[type, Operation] = {
     ast.Add: _monotone(np.add),
     ast.Sub: _monotone(np.subtract),
     ast.Mult: _monotone(np.multiply),
-    ast.Div: _divided,
-    ast.Pow: _unbounded(np.power, Interval()),
+    ast.Div: _divide,
+    ast.Pow: _with_range(np.power, Interval()),
 }
-COMPARISONS: dict[type, Any] = {
-    ast.Lt: _monotone(partial(_compared, np.less)),
-    ast.LtE: _monotone(partial(_compared, np.less_equal)),
-    ast.Gt: _monotone(partial(_compared, np.greater)),
-    ast.GtE: _monotone(partial(_compared, np.greater_equal)),
-    ast.Eq: _unbounded(partial(_compared, np.equal), Interval(0.0, 1.0)),
-    ast.NotEq: _unbounded(partial(_compared, np.not_equal), Interval(0.0, 1.0)),
+COMPARISONS: dict[type, Operation] = {
+    ast.Lt: _monotone(partial(_compare, np.less)),
+    ast.LtE: _monotone(partial(_compare, np.less_equal)),
+    ast.Gt: _monotone(partial(_compare, np.greater)),
+    ast.GtE: _monotone(partial(_compare, np.greater_equal)),
+    ast.Eq: _with_range(partial(_compare, np.equal), Interval(0.0, 1.0)),
+    ast.NotEq: _with_range(partial(_compare, np.not_equal), Interval(0.0, 1.0)),
 }
-OF_ONE: dict[str, Any] = {
+UNARY_FUNCTIONS: dict[str, Operation] = {
     "abs": _absolute,
-    "sqrt": _unbounded(np.sqrt, Interval(0.0)),
-    "log": _unbounded(np.log, Interval()),
+    "sqrt": _with_range(np.sqrt, Interval(low=0.0)),
+    "log": _with_range(np.log, Interval()),
 }
-OF_SEVERAL: dict[str, Any] = {"min": _monotone(np.minimum), "max": _monotone(np.maximum)}
-_SIGNS: dict[type, Any] = {
+VARIADIC_FUNCTIONS: dict[str, Operation] = {
+    "min": _monotone(np.minimum),
+    "max": _monotone(np.maximum),
+}
+_UNARY_OPERATORS: dict[type, Operation] = {
     ast.Not: _monotone(lambda truth: 1 - truth),
     ast.USub: _monotone(np.negative),
     ast.UAdd: lambda value: value,
 }
-# As in Python, the right side matters only where the left leaves it open.
+# As in Python, the right side of `and` and `or` matters only where the left leaves it open.
 _AND = _monotone(lambda left, right: np.where(left == 1, right, left))
 _OR = _monotone(lambda left, right: np.where(left == 0, right, left))
-
-
-def verdicts(tree: ast.expr, columns: Columns) -> Array:
-    """Whether the condition holds, or still may, for each window."""
-    found = _value(tree, columns)
-    return np.asarray(found.high if isinstance(found, Interval) else found)
-
-
-def _value(node: ast.expr, columns: Columns) -> Any:
-    def each(parts: list[ast.expr]) -> list[Any]:
-        return [_value(part, columns) for part in parts]
-
-    match node:
-        case ast.Constant(value=int() | float() as number):
-            return np.float64(number)
-        case ast.Constant(value=quantity):
-            return columns(quantity)
-        case ast.BoolOp():
-            return reduce(_AND if isinstance(node.op, ast.And) else _OR, each(node.values))
-        case ast.UnaryOp():
-            return _SIGNS[type(node.op)](_value(node.operand, columns))
-        case ast.BinOp():
-            return ARITHMETIC[type(node.op)](*each([node.left, node.right]))
-        case ast.Compare():
-            sides = each([node.left, *node.comparators])
-            pairs = zip(node.ops, sides, sides[1:], strict=False)
-            return reduce(_AND, (COMPARISONS[type(op)](left, right) for op, left, right in pairs))
-        case ast.Call(func=ast.Name(id=name)):
-            values = each(node.args)
-            return OF_ONE[name](*values) if name in OF_ONE else reduce(OF_SEVERAL[name], values)
-    raise AssertionError(ast.dump(node))

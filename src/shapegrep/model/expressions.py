@@ -1,4 +1,8 @@
-"""Conditions like `p3 > p1 and t1 < 20min`, checked against a small grammar and never executed."""
+"""Parses expressions like `p3 > p1 and t1 < 20min`, which are checked and never executed.
+
+Python's parser reads the text. A checker then copies the tree, refuses whatever is outside a small
+grammar, and replaces each name by a `Quantity`. `evaluation.py` evaluates the copy.
+"""
 
 import ast
 import re
@@ -6,66 +10,90 @@ import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..support.errors import ShapegrepError, quoted, suggestion
-from .durations import unit_seconds
-from .evaluation import ARITHMETIC, COMPARISONS, OF_ONE, OF_SEVERAL, Columns, verdicts
+from .durations import ROW_UNITS, Length, unit_seconds
+from .evaluation import (
+    ARITHMETIC,
+    COMPARISONS,
+    UNARY_FUNCTIONS,
+    VARIADIC_FUNCTIONS,
+    QuantityLookup,
+    verdicts,
+)
 from .series import Array
 
+# An expression may have this many characters, which bounds the parser's work.
 MAX_LENGTH = 2000
+# An expression may be nested this deep, which bounds the recursion of checking and evaluating.
 MAX_DEPTH = 40
+# An exponent must be a plain number of at most this size.
 MAX_POWER = 10
 
-TRUTHS = ("rising", "falling")
-BEFORE = "before."  # Starts the name of a quantity of the stretch before the window.
-_TEXT_OR_LENGTH = re.compile(
-    r"""("[^"]*"|'[^']*')|(?<![\w.])((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\W\d_]+)\b"""
-)
-_GRAMMAR = "may hold only names, numbers, + - * / **, comparisons, and, or, not"
+# These quantities are true or false. All others are numbers.
+BOOLEAN_QUANTITIES = ("rising", "falling")
+# This prefix names a quantity of the stretch before the window.
+BEFORE = "before."
+
+_OUTSIDE_GRAMMAR = "may hold only names, numbers, + - * / **, comparisons, and, or, not"
 
 
 class Quantity(NamedTuple):
-    """Something that an expression asks of a window."""
+    """Something that an expression asks of a window.
+
+    Attributes:
+        name: A statistic like "mean", a corner's value or time like "p2" or "t2", or a score.
+        column: The column that it is taken from, or None for the values that are searched.
+        is_before: Whether it is taken from the stretch before the window.
+        unit: How it measures time: "clock", "rows", or None for the unit of the search's lengths.
+    """
 
     name: str
-    column: str | None = None  # None for the values that are searched.
+    column: str | None = None
     is_before: bool = False
-    unit: str | None = None  # Of time: "clock" or "rows". By default, that of the lengths.
+    unit: str | None = None
 
     @property
     def needs_corners(self) -> bool:
-        return self.name == "rho" or self.name[1:].isdigit()
+        is_of_a_corner = self.name[1:].isdigit()
+        return is_of_a_corner or self.name == "rho"
 
     @property
     def is_of_values(self) -> bool:
-        """Whether it differs from channel to channel."""
-        return self.name not in ("duration", "count", "score", "rho") and self.name[0] != "t"
-
-
-class _Refused(Exception):
-    """Why an expression is outside the grammar."""
+        """Whether the quantity differs from channel to channel."""
+        is_corner_time = self.name[0] == "t"
+        return not is_corner_time and self.name not in ("duration", "count", "score", "rho")
 
 
 @dataclass(frozen=True)
 class Expression:
+    """A checked expression. Each leaf of its `tree` is a constant: a number or a `Quantity`."""
+
     text: str
-    tree: ast.expr  # Each leaf is a constant: a number or a `Quantity`.
+    tree: ast.expr
 
     @cached_property
     def quantities(self) -> frozenset[Quantity]:
-        leaves: list[Any] = [n.value for n in ast.walk(self.tree) if isinstance(n, ast.Constant)]
+        nodes = ast.walk(self.tree)
+        leaves: list[Any] = [node.value for node in nodes if isinstance(node, ast.Constant)]
         return frozenset(leaf for leaf in leaves if isinstance(leaf, Quantity))
 
     @property
     def looks_back(self) -> bool:
-        return any(one.is_before for one in self.quantities)
+        """Whether the expression needs the stretch before a window."""
+        return any(quantity.is_before for quantity in self.quantities)
 
-    def __call__(self, columns: Columns) -> Array:
+    def __call__(self, lookup: QuantityLookup) -> Array:
+        """The expression's value for each window, given a way to look up their quantities."""
         with np.errstate(all="ignore"):
-            return verdicts(self.tree, columns)
+            return verdicts(self.tree, lookup)
+
+
+class _GrammarError(Exception):
+    """Says why an expression is refused, in words that follow its text."""
 
 
 def parse(
@@ -73,133 +101,192 @@ def parse(
 ) -> Expression:
     """Parse an expression, and refuse anything in it that is not arithmetic or logic.
 
-    `names` are the quantities that it may use, and `hint` tells a user what they are.
-    Unless it `is_condition`, it must give a number.
+    Args:
+        argument: The argument that gave the text, which an error names.
+        text: The expression as the user wrote it.
+        names: The quantities that it may use.
+        hint: What to tell a user who has used another name.
+        is_condition: Whether it must give a truth value. Otherwise it must give a number.
     """
     example = "last > first and var > 2" if is_condition else "t3 - t2"
     try:
-        if len(text) > MAX_LENGTH:
-            raise _Refused(f"is longer than {MAX_LENGTH} characters: split it into several")
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                source = _TEXT_OR_LENGTH.sub(_as_python, text.strip())
-                tree = ast.parse(source, mode="eval").body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            raise _Refused(f"is not an expression: write it like '{example}'") from None
-        return Expression(text, _Checker(names, hint).expect(is_condition, tree, 0, None))
-    except _Refused as refusal:
-        raise ShapegrepError(f"`{argument}` {quoted(text)} {refusal}") from None
+        tree = _parse_as_python(text, example)
+        checked = _Checker(names, hint).expect(tree, is_condition, depth=0, unit=None)
+    except _GrammarError as error:
+        raise ShapegrepError(f"`{argument}` {quoted(text)} {error}") from None
+    return Expression(text, checked)
 
 
-def _as_python(found: re.Match[str]) -> str:
-    """Python has no literal like 20min, so a length becomes the pair (20, b"min")."""
-    _, amount, unit = found.groups()
+def _parse_as_python(text: str, example: str) -> ast.expr:
+    if len(text) > MAX_LENGTH:
+        raise _GrammarError(f"is longer than {MAX_LENGTH} characters: split it into several")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            source = _QUOTED_TEXT_OR_LENGTH.sub(_length_as_pair, text.strip())
+            return ast.parse(source, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise _GrammarError(f"is not an expression: write it like '{example}'") from None
+
+
+# Python has no literal like 20min, so a length passes through its parser as (20.0, b'min').
+# Quoted text is matched too, so that what looks like a length in a column's name is left alone.
+_QUOTED_TEXT_OR_LENGTH = re.compile(
+    r"""
+    "[^"]*" | '[^']*'
+    | (?<![\w.]) (?P<amount> (?:\d+\.?\d*|\.\d+) (?:[eE][-+]?\d+)? ) \s* (?P<unit> [^\W\d_]+ ) \b
+    """,
+    re.VERBOSE,
+)
+
+
+def _length_as_pair(found: re.Match[str]) -> str:
+    """Rewrite a length as a Python tuple, and leave any other text as it is."""
+    amount = found["amount"]
+    unit = found["unit"]
     if unit == "M":
-        raise _Refused(f"has {amount}M, which could be minutes or months: write min or mo")
-    is_length = unit and (unit_seconds(unit) or unit in ("row", "rows"))
-    return f"({float(amount)!r}, {unit.encode()!r})" if is_length else found[0]
+        raise _GrammarError(f"has {amount}M, which could be minutes or months: write min or mo")
+    if unit and (unit_seconds(unit) or unit in ROW_UNITS):
+        return f"({float(amount)!r}, {unit.encode()!r})"
+    return found[0]
 
 
-def _length(node: ast.AST) -> tuple[float, str] | None:
-    """The amount and the kind of a length, if the node is one. Clock time is in seconds."""
+def _pair_as_length(node: ast.AST) -> Length | None:
+    """The length that a node stands for, if it is one of the tuples of `_length_as_pair`."""
     match node:
-        case ast.Tuple(elts=[ast.Constant(float() as amount), ast.Constant(bytes() as unit)]):
-            seconds = unit_seconds(unit.decode(errors="replace"))
-            if amount < 1e299 and (seconds or unit in (b"row", b"rows")):
-                return (amount * seconds, "clock") if seconds else (amount, "rows")
+        case ast.Tuple(elts=[ast.Constant(float() as amount), ast.Constant(bytes() as encoded)]):
+            if amount >= 1e299:  # Its seconds could overflow.
+                return None
+            unit = encoded.decode(errors="replace")
+            seconds = unit_seconds(unit)
+            if seconds:
+                return Length(amount * seconds, "clock")
+            if unit in ROW_UNITS:
+                return Length(amount, "rows")
     return None
+
+
+def _as_written(node: ast.expr) -> str:
+    """The text of a node for an error, with each length spelled as a user would write it."""
+    return re.sub(r"\(([\d.e+-]+?)(?:\.0)?, b'(\w+)'\)", r"\1\2", ast.unparse(node))
+
+
+class _Checked(NamedTuple):
+    """A node as it will be evaluated, and whether it gives a truth value or else a number."""
+
+    node: ast.expr
+    is_boolean: bool
 
 
 @dataclass(frozen=True)
 class _Checker:
+    """Copies a Python syntax tree, with constants for its leaves, if it keeps to the grammar.
+
+    Its methods pass down a `unit`: that of the lengths in the enclosing comparison, in which the
+    comparison's other times are measured.
+    """
+
     names: Collection[str]
     hint: str
 
-    def expect(self, truth: bool, node: ast.expr, depth: int, unit: str | None) -> ast.expr:
-        """The node, with constants for its leaves."""
+    def expect(self, node: ast.expr, is_boolean: bool, depth: int, unit: str | None) -> ast.expr:
+        """Check a node that must give a truth value if `is_boolean`, and otherwise a number."""
         if depth > MAX_DEPTH:
-            raise _Refused(f"is nested more than {MAX_DEPTH} deep: split it into several")
-        is_truth, checked = self._checked(node, depth + 1, unit)
-        if is_truth != truth:
-            found, wanted = ("number", "comparison") if truth else ("comparison", "number")
-            written = re.sub(r"\(([\d.e+-]+?)(?:\.0)?, b'(\w+)'\)", r"\1\2", ast.unparse(node))
-            raise _Refused(f"has the {found} {quoted(written)} where a {wanted} belongs")
-        return checked
+            raise _GrammarError(f"is nested more than {MAX_DEPTH} deep: split it into several")
+        checked = self._check(node, depth + 1, unit)
+        if checked.is_boolean != is_boolean:
+            found = "comparison" if checked.is_boolean else "number"
+            wanted = "comparison" if is_boolean else "number"
+            written = quoted(_as_written(node))
+            raise _GrammarError(f"has the {found} {written} where a {wanted} belongs")
+        return checked.node
 
-    def _checked(self, node: ast.expr, depth: int, unit: str | None) -> tuple[bool, ast.expr]:
-        """Whether it is a truth, and the node as it is evaluated."""
-
-        def each(truth: bool, *parts: ast.expr) -> list[ast.expr]:
-            return [self.expect(truth, part, depth, unit) for part in parts]
-
+    def _check(self, node: ast.expr, depth: int, unit: str | None) -> _Checked:
         match node:
             case ast.Constant(value=int() | float() as number) if abs(number) < 1e308:
-                return isinstance(number, bool), node
-            case ast.Tuple() if length := _length(node):
-                return False, ast.Constant(length[0])
+                return _Checked(node, is_boolean=isinstance(number, bool))
+            case ast.Tuple() if length := _pair_as_length(node):
+                return _Checked(ast.Constant(length.amount), is_boolean=False)
             case ast.Name() | ast.Attribute():
-                quantity: Any = self._quantity(_words(node), unit)
-                return quantity.name in TRUTHS, ast.Constant(quantity)
+                quantity: Any = self._quantity(_dotted_parts(node), unit)
+                return _Checked(ast.Constant(quantity), quantity.name in BOOLEAN_QUANTITIES)
             case ast.BoolOp():
-                return True, ast.BoolOp(node.op, each(True, *node.values))
-            case ast.UnaryOp(op=ast.Not() | ast.USub() | ast.UAdd() as sign):
-                is_not = isinstance(sign, ast.Not)
-                return is_not, ast.UnaryOp(sign, *each(is_not, node.operand))
-            case ast.BinOp(op=operator) if type(operator) in ARITHMETIC:
-                if isinstance(operator, ast.Pow) and not _is_small_number(node.right):
-                    raise _Refused(f"has a power that is not a plain number up to {MAX_POWER}")
-                left, right = each(False, node.left, node.right)
-                return False, ast.BinOp(left, operator, right)
-            case ast.Compare(ops=operators) if all(type(op) in COMPARISONS for op in operators):
-                unit = _unit_of(node)
-                left, *others = each(False, node.left, *node.comparators)
-                return True, ast.Compare(left, operators, others)
-            case ast.Call(func=ast.Name(id=name), args=parts, keywords=[]) if (
-                name in OF_ONE and len(parts) == 1
-            ) or (name in OF_SEVERAL and len(parts) > 1):
-                return False, ast.Call(node.func, each(False, *parts), [])
+                operands = [self.expect(operand, True, depth, unit) for operand in node.values]
+                return _Checked(ast.BoolOp(node.op, operands), is_boolean=True)
+            case ast.UnaryOp(op=ast.Not() | ast.USub() | ast.UAdd()):
+                is_boolean = isinstance(node.op, ast.Not)
+                operand = self.expect(node.operand, is_boolean, depth, unit)
+                return _Checked(ast.UnaryOp(node.op, operand), is_boolean)
+            case ast.BinOp() if type(node.op) in ARITHMETIC:
+                if isinstance(node.op, ast.Pow) and not _is_allowed_exponent(node.right):
+                    raise _GrammarError(f"has a power that is not a plain number up to {MAX_POWER}")
+                left, right = self._numbers([node.left, node.right], depth, unit)
+                return _Checked(ast.BinOp(left, node.op, right), is_boolean=False)
+            case ast.Compare() if all(type(operator) in COMPARISONS for operator in node.ops):
+                sides = self._numbers([node.left, *node.comparators], depth, _unit_of(node))
+                return _Checked(ast.Compare(sides[0], node.ops, sides[1:]), is_boolean=True)
             case ast.Call():
-                raise _Refused("may call only abs(a), sqrt(a), log(a), min(a, b) and max(a, b)")
-        raise _Refused(_GRAMMAR)
+                if not _is_allowed_call(node):
+                    raise _GrammarError(
+                        "may call only abs(a), sqrt(a), log(a), min(a, b) and max(a, b)"
+                    )
+                arguments = self._numbers(node.args, depth, unit)
+                return _Checked(ast.Call(node.func, arguments, []), is_boolean=False)
+        raise _GrammarError(_OUTSIDE_GRAMMAR)
 
-    def _quantity(self, words: list[str], unit: str | None) -> Quantity:
-        """What a name like `mean`, `before.mean` or `Volume.before.mean` stands for."""
-        *owners, name = words
-        if is_before := "before" in owners:
-            owners.remove("before")
-        if owners[1:] or not all(owners):
-            raise _Refused(_GRAMMAR)
-        if (own := BEFORE * is_before + name) not in self.names:
-            self._refuse_unknown(own)
-        is_timed = name in ("duration", "slope") or name[0] == "t"
-        return Quantity(name, owners[0] if owners else None, is_before, unit if is_timed else None)
+    def _numbers(self, nodes: list[ast.expr], depth: int, unit: str | None) -> list[ast.expr]:
+        """Check nodes that must each give a number."""
+        return [self.expect(node, False, depth, unit) for node in nodes]
 
-    def _refuse_unknown(self, name: str) -> NoReturn:
-        close = suggestion(name, self.names)
-        raise _Refused(f"uses the unknown name {quoted(name)}{close}: {self.hint}")
+    def _quantity(self, parts: list[str], unit: str | None) -> Quantity:
+        """The quantity that a name like `mean`, `before.mean` or `Volume.before.mean` means."""
+        *prefixes, name = parts
+        is_before = "before" in prefixes
+        if is_before:
+            prefixes.remove("before")
+        if len(prefixes) > 1 or "" in prefixes:
+            raise _GrammarError(_OUTSIDE_GRAMMAR)
+        column = prefixes[0] if prefixes else None
+
+        full_name = BEFORE + name if is_before else name
+        if full_name not in self.names:
+            close = suggestion(full_name, self.names)
+            raise _GrammarError(f"uses the unknown name {quoted(full_name)}{close}: {self.hint}")
+        measures_time = name in ("duration", "slope") or name[0] == "t"
+        return Quantity(name, column, is_before, unit if measures_time else None)
 
 
-def _words(node: ast.expr) -> list[str]:
-    """The parts of a dotted name. The first may be in quotes."""
-    words: list[str] = []
+def _dotted_parts(node: ast.expr) -> list[str]:
+    """The parts of a dotted name. The first may be in quotes, as a column's name may need."""
+    attributes: list[str] = []
     while isinstance(node, ast.Attribute):
-        words, node = [node.attr, *words], node.value
+        attributes.insert(0, node.attr)
+        node = node.value
     match node:
         case ast.Name(id=first) | ast.Constant(value=str() as first):
-            return [first, *words]
-    raise _Refused(_GRAMMAR)
+            return [first, *attributes]
+    raise _GrammarError(_OUTSIDE_GRAMMAR)
 
 
 def _unit_of(comparison: ast.Compare) -> str | None:
-    """The kind of the lengths in a comparison, in which its other times are then measured."""
-    kinds = {length[1] for node in ast.walk(comparison) if (length := _length(node))}
+    """The kind of the lengths in a comparison, "clock" or "rows", or None if it has none."""
+    lengths = [_pair_as_length(node) for node in ast.walk(comparison)]
+    kinds = {length.kind for length in lengths if length is not None}
     if len(kinds) > 1:
-        raise _Refused("compares clock time with rows: use one of them")
+        raise _GrammarError("compares clock time with rows: use one of them")
     return kinds.pop() if kinds else None
 
 
-def _is_small_number(node: ast.expr) -> bool:
+def _is_allowed_call(call: ast.Call) -> bool:
+    if not isinstance(call.func, ast.Name) or call.keywords:
+        return False
+    if call.func.id in UNARY_FUNCTIONS:
+        return len(call.args) == 1
+    return call.func.id in VARIADIC_FUNCTIONS and len(call.args) > 1
+
+
+def _is_allowed_exponent(node: ast.expr) -> bool:
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
         node = node.operand
-    value = node.value if isinstance(node, ast.Constant) else None
-    return isinstance(value, int | float) and value <= MAX_POWER
+    if not isinstance(node, ast.Constant):
+        return False
+    return isinstance(node.value, int | float) and node.value <= MAX_POWER

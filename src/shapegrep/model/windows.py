@@ -1,7 +1,7 @@
-"""Tables of scored windows, as NumPy records.
+"""Tables of scored windows, held as NumPy records.
 
-`first` and `last` are samples of the series in time order, and both are inclusive. `pattern`
-counts among those that are sought at once.
+A window's `first` and `last` are samples of the series in time order, and both are inclusive. Its
+`pattern` is a number among the patterns that are sought at once.
 """
 
 from collections.abc import Sequence
@@ -13,68 +13,86 @@ from .series import Array
 CANDIDATE = np.dtype(
     [("first", "i8"), ("last", "i8"), ("score", "f8"), ("distance", "f8"), ("pattern", "i8")]
 )
-
-
-_BYTES = np.dtype(f"V{CANDIDATE.itemsize}")  # NumPy would copy records field by field.
 NO_CANDIDATES = np.empty(0, CANDIDATE)
 
-
+# This sample number lies after the end of any series.
 END = np.iinfo(np.int64).max
+
+# Records are copied as raw bytes of this type, since NumPy would copy them field by field.
+_RAW_RECORD = np.dtype(f"V{CANDIDATE.itemsize}")
 
 
 def candidates(firsts: Array, lasts: Array, scores: Array, distances: Array) -> Array:
+    """A table of windows, all of pattern 0."""
     table = np.zeros(len(firsts), CANDIDATE)
-    table["first"], table["last"] = firsts, lasts
-    table["score"], table["distance"] = scores, distances
+    table["first"] = firsts
+    table["last"] = lasts
+    table["score"] = scores
+    table["distance"] = distances
     return table
 
 
 def joined(tables: Sequence[Array]) -> Array:
-    if len(tables) < 2:
-        return tables[0] if tables else NO_CANDIDATES
-    return np.concatenate([table.view(_BYTES) for table in tables]).view(CANDIDATE)
+    """The tables end to end. A lone table is not copied."""
+    if not tables:
+        return NO_CANDIDATES
+    if len(tables) == 1:
+        return tables[0]
+    return np.concatenate([table.view(_RAW_RECORD) for table in tables]).view(CANDIDATE)
 
 
 def ranked(table: Array) -> Array:
-    """The windows in order of score, then of earlier start, then of greater length."""
-    table = table.take(np.argsort(-table["score"]))  # Several times as fast as a sort by all three.
+    """The windows from the best score down. Ties go to the earlier start, then the longer one."""
+    # Sorting by score and then mending the ties is several times as fast as a sort by all keys.
+    table = table.take(np.argsort(-table["score"]))
     scores = table["score"]
-    if len(ties := np.flatnonzero(scores[1:] == scores[:-1])):
-        places = np.zeros(len(table), bool)
-        places[ties] = places[ties + 1] = True
-        tied = table.compress(places)
-        order = np.lexsort(
-            (tied["distance"], tied["pattern"], -tied["last"], tied["first"], -tied["score"])
-        )
-        table.view(_BYTES)[places] = tied.take(order).view(_BYTES)
+    tied_with_next = np.flatnonzero(scores[1:] == scores[:-1])
+    if not len(tied_with_next):
+        return table
+
+    is_tied = np.zeros(len(table), bool)
+    is_tied[tied_with_next] = True
+    is_tied[tied_with_next + 1] = True
+    tied = table.compress(is_tied)
+    # The last key of a lexsort counts most.
+    order = np.lexsort(
+        (tied["distance"], tied["pattern"], -tied["last"], tied["first"], -tied["score"])
+    )
+    table.view(_RAW_RECORD)[is_tied] = tied.take(order).view(_RAW_RECORD)
     return table
 
 
 def distinct(firsts: Array, lasts: Array, costs: Array) -> Array:
-    """The index of each of a block's windows, in order of start. Of repeats, the cheapest."""
-    keys = (
-        (firsts - firsts.min(initial=END)) * (np.max(lasts - firsts, initial=0) + 1)
-        + lasts
-        - firsts
-    )
+    """The index of each distinct window, in order of start. Of repeats, the cheapest is chosen."""
+    # Each window gets one number, which sorts by its start and then by its length.
+    spans = lasts - firsts
+    keys = (firsts - firsts.min(initial=END)) * (spans.max(initial=0) + 1) + spans
     order = np.argsort(keys)
-    heads = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    least = np.repeat(np.minimum.reduceat(costs[order], heads), np.diff(heads, append=len(order)))
-    order = order[costs[order] == least]
-    return np.asarray(order[np.diff(keys[order], prepend=-1) > 0])
+
+    run_starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    run_sizes = np.diff(run_starts, append=len(order))
+    sorted_costs = costs[order]
+    least_costs = np.repeat(np.minimum.reduceat(sorted_costs, run_starts), run_sizes)
+    cheapest = order[sorted_costs == least_costs]
+
+    is_first_of_run = np.diff(keys[cheapest], prepend=-1) > 0
+    return np.asarray(cheapest[is_first_of_run])
 
 
 def clear_of(table: Array, taken: Array) -> Array:
     """The windows of `table` that share no sample with the disjoint windows `taken`."""
     if not len(taken):
         return table
-    firsts, lasts = np.sort(taken["first"]), np.sort(taken["last"])
-    following = np.append(firsts, END)[np.searchsorted(lasts, table["first"])]
-    return table.compress(following > table["last"])
+    taken_firsts = np.sort(taken["first"])
+    taken_lasts = np.sort(taken["last"])
+    # A window is clear if the first taken one that does not end before it starts after it.
+    next_taken = np.searchsorted(taken_lasts, table["first"])
+    next_firsts = np.append(taken_firsts, END)[next_taken]
+    return table.compress(next_firsts > table["last"])
 
 
 def shifted(table: Array, samples: int) -> Array:
-    """The same windows, numbered as if so many more samples came before them."""
+    """The same windows, numbered as if `samples` more samples came before them."""
     if samples and len(table):
         table = table.copy()
         table["first"] += samples
