@@ -20,7 +20,7 @@ from scipy.spatial.distance import euclidean, squareform
 import shapegrep as sg
 from shapegrep import dtw
 from shapegrep.cli import run
-from shapegrep.dtw import many
+from shapegrep.dtw import knn
 
 INF = np.inf
 X, Y = [1, 2, 3, 3, 7], [1, 2, 2, 2, 2, 2, 2, 4]
@@ -268,8 +268,8 @@ def test_the_average_keeps_a_peak_that_the_mean_blurs():
 
 
 def test_lower_bounds_spare_most_distances(monkeypatch):
-    started, find = [], many.find_nearest
-    monkeypatch.setattr(many, "find_nearest", lambda *given: started.append(find(*given)))
+    started, find = [], knn.find_nearest
+    monkeypatch.setattr(knn, "find_nearest", lambda *given: started.append(find(*given)))
     query, *corpus = walk((100, 1001)).T
     indices, _ = dtw.nearest(query, corpus, window=5)
     assert indices.tolist() == [[dtw.pairwise([query], corpus, window=5).argmin()]]

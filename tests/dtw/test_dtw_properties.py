@@ -6,7 +6,7 @@ import pytest
 from cases import textured
 
 from shapegrep import dtw
-from shapegrep.dtw import many, pair, table, trace
+from shapegrep.dtw import all_pairs, backtracking, cost_table, knn, pair
 
 LENGTHS = (1, 2, 3, 5, 15, 16, 17, 31, 32, 33, 47, 48, 49, 70, 100)  # Around each strip's edge.
 SEEDS = range(12)
@@ -51,18 +51,18 @@ def close(expected):
 def pieces(request, monkeypatch):
     """Short series go the ways that long ones do."""
     if request.param == "in pieces":
-        monkeypatch.setattr(trace, "most_words", lambda _: 1)
-        monkeypatch.setattr(trace, "PARTS", 2)
-        monkeypatch.setattr(pair, "LONG_ENOUGH_TO_SCOUT", 1)
-        for module in (table, pair, many):
+        monkeypatch.setattr(backtracking, "most_words", lambda _: 1)
+        monkeypatch.setattr(backtracking, "PARTS", 2)
+        monkeypatch.setattr(pair, "LENGTH_FOR_TIGHTER_BOUND", 1)
+        for module in (cost_table, pair, all_pairs, knn):
             monkeypatch.setattr(module, "CELLS_PER_CALL", 600)
     return request.param
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_tables_large_enough_for_four_strips_at_once(seed, monkeypatch):
-    monkeypatch.setattr(trace, "most_words", lambda _: 1)
-    monkeypatch.setattr(trace, "PARTS", 2)
+    monkeypatch.setattr(backtracking, "most_words", lambda _: 1)
+    monkeypatch.setattr(backtracking, "PARTS", 2)
     rng = np.random.default_rng(seed)
     for _ in range(12):
         x = random_series(rng, 1, rng.choice([79, 80, 81, 144, 209, 400]))

@@ -1,6 +1,7 @@
 """`average`: DTW barycentre averaging (DBA)."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
 
@@ -10,15 +11,21 @@ from ..kernels.dtw.layout import Collection
 from ..model.series import Array
 from ..support.errors import one_of, whole_number
 from ..support.pool import Pool
-from .inputs import as_collection, as_samples, check_channels, member
-from .many import all_distances
-from .rules import Rules, Window, settled
-from .table import Table
-from .trace import trace
+from .all_pairs import all_distances
+from .backtracking import BestPath, best_path
+from .comparison import Comparison, series_at
+from .conversion import as_collection, as_samples, check_channels
+from .cost_table import CostTable
+from .rules import Rules, Window
 
+# The first guess is the most central of at most this many of the series.
 _MEDOID_CANDIDATES = 64
+
+# The rounds stop once the total distance falls by less than this share.
 _LEAST_GAIN = 1e-6
-_CELLS_FOR_THREADS = 2**18  # In a smaller table most of the time is Python's.
+
+# Threads do not help with tables of fewer cells than this, since most of the time is Python's.
+_CELLS_FOR_THREADS = 2**18
 
 
 def average(
@@ -32,57 +39,90 @@ def average(
     iterations: int = 50,
     workers: int | None = None,
 ) -> Array:
-    """A series whose total distance to all of `xs` is small: a local minimum, found by DBA.
+    """Find a series whose total distance to all of `xs` is small: a local minimum, found by DBA.
 
-    Each round aligns every series to the average, and moves each of its samples to the centre of
-    those paired with it. The other options are `pairwise`'s.
+    Each round aligns every series to the average, and moves each sample of the average to the
+    centre of the samples that are paired with it.
 
     Args:
-        cost: "squared" makes that centre the mean, and "abs" the median.
+        xs: A list of series, whose lengths may differ, or an array with one series in each row.
+        window: How far apart two paired positions may be, as for `distance`.
+        cost: "squared" makes the centre a mean, and "abs" makes it a median.
+        itakura: The steepest slope of the Itakura parallelogram, as for `distance`.
+        penalty: The cost of each step that is not diagonal.
         start: The first guess, which sets the length. By default, the most central of `xs`.
-        iterations: The most rounds. It stops sooner once the total no longer falls.
+        iterations: The most rounds to run. They stop sooner once the total no longer falls.
+        workers: How many threads to use. By default, one for each core.
+
+    Returns:
+        The average, as (samples,) for one channel and otherwise as (samples, channels).
+
+    Example:
+        >>> import shapegrep as sg
+        >>> sg.dtw.average([[0, 4, 0, 0], [0, 0, 6, 0]])
+        array([0., 5., 0., 0.])
     """
     one_of("cost", cost, ("squared", "abs"))
-    rules, pool = settled(window, cost, itakura, penalty=penalty), Pool.of(workers)
+    rules = Rules.of({"window": window, "cost": cost, "itakura": itakura, "penalty": penalty})
+    pool = Pool.of(workers)
     collection = as_collection("xs", xs)
-    series = [member(collection, index) for index in range(len(collection.starts) - 1)]
+    members = [series_at(collection, index) for index in range(len(collection.starts) - 1)]
     if start is None:
-        centre = _medoid(series, collection, rules, pool)
+        barycentre = _medoid(members, collection, rules, pool)
     else:
-        centre = as_samples("start", start)
-        check_channels("xs", collection.channels, "start", centre.shape[1])
-    if len(centre) * max(map(len, series)) < _CELLS_FOR_THREADS:
+        barycentre = as_samples("start", start)
+        check_channels("xs", collection.channels, "start", barycentre.shape[1])
+    if len(barycentre) * max(map(len, members)) < _CELLS_FOR_THREADS:
         pool = Pool(1)
 
-    total = math.inf
+    centres_of = _group_means if cost == "squared" else _group_medians
+    previous_total = math.inf
     for _ in range(whole_number("iterations", iterations, 0)):
-        distances, paths = zip(*pool.each(partial(_aligned, centre, rules), series), strict=True)
-        previous, total = total, sum(distances)
+        alignments = pool.each(partial(_align, barycentre, rules), members)
+        total = sum(alignment.distance for alignment in alignments)
         rules.check_overflow(total)
-        if total >= previous * (1 - _LEAST_GAIN):
+        if total >= previous_total * (1 - _LEAST_GAIN):
             break
-        places = np.concatenate([path[:, 0] for path in paths])
-        paired = np.concatenate([one[path[:, 1]] for one, path in zip(series, paths, strict=True)])
-        middle = _means if cost == "squared" else _medians
-        centre = np.column_stack([middle(places, channel) for channel in paired.T])
-    return centre[:, 0].copy() if collection.channels == 1 else centre.copy()
+        previous_total = total
+        paths = [alignment.path for alignment in alignments]
+        barycentre = _next_barycentre(members, paths, centres_of)
+    return barycentre[:, 0].copy() if collection.channels == 1 else barycentre.copy()
 
 
-def _medoid(series: list[Array], collection: Collection, rules: Rules, pool: Pool) -> Array:
-    candidates = series[:: math.ceil(len(series) / _MEDOID_CANDIDATES)]
-    distances = all_distances(collection, as_collection("xs", candidates), rules, pool)
-    return candidates[int(distances.sum(axis=0).argmin())]
+def _medoid(members: list[Array], collection: Collection, rules: Rules, pool: Pool) -> Array:
+    """Of some evenly spaced members, the one with the least total distance to all of them."""
+    stride = math.ceil(len(members) / _MEDOID_CANDIDATES)
+    candidates = members[::stride]
+    comparison = Comparison.of(collection, as_collection("xs", candidates), rules, np.float64)
+    totals = all_distances(comparison, pool).sum(axis=0)
+    return candidates[int(totals.argmin())]
 
 
-def _aligned(centre: Array, rules: Rules, series: Array) -> tuple[float, Array]:
-    return trace(Table(centre, series, rules), rules.bound)
+def _align(barycentre: Array, rules: Rules, member: Array) -> BestPath:
+    return best_path(CostTable(barycentre, member, rules), rules.bound)
 
 
-def _means(places: Array, values: Array) -> Array:
-    return np.asarray(np.bincount(places, values) / np.bincount(places))
+def _next_barycentre(
+    members: list[Array], paths: list[Array], centres_of: Callable[[Array, Array], Array]
+) -> Array:
+    """For each position of the barycentre, the centre of the samples that are paired with it."""
+    positions = np.concatenate([path[:, 0] for path in paths])
+    paired_samples = np.concatenate(
+        [member[path[:, 1]] for member, path in zip(members, paths, strict=True)]
+    )
+    return np.column_stack([centres_of(positions, channel) for channel in paired_samples.T])
 
 
-def _medians(places: Array, values: Array) -> Array:
-    counts, ordered = np.bincount(places), values[np.lexsort((values, places))]
-    starts = np.cumsum(counts) - counts
-    return np.asarray((ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2)
+def _group_means(groups: Array, values: Array) -> Array:
+    """The mean of the values in each group. `groups` numbers the group of each value from 0."""
+    return np.asarray(np.bincount(groups, values) / np.bincount(groups))
+
+
+def _group_medians(groups: Array, values: Array) -> Array:
+    """The median of the values in each group. `groups` numbers the group of each value from 0."""
+    ordered = values[np.lexsort((values, groups))]
+    sizes = np.bincount(groups)
+    starts = np.cumsum(sizes) - sizes
+    lower_middles = ordered[starts + (sizes - 1) // 2]
+    upper_middles = ordered[starts + sizes // 2]
+    return np.asarray((lower_middles + upper_middles) / 2)

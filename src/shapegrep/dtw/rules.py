@@ -1,11 +1,11 @@
-"""What a path may do and what it costs: the options that every function shares."""
+"""The options that all DTW functions share: where a path may go, and what it costs."""
 
 import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack, get_args
 
 import numpy as np
 
@@ -27,13 +27,18 @@ Cost: TypeAlias = Literal["abs", "squared", "euclidean"] | CostFunction
 Step: TypeAlias = Literal["symmetric1", "symmetric2"]
 Window: TypeAlias = int | str | None
 
-_COSTS = {"abs": ABS, "squared": SQUARED, "euclidean": EUCLIDEAN}
+# The kernels know each named cost by one of these codes.
+_COST_CODES = {"abs": ABS, "squared": SQUARED, "euclidean": EUCLIDEAN}
+
+# This matches a window that is given as a share, such as "10%" or ".5 %".
 _PERCENTAGE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*%\s*")
 
 
-class Constraints(TypedDict, total=False):
-    """The keywords of `distance`, besides `window` and `cost`."""
+class PathOptions(TypedDict, total=False):
+    """The keywords that constrain a path and set its cost. `distance` documents each of them."""
 
+    window: Window
+    cost: Cost
     itakura: float | None
     step: Step
     penalty: float
@@ -44,10 +49,47 @@ class Constraints(TypedDict, total=False):
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    record: Array  # As kernels take them.
+    """The `PathOptions` of one call, checked and with their defaults filled in.
+
+    Attributes:
+        record: The options in the form that the kernels take.
+        cost: The name of the local cost, or the user's function.
+        cost_function: The user's function, or None if the cost has a name.
+        bound: The cutoff, or `NO_BOUND` if there is none.
+    """
+
+    record: Array
     cost: Cost
-    function: CostFunction | None  # The cost, if it is one.
+    cost_function: CostFunction | None
     bound: float
+
+    @classmethod
+    def of(cls, options: PathOptions) -> "Rules":
+        """Check a user's options, and raise a `ShapegrepError` for the first bad one."""
+        known_keywords(options, PathOptions.__optional_keys__)
+        record = np.zeros(1, RULES)
+        record["window"], record["window_percent"] = _band_radius(options.get("window"))
+
+        cost = options.get("cost", "abs")
+        record["cost"] = _cost_code(cost)
+
+        itakura = options.get("itakura")
+        record["slope"] = np.inf if itakura is None else number_within("itakura", itakura, 1, 1e6)
+
+        step = options.get("step", "symmetric1")
+        one_of("step", step, get_args(Step))
+        record["double_diagonal"] = step == "symmetric2"
+
+        record["penalty"] = number_within("penalty", options.get("penalty", 0.0), 0, 1e300)
+
+        for end in ("open_begin", "open_end"):
+            record[end] = _checked_open_end(end, options.get(end, False), itakura)
+
+        cutoff = options.get("cutoff")
+        bound = NO_BOUND if cutoff is None else number_within("cutoff", cutoff, 0, math.inf)
+
+        cost_function = cost if callable(cost) else None
+        return cls(record, cost, cost_function, min(bound, NO_BOUND))
 
     @property
     def open_begin(self) -> bool:
@@ -59,59 +101,49 @@ class Rules:
 
     @property
     def is_symmetric(self) -> bool:
-        return not (self.open_begin or self.open_end) and self.function is None
+        """Whether the distance from x to y is sure to equal that from y to x."""
+        return not (self.open_begin or self.open_end) and self.cost_function is None
 
     def check_overflow(self, distances: Array | float) -> None:
+        """Raise if a distance is infinite although there is no cutoff to explain that."""
         if self.bound == NO_BOUND and np.isinf(distances).any():
             raise ShapegrepError("the distance is too large for a float: scale the values down")
 
 
-def settled(
-    window: Window = None,
-    cost: Cost = "abs",
-    itakura: float | None = None,
-    step: Step = "symmetric1",
-    penalty: float = 0.0,
-    open_begin: bool = False,
-    open_end: bool = False,
-    cutoff: float | None = None,
-    **unknown: object,
-) -> Rules:
-    known_keywords(unknown, (), ["window", "cost", *Constraints.__optional_keys__])
-    record = np.zeros(1, RULES)
-    record["window"], record["window_percent"] = _window(window)
-    function = cost if callable(cost) else None
-    if function is None and not (isinstance(cost, str) and cost in _COSTS):
-        raise ShapegrepError(f"`cost` must be {listed(_COSTS)} or a function, not {quoted(cost)}")
-    record["cost"] = _COSTS[cost] if isinstance(cost, str) else GIVEN
-    record["slope"] = np.inf if itakura is None else number_within("itakura", itakura, 1, 1e6)
-    one_of("step", step, ("symmetric1", "symmetric2"))
-    record["double_diagonal"] = step == "symmetric2"
-    record["penalty"] = number_within("penalty", penalty, 0, 1e300)
-    for name, is_open in (("open_begin", open_begin), ("open_end", open_end)):
-        if not isinstance(is_open, bool | np.bool):
-            raise ShapegrepError(f"`{name}` must be True or False, not {quoted(is_open)}")
-        if is_open and itakura is not None:
-            raise ShapegrepError(f"`itakura` fixes both ends of the path: leave out `{name}`")
-        record[name] = is_open
-    bound = NO_BOUND if cutoff is None else number_within("cutoff", cutoff, 0, math.inf)
-    return Rules(record, cost, function, min(bound, NO_BOUND))
+@lru_cache(maxsize=64, typed=True)
+def cached_rules(**options: Unpack[PathOptions]) -> Rules:
+    """`Rules.of` with a cache, because checking the options takes longer than a short distance."""
+    return Rules.of(options)
 
 
-# Checking the options takes longer than a short distance.
-remembered = lru_cache(maxsize=64, typed=True)(settled)
-
-
-def _window(window: object) -> tuple[float, float]:
-    """The band's radius in samples and as a percentage, one of which is infinite."""
+def _band_radius(window: object) -> tuple[float, float]:
+    """The band's radius in samples and as a percentage. Whichever was not given is infinite."""
     if window is None:
         return math.inf, math.inf
-    if isinstance(window, str) and (percentage := _PERCENTAGE.fullmatch(window)):
+    percentage = _PERCENTAGE.fullmatch(window) if isinstance(window, str) else None
+    if percentage:
         return math.inf, float(percentage[1])
     try:
-        return min(whole_number("window", window, 0), 2**62), math.inf
+        samples = whole_number("window", window, 0)
     except ShapegrepError:
         raise ShapegrepError(
             f"`window` must be a whole number of samples, 0 or more, or a share like '10%', "
             f"not {quoted(window)}"
         ) from None
+    return min(samples, 2**62), math.inf
+
+
+def _cost_code(cost: object) -> int:
+    if callable(cost):
+        return GIVEN
+    if isinstance(cost, str) and cost in _COST_CODES:
+        return _COST_CODES[cost]
+    raise ShapegrepError(f"`cost` must be {listed(_COST_CODES)} or a function, not {quoted(cost)}")
+
+
+def _checked_open_end(name: str, is_open: object, itakura: float | None) -> bool:
+    if not isinstance(is_open, bool | np.bool):
+        raise ShapegrepError(f"`{name}` must be True or False, not {quoted(is_open)}")
+    if is_open and itakura is not None:
+        raise ShapegrepError(f"`itakura` fixes both ends of the path: leave out `{name}`")
+    return bool(is_open)
