@@ -93,7 +93,7 @@ def test_p_values_follow_the_ranking_and_the_seed_alone():
 def test_trials_give_the_same_together_as_one_by_one(monkeypatch, times):
     found = sg.search(walk(500), sg.sketch(HEAD_AND_SHOULDERS), time=times, duration=(20, 60))
     together = found.chance(60).tolist(), found.suggest_min_score(2)
-    monkeypatch.setattr(chance, "_ROWS_AT_ONCE", 1)
+    monkeypatch.setattr(chance, "_ROWS_PER_BATCH", 1)
     assert (found.chance(60).tolist(), found.suggest_min_score(2)) == together
     assert len(set(together[0])) > 1
 

@@ -1,1 +1,1 @@
-"""What matches mean: their chance, what followed them, and the variance of windows."""
+"""Statistics of matches: their chance, counts, measures and outcomes, and window variances."""

@@ -10,12 +10,21 @@ from ..model.match import MEASURES, Match, MatchList
 from ..model.series import Array
 from ..support.errors import ShapegrepError, quoted
 
-_OF_A_MATCH = (*MEASURES, "duration", "score")
-_ANY_CORNERS = 1000  # With no match to count them, the name of any corner is accepted.
+# An expression may name these quantities of a match, besides its corners.
+_MATCH_QUANTITIES = (*MEASURES, "duration", "score")
+
+# With no match whose corners could be counted, an expression may name this many.
+_CORNERS_IF_UNKNOWN = 1000
 
 
 class Measured(NamedTuple):
-    """One number for each match. It is NaN where a match lacks a corner that was named."""
+    """The value of an expression for each match.
+
+    Attributes:
+        text: The expression.
+        numbers: Its value for each match. It is NaN where a match lacks a corner that was named.
+        is_in_seconds: Whether the numbers are lengths of clock time.
+    """
 
     text: str
     numbers: Array
@@ -23,48 +32,64 @@ class Measured(NamedTuple):
 
 
 def measured(matches: MatchList, text: str) -> Measured:
-    """The value of an expression for each match."""
-    if not isinstance(text, str):
-        raise ShapegrepError(f"`measure` must be text like 't3 - t2', not {quoted(text)}")
-    count = _corner_count(matches) if matches else _ANY_CORNERS
-    names = [*_OF_A_MATCH, *(f"{kind}{number}" for kind in "pt" for number in range(count))]
-    corners = f"p0 to p{count - 1}, t0 to t{count - 1}, " if count else ""
-    hint = f"a measure knows {corners}{', '.join(_OF_A_MATCH)}"
-    expression = parse("measure", text, names, hint, is_condition=False)
-    if any(quantity.column for quantity in expression.quantities):
-        raise ShapegrepError(f"`measure` {quoted(text)} names a column: {hint}")
+    """Parse an expression, and evaluate it on each match."""
+    expression = _parse_measure(text, _corner_count(matches))
 
     def column(quantity: Quantity) -> Array:
         return np.array([_quantity_of(match, quantity) for match in matches], float)
 
+    # An expression that names no quantity gives a single number, which is repeated.
     numbers = np.full(len(matches), expression(column), float)
     has_clock = all(match.window.has_clock for match in matches)
-    return Measured(text, numbers, has_clock and _is_a_length(expression))
+    return Measured(text, numbers, is_in_seconds=has_clock and _is_a_duration(expression))
 
 
 def _corner_count(matches: MatchList) -> int:
-    """The most corners that any match has."""
-    return max((len(match.corner_samples) for match in matches), default=0)
+    """How many corners an expression may name, which is the most that any match has."""
+    return max((len(match.corner_samples) for match in matches), default=_CORNERS_IF_UNKNOWN)
+
+
+def _parse_measure(text: object, corner_count: int) -> Expression:
+    if not isinstance(text, str):
+        raise ShapegrepError(f"`measure` must be text like 't3 - t2', not {quoted(text)}")
+    corner_values = [f"p{corner}" for corner in range(corner_count)]
+    corner_times = [f"t{corner}" for corner in range(corner_count)]
+    names = [*_MATCH_QUANTITIES, *corner_values, *corner_times]
+
+    last = corner_count - 1
+    corner_hint = f"p0 to p{last}, t0 to t{last}, " if corner_count else ""
+    hint = f"a measure knows {corner_hint}{', '.join(_MATCH_QUANTITIES)}"
+
+    expression = parse("measure", text, names, hint, is_condition=False)
+    if any(quantity.column for quantity in expression.quantities):
+        raise ShapegrepError(f"`measure` {quoted(text)} names a column: {hint}")
+    return expression
 
 
 def _quantity_of(match: Match, quantity: Quantity) -> float:
-    """Values are those of the first channel, and times run from the match's start, as in rules."""
+    """One quantity of a match.
+
+    As in rules, values are those of the first channel, and times run from the match's start.
+    """
     window = match.window
     if quantity.name == "duration":
         return float(window.elapsed[-1])
     if not quantity.needs_corners:
-        return float(np.ravel(getattr(match, quantity.name))[0])
-    number = int(quantity.name[1:])
-    if number >= len(match.corner_samples):
+        by_channel = np.ravel(getattr(match, quantity.name))
+        return float(by_channel[0])
+    corner = int(quantity.name[1:])
+    if corner >= len(match.corner_samples):
         return np.nan
-    along = window.columns[:, 0] if quantity.is_of_values else window.elapsed
-    return float(along[match.corner_samples[number]])
+    sample = match.corner_samples[corner]
+    if quantity.is_of_values:
+        return float(window.columns[sample, 0])
+    return float(window.elapsed[sample])
 
 
-def _is_a_length(expression: Expression) -> bool:
-    """Whether it only adds and subtracts times, so that it is a time itself."""
+def _is_a_duration(expression: Expression) -> bool:
+    """Whether an expression only adds and subtracts times, and so is a time itself."""
     changes_units = ast.Mult | ast.Div | ast.Pow | ast.Call
     if any(isinstance(node, changes_units) for node in ast.walk(expression.tree)):
         return False
     names = [quantity.name for quantity in expression.quantities]
-    return bool(names) and all(name == "duration" or name[0] == "t" for name in names)
+    return bool(names) and all(name == "duration" or name.startswith("t") for name in names)

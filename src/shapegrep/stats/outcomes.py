@@ -1,31 +1,51 @@
-"""What followed the matches, beside what follows any moment of the same series."""
+"""Summarises what followed the matches, beside what follows any moment of the same series."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..model.durations import Duration, Length, parse_length
-from ..model.match import Match, MatchList
-from ..model.moments import in_utc
-from ..model.series import Array, Series, deviation
-from ..support.errors import ShapegrepError, count, listed, quoted
+from ..model.match import MatchList
+from ..model.series import Array, Series
+from .edge import SHIFTS, EdgeTest
+from .horizon import ChangeMeasure, ForwardChanges
 
+# A fan chart shows these quantiles of the paths.
 QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
+
+# A path divides the horizon into this many steps.
 _STEPS = 60
+
+# The baseline is taken from about this many evenly spaced moments of all the series together.
 _BASELINE_MOMENTS = 20_000
-_SHIFTS = 400
-_DEVIATIONS = 1.96  # For a 95% interval.
 
 
 class Summary(NamedTuple):
-    """The middle of the changes over a whole horizon, and the share that are rises."""
+    """The mean and the median of some changes over a whole horizon, and the share that rise."""
 
     mean: float
     median: float
     share_up: float
+
+    @classmethod
+    def of(cls, changes: Array) -> "Summary":
+        if not len(changes):
+            return cls(np.nan, np.nan, np.nan)
+        return cls(float(changes.mean()), float(np.median(changes)), float((changes > 0).mean()))
+
+
+class _BaselineMoments(NamedTuple):
+    """The moments that one series gives to the baseline, from which their paths can be drawn."""
+
+    series: Series
+    measure: ChangeMeasure
+    starts: Array
+
+    def paths(self, steps: Array) -> Array:
+        return ForwardChanges(self.series, self.measure).paths(self.starts, steps)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,16 +53,21 @@ class OutcomeStatistics:
     """The changes after some matches and after any moment, in the series' units or in percent.
 
     Attributes:
-        changes: For each match in order, from its last sample on, or from when an alert was known.
-            NaN for one that is too near the end of the data.
-        matched, baseline: Their summary, and that of all moments of the same series.
+        horizon: How far ahead each change is measured.
+        wait: How long after a match the test for an edge starts, as a share of its length.
+        look_ahead: How far past a match the search looked, as a share of its length.
+        percent: Whether the changes are in percent.
+        changes: The change after each match, in order. It is measured from the match's last
+            sample, or from when an alert was known. It is NaN too near the end of the data.
+        matched: The mean, the median and the share that rise, of those changes.
+        baseline: The same summary for all moments of the same series.
         edge: How far the mean change lies above the usual one, if each horizon starts only after
             the `wait`. The search chose a match's end by what came next, so that is no evidence.
         interval: A 95% interval for the edge. If it holds 0, the data shows no edge. It allows
             that any change within the search's look ahead is of the search's own making.
         steps: Places along the horizon, from 0 to 1.
-        paths: Each match's change at those, as (matches, steps).
-        matched_fan, baseline_fan: The 10, 25, 50, 75 and 90% quantiles at those.
+        paths: Each match's change at each of the `steps`, as (matches, steps).
+        is_from_alerts: Whether the matches are alerts, each with the moment when it was known.
     """
 
     horizon: Length
@@ -57,57 +82,90 @@ class OutcomeStatistics:
     steps: Array
     paths: Array
     is_from_alerts: bool
-    _moments: tuple[tuple[Callable[[], "_Course"], Array], ...]  # Of the baseline, by series.
+    _baseline_moments: tuple[_BaselineMoments, ...]
 
     @cached_property
     def matched_fan(self) -> Array:
+        """The 10, 25, 50, 75 and 90% quantiles of the matches' paths, as (quantiles, steps)."""
         return _fan(self.paths[np.isfinite(self.changes)])
 
     @cached_property
     def baseline_fan(self) -> Array:
-        """It takes longer than all the rest, and only pictures need it."""
-        paths = (course().paths(starts, self.steps) for course, starts in self._moments)
-        return _fan(np.vstack([self.paths[:0], *paths]))
+        """The 10, 25, 50, 75 and 90% quantiles of the paths from any moment.
+
+        They are computed on demand, since they take longer than all the rest and only pictures
+        need them.
+        """
+        no_paths = np.empty((0, len(self.steps)))
+        paths = [moments.paths(self.steps) for moments in self._baseline_moments]
+        return _fan(np.vstack([no_paths, *paths]))
 
     @property
     def counted(self) -> int:
+        """How many matches have a change."""
         return int(np.isfinite(self.changes).sum())
 
     @property
     def left_out(self) -> int:
+        """How many matches are followed by too little data to have a change."""
         return len(self.changes) - self.counted
 
     @property
     def span(self) -> str:
+        """The horizon as text."""
         return str(self.horizon)
 
     @property
     def verdict(self) -> str:
+        """One line that says whether the data shows an edge."""
         if not self.counted:
             return f"no match is followed by {self.span} of data"
         if np.isnan(self.edge):
             return "too little data follows the matches to test for an edge"
         low, high = self.interval
-        clear = "no clear edge" if low <= 0 <= high else "an edge"
-        return (
-            f"{clear}: {self.written(self.edge)} (95%: {self.written(low)} to {self.written(high)})"
-        )
+        finding = "no clear edge" if low <= 0 <= high else "an edge"
+        interval = f"95%: {self.written(low)} to {self.written(high)}"
+        return f"{finding}: {self.written(self.edge)} ({interval})"
 
     def written(self, change: float) -> str:
-        digits = np.format_float_positional(change, 3, fractional=False, trim="-", sign=True)
-        return (digits if len(digits) < 12 else f"{change:+.3g}") + "%" * self.percent
+        """Format a change as the table does.
+
+        Args:
+            change: A change in the series' units, or in percent if the outcomes are.
+
+        Returns:
+            The change with its sign and three significant digits.
+
+        Example:
+            >>> import shapegrep as sg
+            >>> matches = sg.query([0, 2, 0, 1, 1, 3, 1], [0, 1, 0], window="3rows")
+            >>> matches.outcomes("2rows").written(1.2345)
+            '+1.23'
+        """
+        text = np.format_float_positional(change, 3, fractional=False, trim="-", sign=True)
+        if len(text) >= 12:
+            text = f"{change:+.3g}"
+        return f"{text}%" if self.percent else text
 
     @property
     def table(self) -> list[list[str]]:
-        names = (f"{self.counted:,} match" + "es" * (self.counted != 1), "any moment")
-        rows = [
-            [name, self.written(one.mean), self.written(one.median), f"{one.share_up:.0%}"]
-            for name, one in zip(names, (self.matched, self.baseline), strict=True)
+        """A header and the two summaries, as rows of text. It is empty if no match counts."""
+        if not self.counted:
+            return []
+        noun = "match" if self.counted == 1 else "matches"
+        return [
+            [f"next {self.span}", "mean", "median", "up"],
+            self._table_row(f"{self.counted:,} {noun}", self.matched),
+            self._table_row("any moment", self.baseline),
         ]
-        return [[f"next {self.span}", "mean", "median", "up"], *rows] if self.counted else []
+
+    def _table_row(self, name: str, summary: Summary) -> list[str]:
+        mean, median, share_up = summary
+        return [name, self.written(mean), self.written(median), f"{share_up:.0%}"]
 
     @property
     def remarks(self) -> list[str]:
+        """The caveats that belong under the table."""
         remarks = []
         if self.is_from_alerts:
             remarks.append("counted from the moment at which each match was known")
@@ -126,125 +184,6 @@ class OutcomeStatistics:
         return remarks
 
 
-class _Course:
-    """One channel's present samples, along the axis of a horizon."""
-
-    def __init__(self, series: Series, channel: int, horizon: Length, percent: bool) -> None:
-        self.series, self.percent = series, percent
-        self.values = series.columns[:, channel].astype(float, copy=False)
-        self.samples = np.flatnonzero(np.isfinite(self.values))
-        if is_holed := len(self.samples) < len(series):
-            self.values = self.values[self.samples]
-        if percent and not (self.values > 0).all():
-            raise ShapegrepError("the data has values of 0 or less, so leave out `percent`")
-        by_time = horizon.is_time("horizon", series)
-        self.places, tick = series.ticks if by_time else (self._rows, 1.0)
-        self.places = self.places[self.samples] if is_holed else self.places
-        self.reach = horizon.in_units_of(series.time_unit).amount / tick
-        self.is_even = len(series) > 1 and not (by_time or is_holed)
-        self.starts = int(
-            self.places.searchsorted(self.places[-1] - self.reach * (1 - 1e-9), "right")
-        )
-
-    @cached_property
-    def _rows(self) -> Array:
-        return np.arange(len(self.series), dtype=float)
-
-    @cached_property
-    def _ticks(self) -> Array:
-        return self.series.ticks[0]
-
-    def after(self, match: Match, wait: float, by_time: bool) -> int:
-        """The present sample at which a match was known, or that share of its length later."""
-        along = self._ticks if by_time else self._rows
-        if match.known_at is None:
-            first = self.series.sample_of(match.window, match.start_row)
-            known = last = first + len(match.window) - 1
-        elif not wait:
-            return int(self.samples.searchsorted(self._sample_at(match.known_at)))
-        else:  # A watch's samples may differ from these, which were read with hindsight.
-            first = self.series.start_of(match.window, match.start_row)
-            last = self._sample_at(match.end_row if match.end is None else match.end)
-            known = self._sample_at(match.known_at)
-        waited = along.searchsorted(along[known] + wait * (along[last] - along[first]))
-        return int(self.samples.searchsorted(waited))
-
-    def _sample_at(self, moment: Any) -> int:
-        """The first sample from a `known_at` on, which is a row if there are no times."""
-        times, rows = self.series.times, self.series.rows
-        if times is None:
-            return int(moment if rows is None else rows.searchsorted(moment))
-        if self.series.has_clock:
-            moment = np.array(in_utc(moment), f"{times.dtype.kind}8").astype(times.dtype)
-        return min(int(times.searchsorted(moment)), len(times) - 1)
-
-    def excess_until(self, starts: Array, stops: Array, usual: float) -> Array:
-        """The change from each start to its stop, or its horizon, less its share of the usual."""
-        last = np.minimum(stops, len(self.places) - 1)
-        shares = np.minimum((self.places[last] - self.places[starts]) / self.reach, 1)
-        return np.asarray(np.nan_to_num(self.paths(starts, shares[:, None])[:, 0]) - shares * usual)
-
-    def changes(self, starts: Array) -> Array:
-        """The change over the horizon from each start. NaN where the data ends too soon."""
-        changes = np.full(len(starts), np.nan)
-        has_room = starts < self.starts
-        changes[has_room] = self.paths(starts[has_room], np.ones(1))[:, 0]
-        return changes
-
-    def paths(self, starts: Array, steps: Array) -> Array:
-        """The change from each start to each step. NaN where a gap fills the whole horizon."""
-        targets = self.places[starts, None] + steps * self.reach * (1 + 1e-9)
-        if self.is_even:
-            ends = np.minimum(targets, len(self.places) - 1).astype(np.int64)
-        else:
-            ends = self.places.searchsorted(targets, "right") - 1
-        changes = self.values[ends] - self.values[starts, None]
-        if self.percent:
-            changes *= 100 / self.values[starts, None]
-        changes[ends[:, -1] == starts] = np.nan
-        return np.asarray(changes)
-
-
-class _EdgeTest:
-    """Whether the changes that start after a wait differ from those after any moment."""
-
-    def __init__(self, wait: float, look_ahead: float, by_time: bool) -> None:
-        self._wait = wait
-        self._look_ahead = look_ahead
-        self._by_time = by_time
-        self._excesses: list[Array] = []  # Each match's change, less the usual one.
-        self._seen: list[Array] = []  # The part of each excess that the search saw.
-        self._shifted: list[Array] = []  # The excesses with all matches moved along the series.
-
-    def add(self, course: _Course, matches: list[Match], usual: float) -> None:
-        """Take the matches of one series, in which the `usual` change follows any moment."""
-        starts = np.array([course.after(match, self._wait, self._by_time) for match in matches])
-        changes = course.changes(starts)
-        has_change = np.isfinite(changes)
-        starts = starts[has_change]
-        self._excesses.append(changes[has_change] - usual)
-        if self._wait < self._look_ahead:
-            unseen = [course.after(match, self._look_ahead, self._by_time) for match in matches]
-            self._seen.append(course.excess_until(starts, np.array(unseen)[has_change], usual))
-        moved = (starts[:, None] + np.arange(_SHIFTS) * course.starts // _SHIFTS) % course.starts
-        moved_changes = course.changes(moved.ravel()).reshape(moved.shape)
-        self._shifted.append(np.nan_to_num(moved_changes - usual))
-
-    def result(self) -> tuple[float, tuple[float, float]]:
-        """The edge and its 95% interval."""
-        excesses = np.concatenate([np.empty(0), *self._excesses])
-        if not len(excesses):
-            return np.nan, (np.nan, np.nan)
-        # Moving all matches together keeps the overlap of their horizons. Their own scatter
-        # guards against matches that lie in the liveliest stretches.
-        sliding = deviation(np.vstack(self._shifted).mean(axis=0))
-        error = np.maximum(sliding, deviation(excesses) / np.sqrt(len(excesses)))
-        margin = _DEVIATIONS * float(error)
-        edge = float(excesses.mean())
-        bias = float(np.concatenate(self._seen).mean()) if self._seen else 0.0
-        return edge, (edge - max(bias, 0) - margin, edge - min(bias, 0) + margin)
-
-
 def outcomes_of(
     matches: MatchList,
     members: Mapping[str | None, Series],
@@ -254,76 +193,92 @@ def outcomes_of(
     channel: int | str,
     percent: bool,
 ) -> OutcomeStatistics:
-    length = parse_length("horizon", horizon)
-    steps = np.linspace(0, 1, _STEPS + 1)
-    places_by_key: dict[str | None, list[int]] = {}
-    for place, match in enumerate(matches):
-        places_by_key.setdefault(match.key, []).append(place)
+    """Measure what followed the matches. `members` holds the series that were searched, by key.
+
+    `OutcomeStatistics` describes the other arguments.
+    """
+    measure = ChangeMeasure(parse_length("horizon", horizon), channel, percent)
     by_time = bool(matches) and matches[0].outline.by_time
-    test = _EdgeTest(wait, look_ahead, by_time)
+    steps = np.linspace(0, 1, _STEPS + 1)
     paths = np.full((len(matches), len(steps)), np.nan)
-    usual_changes = np.full(len(matches), np.nan)  # Each is that of the match's own series.
-    baselines = []
-    moments = []
+    baseline = _Baseline(measure, len(matches))
+    edge_test = EdgeTest(wait, look_ahead, by_time)
+
+    indices_by_key = _indices_by_key(matches)
     for key, series in members.items():
-        if not (places := places_by_key.get(key)):
+        if key not in indices_by_key:
             continue
-        new_course = partial(_Course, series, _channel_in(series, channel), length, percent)
-        course = new_course()
-        starts = np.array([course.after(matches[place], 0, by_time) for place in places])
-        has_room = starts < course.starts
-        if not has_room.any():
+        indices = np.array(indices_by_key[key])
+        matches_in_series = [matches[index] for index in indices_by_key[key]]
+        forward = ForwardChanges(series, measure)
+        starts = forward.starts_after(matches_in_series, 0, by_time)
+        is_usable = starts < forward.usable_starts
+        if not is_usable.any():
             continue
-        paths[np.array(places)[has_room]] = course.paths(starts[has_room], steps)
-        # Each series weighs in the baseline as it does among the matches.
-        size = max(_BASELINE_MOMENTS * int(has_room.sum()) // len(matches), _SHIFTS)
-        any_moments = np.arange(size) * course.starts // size
-        baseline = course.changes(any_moments)
-        has_change = np.isfinite(baseline)
-        baselines.append(baseline[has_change])
-        moments.append((new_course, any_moments[has_change]))
-        usual = float(baseline[has_change].mean()) if has_change.any() else 0.0
-        usual_changes[places] = usual
-        test.add(course, [matches[place] for place in places], usual)
+        paths[indices[is_usable]] = forward.paths(starts[is_usable], steps)
+        usual_change = baseline.add(series, forward, indices[is_usable])
+        edge_test.add(forward, matches_in_series, usual_change)
 
     changes = paths[:, -1].copy()
-    counted = np.isfinite(changes)
-    usually = _summary(np.concatenate([changes[:0], *baselines]))
-    edge, interval = test.result()
+    is_counted = np.isfinite(changes)
+    edge = edge_test.result()
     return OutcomeStatistics(
-        length,
-        wait,
-        look_ahead,
-        percent,
-        changes,
-        _summary(changes[counted]),
-        usually._replace(mean=_summary(usual_changes[counted]).mean),
-        edge,
-        interval,
-        steps,
-        paths,
-        bool(matches) and matches[0].known_at is not None,
-        tuple(moments),
+        horizon=measure.horizon,
+        wait=wait,
+        look_ahead=look_ahead,
+        percent=percent,
+        changes=changes,
+        matched=Summary.of(changes[is_counted]),
+        baseline=baseline.summary(is_counted),
+        edge=edge.size,
+        interval=edge.interval,
+        steps=steps,
+        paths=paths,
+        is_from_alerts=bool(matches) and matches[0].known_at is not None,
+        _baseline_moments=tuple(baseline.moments),
     )
 
 
+class _Baseline:
+    """Collects the changes after any moment. Each series weighs as it does among the matches."""
+
+    def __init__(self, measure: ChangeMeasure, match_count: int) -> None:
+        self._measure = measure
+        self._match_count = match_count
+        self._changes: list[Array] = []
+        self._usual_change_by_match = np.full(match_count, np.nan)
+        self.moments: list[_BaselineMoments] = []
+
+    def add(self, series: Series, forward: ForwardChanges, match_indices: Array) -> float:
+        """Add the series that holds those matches, and return its mean change."""
+        size = max(_BASELINE_MOMENTS * len(match_indices) // self._match_count, SHIFTS)
+        starts = np.arange(size) * forward.usable_starts // size
+        changes = forward.changes(starts)
+        has_change = np.isfinite(changes)
+        self._changes.append(changes[has_change])
+        self.moments.append(_BaselineMoments(series, self._measure, starts[has_change]))
+
+        usual_change = float(changes[has_change].mean()) if has_change.any() else 0.0
+        self._usual_change_by_match[match_indices] = usual_change
+        return usual_change
+
+    def summary(self, is_counted: Array) -> Summary:
+        """The summary of all moments. Its mean weighs each series by its matches that count."""
+        pooled = Summary.of(np.concatenate([np.empty(0), *self._changes]))
+        weighted = Summary.of(self._usual_change_by_match[is_counted])
+        return pooled._replace(mean=weighted.mean)
+
+
+def _indices_by_key(matches: MatchList) -> dict[str | None, list[int]]:
+    indices: dict[str | None, list[int]] = {}
+    for index, match in enumerate(matches):
+        indices.setdefault(match.key, []).append(index)
+    return indices
+
+
 def _fan(paths: Array) -> Array:
+    """The `QUANTILES` of the paths at each step."""
     if not len(paths):
         return np.full((len(QUANTILES), _STEPS + 1), np.nan)
-    return np.quantile(np.sort(paths.T.copy()), QUANTILES, axis=1)  # Sorting first is far quicker.
-
-
-def _summary(changes: Array) -> Summary:
-    if not len(changes):
-        return Summary(np.nan, np.nan, np.nan)
-    return Summary(float(changes.mean()), float(np.median(changes)), float((changes > 0).mean()))
-
-
-def _channel_in(series: Series, channel: int | str) -> int:
-    channels = series.columns.shape[1]
-    if channel in series.names:
-        return series.names.index(str(channel))
-    if not isinstance(channel, int) or not 0 <= channel < channels:
-        known = listed(series.names) if series.names else count(channels, "channel")
-        raise ShapegrepError(f"there is no `channel` {quoted(channel)}: the data has {known}")
-    return channel
+    sorted_by_step = np.sort(paths.T.copy())  # Quantiles of sorted rows are far quicker to find.
+    return np.quantile(sorted_by_step, QUANTILES, axis=1)
