@@ -1,10 +1,10 @@
-"""`shapegrep align`."""
+"""The command `shapegrep align`, which aligns two whole series by DTW."""
 
 import math
 import os
 from enum import StrEnum
 from functools import partial
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 from typer import Argument, Exit, Option
@@ -19,6 +19,9 @@ from ..support.errors import ShapegrepError, quoted
 from . import options
 from .output import NOTHING_FOUND, Format, save_picture, tell, write_records
 
+if TYPE_CHECKING:
+    from ..dtw import Alignment
+
 EXAMPLES = """\b
 Examples:
   shapegrep align 1,2,3 2,2,2,3,4
@@ -29,6 +32,8 @@ Exits with 0, with 1 if the distance is above --cutoff, and with 2 on an error."
 
 
 class Method(StrEnum):
+    """The choices of --method."""
+
     EXACT = "exact"
     PRUNED = "pruned"
     FAST = "fast"
@@ -37,20 +42,39 @@ class Method(StrEnum):
 
 
 class Cost(StrEnum):
+    """The choices of --cost."""
+
     ABS = "abs"
     SQUARED = "squared"
     EUCLIDEAN = "euclidean"
 
 
 class Step(StrEnum):
+    """The choices of --step."""
+
     SYMMETRIC1 = "symmetric1"
     SYMMETRIC2 = "symmetric2"
+
+
+class _Input(NamedTuple):
+    """One of the two series, as the command line names it.
+
+    Attributes:
+        role: "A" or "B".
+        text: The argument, which is a file or a list of numbers.
+        value: The columns to read from a file.
+    """
+
+    role: str
+    text: str
+    value: list[str] | None
 
 
 @options.reads_files
 def align(
     a: Annotated[str, Argument(metavar="A", help="A file, or numbers like 1,2,3.")],
     b: Annotated[str, Argument(metavar="B", help="The same. - is standard input.")],
+    # These options say how the series are read.
     time: options.Time = None,
     value: Annotated[
         list[str] | None, Option(metavar="COL", help="The column. Repeat it for several channels.")
@@ -64,6 +88,7 @@ def align(
     normalize: Annotated[
         options.Normalize, Option(help="z ignores level and height, center ignores level.")
     ] = options.Normalize.NONE,
+    # These options go to `dtw.align`.
     cost: Annotated[Cost, Option(help="Of a pair of samples.")] = Cost.ABS,
     window: Annotated[
         str | None, Option(metavar="N|N%", help="How far apart paired samples may be.")
@@ -80,6 +105,7 @@ def align(
     radius: Annotated[int | None, Option(metavar="N", help="For fast and multiscale.")] = None,
     factors: Annotated[str | None, Option(metavar="4,4,2", help="For multiscale.")] = None,
     res: Annotated[float | None, Option(metavar="SHARE", help="For sparse.")] = None,
+    # These options choose the output.
     path: Annotated[bool, Option("--path", help="List the paired rows.")] = False,
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
@@ -90,19 +116,23 @@ def align(
     if a == b == "-":
         raise ShapegrepError("standard input cannot be both A and B: put one in a file")
     options.check_plot(plot, a, b)
-    first = _series("A", a, time, value, drop_missing, reading)
-    second = _series("B", b, time, value_b or value, drop_missing, reading)
-    from .. import dtw
+    input_a = _Input("A", a, value)
+    input_b = _Input("B", b, value_b or value)
+    series_a = _without_missing(input_a, _read(input_a, time, reading), drop_missing)
+    series_b = _without_missing(input_b, _read(input_b, time, reading), drop_missing)
 
+    from .. import dtw  # This import loads Numba.
+
+    factor_list = None if factors is None else [_int_or_text(word) for word in factors.split(",")]
     alignment = dtw.align(
-        _normalized(first.columns, normalize),
-        _normalized(second.columns, normalize),
+        _normalized(series_a.columns, normalize),
+        _normalized(series_b.columns, normalize),
         method=method.value,
-        window=_whole_or_text(window),
-        cost=cost.value,
         radius=radius,
-        factors=None if factors is None else [_whole_or_text(f) for f in factors.split(",")],
+        factors=factor_list,
         res=res,
+        window=_int_or_text(window),
+        cost=cost.value,
         itakura=itakura,
         step=step.value,
         penalty=penalty,
@@ -110,78 +140,104 @@ def align(
         open_end=open_end,
         cutoff=cutoff,
     )
-    too_far = math.isinf(alignment.distance)
-    if too_far:
+
+    is_above_cutoff = math.isinf(alignment.distance)
+    if is_above_cutoff:
         tell(f"the distance is above `cutoff` {cutoff:g}")
     elif path:
-        columns = _columns("a", first, alignment.path[:, 0])
-        columns |= _columns("b", second, alignment.path[:, 1])
-        write_records(tuple(columns), list(zip(*columns.values(), strict=True)), form)
+        _write_path(alignment, series_a, series_b, form)
     else:
-        record: dict[str, Any] = {"distance": alignment.distance, "steps": len(alignment.path)}
-        record |= {"method": alignment.method, "exact": alignment.exact}
-        if form is Format.JSON:
-            record["path"] = [
-                (first.row_at(i), second.row_at(j)) for i, j in alignment.path.tolist()
-            ]
-        write_records(tuple(record), [tuple(record.values())], form)
-    save_picture(partial(alignment.plot, names=(_name(a, first), _name(b, second))), plot)
-    if too_far:
+        _write_summary(alignment, series_a, series_b, form)
+    names = (_label(a, series_a), _label(b, series_b))
+    save_picture(partial(alignment.plot, names=names), plot)
+    if is_above_cutoff:
         raise Exit(NOTHING_FOUND)
 
 
-def _series(
-    role: str,
-    text: str,
-    time: str | None,
-    value: list[str] | None,
-    drop: bool,
-    reading: FileOptions,
-) -> Series:
-    if SKETCH_TEXT.fullmatch(text) and "@" not in text:
-        series = Series(np.array(text.split(","), float))
+def _read(given: _Input, time: str | None, reading: FileOptions) -> Series:
+    """Read one of the two series, and show any notes about it."""
+    # A sketch with an @ has intervals, so it is no plain list of numbers.
+    if SKETCH_TEXT.fullmatch(given.text) and "@" not in given.text:
+        series = Series(np.array(given.text.split(","), float))
     else:
         try:
-            series = read(text, time, value or None, **reading)
+            series = read(given.text, time, given.value or None, **reading)
         except ShapegrepError as error:
-            raise ShapegrepError(f"in {role}, {error}") from None
+            raise ShapegrepError(f"in {given.role}, {error}") from None
     for note in series.notes:
-        tell(f"{role}: {note}")
-    present = series.is_present
-    if present.all():
+        tell(f"{given.role}: {note}")
+    return series
+
+
+def _without_missing(given: _Input, series: Series, may_drop: bool) -> Series:
+    """The series without its missing samples. They are an error unless it `may_drop` them."""
+    is_present = series.is_present
+    if is_present.all():
         return series
-    if not drop or not present.any():
-        raise ShapegrepError(
-            f"{role}, {quoted(text)}, has no value in row {series.row_at(int(present.argmin()))}: "
-            + ("fill the gaps, or give `drop_missing`" if present.any() else "nor in any other")
-        )
-    tell(f"{role}: left out {np.count_nonzero(~present):,} rows that have no value")
-    return series.take(np.flatnonzero(present))
+    if may_drop and is_present.any():
+        tell(f"{given.role}: left out {np.count_nonzero(~is_present):,} rows that have no value")
+        return series.take(np.flatnonzero(is_present))
+    first_missing = series.row_at(int(is_present.argmin()))
+    advice = "fill the gaps, or give `drop_missing`" if is_present.any() else "nor in any other"
+    raise ShapegrepError(
+        f"{given.role}, {quoted(given.text)}, has no value in row {first_missing}: {advice}"
+    )
 
 
-def _normalized(values: Array, how: options.Normalize) -> Array:
-    if how is options.Normalize.NONE:
+def _normalized(values: Array, normalize: options.Normalize) -> Array:
+    if normalize is options.Normalize.NONE:
         return values
     centred = values - values.mean(axis=0, dtype=float)
-    if how is options.Normalize.CENTER:
+    if normalize is options.Normalize.CENTER:
         return np.asarray(centred)
-    return np.asarray(centred / np.where(np.ptp(centred, axis=0), centred.std(axis=0), np.inf))
+    is_constant = np.ptp(centred, axis=0) == 0
+    deviations = np.where(is_constant, np.inf, centred.std(axis=0))  # A constant becomes 0.
+    return np.asarray(centred / deviations)
 
 
-def _whole_or_text(text: str | None) -> Any:
-    """The library's message says what is wrong with any other text."""
-    return int(text) if text and text.strip().isdecimal() and len(text) < 30 else text
+def _int_or_text(text: str | None) -> Any:
+    """Convert a whole number. Other text is left for the library to accept, or to explain."""
+    if text and text.strip().isdecimal() and len(text) < 30:
+        return int(text)
+    return text
 
 
-def _columns(side: str, series: Series, samples: Array) -> dict[str, list[Any]]:
-    columns: dict[str, list[Any]] = {f"{side}_row": [series.row_at(i) for i in samples.tolist()]}
+def _write_summary(alignment: "Alignment", a: Series, b: Series, form: Format) -> None:
+    record: dict[str, Any] = {
+        "distance": alignment.distance,
+        "steps": len(alignment.path),
+        "method": alignment.method,
+        "exact": alignment.exact,
+    }
+    if form is Format.JSON:
+        record["path"] = [
+            (a.row_at(in_a), b.row_at(in_b)) for in_a, in_b in alignment.path.tolist()
+        ]
+    write_records(tuple(record), [tuple(record.values())], form)
+
+
+def _write_path(alignment: "Alignment", a: Series, b: Series, form: Format) -> None:
+    columns_of_a = _path_columns("a", a, alignment.path[:, 0])
+    columns_of_b = _path_columns("b", b, alignment.path[:, 1])
+    columns = columns_of_a | columns_of_b
+    rows = list(zip(*columns.values(), strict=True))
+    write_records(tuple(columns), rows, form)
+
+
+def _path_columns(prefix: str, series: Series, samples: Array) -> dict[str, list[Any]]:
+    """The row of each of those samples, and its time and its value if it has just one."""
+    columns: dict[str, list[Any]] = {}
+    columns[f"{prefix}_row"] = [series.row_at(sample) for sample in samples.tolist()]
     if series.times is not None:
         write_time = time_writer([series])
-        columns[f"{side}_time"] = [plain_time(series.time_at(i), write_time) for i in samples]
+        times = [series.time_at(sample) for sample in samples]
+        columns[f"{prefix}_time"] = [plain_time(time, write_time) for time in times]
     if series.values.ndim == 1:
-        columns[f"{side}_value"] = series.values[samples].tolist()
+        columns[f"{prefix}_value"] = series.values[samples].tolist()
     return columns
 
 
-def _name(text: str, series: Series) -> str:
-    return os.path.basename(text).strip() + (f": {', '.join(series.names)}" if series.names else "")
+def _label(argument: str, series: Series) -> str:
+    """What the picture calls a series: its file's name, and its columns if they have names."""
+    name = os.path.basename(argument).strip()
+    return f"{name}: {', '.join(series.names)}" if series.names else name

@@ -1,4 +1,4 @@
-"""`shapegrep query`, `pips` and `variance`: TSPatternQuery's functions."""
+"""The commands `query`, `pips` and `variance`, which are TSPatternQuery's functions."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from typer import Argument, Option
 
-from ..api import tspatternquery as hybrid
+from ..api import tspatternquery
 from ..api.needs import Needs
 from ..api.patterns import as_pattern
 from ..api.reading import read
@@ -16,6 +16,7 @@ from ..io.inputs import read_series
 from ..io.options import FileOptions, Reading
 from ..model.moments import time_writer
 from ..model.pattern import Sketch, sketch
+from ..model.series import Series
 from ..output.records import plain_time
 from ..support.errors import ShapegrepError
 from . import options
@@ -55,16 +56,14 @@ def query(
 ) -> None:
     """Slide one window over a file, as TSPatternQuery does, and list matches in time order."""
     check_plot(plot, file, shape, own_catalogue)
-    named = resolved(shape, file, own_catalogue)
-    needs = Needs.of(named, prefilter, rule)
+    given_pattern = resolved(shape, file, own_catalogue)
+    # The file is read here, because a pattern that is a span of it cannot be resolved before.
+    needs = Needs.of(given_pattern, prefilter, rule)
     series = read_series(file, time, needs.reading(Reading.of(time, value, reading)))
-    pattern = as_pattern(named, series, **reading)
+    pattern = as_pattern(given_pattern, series, **reading)
     if intervals is not None:
-        if not isinstance(pattern, Sketch):
-            raise ShapegrepError("`intervals` go with a sketch or a name: leave them out")
-        timed = sketch(pattern.values, intervals.split(","))
-        pattern = replace(pattern, intervals=timed.intervals, is_in_seconds=timed.is_in_seconds)
-    matches = hybrid.query(
+        pattern = _with_intervals(pattern, intervals)
+    matches = tspatternquery.query(
         series,
         pattern,
         window=window,
@@ -76,6 +75,14 @@ def query(
         progress=progress,
     )
     report(matches, form, plot)
+
+
+def _with_intervals(pattern: Sketch | Series, intervals: str) -> Sketch:
+    """The sketch with the times between its points that `--intervals` lists. It keeps its rules."""
+    if not isinstance(pattern, Sketch):
+        raise ShapegrepError("`intervals` go with a sketch or a name: leave them out")
+    timed = sketch(pattern.values, intervals.split(","))
+    return replace(pattern, intervals=timed.intervals, is_in_seconds=timed.is_in_seconds)
 
 
 @options.reads_files
@@ -94,18 +101,19 @@ def pips(
     """List the perceptually important points of a file."""
     check_plot(plot, file)
     series = read(file, time, value, **reading)
-    points = series.take(hybrid.pip_samples(series, k, distance.value, time_unit))
+    points = series.take(tspatternquery.pip_samples(series, k, distance.value, time_unit))
     write_time = time_writer([series])
-    rows = [
-        (points.row_at(i), plain_time(points.time_at(i), write_time), float(points[i]))
-        for i in range(len(points))
-    ]
+    rows = []
+    for index in range(len(points)):
+        moment = plain_time(points.time_at(index), write_time)
+        rows.append((points.row_at(index), moment, float(points[index])))
     write_records(("row", "time", "value"), rows, form)
     for note in series.notes:
         tell(note)
-    save_picture(
-        partial(hybrid.plot_pips, series, k, distance=distance.value, time_unit=time_unit), plot
+    draw = partial(
+        tspatternquery.plot_pips, series, k, distance=distance.value, time_unit=time_unit
     )
+    save_picture(draw, plot)
 
 
 @options.reads_files
@@ -130,12 +138,12 @@ def variance(
         "mode": density.mode,
         "bandwidth": density.bandwidth,
     }
-    record |= {
-        f"q{share}": float(np.percentile(density.variances, share)) for share in (10, 50, 90)
-    }
+    for percentile in (10, 50, 90):
+        record[f"q{percentile}"] = float(np.percentile(density.variances, percentile))
     if pattern is not None:
-        record["pattern"] = density.variance_of(pattern)
-        record["share_below"] = float(np.mean(density.variances < record["pattern"]))
+        pattern_variance = density.variance_of(pattern)
+        record["pattern"] = pattern_variance
+        record["share_below"] = float(np.mean(density.variances < pattern_variance))
     write_records(tuple(record), [tuple(record.values())], form)
     for note in density.series.notes:
         tell(note)

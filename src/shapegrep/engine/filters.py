@@ -1,20 +1,21 @@
-"""Applies prefilters and rules to candidates, before any is selected."""
+"""Removes the candidates that fail a query's tests, before any candidate is selected.
 
-import math
-from collections.abc import Sequence
+The tests are the user's prefilters and rules (`user_tests.py`), and those that a sketch brings
+along unasked (`whole_shape.py`).
+"""
+
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from ..io.catalogues import built_in_rules
 from ..kernels.corners import CornerTemplate
 from ..kernels.pips import PipTemplate
 from ..matchers.matcher import Sieve
-from ..model.conditions import Tally, Tests, parse_rules, truth
-from ..model.expressions import Expression, Quantity
-from ..model.methods import PIP, is_exact
+from ..model.conditions import Tally, Tests, parse_rules
+from ..model.expressions import Quantity
+from ..model.methods import DTW, PIP, is_exact
 from ..model.query import Query
 from ..model.series import Array
 from ..model.windows import distinct
@@ -23,214 +24,197 @@ from ..scoring.pips import fit_pips, pip_count, pip_template
 from ..scoring.shape import Shape
 from ..sources.blocks import Block
 from ..support.errors import ShapegrepError, quoted
-from .quantities import Seen, WindowBatch
+from .quantities import WHOLE_PATTERN, FindCorners, SeenPart, WindowBatch
 from .tracks import Tracks
+from .user_tests import UserTests
 from .whole_shape import WholeShape
 
-# A corner has been seen once so much more of the pattern has.
+# A corner of a forming pattern counts as seen once this further share of the pattern has been.
 CORNER_MARGIN = 0.03
 
-_BEFORE_COUNT = Quantity("count", is_before=True)
-_EXPLAINED_WINDOWS = 64
+
+class _CornersByAlignment(NamedTuple):
+    """Takes as a window's corners the samples that DTW lines up with the pattern's corners."""
+
+    template: CornerTemplate
+
+    def finder(self, tracks: Tracks, block: Block) -> FindCorners:
+        return partial(fit_corners, block.stretch, self.template)
+
+
+class _CornersByPips(NamedTuple):
+    """Takes as a window's corners its own perceptually important points."""
+
+    template: PipTemplate
+
+    def finder(self, tracks: Tracks, block: Block) -> FindCorners:
+        return partial(fit_pips, tracks.searched.line, self.template)
+
+
+def _corner_method(method: DTW | PIP, shape: Shape) -> _CornersByAlignment | _CornersByPips:
+    """Choose how the corners of a window are found, for the rules that name them."""
+    if isinstance(method, PIP):
+        return _CornersByPips(pip_template(shape, method))
+    if is_exact(method):
+        return _CornersByPips(pip_template(shape, PIP(rho=1.0)))
+    return _CornersByAlignment(corner_template(shape, method.warp))
 
 
 @dataclass(frozen=True)
 class Filters:
-    """A query's tests. Expressions take a whole batch at once, and functions one window."""
+    """All the tests that one pattern's candidates must pass. By default there are none.
 
-    prefilters: Tests = field(default_factory=Tests)
-    rules: Tests = field(default_factory=Tests)
-    template: PipTemplate | CornerTemplate | None = None  # None if there are no tests.
-    seen: Seen = Seen()  # noqa: RUF009 (immutable)
-    explains: bool = False  # Whether to note which of several rules the best windows fail.
-    whole_shape: WholeShape | None = None  # The tests that a sketch brings along unasked.
+    Attributes:
+        user_tests: The prefilters and the rules.
+        corner_method: How the corners of a window are found. It is None if there are no user tests.
+        seen: How much of the pattern the candidates show.
+        whole_shape: The tests that a sketch brings along unasked, if it has any.
+    """
+
+    user_tests: UserTests = field(default_factory=UserTests)
+    corner_method: _CornersByAlignment | _CornersByPips | None = None
+    seen: SeenPart = WHOLE_PATTERN
+    whole_shape: WholeShape | None = None
 
     @classmethod
     def of(cls, query: Query, whole: Shape) -> "Filters":
-        method, prefilters, shape = query.method, query.prefilters, whole.head(query.share)
-        rules = parse_rules(list(query.rules), pip_count(whole)) if query.rules else Tests()
-        if len(shape.values) > 1:
-            _check_channels_are_named(method, prefilters.quantities | rules.quantities)
-        seen = _seen(whole, query.share)
-        if query.share < 1:  # A function cannot say that its answer is still open.
-            prefilters, rules = Tests(prefilters.expressions), Tests(rules.expressions)
-        whole_shape = WholeShape.of(query, shape)
-        if not (prefilters or rules):
-            return cls(whole_shape=whole_shape)
-        explains = len(query.rules) > 1 and query.share == 1 and query.delay is None
-        if isinstance(method, PIP) or is_exact(method):
-            pips = method if isinstance(method, PIP) else PIP(1.0)
-            return cls(prefilters, rules, pip_template(shape, pips), seen, explains)
-        template = corner_template(shape, method.warp)
-        return cls(prefilters, rules, template, seen, explains, whole_shape)
-
-    @cached_property
-    def quantities(self) -> frozenset[Quantity]:
-        return self.prefilters.quantities | self.rules.quantities
+        """The filters of a query, which may seek just the first part of the `whole` pattern."""
+        shape = whole.head(query.share)
+        user_tests = _user_tests(query, whole)
+        return cls(
+            user_tests=user_tests,
+            corner_method=_corner_method(query.method, shape) if user_tests else None,
+            seen=_seen_part(whole, query.share),
+            whole_shape=WholeShape.of(query, shape),
+        )
 
     @property
-    def look_back(self) -> bool:
-        """Whether an expression asks for the stretch before a window."""
-        return any(one.is_before for one in self.quantities)
+    def rules(self) -> Tests:
+        return self.user_tests.rules
+
+    @property
+    def quantities(self) -> frozenset[Quantity]:
+        """All that the user's expressions ask for."""
+        return self.user_tests.quantities
 
     @property
     def need_rows(self) -> bool:
         """Whether a test or a message may ask for a window's times, rows or other columns."""
-        is_asked = any(one.column or one.unit for one in self.quantities)
-        return bool(is_asked or self.prefilters or self.rules.functions)
+        if self.user_tests.prefilters or self.rules.functions:
+            return True
+        return any(quantity.column or quantity.unit for quantity in self.quantities)
 
     def sieve(self, tracks: Tracks, block: Block, tally: Tally, cancelled: Array) -> Sieve | None:
-        """What says which windows of a block would pass, if there is any test."""
+        """A function that tells a matcher which windows of a block would pass.
 
-        guides_probes = self.whole_shape is not None and self.whole_shape.guides_probes
-        guides = self if guides_probes else replace(self, whole_shape=None)
+        It steers the matcher's probes towards such windows. It is None if nothing needs to.
+        """
+        if self.whole_shape is not None and self.whole_shape.guides_probes:
+            filters = self
+        elif self.user_tests:
+            filters = replace(self, whole_shape=None)
+        else:
+            return None
 
-        def passes(table: Array) -> Array:
-            kept = guides.passing(tracks, block, table, tally, cancelled)
-            return np.isin(table["first"] + 1j * table["last"], kept["first"] + 1j * kept["last"])
+        def would_pass(table: Array) -> Array:
+            passed = filters.passing(tracks, block, table, tally, cancelled)
+            return np.isin(_window_keys(table), _window_keys(passed))
 
-        return passes if self.template is not None or guides_probes else None
+        return would_pass
 
     def passing(
         self, tracks: Tracks, block: Block, table: Array, tally: Tally, cancelled: Array
     ) -> Array:
-        """The windows of a block's table that pass every test, cheapest test first."""
-        if not len(table) or (self.template is None and self.whole_shape is None):
+        """The candidates in a block's table that pass every test.
+
+        The user's functions are no longer called once `cancelled[0]` is set.
+        """
+        if not len(table) or (self.corner_method is None and self.whole_shape is None):
             return table
         table = table.take(distinct(table["first"], table["last"], table["distance"]))
-        table = self._passing_tests(tracks, block, table, tally, cancelled)
-        if self.whole_shape is None or not len(table):
-            return table
         firsts = block.samples(table["first"])
         lasts = block.samples(table["last"])
-        return table.compress(self.whole_shape.is_in(block.stretch, firsts, lasts))
 
-    def _passing_tests(
-        self, tracks: Tracks, block: Block, table: Array, tally: Tally, cancelled: Array
-    ) -> Array:
-        """The windows that pass the prefilters and the rules."""
-        if self.template is None:
-            return table
-        firsts, lasts = block.samples(table["first"]), block.samples(table["last"])
-        if isinstance(self.template, CornerTemplate):
-            fit = partial(fit_corners, block.stretch, self.template)
-        else:
-            fit = partial(fit_pips, tracks.searched.line, self.template)
-        windows = WindowBatch(tracks, fit, firsts, lasts, table["score"], self.seen)
-
-        def keep(passing: Any) -> None:
-            nonlocal table, windows
-            kept = np.flatnonzero(passing)
-            table, windows = table.take(kept), windows.take(kept)
-
-        if self.prefilters:
-            keep(self.pass_prefilters(windows, tally))
-        if self.prefilters.functions:
-            keep(
-                [
-                    not cancelled[0] and self.passes_prefilters(windows, i, tally)
-                    for i in range(len(windows))
-                ]
+        if self.corner_method is not None:
+            find_corners = self.corner_method.finder(tracks, block)
+            indices = np.arange(len(table))
+            windows = WindowBatch(
+                tracks, find_corners, firsts, lasts, table["score"], indices, self.seen
             )
-        keep(self.pass_rules(windows, tally))
-        if self.rules.functions:
-            keep([not cancelled[0] and self.passes_rules(windows, i) for i in range(len(windows))])
-        return np.asarray(table)
+            windows = self._apply_user_tests(windows, tally, cancelled)
+            assert windows.indices is not None
+            table = table.take(windows.indices)
+            firsts = windows.firsts
+            lasts = windows.lasts
 
-    def pass_prefilters(self, windows: WindowBatch, tally: Tally) -> Array:
-        """Which windows pass the prefilter's expressions."""
-        passing = np.ones(len(windows), bool)
-        for expression in self.prefilters.expressions:
-            verdicts = expression(windows.column)
-            if expression.looks_back:  # It is no failure that a series has to start somewhere.
-                is_first = np.isnan(verdicts) & (windows.column(_BEFORE_COUNT) < 2)  # type: ignore[operator]
-                verdicts = np.where(is_first, 0.0, verdicts)
-            undefined = np.flatnonzero(passing & np.isnan(verdicts))
-            if len(undefined):
-                why = f"{quoted(expression.text)} is undefined on {windows.place(undefined[0])}"
-                tally.fail(len(undefined), why)
-            tally.rejected += int(np.count_nonzero(passing & (verdicts == 0)))
-            passing &= verdicts == 1
-        # The functions count those that reach them.
-        tally.tried += len(windows) - (int(passing.sum()) if self.prefilters.functions else 0)
-        return passing
+        if self.whole_shape is not None and len(table):
+            table = table.compress(self.whole_shape.is_in(block.stretch, firsts, lasts))
+        return table
 
-    def passes_prefilters(self, windows: WindowBatch, index: int, tally: Tally) -> bool:
-        """Whether one window passes the prefilter's functions."""
-        window = windows.window(index)
-        tally.tried += 1
-        for function in self.prefilters.functions:
-            try:
-                verdict, why = truth(function(window)), "it gave None or NaN"
-            except Exception as error:
-                verdict, why = math.nan, f"it raised {quoted(error)}"
-            if math.isnan(verdict):
-                tally.fail(1, f"{why} on {windows.place(index)}")
-            if verdict != 1:
-                tally.rejected += verdict == 0
-                return False
-        return True
-
-    def pass_rules(self, windows: WindowBatch, tally: Tally) -> Array:
-        """Which windows pass the rules' expressions."""
-        passing = np.ones(len(windows), bool)
-        for expressions in self._stages:  # Corners are slow, so only what is left gets them.
-            if len(left := np.flatnonzero(passing)):
-                some = windows if len(left) == len(windows) else windows.take(left)
-                passing[left] = _holding(expressions, some)[0]
-        if passing.any():
-            tally.nearest = (len(self.rules.expressions), "")
-        elif self.explains and len(windows) and tally.nearest[0] < len(self.rules.expressions):
-            assert windows.scores is not None
-            best = windows.take(np.sort(np.argsort(-windows.scores)[:_EXPLAINED_WINDOWS]))
-            passed = _holding(self.rules.expressions, best)[1]
-            tally.nearest = max(tally.nearest, (passed, self.rules.expressions[passed].text))
-        return passing
-
-    @cached_property
-    def _stages(self) -> list[list[Expression]]:
-        """The rules' expressions that need no corners, and then those that do."""
-        stages: list[list[Expression]] = [[], []]
-        for expression in self.rules.expressions:
-            stages[any(one.needs_corners for one in expression.quantities)].append(expression)
-        return [stage for stage in stages if stage]
-
-    def passes_rules(self, windows: WindowBatch, index: int) -> bool:
-        """Whether one window passes the rules' functions."""
-        if not self.rules.functions:
-            return True
-        window, pips = windows.window(index), windows.pips(index)
-        try:
-            return all(truth(function(window, pips)) == 1 for function in self.rules.functions)
-        except Exception as error:
-            error.add_note(f"raised by a rule, on the window at {windows.place(index)}")
-            raise
+    def _apply_user_tests(
+        self, windows: WindowBatch, tally: Tally, cancelled: Array
+    ) -> WindowBatch:
+        """The windows that pass the prefilters and the rules. The cheapest tests come first."""
+        tests = self.user_tests
+        if tests.prefilters:
+            windows = tests.apply_prefilter_expressions(windows, tally)
+        if tests.prefilters.functions:
+            verdicts = [
+                not cancelled[0] and tests.passes_prefilter_functions(windows, index, tally)
+                for index in range(len(windows))
+            ]
+            windows = windows.where(verdicts)
+        windows = tests.apply_rule_expressions(windows, tally)
+        if tests.rules.functions:
+            verdicts = [
+                not cancelled[0] and tests.passes_rule_functions(windows, index)
+                for index in range(len(windows))
+            ]
+            windows = windows.where(verdicts)
+        return windows
 
 
-def _holding(expressions: Sequence[Expression], windows: WindowBatch) -> tuple[Array, int]:
-    """Which windows pass them all, and the most of them, in order, that any passes."""
-    holds = np.ones(len(windows), bool)
-    for passed, expression in enumerate(expressions):
-        as_logs = expression.text in built_in_rules()  # They describe a shape.
-        holds &= expression(partial(windows.column, as_logs=as_logs)) == 1
-        if not holds.any():
-            return holds, passed
-    return holds, len(expressions)
+def _window_keys(table: Array) -> Array:
+    """Both ends of each window as one complex number, so that `np.isin` can compare the pairs."""
+    return np.asarray(table["first"] + 1j * table["last"])
 
 
-def _check_channels_are_named(method: object, quantities: frozenset[Quantity]) -> None:
+def _user_tests(query: Query, whole: Shape) -> UserTests:
+    """Parse and check the query's rules, which may name the corners of the `whole` pattern."""
+    prefilters = query.prefilters
+    rules = parse_rules(list(query.rules), pip_count(whole)) if query.rules else Tests()
+    if len(whole.values) > 1:
+        _check_for_several_channels(query.method, prefilters.quantities | rules.quantities)
+    if query.share < 1:
+        # The pattern is still forming, and a function cannot say that its answer is still open.
+        return UserTests(Tests(prefilters.expressions), Tests(rules.expressions))
+    explains_failure = len(query.rules) > 1 and query.delay is None
+    return UserTests(prefilters, rules, explains_failure)
+
+
+def _check_for_several_channels(method: DTW | PIP, quantities: frozenset[Quantity]) -> None:
+    """Refuse a method or a quantity that makes sense only for data with one channel."""
     if isinstance(method, PIP):
         raise ShapegrepError("PIPs work on one channel, but the data has several: choose one")
-    for name in sorted(one.name for one in quantities if one.is_of_values and not one.column):
+    ambiguous = [
+        quantity.name for quantity in quantities if quantity.is_of_values and not quantity.column
+    ]
+    if ambiguous:
+        name = min(ambiguous)
         raise ShapegrepError(
             f"{quoted(name)} is of one channel, but the data has several: "
             f"put a column's name before it, as in x.{name}"
         )
 
 
-def _seen(whole: Shape, share: float) -> Seen:
-    """An example's first part has PIPs of its own, so only the first is one of the whole's."""
-    if share == 1 or not whole.is_sketch:
-        return Seen() if share == 1 else Seen(share, 1)
-    corners = max(int(whole.positions.searchsorted((share - CORNER_MARGIN) * whole.length)), 1)
-    return Seen(share, corners, int(np.sign(np.diff(whole.values[0])[corners - 1])))
+def _seen_part(whole: Shape, share: float) -> SeenPart:
+    """What a window shows of the `whole` pattern, if it holds the first `share` of it."""
+    if share == 1:
+        return WHOLE_PATTERN
+    if not whole.is_sketch:
+        # An example's first part has PIPs of its own, and shares only its start with the whole.
+        return SeenPart(share, corners=1)
+    seen_length = (share - CORNER_MARGIN) * whole.length
+    corners = max(int(whole.positions.searchsorted(seen_length)), 1)
+    next_move = np.diff(whole.values[0])[corners - 1]
+    return SeenPart(share, corners, heading=int(np.sign(next_move)))

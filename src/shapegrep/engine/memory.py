@@ -19,44 +19,60 @@ from .cut import log_costs
 
 # A pattern remembers this many occurrences, and this many of the other windows.
 REMEMBERED = 16
-# The cut falls only past stretches with this many recognised windows for each that is not.
-VETO = 3
-# New data holds somewhat better windows of the other kinds, so a lead is this much in log cost.
+
+# The cut falls only past runs of windows that have this many recognised for each that is not.
+RECOGNISED_PER_MISS = 3
+
+# New data holds somewhat better windows of the other kinds. So a window beats the remembered ones
+# clearly only if it leads them by this much in log cost.
 CLEAR_LEAD = 0.5
-_MOST_JUDGED = 512  # A longer list is judged by this many of its windows.
+
+# A long list of windows is judged by this many of them, evenly spread.
+_MOST_JUDGED = 512
 
 
 def remembered(model: Model, background: Background, table: Array, count: int) -> Memory:
-    """The memory of a table, best first, whose first `count` windows are occurrences."""
+    """The memory of a table of windows, best first, whose first `count` are occurrences."""
     occurrences = _features(model, background, table[spread_over(count, REMEMBERED)])
-    rest = table[count:]
-    # Most are taken from just under the cut, since those are the most easily mistaken.
-    ranks = np.geomspace(1, len(rest), REMEMBERED) if len(rest) else np.empty(0)
+    others = table[count:]
     return Memory(
         occurrences=occurrences if count else model.like,
-        others=_features(model, background, rest[np.unique(ranks.astype(int)) - 1]),
-        best_other_score=float(rest["score"].max(initial=0)),
+        others=_features(model, background, _mostly_from_the_top(others)),
+        best_other_score=float(others["score"].max(initial=0)),
     )
 
 
-def count_recognised(model: Model, background: Background, table: Array) -> int:
-    """How many of a table's windows, best first, are more like occurrences than like the others.
+def _mostly_from_the_top(others: Array) -> Array:
+    """Some of the windows under the cut. Most are the best, since those are easily mistaken."""
+    if not len(others):
+        return others
+    ranks = np.geomspace(1, len(others), REMEMBERED).astype(int)
+    return np.asarray(others[np.unique(ranks) - 1])
 
-    Such a window is nearest to a remembered occurrence, or clearly beats all of the others.
-    """
-    assert model.memory
-    occurrences, others, best_other_score = model.memory
+
+def count_recognised(model: Model, background: Background, table: Array) -> int:
+    """How many of a table's windows, best first, are more like occurrences than like the others."""
     judged = spread_over(len(table), _MOST_JUDGED)
-    features = _features(model, background, table[judged])
-    to_occurrences = squared_distances(features, occurrences, model.weights).min(axis=1)
-    to_others = squared_distances(features, others, model.weights).min(axis=1, initial=np.inf)
-    leads_others = log_costs(table["score"][judged]) < log_costs(best_other_score) - CLEAR_LEAD
-    is_recognised = (to_occurrences < to_others) | leads_others
-    leads = np.cumsum(np.where(is_recognised, 1, -VETO))
-    if leads.max(initial=0) <= 0:
+    is_recognised = _are_recognised(model, background, table[judged])
+    # The list is cut where the recognised windows so far most outweigh the rest.
+    balance = np.cumsum(np.where(is_recognised, 1, -RECOGNISED_PER_MISS))
+    if balance.max(initial=0) <= 0:
         return 0
-    return judged[int(leads.argmax())] + 1
+    return judged[int(balance.argmax())] + 1
+
+
+def _are_recognised(model: Model, background: Background, table: Array) -> Array:
+    """Which windows are nearest to a remembered occurrence, or clearly beat all of the others."""
+    memory = model.memory
+    assert memory is not None
+    features = _features(model, background, table)
+    to_occurrences = squared_distances(features, memory.occurrences, model.weights)
+    to_others = squared_distances(features, memory.others, model.weights)
+    is_nearer_an_occurrence = to_occurrences.min(axis=1) < to_others.min(axis=1, initial=np.inf)
+    beats_the_others = log_costs(table["score"]) < log_costs(memory.best_other_score) - CLEAR_LEAD
+    return np.asarray(is_nearer_an_occurrence | beats_the_others)
 
 
 def _features(model: Model, background: Background, table: Array) -> Array:
+    """The model's features of each window in a table."""
     return describer_of(model).features(background.averages_of(table, model.bins))

@@ -1,9 +1,13 @@
-"""The quantities that expressions name, such as `var` and `p3`, for a batch of windows."""
+"""Computes the quantities that expressions name, such as `var` and `p3`, for many windows at once.
 
-from collections.abc import Callable
+A window may show only the first part of a pattern that is still forming. A quantity that is not yet
+known is then given as the `Interval` in which it must turn out to lie.
+"""
+
+import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,153 +20,241 @@ from ..scoring.pips import PipFit
 from ..scoring.summaries import summaries
 from .tracks import Track, Tracks
 
-_SUMMARIES = {
+# Given the first and last samples of some windows, this finds their corners or their PIPs.
+FindCorners: TypeAlias = Callable[[Array, Array], PipFit]
+
+# Each of these statistics comes from one kind of summary, and is that row of its result.
+_SUMMARY_ROWS = {
     "mean": (MOMENTS, 0),
     "var": (MOMENTS, 1),
     "min": (EXTREMES, 0),
     "max": (EXTREMES, 1),
     "slope": (TREND, 0),
-    "rising": (TURNS, 0),
-    "falling": (TURNS, 1),
+    "falls": (TURNS, 0),
+    "rises": (TURNS, 1),
 }
 
 
-class Stretches:
-    """Ranges of rows on one track, with their statistics. One with no sample has none."""
+class RangeStatistics:
+    """The statistics of some ranges of rows on one track, each computed when it is first needed.
 
-    def __init__(self, track: Track, firsts: Array, lasts: Array) -> None:
-        firsts, lasts = track.between(firsts, lasts)
-        self._line, self._size = track.line, len(firsts)
-        self._whose: Array | slice = slice(None)
+    A range that holds no sample has a count of 0, and NaN for everything else.
+    """
+
+    def __init__(self, track: Track, first_rows: Array, last_rows: Array) -> None:
+        firsts, lasts = track.samples_between(first_rows, last_rows)
+        self._line = track.line
+        self._size = len(firsts)
+        # The kernel takes only ranges that hold a sample, in order of start. If these ranges are
+        # not all like that, `_selection` lists the ones that it is given.
+        self._selection: Array | None = None
         if not ((firsts <= lasts).all() and (firsts[:-1] <= firsts[1:]).all()):
-            filled = np.flatnonzero(firsts <= lasts)
-            self._whose = filled[np.argsort(firsts[filled], kind="stable")]
-        self._firsts, self._lasts = firsts[self._whose], lasts[self._whose]
-        self._known: dict[int, Array] = {}
+            nonempty = np.flatnonzero(firsts <= lasts)
+            self._selection = nonempty[np.argsort(firsts[nonempty], kind="stable")]
+            firsts = firsts[self._selection]
+            lasts = lasts[self._selection]
+        self._firsts = firsts
+        self._lasts = lasts
+        self._summaries: dict[int, Array] = {}
 
     def column(self, name: str) -> Array:
-        if isinstance(self._whose, slice):
-            return self._of_filled(name)
+        """One statistic of every range."""
+        if self._selection is None:
+            return self._compute(name)
         column = np.full(self._size, 0.0 if name == "count" else np.nan)
-        column[self._whose] = self._of_filled(name)
+        column[self._selection] = self._compute(name)
         return column
 
-    def _of_filled(self, name: str) -> Array:
-        (times, values, unit), firsts, lasts = self._line, self._firsts, self._lasts
+    def _compute(self, name: str) -> Array:
+        times, values, unit = self._line
         match name:
             case "std":
-                found = np.sqrt(self._of_filled("var"))
+                result = np.sqrt(self._summary("var"))
             case "height":
-                found = self._of_filled("max") - self._of_filled("min")
-            case "first" | "last":
-                found = values[firsts if name == "first" else lasts]
+                result = self._summary("max") - self._summary("min")
+            case "first":
+                result = values[self._firsts]
+            case "last":
+                result = values[self._lasts]
             case "duration":
-                found = (times[lasts] - times[firsts]) * unit
+                result = (times[self._lasts] - times[self._firsts]) * unit
             case "count":
-                found = lasts - firsts + 1.0
+                result = self._lasts - self._firsts + 1.0
+            case "rising":
+                result = (self._summary("falls") == 0).astype(float)
+            case "falling":
+                result = (self._summary("rises") == 0).astype(float)
             case _:
-                kind, row = _SUMMARIES[name]
-                if kind not in self._known:
-                    self._known[kind] = summaries(self._line, firsts, lasts, kind)
-                found = self._known[kind][row]
-                found = (found == 0).astype(float) if kind == TURNS else found
-        return np.asarray(found)
+                result = self._summary(name)
+        return np.asarray(result)
+
+    def _summary(self, name: str) -> Array:
+        kind, row = _SUMMARY_ROWS[name]
+        if kind not in self._summaries:
+            self._summaries[kind] = summaries(self._line, self._firsts, self._lasts, kind)
+        return np.asarray(self._summaries[kind][row])
 
 
-class Seen(NamedTuple):
-    """How much of the pattern its windows show."""
+class SeenPart(NamedTuple):
+    """How much of the pattern the windows show. By default they show all of it.
+
+    Attributes:
+        share: The share of the pattern's length that they show.
+        corners: How many of the pattern's corners they show.
+        heading: 1 if the pattern rises to its next corner, -1 if it falls, and otherwise 0.
+    """
 
     share: float = 1.0
-    corners: int = 1 << 62
-    heading: int = 0  # 1 if it is rising to the next corner, and -1 if it is falling to it.
+    corners: int = sys.maxsize
+    heading: int = 0
 
 
-@dataclass(frozen=True)
+WHOLE_PATTERN = SeenPart()
+
+
+@dataclass(eq=False)
 class WindowBatch:
-    """Windows in order of start. `firsts` and `lasts` are samples of the searched track."""
+    """Some windows in order of start, on which expressions are evaluated together.
+
+    Attributes:
+        tracks: The data.
+        find_corners: The function that finds their corners. It is called only if they are needed.
+        firsts: Each window's first sample on the searched track.
+        lasts: Each window's last sample on the searched track.
+        scores: Each window's score, once it is known.
+        indices: Each window's index in the caller's table of candidates, if there is one.
+        seen: How much of the pattern the windows show.
+    """
 
     tracks: Tracks
-    fit: Callable[[Array, Array], PipFit]  # Finds the PIPs, or the corners, of windows.
+    find_corners: FindCorners
     firsts: Array
     lasts: Array
-    scores: Array | None = None  # By default, those of their PIPs.
-    seen: Seen = Seen()  # noqa: RUF009 (immutable)
-    _known: dict[object, Stretches] = field(default_factory=dict, init=False)
+    scores: Array | None = None
+    indices: Array | None = None
+    seen: SeenPart = WHOLE_PATTERN
+    _corner_fit: PipFit | None = field(default=None, init=False)
+    _statistics: dict[object, RangeStatistics] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.firsts)
 
     @property
     def line(self) -> Line:
+        """The searched track's times and values."""
         return self.tracks.searched.line
 
-    def in_series(self, samples: Array) -> Array:
-        """The series' own numbers for some samples of the track."""
-        return self.tracks.first + self.tracks.searched.rows_of(samples)
+    @property
+    def corner_fit(self) -> PipFit:
+        """Each window's corners, and their rank correlation with the pattern's."""
+        if self._corner_fit is None:
+            self._corner_fit = self.find_corners(self.firsts, self.lasts)
+        return self._corner_fit
 
-    def take(self, which: Array | slice) -> "WindowBatch":
-        scores = None if self.scores is None else self.scores[which]
-        taken = replace(self, firsts=self.firsts[which], lasts=self.lasts[which], scores=scores)
-        if "pip_fit" in vars(self):
-            vars(taken)["pip_fit"] = PipFit(*(column[which] for column in self.pip_fit))
-        return taken
+    def take(self, selection: Array | slice) -> "WindowBatch":
+        """A batch of some of the windows. It keeps their corners, if those have been found."""
+        batch = replace(
+            self,
+            firsts=self.firsts[selection],
+            lasts=self.lasts[selection],
+            scores=None if self.scores is None else self.scores[selection],
+            indices=None if self.indices is None else self.indices[selection],
+        )
+        if self._corner_fit is not None:
+            batch._corner_fit = PipFit(*(column[selection] for column in self._corner_fit))
+        return batch
 
-    @cached_property
-    def pip_fit(self) -> PipFit:
-        return self.fit(self.firsts, self.lasts)
+    def where(self, is_kept: Array | Sequence[bool]) -> "WindowBatch":
+        """The windows for which `is_kept` is true."""
+        kept = np.flatnonzero(is_kept)
+        return self if len(kept) == len(self) else self.take(kept)
 
     def column(self, quantity: Quantity, as_logs: bool = False) -> Array | Interval:
         """A quantity of each window. Values are the data's own, unless asked for `as_logs`."""
-        name, is_whole = quantity.name, self.seen.share == 1 or quantity.is_before
+        name = quantity.name
         if name == "score":
-            return 1 - self.pip_fit.costs if self.scores is None else self.scores
-        if not is_whole and name in ("last", "slope", "rho"):
+            assert self.scores is not None, "only rules can name the score"
+            return self.scores
+        is_forming = self.seen.share != 1 and not quantity.is_before
+        if is_forming and name in ("last", "slope", "rho"):
             return Interval()
         if name == "rho":
-            return self.pip_fit.rhos
+            return self.corner_fit.rhos
         if quantity.needs_corners:
-            return self._corner(quantity, as_logs)
-        found = self._stretches(quantity, as_logs).column(name)
-        return found / self.seen.share if name in ("duration", "count") and not is_whole else found
+            return self._corner_column(quantity, as_logs)
+        column = self._statistics_for(quantity, as_logs).column(name)
+        if is_forming and name in ("duration", "count"):
+            return column / self.seen.share  # This is what the finished pattern will have.
+        return column
 
-    def _stretches(self, quantity: Quantity, as_logs: bool) -> Stretches:
+    def _statistics_for(self, quantity: Quantity, as_logs: bool) -> RangeStatistics:
+        """The statistics of the windows, or of the stretches before them, on a quantity's track."""
         track = self.tracks.track(quantity.column, quantity.unit, as_logs)
-        if (key := (id(track), quantity.is_before)) not in self._known:
-            firsts, lasts = map(self.tracks.searched.rows_of, (self.firsts, self.lasts))
+        key = (id(track), quantity.is_before)
+        if key not in self._statistics:
+            first_rows = self._rows_of(self.firsts)
+            last_rows = self._rows_of(self.lasts)
             if quantity.is_before:
-                starts, axis = np.empty_like(firsts), self.tracks.axis
-                starts_before(axis, self.tracks.bounds, firsts, lasts, self.seen.share, starts)
-                firsts, lasts = starts, firsts - 1
-            self._known[key] = Stretches(track, firsts, lasts)
-        return self._known[key]
+                first_rows, last_rows = self._stretches_before(first_rows, last_rows)
+            self._statistics[key] = RangeStatistics(track, first_rows, last_rows)
+        return self._statistics[key]
 
-    def _corner(self, quantity: Quantity, as_logs: bool) -> Array | Interval:
-        """A corner's value or time. One that is yet to come lies beyond the last sample."""
-        rows_of, number = self.tracks.searched.rows_of, int(quantity.name[1:])
-        pips = self.pip_fit.pips[:, number] if number < self.seen.corners else self.lasts
+    def _stretches_before(self, first_rows: Array, last_rows: Array) -> tuple[Array, Array]:
+        """The first and last row of the stretch before each window, as long as the pattern."""
+        starts = np.empty_like(first_rows)
+        positions = self.tracks.positions
+        series_starts = self.tracks.series_starts
+        starts_before(positions, series_starts, first_rows, last_rows, self.seen.share, starts)
+        return starts, first_rows - 1
+
+    def _corner_column(self, quantity: Quantity, as_logs: bool) -> Array | Interval:
+        """The value or the time of one corner of each window."""
+        corner = int(quantity.name[1:])
+        if corner < self.seen.corners:
+            samples = self.corner_fit.pips[:, corner]
+            is_missing = samples < 0  # The window has fewer samples than the pattern has corners.
+            return np.where(is_missing, np.nan, self._value_or_time_at(samples, quantity, as_logs))
+
+        # A corner that is yet to come lies beyond the last sample.
+        at_last_sample = self._value_or_time_at(self.lasts, quantity, as_logs)
+        if not quantity.is_of_values:
+            return Interval(low=at_last_sample)
+        # Only the next corner's value is bounded, and only in the searched channel.
+        if corner == self.seen.corners and not quantity.column:
+            if self.seen.heading > 0:
+                return Interval(low=at_last_sample)
+            if self.seen.heading < 0:
+                return Interval(high=at_last_sample)
+        return Interval()
+
+    def _value_or_time_at(self, samples: Array, quantity: Quantity, as_logs: bool) -> Array:
+        """For one sample of each window, its value or its time since the window's start."""
+        rows = self._rows_of(samples)
         if quantity.is_of_values:
-            found = self.tracks.values(quantity.column, as_logs)[rows_of(pips)]
-        else:
-            times, unit = self.tracks.times(quantity.unit)
-            found = (times[rows_of(pips)] - times[rows_of(self.firsts)]) * unit
-        if number < self.seen.corners:
-            return np.where(pips < 0, np.nan, found)
-        heading = self.seen.heading * (number == self.seen.corners and not quantity.column)
-        if heading > 0 or not quantity.is_of_values:
-            return Interval(low=found)
-        return Interval(high=found) if heading else Interval()
+            return np.asarray(self.tracks.values(quantity.column, as_logs)[rows])
+        times, tick = self.tracks.times(quantity.unit)
+        return np.asarray((times[rows] - times[self._rows_of(self.firsts)]) * tick)
 
     def window(self, index: int) -> Series:
-        return self._samples(np.arange(self.firsts[index], self.lasts[index] + 1))
+        """One window's samples, as a user's function sees them."""
+        return self._series_at(np.arange(self.firsts[index], self.lasts[index] + 1))
 
-    def pips(self, index: int) -> Series:
-        """A window's PIPs, or all its samples if they are fewer than the template's points."""
-        pips = self.pip_fit.pips[index]
-        return self.window(index) if pips[0] < 0 else self._samples(pips)
+    def corners(self, index: int) -> Series:
+        """One window's corners, or all its samples if it has fewer than the pattern has corners."""
+        samples = self.corner_fit.pips[index]
+        return self.window(index) if samples[0] < 0 else self._series_at(samples)
 
-    def place(self, index: int) -> str:
-        ends = self._samples(np.array([self.firsts[index], self.lasts[index]]))
+    def describe(self, index: int) -> str:
+        """Where one window lies, for a message."""
+        ends = self._series_at(np.array([self.firsts[index], self.lasts[index]]))
         return f"rows {ends.row_at(0)} to {ends.row_at(1)}"
 
-    def _samples(self, samples: Array) -> Series:
-        return self.tracks.samples_at(self.tracks.searched.rows_of(samples))
+    def in_series(self, samples: Array) -> Array:
+        """Convert samples of the searched track into positions in the whole series."""
+        return self.tracks.first + self._rows_of(samples)
+
+    def _rows_of(self, samples: Array) -> Array:
+        return self.tracks.searched.rows_of(samples)
+
+    def _series_at(self, samples: Array) -> Series:
+        return self.tracks.series_at(self._rows_of(samples))

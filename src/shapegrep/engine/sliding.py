@@ -1,8 +1,12 @@
-"""TSPatternQuery's scan: one window length, every start, and a jump past each match."""
+"""Runs TSPatternQuery's scan: one window length, every start, and a jump past each match.
+
+The published scan tests one window at a time. This one tests a chunk of starts at once, and then
+takes the windows that passed in order, so it finds the same matches.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,175 +19,255 @@ from ..scoring.pips import fit_pips, line_of_ticks
 from ..sources.source import MemorySource
 from ..support.progress import Report, quietly
 from ..support.rounding import SCORE_DECIMALS
-from .filters import Filters
 from .quantities import WindowBatch
 from .results import make_matches, pip_rows
 from .tracks import Tracks
+from .user_tests import UserTests
 
+# A chunk holds the windows of this many starts, or more if the windows are longer than that.
 STARTS_PER_CHUNK = 1 << 15
-SAMPLES_PER_BATCH = (
-    1 << 24
-)  # Summed over the windows whose PIPs are sought at once; keeps Ctrl-C prompt.
+
+# The windows whose PIPs are sought in one call hold about this many samples in all, so that Ctrl-C
+# acts promptly.
+SAMPLES_PER_BATCH = 1 << 24
+
+# A chunk first loads this many rows beyond its starts, and quadruples that until it is enough.
+_FIRST_MARGIN = 256
 
 
 @dataclass(frozen=True)
 class SlidingQuery:
-    """What TSPatternQuery's scan asks for."""
+    """What TSPatternQuery's scan asks for.
+
+    Attributes:
+        length: The length of a window, from its first sample to its last.
+        by_time: Whether that length is measured along the times or in rows.
+        unit: What counts as 1 along the times. If they are a clock's, it is so many seconds.
+        template: The pattern, with which the PIPs of each window are compared.
+        tests: The prefilters and the rules.
+        outline: The pattern as the matches will show it.
+    """
 
     length: float
-    by_time: bool  # Whether `length` is measured along the times, rather than in rows.
-    unit: float  # What counts as 1 along them: so many seconds, if they are a clock's.
+    by_time: bool
+    unit: float
     template: PipTemplate
-    filters: Filters
+    tests: UserTests
     outline: Outline
 
     @property
     def has_functions(self) -> bool:
-        return bool(self.filters.prefilters.functions or self.filters.rules.functions)
+        return self.tests.has_functions
 
     def best_scores(
         self, trials: Sequence[Mapping[str | None, Series]], top: int, min_score: float
     ) -> list[float]:
-        """The best scores in each of some other series, for measuring chance."""
-        found: list[float] = []
+        """The `top` scores of each trial's series that reach `min_score`, for measuring chance."""
+        best: list[float] = []
         for trial in trials:
-            scores = (match.score for match in Sliding(self, trial[None]).matches(quietly))
-            found += sorted((score for score in scores if score >= min_score), reverse=True)[:top]
-        return found
+            matches = SlidingScan(self, trial[None]).matches(quietly)
+            scores = [match.score for match in matches if match.score >= min_score]
+            best += sorted(scores, reverse=True)[:top]
+        return best
 
 
-@dataclass
-class Sliding:
-    """One run of the scan over a series."""
+class SlidingScan:
+    """One run of the scan over a series.
 
-    query: SlidingQuery
-    series: Series
-    tally: Tally = field(default_factory=Tally)
-    too_short: int = 0
-    _overlap: int = 0  # A chunk has at least as many starts, so the overlap is a small part of it.
-    _next: int = 0  # The first sample at which a window may still start.
+    Attributes:
+        tally: How the prefilters and rules have fared so far.
+        too_short: How many windows have had fewer samples than the template has points.
+    """
+
+    def __init__(self, query: SlidingQuery, series: Series) -> None:
+        self._query = query
+        self._tests = query.tests
+        self._series = series
+        self._next_start = 0  # No window may start before this row.
+        self.tally = Tally()
+        self.too_short = 0
 
     def matches(self, report: Report) -> Iterator[Match]:
-        while self._next < len(self.series):
-            windows, stop = self._chunk()
-            yield from (
-                self._one_by_one(windows)
-                if self.query.filters.prefilters.functions
-                else self._together(windows)
-            )
-            self._next = max(self._next, stop)
-            report(self._next / len(self.series))
+        """Yield the matches in order of time."""
+        loader = _WindowLoader(self._query, self._series)
+        scan = self._scan_one_by_one if self._tests.prefilters.functions else self._scan_in_batches
+        while self._next_start < len(self._series):
+            windows, stop = loader.chunk_from(self._next_start)
+            yield from scan(windows)
+            self._next_start = max(self._next_start, stop)
+            report(self._next_start / len(self._series))
 
-    def _chunk(self) -> tuple[WindowBatch, int]:
-        """The next windows, and the sample after the last start."""
-        start, size = self._next, len(self.series)
-        times = self.series.times if self.query.by_time else None
-        unit = 1.0 if times is None else tick_size(times) / self.query.unit
-        reach = self.query.length / unit * (1 + 1e-12)
-        if times is not None and times.dtype.kind == "f":  # Each time is itself rounded.
-            reach += 2 * float(np.spacing(np.abs(times[[0, -1]]).max()))
-
-        first, back = start, 256
-        while self.query.filters.look_back and first:  # Far enough for the stretch before.
-            first, back = max(start - back, 0), 4 * back
-            ends = None if times is None else times[[first, start]]
-            if (start - first if ends is None else ticks_between(ends[:1], ends[1:])[0]) > reach:
-                break
-
-        def ticks(stop: int) -> Array:
-            if times is None:
-                return np.arange(min(stop, size) - first, dtype=float)
-            return ticks_between(times[first : first + 1], times[first:stop])
-
-        stop, overlap = min(start + max(STARTS_PER_CHUNK, self._overlap), size), 256
-        while (
-            stop + overlap < size
-            and (ahead := ticks(stop + overlap))[-1] <= ahead[stop - first - 1] + reach
-        ):
-            overlap *= 4
-        elapsed = ticks(stop + overlap)
-        values = self.series.values[first : first + len(elapsed)]
-        places, _, unit = line_of_ticks(elapsed, values, unit)
-        source = MemorySource.of(self.series)
-        tracks = Tracks(source, first, first + len(values), lambda: places, unit)
-        present = np.flatnonzero(np.isfinite(values))
-        firsts = np.arange(present.searchsorted(stop - first))
-        lasts = _last_within(elapsed[present], len(firsts), reach)
-        self._overlap = int((lasts - firsts).max(initial=0))
-        fit = partial(fit_pips, tracks.searched.line, self.query.template)
-        windows = WindowBatch(tracks, fit, firsts, lasts)
-        return windows.take(slice(present.searchsorted(start - first), None)), int(stop)
-
-    def _long_enough(self, windows: WindowBatch) -> Array:
-        return np.asarray(windows.lasts - windows.firsts + 1 >= len(self.query.template.ranks))
-
-    def _together(self, windows: WindowBatch) -> Iterator[Match]:
+    def _scan_in_batches(self, windows: WindowBatch) -> Iterator[Match]:
         # A short window can never match, so it is spared a prefilter that may be undefined on it.
-        enough = self._long_enough(windows)
-        self.too_short += len(windows) - int(enough.sum())
-        windows = windows.take(enough)
-        windows = windows.take(self.query.filters.pass_prefilters(windows, self.tally))
-        size = 1 + SAMPLES_PER_BATCH // int((windows.lasts - windows.firsts).max(initial=1))
-        for done in range(0, len(windows), size):
-            batch = windows.take(slice(done, done + size))
-            free = batch.in_series(batch.firsts).searchsorted(self._next)
-            yield from self._ruled(batch.take(slice(free, None)))
+        long_enough = windows.where(self._are_long_enough(windows))
+        self.too_short += len(windows) - len(long_enough)
+        windows = self._tests.apply_prefilter_expressions(long_enough, self.tally)
 
-    def _one_by_one(self, windows: WindowBatch) -> Iterator[Match]:
-        """A function sees just the windows that the published scan would show it, in order."""
-        enough = self._long_enough(windows)
-        allowed = np.ones(len(windows), bool)
-        if self.query.filters.prefilters.expressions:
-            allowed = enough.copy()
-            allowed[enough] = self.query.filters.pass_prefilters(windows.take(enough), self.tally)
-        for index in np.flatnonzero(allowed).tolist():
-            is_free = windows.in_series(windows.firsts[index]) >= self._next
-            if is_free and self.query.filters.passes_prefilters(windows, index, self.tally):
-                self.too_short += not enough[index]
-                yield from self._ruled(windows.take(slice(index, index + 1)))
+        longest = int((windows.lasts - windows.firsts).max(initial=1))
+        batch_size = 1 + SAMPLES_PER_BATCH // longest
+        for start in range(0, len(windows), batch_size):
+            batch = windows.take(slice(start, start + batch_size))
+            first_free = batch.in_series(batch.firsts).searchsorted(self._next_start)
+            yield from self._matches_among(batch.take(slice(first_free, None)))
 
-    def _ruled(self, windows: WindowBatch) -> Iterator[Match]:
-        filters = self.query.filters
-        costs = fit_pips(
-            windows.line, self.query.template, windows.firsts, windows.lasts, jump=not filters.rules
-        ).costs
-        passed = np.flatnonzero(costs < np.inf)
-        if not len(passed):
+    def _scan_one_by_one(self, windows: WindowBatch) -> Iterator[Match]:
+        """Show a prefilter's functions just the windows that the published scan would, in order."""
+        if self._tests.prefilters.expressions:
+            long_enough = windows.where(self._are_long_enough(windows))
+            windows = self._tests.apply_prefilter_expressions(long_enough, self.tally)
+        is_long_enough = self._are_long_enough(windows)
+        for index, start in enumerate(windows.in_series(windows.firsts).tolist()):
+            if start < self._next_start:
+                continue
+            if self._tests.passes_prefilter_functions(windows, index, self.tally):
+                if not is_long_enough[index]:
+                    self.too_short += 1
+                yield from self._matches_among(windows.take(slice(index, index + 1)))
+
+    def _are_long_enough(self, windows: WindowBatch) -> Array:
+        """Which windows have a sample for each point of the template."""
+        return np.asarray(windows.lasts - windows.firsts + 1 >= len(self._query.template.ranks))
+
+    def _matches_among(self, windows: WindowBatch) -> Iterator[Match]:
+        """Take in order each window that passes rho and the rules, and jump past it."""
+        windows = self._passing_rho(windows)
+        if not len(windows):
             return
-        scores = np.round(1 - costs[passed], SCORE_DECIMALS)
-        windows = replace(windows.take(passed), scores=scores)
-        pips, kept = windows.in_series(windows.pip_fit.pips), []
-        ends = pips[:, [0, -1]].tolist()
-        for index in np.flatnonzero(filters.pass_rules(windows, self.tally)).tolist():
-            if ends[index][0] >= self._next and filters.passes_rules(windows, index):
-                self._next = ends[index][1] + 1
-                kept.append(index)
-                if filters.rules.functions:  # The caller may want no more.
-                    yield from self._matches(windows, pips, [kept.pop()])
-        yield from self._matches(windows, pips, kept)
+        windows = self._tests.apply_rule_expressions(windows, self.tally)
+        pips = windows.in_series(windows.corner_fit.pips)
+        accepted = []
+        for index, (first, last) in enumerate(pips[:, [0, -1]].tolist()):
+            if first < self._next_start or not self._tests.passes_rule_functions(windows, index):
+                continue
+            self._next_start = last + 1
+            if self._tests.rules.functions:
+                # The caller may want no more matches, so no function is called ahead of need.
+                yield from self._make_matches(windows, pips, [index])
+            else:
+                accepted.append(index)
+        yield from self._make_matches(windows, pips, accepted)
 
-    def _matches(self, windows: WindowBatch, pips: Array, kept: list[int]) -> Iterator[Match]:
+    def _passing_rho(self, windows: WindowBatch) -> WindowBatch:
+        """The windows whose PIPs rank like the template's points, with their scores."""
+        # With no rules, passing rho makes a match, so the kernel itself can jump past it.
+        jump = not self._tests.rules
+        fit = fit_pips(windows.line, self._query.template, windows.firsts, windows.lasts, jump=jump)
+        passed = np.flatnonzero(fit.costs < np.inf)
+        scores = np.round(1 - fit.costs[passed], SCORE_DECIMALS)
+        return replace(windows.take(passed), scores=scores)
+
+    def _make_matches(
+        self, windows: WindowBatch, pips: Array, indices: list[int]
+    ) -> Iterator[Match]:
         assert windows.scores is not None
         return make_matches(
-            self.series,
-            self.query.outline,
-            pips[kept, 0],
-            pips[kept, -1],
-            score=windows.scores[kept].tolist(),
-            rho=windows.pip_fit.rhos[kept].tolist(),
-            pip_rows=pip_rows(self.series, pips[kept]),
+            self._series,
+            self._query.outline,
+            pips[indices, 0],
+            pips[indices, -1],
+            score=windows.scores[indices].tolist(),
+            rho=windows.corner_fit.rhos[indices].tolist(),
+            pip_rows=pip_rows(self._series, pips[indices]),
         )
 
 
+class _WindowLoader:
+    """Lists the windows of a series one chunk at a time, and loads the rows that they need.
+
+    It measures lengths in *ticks*: those of the series' times or, for a length in rows, rows.
+    """
+
+    def __init__(self, query: SlidingQuery, series: Series) -> None:
+        self._query = query
+        self._series = series
+        self._times = series.times if query.by_time else None
+        self._longest_window = 0  # It is in samples, and that of the previous chunk.
+
+    @cached_property
+    def _tick(self) -> float:
+        """The size of a tick, in the query's unit."""
+        return 1.0 if self._times is None else tick_size(self._times) / self._query.unit
+
+    @cached_property
+    def _window_ticks(self) -> float:
+        """The length of a window, with some slack for rounding."""
+        ticks = self._query.length / self._tick * (1 + 1e-12)
+        if self._times is not None and self._times.dtype.kind == "f":
+            # Each time is itself rounded, and the largest by the most.
+            largest_time = np.abs(self._times[[0, -1]]).max()
+            ticks += 2 * float(np.spacing(largest_time))
+        return ticks
+
+    def chunk_from(self, start: int) -> tuple[WindowBatch, int]:
+        """The windows of the chunk that begins at row `start`, and the row after its last start."""
+        # A chunk has at least as many starts as a window has samples, so that the rows that it
+        # shares with the next chunk are no large part of it.
+        stop = min(start + max(STARTS_PER_CHUNK, self._longest_window), len(self._series))
+        first = self._first_row_needed(start)
+        ticks = self._ticks_of_rows_needed(first, stop)
+        values = self._series.values[first : first + len(ticks)]
+
+        positions, _, unit = line_of_ticks(ticks, values, self._tick)
+        source = MemorySource.of(self._series)
+        tracks = Tracks(source, first, first + len(values), lambda: positions, unit)
+
+        # Windows are numbered in the samples that are not missing.
+        present = np.flatnonzero(np.isfinite(values))
+        firsts = np.arange(present.searchsorted(stop - first))
+        lasts = _last_within(ticks[present], len(firsts), self._window_ticks)
+        self._longest_window = int((lasts - firsts).max(initial=0))
+
+        find_pips = partial(fit_pips, tracks.searched.line, self._query.template)
+        before_start = present.searchsorted(start - first)
+        return WindowBatch(tracks, find_pips, firsts[before_start:], lasts[before_start:]), int(
+            stop
+        )
+
+    def _first_row_needed(self, start: int) -> int:
+        """The first row to load. It precedes `start` if a test asks about the stretch before."""
+        if not self._query.tests.look_back:
+            return start
+        margin = _FIRST_MARGIN
+        while start > margin and self._ticks_between(start - margin, start) <= self._window_ticks:
+            margin *= 4
+        return max(start - margin, 0)
+
+    def _ticks_of_rows_needed(self, first: int, stop: int) -> Array:
+        """The ticks from row `first` to each row, up to past the last window that starts there.
+
+        That is the window that starts in the row before `stop`.
+        """
+        margin = _FIRST_MARGIN
+        while True:
+            ticks = self._ticks_from(first, stop + margin)
+            last_window_end = ticks[stop - first - 1] + self._window_ticks
+            if stop + margin >= len(self._series) or ticks[-1] > last_window_end:
+                return ticks
+            margin *= 4
+
+    def _ticks_between(self, first: int, last: int) -> float:
+        if self._times is None:
+            return last - first
+        return float(ticks_between(self._times[[first]], self._times[[last]])[0])
+
+    def _ticks_from(self, first: int, stop: int) -> Array:
+        """The ticks from row `first` to each row up to `stop`, or up to the end of the series."""
+        if self._times is None:
+            return np.arange(min(stop, len(self._series)) - first, dtype=float)
+        return ticks_between(self._times[first : first + 1], self._times[first:stop])
+
+
 def _last_within(times: Array, count: int, reach: float) -> Array:
-    """For each of the first `count` samples, the last that is within `reach` of it."""
+    """For each of the first `count` samples, the last sample that is within `reach` of it."""
     if not count:
         return np.empty(0, np.int64)
-    lasts = np.minimum(
-        np.arange(count) + (times.searchsorted(times[0] + reach, "right") - 1), len(times) - 1
-    )
-    # On even times that guess is right, and saves a binary search for each window.
+    # On even times every window has as many samples as the first, which saves searching for each.
+    span_of_first = times.searchsorted(times[0] + reach, "right") - 1
+    lasts = np.minimum(np.arange(count) + span_of_first, len(times) - 1)
+
     ends = times[:count] + reach
-    wrong = np.flatnonzero((times[lasts] > ends) | (np.append(times, np.inf)[lasts + 1] <= ends))
+    is_too_late = times[lasts] > ends
+    is_too_early = np.append(times, np.inf)[lasts + 1] <= ends
+    wrong = np.flatnonzero(is_too_late | is_too_early)
     lasts[wrong] = times.searchsorted(ends[wrong], "right") - 1
     return np.asarray(lasts)
