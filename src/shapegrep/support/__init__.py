@@ -1,1 +1,1 @@
-"""Errors, threads, memory and temporary files: what every layer may need."""
+"""Utilities that every layer may need: errors, threads, progress, memory and temporary files."""

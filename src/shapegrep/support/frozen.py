@@ -7,9 +7,13 @@ Frozen = TypeVar("Frozen")
 
 
 def changed(value: Frozen, pairs: Iterable[tuple[str, Any]] = (), **fields: Any) -> Frozen:
-    """As `dataclasses.replace`, in a fifth of the time. The value must have cached nothing."""
+    """Copy a dataclass with new values for some fields, given as `pairs` or as keywords.
+
+    This takes a fifth of the time of `dataclasses.replace`, because it skips the constructor. The
+    original must have no cached properties, since the copy would inherit their stale values.
+    """
+    attributes = vars(value).copy()
+    attributes.update(pairs, **fields)
     copy = object.__new__(type(value))
-    own = vars(value).copy()
-    own.update(pairs, **fields)
-    object.__setattr__(copy, "__dict__", own)
+    object.__setattr__(copy, "__dict__", attributes)
     return copy

@@ -1,4 +1,4 @@
-"""The progress bars of long work."""
+"""Reports the progress of long work, to a user's function or as bars on standard error."""
 
 import sys
 import threading
@@ -9,14 +9,20 @@ from typing import Any
 
 from .errors import ShapegrepError, quoted
 
+# A report is a function that the work calls with the share that it has done, from 0 to 1.
 Report = Callable[[float], None]
 
+# A bar that nobody asked for appears only once the work has taken this many seconds.
 _QUIET_SECONDS = 0.7
 
 
 @contextmanager
 def reporting(progress: bool | Report | None, name: str = "searching") -> Iterator[Report]:
-    """A function to call with the share done. The bar appears once the work has proved slow."""
+    """Provide the report that a public function's `progress` argument asks for.
+
+    True shows a bar labelled `name`, and False shows none. None shows one on a terminal, once the
+    work has proved slow. A function is used as the report itself.
+    """
     if callable(progress):
         yield progress
         return
@@ -24,32 +30,45 @@ def reporting(progress: bool | Report | None, name: str = "searching") -> Iterat
         raise ShapegrepError(
             f"`progress` must be True, False or a function, not {quoted(progress)}"
         )
-    wanted = progress or (progress is None and on_a_terminal())
-    shown_from = time.monotonic() + (0 if progress else _QUIET_SECONDS)
+    wants_bar = on_a_terminal() if progress is None else progress
+    if not wants_bar:
+        yield quietly
+        return
+
+    delay = _QUIET_SECONDS if progress is None else 0
+    shown_from = time.monotonic() + delay
     with ExitStack() as cleanup:
-        update: Report | None = None
+        move_bar: Report | None = None
 
         def report(done: float) -> None:
-            nonlocal update
-            if update is None and wanted and time.monotonic() >= shown_from:
-                update = cleanup.enter_context(task(name))
-            if update:
-                update(done)
+            nonlocal move_bar
+            if move_bar is None and time.monotonic() >= shown_from:
+                move_bar = cleanup.enter_context(task(name))
+            if move_bar is not None:
+                move_bar(done)
 
         yield report
 
 
+def quietly(done: float) -> None:
+    """Ignore the share done. This is the report of work whose progress nobody follows."""
+
+
 def part_of(report: Report, before: float, size: float) -> Report:
-    """The report of one part of the work, which has that `size` and comes after so much."""
+    """Make the report for one part of the work.
+
+    The part is the share `size` of the whole, and starts when the share `before` is done.
+    """
     return lambda done: report(before + size * done)
 
 
 def on_a_terminal() -> bool:
+    """Tell whether standard error, where the bars go, is a terminal."""
     return sys.stderr is not None and sys.stderr.isatty()
 
 
 class _Display:
-    """The bars of all tasks under way, on any thread. It shows while there is one."""
+    """The one display that the tasks of all threads share. `bars` is None while there are none."""
 
     lock = threading.Lock()
     bars: Any = None
@@ -57,7 +76,7 @@ class _Display:
 
 @contextmanager
 def task(name: str, total: float | None = 1.0) -> Iterator[Report]:
-    """Shows a bar, and gives the function that moves it. With no `total`, it only pulses."""
+    """Show a bar, and provide the report that moves it. With no `total`, the bar only pulses."""
     from rich.console import Console
     from rich.progress import Progress
 
@@ -68,17 +87,14 @@ def task(name: str, total: float | None = 1.0) -> Iterator[Report]:
                 console=console, transient=console.is_terminal, redirect_stdout=False
             )
             _Display.bars.start()
-        bars, own = _Display.bars, _Display.bars.add_task(name, total=total)
+        bars = _Display.bars
+        task_id = bars.add_task(name, total=total)
     try:
-        yield lambda done: bars.update(own, completed=done)
+        yield lambda done: bars.update(task_id, completed=done)
     finally:
         with _Display.lock:
             if len(bars.tasks) > 1:
-                bars.remove_task(own)
+                bars.remove_task(task_id)
             else:
                 _Display.bars = None
                 bars.stop()
-
-
-def quietly(done: float) -> None:
-    """A `Report` for work whose progress nobody follows."""
