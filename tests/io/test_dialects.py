@@ -59,7 +59,8 @@ def random_rows(rng, times, values, separator):
     def pick(choices):
         return choices[rng.integers(len(choices))]
 
-    number, comma = pick(NUMBERS), rng.random() < 0.4
+    number = pick(NUMBERS)
+    comma = rng.random() < 0.4
     marks = str.maketrans({".": ",", ",": pick([".", "\u00a0", "'"])} if comma else {})
     columns = {
         pick(["Température", "VALUE", "level "]): [
@@ -67,7 +68,8 @@ def random_rows(rng, times, values, separator):
         ]
     }
     if times:
-        day, clock = pick(DAYS), pick(CLOCKS) if times[1].time() != times[0].time() else ""
+        day = pick(DAYS)
+        clock = pick(CLOCKS) if times[1].time() != times[0].time() else ""
         if clock and rng.random() < 0.4:
             columns |= {
                 "Date": [t.strftime(day) for t in times],
@@ -89,7 +91,8 @@ def random_rows(rng, times, values, separator):
 
 def random_file(rng, times, values):
     separator = str(rng.choice(list(",,;\t|")))
-    quote_all, after = rng.random() < 0.2, rng.choice(["", "", " "])
+    quote_all = rng.random() < 0.2
+    after = rng.choice(["", "", " "])
     lines = [
         (separator + after).join(
             f'"{c}"' if c and (quote_all or separator in c) else c for c in row

@@ -71,8 +71,10 @@ def two_files():
 
 def stray_cell():
     book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = 1
-    book.save(content := io.BytesIO())
+    book.active["A1"] = 1
+    book.active["XFD1048576"] = 1
+    content = io.BytesIO()
+    book.save(content)
     return content.getvalue()
 
 
@@ -107,7 +109,7 @@ def test_a_missing_file_and_a_folder(tmp_path, refusal):
 
 @pytest.mark.parametrize("pack", [gzip.compress, zipped])
 def test_unpacking_stops_at_its_limit_and_leaves_nothing(tmp_path, refusal, monkeypatch, pack):
-    monkeypatch.setattr(unpack, "ANY_RATIO_BYTES", 2_000_000)
+    monkeypatch.setattr(unpack, "_ANY_RATIO_BYTES", 2_000_000)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     (tmp_path / "data").write_bytes(pack(b"1\n" * 2_000_000))
     assert "more than 2 MB" in refusal(tmp_path / "data")

@@ -11,7 +11,7 @@ from cases import ROOT, read_text, stamps, walk
 
 import shapegrep as sg
 from shapegrep.cli import run
-from shapegrep.io.formats.dialects import guess_encoding
+from shapegrep.io.formats.charsets import guess_encoding
 
 FOLDER = ROOT / "tests" / "io" / "layouts"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())

@@ -1,4 +1,9 @@
-"""Polars hangs in a process that was forked after it had run. There, a fresh one reads for it."""
+"""Keeps tables readable in a forked process.
+
+Polars hangs in a process that was forked after Polars had run. In such a process, each function
+that is marked `@uses_polars` runs in a fresh Python subprocess instead. The call travels to the
+subprocess pickled on its standard input, and the outcome returns on its standard output.
+"""
 
 import os
 import pickle
@@ -9,128 +14,160 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from ..support.errors import ShapegrepError
-from .formats.offsets import one_reading
+from .formats.offsets import fixed_offset_scope
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# Linux marks a process that was forked, and has not run another program since, with this flag.
+# Linux sets this flag on a process that was forked, and has not run another program since.
 _FORKED_FLAG = 0x40
 
 
-class _Reader:
-    """A helper process that starts on demand, and ends when its parent closes the pipe."""
+def uses_polars(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Mark a function through which Polars is entered, so that it works after a fork too.
+
+    The function must be defined at the top of a module, and its arguments and result must pickle.
+    """
+
+    @wraps(function)
+    def fork_safe(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        if _reader.is_needed:
+            result: Result = _reader.call(fork_safe, arguments, keywords)
+            return result
+        with fixed_offset_scope():
+            return function(*arguments, **keywords)
+
+    return fork_safe
+
+
+class _Request(NamedTuple):
+    working_folder: str
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+
+
+class _Reply(NamedTuple):
+    result: Any = None
+    error: Exception | None = None
+
+
+class _ReaderProcess:
+    """A subprocess that starts on demand, and ends when its parent closes the pipe."""
 
     def __init__(self, is_needed: bool) -> None:
         self.is_needed = is_needed
         self._lock = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
+        self._idle_process: subprocess.Popen[bytes] | None = None
 
-    def call(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        request = pickle.dumps((os.getcwd(), function, _portable(arguments), options))
+    def call(
+        self, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> Any:
+        """Run a function in the subprocess, and return its result or raise its error."""
+        request = _Request(os.getcwd(), function, _without_polars_objects(arguments), keywords)
+        pickled = pickle.dumps(request)
         with self._lock:
-            # The helper is put back only once it has answered. If a timeout or Ctrl-C came in
-            # between, its answer would be taken for that of the next request.
-            process = self._process or _start_helper()
-            self._process = None
+            # The process counts as idle again only once it has replied. If a timeout or Ctrl-C came
+            # in between, its late reply would be taken for the reply to the next request.
+            process = self._idle_process or _start_process()
+            self._idle_process = None
             try:
-                result, error = _ask(process, request)
+                reply = _exchange(process, pickled)
             except BaseException:
-                _stop(process)
+                _stop_process(process)
                 raise
-            self._process = process
-        if error:
-            raise error
-        return result
+            self._idle_process = process
+        if reply.error:
+            raise reply.error
+        return reply.result
 
 
-def _start_helper() -> "subprocess.Popen[bytes]":
+def serve() -> None:
+    """Reply to requests until standard input is closed. This is the subprocess's main function."""
+    requests: Any = sys.stdin.buffer
+    while requests.peek(1):
+        try:
+            request: _Request = pickle.load(requests)
+            os.chdir(request.working_folder)
+            reply = _Reply(result=request.function(*request.arguments, **request.keywords))
+        except Exception as error:
+            reply = _Reply(error=error)
+        pickle.dump(reply, sys.stdout.buffer)
+        sys.stdout.flush()
+
+
+def _start_process() -> "subprocess.Popen[bytes]":
     command = [sys.executable, "-c", f"from {__name__} import serve; serve()"]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    import_path = os.pathsep.join(folder for folder in sys.path if folder)
+    environment = os.environ | {"PYTHONPATH": import_path}
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
 
 
-def _ask(process: "subprocess.Popen[bytes]", request: bytes) -> Any:
+def _exchange(process: "subprocess.Popen[bytes]", pickled_request: bytes) -> _Reply:
     assert process.stdin
     assert process.stdout
     try:
-        process.stdin.write(request)
+        process.stdin.write(pickled_request)
         process.stdin.flush()
-        return pickle.load(process.stdout)
+        reply: _Reply = pickle.load(process.stdout)
     except (EOFError, BrokenPipeError):
         raise ShapegrepError("the process that reads tables for this one has died") from None
+    return reply
 
 
-def _stop(process: "subprocess.Popen[bytes]") -> None:
+def _stop_process(process: "subprocess.Popen[bytes]") -> None:
     process.kill()
-    with suppress(OSError), process:  # Leaving the block closes its pipes, and waits for it.
+    # Leaving the block closes the process's pipes, and waits for it to end.
+    with suppress(OSError), process:
         pass
 
 
+def _without_polars_objects(argument: Any) -> Any:
+    """Replace Polars' frames and series in an argument, since even pickling one would hang."""
+    if type(argument) is tuple:
+        return tuple(map(_without_polars_objects, argument))
+    polars = sys.modules["polars"]
+    if isinstance(argument, polars.DataFrame):
+        return {column.name: _PicklableColumn(column) for column in argument.get_columns()}
+    if isinstance(argument, polars.Series):
+        return _PicklableColumn(argument)
+    return argument
+
+
+class _PicklableColumn:
+    """A Polars series that pickles as a plain list, and unpickles as a Polars series again."""
+
+    def __init__(self, column: Any) -> None:
+        self._constructor_arguments = (column.name, column.to_list(), column.dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return sys.modules["polars"].Series, self._constructor_arguments
+
+
 def _was_forked() -> bool:
-    """Whether this process began as a copy of another. It is asked when shapegrep is imported."""
+    """Tell whether this process began as a copy of another."""
     try:
-        fields = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()
-    except OSError:  # Other systems do not tell, but multiprocessing knows its own children.
+        status = Path("/proc/self/stat").read_bytes()
+    except OSError:
+        # Systems other than Linux do not tell, but multiprocessing knows its own children.
         multiprocessing = sys.modules.get("multiprocessing")
-        return bool(hasattr(os, "fork") and multiprocessing and multiprocessing.parent_process())
+        if multiprocessing is None or not hasattr(os, "fork"):
+            return False
+        return multiprocessing.parent_process() is not None
+    # The flags are the seventh field after the program's name, which stands in brackets.
+    fields = status.rpartition(b")")[2].split()
     return bool(int(fields[6]) & _FORKED_FLAG)
-
-
-_reader = _Reader(is_needed="polars" in sys.modules and _was_forked())
 
 
 def _after_fork() -> None:
     global _reader
-    _reader = _Reader(is_needed="polars" in sys.modules)
+    _reader = _ReaderProcess(is_needed="polars" in sys.modules)
 
 
+# The fork may have come before this module was imported, or it may come later.
+_reader = _ReaderProcess(is_needed="polars" in sys.modules and _was_forked())
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
-
-
-def uses_polars(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    @wraps(function)
-    def anywhere(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
-        if _reader.is_needed:
-            return _reader.call(anywhere, *arguments, **options)  # type: ignore[no-any-return]
-        with one_reading():
-            return function(*arguments, **options)
-
-    return anywhere
-
-
-def _portable(given: Any) -> Any:
-    """An argument without Polars' own objects, since even pickling one would hang."""
-    if type(given) is tuple:
-        return tuple(map(_portable, given))
-    polars = sys.modules["polars"]
-    if isinstance(given, polars.DataFrame):
-        return {column.name: _portable(column) for column in given.get_columns()}
-    if isinstance(given, polars.Series):
-        return _Column(given)
-    return given
-
-
-class _Column:
-    def __init__(self, cells: Any) -> None:
-        self._parts = cells.name, cells.to_list(), cells.dtype
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return sys.modules["polars"].Series, self._parts
-
-
-def serve() -> None:
-    requests: Any = sys.stdin.buffer
-    while requests.peek(1):
-        try:
-            folder, function, arguments, options = pickle.load(requests)
-            os.chdir(folder)
-            answer = function(*arguments, **options), None
-        except Exception as error:
-            answer = None, error  # type: ignore[assignment]
-        pickle.dump(answer, sys.stdout.buffer)
-        sys.stdout.flush()

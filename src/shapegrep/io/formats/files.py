@@ -1,4 +1,4 @@
-"""Opens a file of any format, which its first bytes tell."""
+"""Opens a file of any format. The first bytes tell the format, whatever the file's name."""
 
 import base64
 import binascii
@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,41 +20,55 @@ from ..tables.table import Table
 from .documents import read_json
 from .frames import as_table, from_arrow, with_periods_as_dates
 from .offsets import allow_fixed_offsets
-from .unpack import MAX_LINE_BYTES, STREAMS, UNPACKING_ERRORS, first_bytes, mapped, plain_file
+from .unpack import DECOMPRESSORS, UNPACKING_ERRORS, first_bytes, plain_file
 from .versions import FileVersion
 
-_FORMATS = {
+# This matches the start of JSON, but not a title in brackets like "[Data]".
+_JSON_START = rb"""(?x)
+    (?: \xef\xbb\xbf )? \s*       # A byte order mark may come first.
+    (?: \{ \s* "                  # An object starts with a key.
+      | \[ \s*                    # An array starts with an object, an array or a number.
+        (?: [{[] | [-\d.eE+]+ \s* [],] | null | NaN )
+    )
+"""
+# A file has the first format whose pattern matches its first bytes. Any other file is text.
+_SIGNATURES = {
     "empty": rb"\Z",
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",  # Any other zip file has been unpacked.
     "parquet": rb"PAR1",
     "arrow": rb"ARROW1",
     "arrow stream": rb"\xff{4}",
     "npy": rb"\x93NUMPY",
-    "json": rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*"|\[\s*(?:[{[]|[-\d.eE+]+\s*[],]|null|NaN))',
-    "packed": b"|".join(STREAMS),
+    "json": _JSON_START,
+    "packed": b"|".join(DECOMPRESSORS),
 }
-_FIXED_OFFSET = rb"\x06\0\0\0[-+]\d\d:\d\d"  # Arrow writes a text after its length.
-_SCHEMA_BYTES = 1 << 20  # An Arrow file starts with its schema.
-_LIBRARY_ERRORS = (
+
+# These errors mean that a file is damaged. Our own readers raise EOFError, which is among them.
+_DAMAGE_ERRORS = (
     pl.exceptions.PolarsError,
     pl.exceptions.PanicException,
     binascii.Error,
     *UNPACKING_ERRORS,
 )
+# The system gives these codes when a disk, a quota or a limit on file size is reached.
+_DISK_FULL_CODES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
-
-def format_of(file: Path) -> str:
-    start = first_bytes(file, 4096)
-    return next((name for name, magic in _FORMATS.items() if re.match(magic, start)), "text")
+# This is a zone like +05:30 in an Arrow schema, where a text follows its length in four bytes.
+_FIXED_OFFSET = rb"\x06\0\0\0[-+]\d\d:\d\d"
+# An Arrow file starts with its schema, which is sought in this many first bytes.
+_SCHEMA_BYTES = 1 << 20
 
 
 @contextmanager
 def contents(data: Any, reading: Reading) -> Iterator[Table | Array]:
-    """Open a file, or another library's table, as a table or an array."""
+    """Open a file, or another library's table, as a table or an array.
+
+    A table reads its columns on demand, so it is valid only within the block. For the same reason,
+    errors that are raised within the block are reported as the file's.
+    """
     if not isinstance(data, str | os.PathLike):
         yield as_table(data)
         return
-    # Columns are read on demand, so errors within the block are the file's too.
     with reported(data), ExitStack() as cleanup:
         file = plain_file(data, cleanup)
         version = FileVersion.of(file)
@@ -66,64 +80,79 @@ def contents(data: Any, reading: Reading) -> Iterator[Table | Array]:
 
 @contextmanager
 def reported(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Turns whatever goes wrong with a file into one line that names it."""
+    """Turn whatever goes wrong with a file into a one-line error that names the file."""
     name = "standard input" if path == "-" else quoted(os.fspath(path))
     try:
         yield
     except ShapegrepError as error:
         raise ShapegrepError(f"{name}: {error}") from None
-    except (*_LIBRARY_ERRORS, OSError) as error:
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    except (*_DAMAGE_ERRORS, OSError) as error:
+        if getattr(error, "errno", None) in _DISK_FULL_CODES:
             raise ShapegrepError(
                 f"the temporary folder has no room for a copy of {name}: set TMPDIR to another"
             ) from None
         if reason := getattr(error, "strerror", None):
             raise ShapegrepError(f"cannot read {name}: {reason}") from None
-        cause = str(error).partition("\n")[0]
-        raise ShapegrepError(f"{name} is damaged or cut short ({quoted(cause)})") from None
+        first_line = str(error).partition("\n")[0]
+        raise ShapegrepError(f"{name} is damaged or cut short ({quoted(first_line)})") from None
+
+
+def format_of(file: Path) -> str:
+    """Return the name of the file's format: a key of `_SIGNATURES`, or "text"."""
+    start = first_bytes(file, 4096)
+    for name, signature in _SIGNATURES.items():
+        if re.match(signature, start):
+            return name
+    return "text"
+
+
+def _open(file: Path, reading: Reading, cleanup: ExitStack) -> Table | Array:
+    match format_of(file):
+        case "empty":
+            raise ShapegrepError("it is empty")
+        case "workbook":
+            from .workbooks import read_workbook  # Importing it loads calamine.
+
+            return read_workbook(file, reading.sheet)
+        case "parquet":
+            pandas_metadata = pl.read_parquet_metadata(file).get("pandas")
+            return from_arrow(scan_columns(file), pandas_metadata)
+        case "arrow":
+            return from_arrow(scan_columns(file))
+        case "arrow stream":
+            _allow_offsets_in(file)
+            return from_arrow(pl.read_ipc_stream(file))
+        case "npy":
+            return _read_npy(file, reading)
+        case "json":
+            return read_json(file.read_bytes())
+        case _:
+            from .text import read_text  # Importing it loads chardet.
+
+            return read_text(file, reading, cleanup)
 
 
 def scan_columns(file: Path) -> pl.LazyFrame:
+    """Open a Parquet or Arrow file without reading its rows."""
     _allow_offsets_in(file)
     scan = pl.scan_parquet if format_of(file) == "parquet" else pl.scan_ipc
-    return cast(pl.LazyFrame, with_periods_as_dates(scan(file, glob=False)))
+    frame: pl.LazyFrame = with_periods_as_dates(scan(file, glob=False))
+    return frame
 
 
 def _allow_offsets_in(file: Path) -> None:
     """Prepare Polars for a Parquet or Arrow file, if its schema names a zone like +05:30."""
     if format_of(file) == "parquet":
-        schema = base64.b64decode(pl.read_parquet_metadata(file).get("ARROW:schema", ""))
+        metadata = pl.read_parquet_metadata(file)
+        schema = base64.b64decode(metadata.get("ARROW:schema", ""))
     else:
         schema = first_bytes(file, _SCHEMA_BYTES)
     if re.search(_FIXED_OFFSET, schema):
         allow_fixed_offsets()
 
 
-def _open(file: Path, reading: Reading, cleanup: ExitStack) -> Table | Array:
-    match kind := format_of(file):
-        case "empty":
-            raise ShapegrepError("it is empty")
-        case "workbook":
-            from .workbooks import read_workbook  # Loads calamine.
-
-            return read_workbook(file, reading.sheet)
-        case "parquet" | "arrow":
-            metadata = pl.read_parquet_metadata(file) if kind == "parquet" else {}
-            return from_arrow(scan_columns(file), metadata.get("pandas"))
-        case "arrow stream":
-            _allow_offsets_in(file)
-            return from_arrow(pl.read_ipc_stream(file))
-        case "npy":
-            return _array(file, reading)
-    if kind == "json":
-        return read_json(file.read_bytes())
-    from .text import read_text  # Loads chardet.
-
-    _check_lines(file)
-    return read_text(file, reading, cleanup)
-
-
-def _array(file: Path, reading: Reading) -> Table | Array:
+def _read_npy(file: Path, reading: Reading) -> Table | Array:
+    """Read a NumPy file: as a table if it has named fields or the user names columns."""
     try:
         array = np.load(file, mmap_mode="r", allow_pickle=False)
     except (ValueError, OverflowError, SyntaxError) as error:
@@ -135,20 +164,6 @@ def _array(file: Path, reading: Reading) -> Table | Array:
     if array.dtype.names:
         return as_table({name: np.array(array[name]) for name in array.dtype.names})
     if array.ndim == 2 and (reading.time or reading.value):
-        return as_table({f"column_{i}": np.array(column) for i, column in enumerate(array.T, 1)})
+        numbered = enumerate(array.T, 1)
+        return as_table({f"column_{number}": np.array(column) for number, column in numbered})
     return np.array(array)
-
-
-def _check_lines(file: Path) -> None:
-    """Touches a page or so in every few megabytes."""
-    with mapped(file) as text:
-        start = 0
-        while start + MAX_LINE_BYTES < len(text):
-            stop = start + MAX_LINE_BYTES + 1
-            end = text.rfind(b"\n", start, stop)
-            start = (end if end >= 0 else text.rfind(b"\r", start, stop)) + 1
-            if not start:
-                raise ShapegrepError(
-                    f"it has a line of more than {MAX_LINE_BYTES / 1e6:.0f} MB, the limit: "
-                    "put each sample on its own line"
-                )

@@ -1,4 +1,8 @@
-"""From a path or standard input to a plain file on disk, whatever it was packed in."""
+"""Turns a path or standard input into a plain file on disk, and gives access to its bytes.
+
+The readers go over a file several times. So whatever is compressed, or comes through a pipe, is
+first copied to the temporary folder.
+"""
 
 import bz2
 import gzip
@@ -17,41 +21,110 @@ from typing import IO, Any
 from ...support.errors import ShapegrepError, listed
 from ...support.temporary import temporary_folder
 
-MAX_UNPACKED_BYTES = 4_000_000_000
-MAX_RATIO, ANY_RATIO_BYTES = 100, 200_000_000  # Real tables shrink some tenfold.
+# A line of text may have at most this many bytes, in a file or in a stream.
 MAX_LINE_BYTES = 16_000_000
 
-STREAMS: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
-_ZIP = b"PK\x03\x04"
-_BLOCK = 1 << 20
+# A temporary copy may have at most this many bytes.
+_MAX_COPY_BYTES = 4_000_000_000
+# A file may unpack to at most this many times its size. Real tables shrink about tenfold.
+_MAX_RATIO = 100
+# A file may unpack to this many bytes, however small it is.
+_ANY_RATIO_BYTES = 200_000_000
+# A copy is made in blocks of this many bytes.
+_BLOCK_BYTES = 1 << 20
+
+# Each key is a pattern of a file's first bytes, and its value is the module that decompresses it.
+DECOMPRESSORS: dict[bytes, Any] = {
+    rb"\x1f\x8b": gzip,
+    rb"BZh\d1AY&SY": bz2,
+    rb"\xfd7zXZ": lzma,
+}
+# The decompressors raise these errors for a damaged file.
 UNPACKING_ERRORS = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
+
+# A zip file starts with these bytes.
+_ZIP_SIGNATURE = b"PK\x03\x04"
+# A zip file with one of these members is an Excel or OpenDocument workbook.
+_WORKBOOK_MEMBERS = {"[Content_Types].xml", "mimetype"}
+# A member of a zip file whose name starts like this is hidden, or only accompanies the data.
+_SIDE_FILE = re.compile(r"\.|readme|licen[cs]e", re.IGNORECASE)
 
 
 def plain_file(path: str | os.PathLike[str], cleanup: ExitStack) -> Path:
-    """The file itself if it can be read as it lies, or else a copy that `cleanup` removes."""
+    """Return the file itself if it can be read in place, or else a copy that `cleanup` removes."""
     file = Path(path).expanduser()
     if path == "-":
         allow_interrupts()
-        file = _copy(sys.stdin.buffer, MAX_UNPACKED_BYTES, cleanup)
-    elif not file.is_file():  # A pipe can be read only once.
+        file = _copy_to_disk(sys.stdin.buffer, _MAX_COPY_BYTES, cleanup)
+    elif not file.is_file():
+        # A named pipe can be read only once.
         allow_interrupts()
-        file = _copy(cleanup.enter_context(file.open("rb")), MAX_UNPACKED_BYTES, cleanup)
-    start, most = first_bytes(file, 16), most_unpacked(file)
-    for magic, module in STREAMS.items():
-        if re.match(magic, start):
-            return _copy(cleanup.enter_context(module.open(file)), most, cleanup)
-    if start.startswith(_ZIP):
-        archive = cleanup.enter_context(zipfile.ZipFile(file))
-        check_unpacked(sum(member.file_size for member in archive.infolist()), most)
-        if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):  # Not a workbook.
-            return _copy(cleanup.enter_context(_only_member(archive)), most, cleanup)
-    return file
+        pipe = cleanup.enter_context(file.open("rb"))
+        file = _copy_to_disk(pipe, _MAX_COPY_BYTES, cleanup)
+    return _unpacked(file, cleanup)
+
+
+def _unpacked(file: Path, cleanup: ExitStack) -> Path:
+    """Return an unpacked copy of a compressed file or a zip file, and any other file as it is."""
+    start = first_bytes(file, 16)
+    limit = min(_MAX_COPY_BYTES, max(_ANY_RATIO_BYTES, _MAX_RATIO * file.stat().st_size))
+    for signature, decompressor in DECOMPRESSORS.items():
+        if re.match(signature, start):
+            stream = cleanup.enter_context(decompressor.open(file))
+            return _copy_to_disk(stream, limit, cleanup)
+    if not start.startswith(_ZIP_SIGNATURE):
+        return file
+
+    archive = cleanup.enter_context(zipfile.ZipFile(file))
+    _check_size(sum(member.file_size for member in archive.infolist()), limit)
+    if _WORKBOOK_MEMBERS.intersection(archive.namelist()):
+        return file
+    stream = cleanup.enter_context(_open_only_member(archive))
+    return _copy_to_disk(stream, limit, cleanup)
+
+
+def _open_only_member(archive: zipfile.ZipFile) -> IO[bytes]:
+    members = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not _SIDE_FILE.match(PurePosixPath(member.filename).name)
+    ]
+    if len(members) != 1:
+        names = listed(member.filename for member in members)
+        raise ShapegrepError(f"it holds {len(members)} files ({names}): unpack the one to search")
+    try:
+        return archive.open(members[0])
+    except RuntimeError:  # This includes the NotImplementedError of an unknown compression.
+        raise ShapegrepError("it has a password, or a rare compression: unpack it first") from None
+
+
+def _copy_to_disk(stream: IO[bytes], limit: int, cleanup: ExitStack) -> Path:
+    copy = scratch_file(cleanup)
+    with copy.open("wb") as target:
+        while block := stream.read(_BLOCK_BYTES):
+            _check_size(target.tell() + len(block), limit)
+            target.write(block)
+    return copy
+
+
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise ShapegrepError(
+            f"it comes to more than {limit / 1e6:,.0f} MB, the limit for what is packed or piped: "
+            "save it as a plain file first"
+        )
 
 
 def allow_interrupts() -> None:
-    """Polars has the system resume a read after Ctrl-C, so a wait on a pipe would never end."""
+    """Let Ctrl-C end a wait on a pipe. Polars tells the system to resume the read instead."""
     if hasattr(signal, "siginterrupt"):
         signal.siginterrupt(signal.SIGINT, True)
+
+
+def scratch_file(cleanup: ExitStack) -> Path:
+    """Return the path for a new temporary file, which `cleanup` removes."""
+    folder = cleanup.enter_context(temporary_folder())
+    return folder / "data"
 
 
 def first_bytes(file: Path, count: int) -> bytes:
@@ -59,47 +132,6 @@ def first_bytes(file: Path, count: int) -> bytes:
         return stream.read(count)
 
 
-def mapped(file: Path) -> mmap.mmap:
+def memory_mapped(file: Path) -> mmap.mmap:
     with file.open("rb") as stream:
         return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
-
-
-def scratch_file(cleanup: ExitStack) -> Path:
-    return cleanup.enter_context(temporary_folder()) / "data"
-
-
-def most_unpacked(file: Path) -> int:
-    return min(MAX_UNPACKED_BYTES, max(ANY_RATIO_BYTES, MAX_RATIO * file.stat().st_size))
-
-
-def check_unpacked(size: int, most: int) -> None:
-    if size > most:
-        raise ShapegrepError(
-            f"it comes to more than {most / 1e6:,.0f} MB, the limit for what is packed or piped: "
-            "save it as a plain file first"
-        )
-
-
-def _copy(stream: IO[bytes], most: int, cleanup: ExitStack) -> Path:
-    copy = scratch_file(cleanup)
-    with copy.open("wb") as target:
-        while block := stream.read(_BLOCK):
-            check_unpacked(target.tell() + len(block), most)
-            target.write(block)
-    return copy
-
-
-def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir()
-        and not re.match(r"(?i)\.|readme|licen[cs]e", PurePosixPath(member.filename).name)
-    ]
-    if len(members) != 1:
-        names = listed(member.filename for member in members)
-        raise ShapegrepError(f"it holds {len(members)} files ({names}): unpack the one to search")
-    try:
-        return archive.open(members[0])
-    except RuntimeError:  # Also NotImplementedError.
-        raise ShapegrepError("it has a password, or a rare compression: unpack it first") from None
