@@ -234,7 +234,8 @@ def two_sensors(keys, times, gap=50):
 
 
 RNG = np.random.default_rng(0)
-UNEVEN, ROWS = RNG.exponential(size=400).cumsum(), np.arange(400)
+UNEVEN = RNG.exponential(size=400).cumsum()
+ROWS = np.arange(400)
 
 
 @pytest.mark.parametrize(

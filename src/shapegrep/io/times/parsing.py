@@ -1,6 +1,7 @@
-"""One column or several as a time axis."""
+"""Turns one column or several into a time axis, by choosing the parser that their cells need."""
 
 import re
+from collections.abc import Callable
 from datetime import tzinfo
 from typing import Any
 
@@ -13,205 +14,219 @@ from ..forks import uses_polars
 from ..formats.frames import as_column
 from ..options import Reading
 from ..tables.cells import Hint
-from ..tables.names import is_hour_name, stamp_format, unit_in, words_of
+from ..tables.names import unit_in, words_of
 from ..tables.numbers import numbers_from_text
 from ..tables.table import as_array, as_written
-from .dates import parse_clocks, parse_dates, unreadable
+from .dates import parse_dates
+from .joining import join_time_columns
 from .numerals import TimeAxis, from_numbers
-from .zones import as_zone, from_local, is_zone_column, zone_of_offsets
+from .strftime import name_spells_format, parse_as_name_spells, parse_with_format
+from .time_texts import (
+    as_time_text,
+    first_filled,
+    first_unread_row,
+    mostly_match,
+    not_times_error,
+    unreadable_time_error,
+    with_words_as_nulls,
+)
+from .times_of_day import parse_clock_readings
+from .zones import as_zone, local_to_utc, zone_of_offsets
 
-_ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}"
+# Polars can parse this common part of ISO 8601 while it reads a file.
+_PLAIN_ISO = re.compile(
+    r"""
+    [12][0-9]{3} - [0-9]{2} - [0-9]{2}
+    (?: (?P<separator> [ T] )
+        \d\d : \d\d
+        (?P<seconds> : \d\d (?: \.\d+ )? )?
+        (?P<utc> Z | \+00:?00 )?
+    )?
+    """,
+    re.VERBOSE,
+)
 
-
-@uses_polars
-def times_from_objects(times: Any) -> tuple[Array, tzinfo | None]:
-    """Numbers that are given as times stay numbers."""
-    if not hasattr(times, "__len__"):
-        raise ShapegrepError(f"`time` must be a column's name or a list, not {quoted(times)}")
-    column = as_column(times, "time")
-    form = "number" if column.dtype.is_numeric() else None
-    return axis_from([column], Reading(time_format=form))[:2]
-
-
-def likely_type(head: pl.Series, reading: Reading) -> Any:
-    """The type, or the parser, for a time column that starts with these cells."""
-    if "%" in (reading.time_format or "") or not len(head):
-        return None
-    if not head.cast(pl.Int64, strict=False).has_nulls():
-        return pl.Int64
-    if not head.cast(pl.Float64, strict=False).has_nulls():
-        doubtful = head.str.contains(r"^[0-9]{9,}\.[0-9]{7}").any()  # A float would round it.
-        return None if doubtful or reading.decimal == "," else pl.Float64
-    iso = re.fullmatch(_ISO + r"(?:([ T])\d\d:\d\d(:\d\d(?:\.\d+)?)?(Z|\+00:?00)?)?", head[0])
-    if not iso:
-        return None
-    if not iso[1]:
-        return pl.Date
-    seconds = (":%S%.f" if head.str.contains(".", literal=True).any() else ":%S") if iso[2] else ""
-    unit: Any = "ns" if head.str.contains(r"\.[0-9]{7}").any() else "us"
-    form, zone = f"%Y-%m-%d{iso[1]}%H:%M{seconds}{iso[3] or ''}", "UTC" if iso[3] else None
-    return lambda texts: texts.str.to_datetime(form, time_unit=unit, time_zone=zone, cache=False)
-
-
-def is_clock(head: pl.Series) -> bool:
-    """Whether these are times of day, without a date."""
-    if head.dtype != pl.String:
-        return head.dtype == pl.Time
-    dotted = _mostly(head, r"^\d\d?\.[0-5]\d\.[0-5]\d$")
-    as_dates = head.str.contains(r"^(0?[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\.").all()
-    return _mostly(head, r"^\d+:\d\d") or (
-        dotted and (not as_dates or words_of(head.name) == ["time"])
-    )
-
-
-def _mostly(texts: pl.Series, pattern: str) -> bool:
-    return texts.str.contains(pattern).sum() > len(texts) / 2
+# This matches a number with either decimal mark. It and the patterns below are in Polars' syntax.
+_NUMERAL = r"^[-+]?[\d,]*\.?[\d,]*([eE][-+]?\d+)?$"
+# This matches the start of 18:30, or of a timer at 120:05.
+_CLOCK_WITH_COLONS = r"^\d+:\d\d"
+# This matches 18.30.00.
+_CLOCK_WITH_DOTS = r"^\d\d?\.[0-5]\d\.[0-5]\d$"
+# This matches the start of a date like 7.03.24.
+_DAY_AND_MONTH_WITH_DOTS = r"^(0?[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\."
+# This matches seconds since 1970, with any decimals.
+_UNIX_SECONDS = r"^\d{9,10}(\.\d*)?$"
+# A float would round seconds since 1970 that have this many decimals.
+_TOO_FINE_FOR_A_FLOAT = r"^[0-9]{9,}\.[0-9]{7}"
 
 
 def axis_from(
     columns: list[pl.Series], reading: Reading, keys: pl.Series | None = None
 ) -> TimeAxis:
-    """The times that some columns give together. `keys` part a long table's series."""
-    cells = columns[0] if len(columns) == 1 else _joined(columns)
-    if len(columns) == 1 and not reading.time_format and _fit_their_name(cells):
-        cells = _as_text(cells).str.zfill(len(cells.name.strip("#<> ")))
-        axis = _from_text(cells, Reading(time_format=stamp_format(cells.name)))
-    elif isinstance(cells.dtype, pl.String | pl.Categorical | pl.Enum) or (
-        "%" in (reading.time_format or "") and cells.dtype.is_numeric()
-    ):
-        axis = _from_text(as_written(cells), reading)
-    elif cells.dtype.is_numeric():
-        axis = from_numbers(cells.cast(pl.Float64) if cells.dtype == pl.Decimal else cells, reading)
-    elif cells.dtype == pl.Time:
-        axis = _from_text(_as_text(cells), reading)
-    elif cells.dtype.is_temporal():
-        zone = getattr(cells.dtype, "time_zone", None)
-        axis = TimeAxis(as_array(cells), as_zone(zone) if zone else None, [])
+    """Read the times that some columns give together.
+
+    Args:
+        columns: One column of times, or several, such as a date and a time of day.
+        reading: The user's choices, of which the format, the order of day and month, the decimal
+            mark and the zone apply.
+        keys: In a long table, the series of each row. When summer time ends, each series passes
+            through the repeated hour on its own.
+    """
+    if len(columns) > 1:
+        cells = join_time_columns(columns)
+        axis = _from_column(cells, reading)
     else:
-        raise ShapegrepError(
-            f"column {quoted(cells.name)} holds neither times nor numbers: "
-            "choose another with `time`"
-        )
+        cells = columns[0]
+        if not reading.time_format and name_spells_format(cells):
+            axis = _from_temporal(parse_as_name_spells(cells))
+        else:
+            axis = _from_column(cells, reading)
+
     if axis.times.dtype.kind not in "Mm":
         axis = axis._replace(unit=unit_in([cells.name]))
     if reading.timezone is None:
         return axis
+
     zone = as_zone(reading.timezone)
     if axis.times.dtype.kind != "M":
         raise ShapegrepError(f"`timezone` needs dates, which column {quoted(cells.name)} lacks")
-    return TimeAxis(
-        axis.times if axis.zone else from_local(axis.times, zone, keys), zone, axis.notes
-    )
+    instants = axis.times if axis.zone else local_to_utc(axis.times, zone, keys)
+    return TimeAxis(instants, zone, axis.notes)
 
 
-def _fit_their_name(cells: pl.Series) -> bool:
-    """Whether the cells are digits in the form that a name like DDMMYYYY spells out."""
-    if not stamp_format(cells.name) or cells.dtype.is_temporal():
-        return False
-    size = len(cells.name.strip("#<> "))
-    return _mostly(_as_text(cells.head(1000)), rf"^\d{{{size - 1},{size}}}$")
+@uses_polars
+def times_from_objects(times: Any) -> tuple[Array, tzinfo | None]:
+    """Convert a list or an array that was given as `time`, and return it with any zone.
+
+    Numbers stay numbers here, even if they look like dates.
+    """
+    if not hasattr(times, "__len__"):
+        raise ShapegrepError(f"`time` must be a column's name or a list, not {quoted(times)}")
+    column = as_column(times, "time")
+    time_format = "number" if column.dtype.is_numeric() else None
+    axis = axis_from([column], Reading(time_format=time_format))
+    return axis.times, axis.zone
 
 
-def _as_text(cells: pl.Series) -> pl.Series:
-    if cells.dtype == pl.Duration:
-        cells = cells.dt.total_nanoseconds().cast(pl.Time, strict=False)
-    if cells.dtype.is_temporal():
-        return cells.dt.to_string("%H:%M:%S%.f" if cells.dtype == pl.Time else "%Y-%m-%d")
-    return as_written(cells).str.strip_suffix(".0").replace("", None)
+def _from_column(cells: pl.Series, reading: Reading) -> TimeAxis:
+    dtype = cells.dtype
+    is_text = isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
+    if is_text or (dtype.is_numeric() and _has_strftime_format(reading)):
+        return _from_text(as_written(cells), reading)
+    if dtype == pl.Decimal:
+        return from_numbers(cells.cast(pl.Float64), reading)
+    if dtype.is_numeric():
+        return from_numbers(cells, reading)
+    if dtype == pl.Time:
+        return _from_text(as_time_text(cells), reading)
+    if dtype.is_temporal():
+        return _from_temporal(cells)
+    raise not_times_error(cells.name)
 
 
-def _joined(columns: list[pl.Series]) -> pl.Series:
-    """A date and its time of day or hour, or a year, a month and so on; then any zone."""
-    if is_zone_column(columns[-1]):
-        zones = _as_text(columns[-1]).fill_null("")
-        stamps = _joined(columns[:-1]) if columns[2:] else columns[0].cast(pl.String)
-        return stamps + " " + zones
-    texts = [_as_text(column) for column in columns]
-    if words_of(columns[0].name) == ["year"]:
-        joined = texts[0]
-        for separator, text in zip("-- ::", texts[1:], strict=False):
-            joined = joined + separator + text.str.zfill(2)
-        return joined + ":00" * (len(texts) == 4)
-    days, clocks = texts[:2]
-    if is_hour_name(columns[1].name):
-        clocks = clocks + ":" + (texts[2].str.zfill(2) if texts[2:] else "00")
-    if _fit_their_name(columns[0]):
-        days = _as_text(pl.Series(axis_from(columns[:1], Reading()).times))
-    if days.str.contains(r"^\d{5}$").all():
-        days = _as_text(
-            pl.Series(from_numbers(days.cast(pl.Int64), Reading(time_format="excel")).times)
-        )
-    if clocks.str.contains(r"^\d{1,6}$").all():  # 93000, or 930.
-        clocks = clocks.str.zfill(6 if clocks.str.len_bytes().gt(4).any() else 4)
-        clocks = clocks.str.replace_all(r"\d\d", ":$0").str.slice(1)
-    days = days.str.replace(r"[ T]00:00(:00)?$", "")
-    days = days.forward_fill().zip_with(clocks.is_not_null(), days)  # Written once for each day.
-    # A date with no time of day stands for itself, unless other rows show that it has many.
-    has_clocks = days.is_in(days.filter(clocks.is_not_null()).implode())
-    return (days + " " + clocks).zip_with(has_clocks.fill_null(True), days)
+def _has_strftime_format(reading: Reading) -> bool:
+    return reading.time_format is not None and "%" in reading.time_format
+
+
+def _from_temporal(cells: pl.Series) -> TimeAxis:
+    zone_name = getattr(cells.dtype, "time_zone", None)
+    return TimeAxis(as_array(cells), as_zone(zone_name) if zone_name else None, [])
 
 
 def _from_text(texts: pl.Series, reading: Reading) -> TimeAxis:
-    texts = texts.set(~texts.str.contains(r"\d").fill_null(True), None)  # Such rows have no time.
-    head, form = texts.drop_nulls().head(1000), reading.time_format or ""
-    if not len(head):
-        raise ShapegrepError(
-            f"column {quoted(texts.name)} holds neither times nor numbers: "
-            "choose another with `time`"
-        )
-    if "%" in form:
-        return _with_format(texts, form)
-    if form or _mostly(head, r"^[-+]?[\d,]*\.?[\d,]*([eE][-+]?\d+)?$"):
+    texts = with_words_as_nulls(texts)
+    if reading.time_format and _has_strftime_format(reading):
+        return _from_temporal(parse_with_format(texts, reading.time_format))
+    head = first_filled(texts)
+    # Every other `time_format` says what numbers mean.
+    if reading.time_format or mostly_match(head, _NUMERAL):
         return _from_numerals(texts, reading)
-    parsed = parse_clocks(texts) if is_clock(head) else parse_dates(texts, reading)
-    if parsed.offsets is None:
-        return TimeAxis(parsed.times, None, parsed.notes)
-    instants = parsed.times - parsed.offsets.astype("m8[m]")
-    known = ~np.isnat(instants)
-    return TimeAxis(instants, zone_of_offsets(instants[known], parsed.offsets[known]), parsed.notes)
+    if is_clock(head):
+        return TimeAxis(parse_clock_readings(texts), None, [])
+
+    dates = parse_dates(texts, reading)
+    if dates.offset_minutes is None:
+        return TimeAxis(dates.local_times, None, dates.notes)
+    instants = dates.local_times - dates.offset_minutes.astype("m8[m]")
+    has_time = ~np.isnat(instants)
+    zone = zone_of_offsets(instants[has_time], dates.offset_minutes[has_time])
+    return TimeAxis(instants, zone, dates.notes)
 
 
-def _with_format(texts: pl.Series, form: str) -> TimeAxis:
-    chrono = form.replace(".%f", "%.f")  # Polars' own %f is a count of nanoseconds.
-    unit: Any = "ns" if texts.str.contains(r"\.\d{7}").any() else "us"
-    written = texts
-    if re.search("%[-_0]?[HIkl]", form) and not re.search("%[-_0]?[MRTXrcs+]", form):
-        chrono, texts = f"{chrono}|%M", texts + "|00"  # Polars wants minutes with every hour.
-    try:
-        if re.search("%[-_0]?[YyFDsdjcxv+]", form):
-            parsed = texts.str.to_datetime(chrono, time_unit=unit, strict=False)
-        else:
-            parsed = texts.str.to_time(chrono, strict=False).cast(pl.Duration("ns"))
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).partition("\n")[0]
-        raise ShapegrepError(
-            f"`time_format` {quoted(form)} is not valid ({quoted(cause)})"
-        ) from None
-    if len(unread := (parsed.is_null() & texts.is_not_null()).arg_true()):
-        raise ShapegrepError(
-            f"row {unread[0]} of the time column {quoted(texts.name)} is "
-            f"{quoted(written[unread[0]])}, which does not fit `time_format` {quoted(form)}"
-        )
-    return axis_from([parsed], Reading())
+def is_clock(head: pl.Series) -> bool:
+    """Tell whether a column's first cells are times of day, without a date."""
+    if head.dtype != pl.String:
+        return head.dtype == pl.Time
+    if mostly_match(head, _CLOCK_WITH_COLONS):
+        return True
+    if not mostly_match(head, _CLOCK_WITH_DOTS):
+        return False
+    # Cells like 10.11.12 are dates if they all can be, unless the column is called just "time".
+    could_be_dates = head.str.contains(_DAY_AND_MONTH_WITH_DOTS).all()
+    return not could_be_dates or words_of(head.name) == ["time"]
 
 
 def _from_numerals(texts: pl.Series, reading: Reading) -> TimeAxis:
-    numbers = texts.cast(pl.Int64, strict=False)
-    if numbers.count() < texts.count():
-        if (
-            texts.str.contains(r"^\d{9,10}(\.\d*)?$").all()
-            and texts.str.contains(r"\.\d{7}").any()
-            and reading.time_format in (None, "s")
-        ):
-            parts = texts.str.split_exact(".", 1).struct  # A float cannot hold their nanoseconds.
-            fraction = parts[1].fill_null("").str.pad_end(9, "0").str.head(9)
-            return from_numbers(
-                (parts[0] + fraction).cast(pl.Int64, strict=False).alias(texts.name), Reading()
-            )
-        commas = texts.str.contains(",").any()
-        numbers, _ = numbers_from_text(
-            texts, reading.decimal, lambda: Hint(None, "," if commas else ".")
-        )
-    if len(unread := (numbers.is_null() & texts.is_not_null()).arg_true()):
-        raise unreadable(texts, unread[0])
+    integers = texts.cast(pl.Int64, strict=False)
+    if integers.count() == texts.count():
+        return from_numbers(integers, reading)
+    if reading.time_format in (None, "s") and _are_unix_seconds_with_nanoseconds(texts):
+        return from_numbers(_as_whole_nanoseconds(texts), Reading())
+
+    hint = Hint(None, "," if texts.str.contains(",").any() else ".")
+    numbers, _ = numbers_from_text(texts, reading.decimal, lambda: hint)
+    unread_row = first_unread_row(texts, numbers)
+    if unread_row is not None:
+        raise unreadable_time_error(texts, unread_row)
     return from_numbers(numbers, reading)
+
+
+def _are_unix_seconds_with_nanoseconds(texts: pl.Series) -> bool:
+    return texts.str.contains(_UNIX_SECONDS).all() and texts.str.contains(r"\.\d{7}").any()
+
+
+def _as_whole_nanoseconds(seconds: pl.Series) -> pl.Series:
+    """Convert decimal seconds as text, since a float cannot hold the nanoseconds of Unix time."""
+    parts = seconds.str.split_exact(".", 1).struct
+    nine_decimals = parts[1].fill_null("").str.pad_end(9, "0").str.head(9)
+    return (parts[0] + nine_decimals).cast(pl.Int64, strict=False).alias(seconds.name)
+
+
+def likely_type(head: pl.Series, reading: Reading) -> Any:
+    """Guess from a time column's first texts how Polars can convert it while reading the file.
+
+    Returns:
+        A Polars type, or a function that parses an expression, or None to leave it as text.
+    """
+    if _has_strftime_format(reading) or not len(head):
+        return None
+    if not head.cast(pl.Int64, strict=False).has_nulls():
+        return pl.Int64
+    if not head.cast(pl.Float64, strict=False).has_nulls():
+        if reading.decimal == "," or head.str.contains(_TOO_FINE_FOR_A_FLOAT).any():
+            return None
+        return pl.Float64
+    first_stamp = _PLAIN_ISO.fullmatch(head[0])
+    if first_stamp is None:
+        return None
+    if first_stamp["separator"] is None:
+        return pl.Date
+    return _iso_parser(first_stamp, head)
+
+
+def _iso_parser(first_stamp: re.Match[str], head: pl.Series) -> Callable[[pl.Expr], pl.Expr]:
+    """Make a parser for stamps like the first, with as many decimals as the head shows."""
+    time_format = f"%Y-%m-%d{first_stamp['separator']}%H:%M"
+    if first_stamp["seconds"]:
+        has_fractions = head.str.contains(".", literal=True).any()
+        time_format += ":%S%.f" if has_fractions else ":%S"
+    zone = None
+    if first_stamp["utc"]:
+        time_format += first_stamp["utc"]
+        zone = "UTC"
+    unit: Any = "ns" if head.str.contains(r"\.[0-9]{7}").any() else "us"
+
+    def parse(texts: pl.Expr) -> pl.Expr:
+        return texts.str.to_datetime(time_format, time_unit=unit, time_zone=zone, cache=False)
+
+    return parse
