@@ -9,10 +9,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 import pytest
-from cases import HEAD_AND_SHOULDERS, drawn, walk
+from cases import HEAD_AND_SHOULDERS, SUNSPOTS, drawn, walk
 
 import shapegrep as sg
 from shapegrep.cli import run
+from shapegrep.stats.measures import measured
 
 HOURS_ON = [6, 7, 8, 9, 10]
 START = datetime(2024, 7, 1, tzinfo=ZoneInfo("Europe/Berlin"))
@@ -127,3 +128,18 @@ def test_a_table_of_the_top_ten_says_how_to_list_more():
     for matches in (sg.search(values, "peak")[:5], sg.search(values, "peak", top=10)):
         assert "may be more" not in str(matches)
     assert "may be more" not in str(sg.search(values[:1000], "peak"))
+
+
+def test_the_command_works_out_a_measure_once_for_its_table_and_picture(tmp_path, monkeypatch):
+    expressions = []
+
+    def recording(matches, expression):
+        expressions.append(expression)
+        return measured(matches, expression)
+
+    monkeypatch.setattr("shapegrep.cli.meaning.measured", recording)
+    monkeypatch.setattr("shapegrep.api.matches.measured", recording)
+    picture = tmp_path / "drift.png"
+    run(["search", "peak", str(SUNSPOTS), "--top", "1", "--measure", "p1", "--plot", str(picture)])
+    assert picture.exists()
+    assert expressions == ["p1"]

@@ -9,6 +9,7 @@ import pytest
 from cases import SUNSPOTS, Q, T, walk
 
 import shapegrep as sg
+from shapegrep.model.notes import NoteKind, note_kind
 from shapegrep.model.schema import column_names
 from shapegrep.output.tables import format_score
 from shapegrep.output.thinning import visible_samples
@@ -151,3 +152,19 @@ def test_a_long_series_is_thinned_but_keeps_its_spikes():
     samples = visible_samples(values)
     assert len(samples) <= 8000
     assert {12_345, 654_321} <= set(samples)
+
+
+def test_exports_keep_their_columns_in_the_released_order():
+    released = (
+        "start end start_row end_row score distance rho pip_rows key "
+        "height min max mean at at_row pattern is_example complete"
+    )
+    assert " ".join(column_names()).startswith(released)
+
+
+def test_a_note_is_text_that_keeps_its_kind_through_pickling():
+    nothing = pickle.loads(pickle.dumps(sg.search(walk(200), "0,1,0", min_score=1)))
+    note = nothing.notes[-1]
+    assert note == "no window scores 1 or more (lower `min_score`)"
+    assert note_kind(note) is NoteKind.NOTHING_FOUND
+    assert note_kind("any other text") is NoteKind.OTHER

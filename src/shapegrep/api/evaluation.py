@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,12 +15,16 @@ from ..model.labels import NEEDS_KEYS, Label
 from ..model.match import Match
 from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, count, listed, quoted, suggestion
+from .origin import Origin
 
 if TYPE_CHECKING:
     from .matches import Matches
 
-# A match finds a label if what they share is at least this part of what they cover together.
-LEAST_OVERLAP = 0.5
+# A match finds a label if their intersection over their union is at least this.
+_MIN_OVERLAP = 0.5
+
+# This maps each pattern's name to the kind of label that it is to find. None is any kind.
+_WantedKinds: TypeAlias = dict[str | None, str | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +36,16 @@ class Evaluation:
         false: The matches that found none.
         missed: The labels that no match found.
         kinds: The kinds of label that were counted, if the labels have kinds.
+        precision, recall, f1: The usual measures of agreement, each from 0 to 1.
+
+    Example:
+        >>> import shapegrep as sg
+        >>> cycles = sg.search("examples/sunspots_monthly.csv", "peak", top=3)
+        >>> result = cycles.evaluate([("1954-04-01", "1964-10-01"), ("1798-04-01", "1810-07-01")])
+        >>> len(result.true), len(result.false), len(result.missed)
+        (1, 2, 1)
+        >>> result.recall
+        0.5
     """
 
     true: "Matches"
@@ -42,17 +56,17 @@ class Evaluation:
     @property
     def precision(self) -> float:
         """The share of the matches that are true. It is 1 if there are none."""
-        return _share(len(self.true), len(self.false))
+        return _success_rate(len(self.true), len(self.false))
 
     @property
     def recall(self) -> float:
         """The share of the labels that were found. It is 1 if there are none."""
-        return _share(len(self.true), len(self.missed))
+        return _success_rate(len(self.true), len(self.missed))
 
     @property
     def f1(self) -> float:
         """The harmonic mean of the precision and the recall."""
-        return _share(2 * len(self.true), len(self.false) + len(self.missed))
+        return _success_rate(2 * len(self.true), len(self.false) + len(self.missed))
 
     def __repr__(self) -> str:
         labels = count(len(self.true) + len(self.missed), "label")
@@ -64,119 +78,177 @@ class Evaluation:
         )
 
 
-class _Placed(NamedTuple):
-    """The labels that lie in one series, with the first and the last sample of each."""
+def _success_rate(successes: int, failures: int) -> float:
+    total = successes + failures
+    return successes / total if total else 1.0
 
-    series: Series
-    labels: list[Label]
-    firsts: Array
-    lasts: Array
-    kinds: Array
+
+class _LabelSpan(NamedTuple):
+    """A label, with its first and its last sample in the series that it lies in."""
+
+    label: Label
+    first: int
+    last: int
+
+
+class _SeriesLabels:
+    """The labels that lie in one series, as arrays that a match can be compared with at once."""
+
+    def __init__(self, series: Series, spans: Sequence[_LabelSpan]) -> None:
+        self.series = series
+        self.labels = [span.label for span in spans]
+        self.firsts = np.array([span.first for span in spans], int)
+        self.lasts = np.array([span.last for span in spans], int)
+        self.kinds = np.array([span.label.kind for span in spans], object)
 
     def overlaps(self, match: Match) -> Array:
-        """For each label, what it shares with a match over what they cover together.
+        """Return each label's intersection over union with a match.
 
-        A single moment counts as shared in full by a match that holds it.
+        A label of a single moment has 1 if the match holds it. The result is 0 or less for a label
+        that the match does not touch.
         """
         first = self.series.start_of(match.window, match.start_row)
         last = first + len(match.window) - 1
-        shared = np.minimum(last, self.lasts) - np.maximum(first, self.firsts)
-        covered = np.maximum(last, self.lasts) - np.minimum(first, self.firsts)
+        intersections = np.minimum(last, self.lasts) - np.maximum(first, self.firsts)
+        unions = np.maximum(last, self.lasts) - np.minimum(first, self.firsts)
+        ratios = intersections / np.maximum(unions, 1)
         is_moment = self.firsts == self.lasts
-        return np.asarray(np.where(is_moment, shared == 0, shared / np.maximum(covered, 1)))
+        return np.asarray(np.where(is_moment, intersections == 0, ratios))
 
     def kinds_found_by(self, match: Match) -> list[str]:
-        return [kind for kind in self.kinds[self.overlaps(match) >= LEAST_OVERLAP] if kind]
+        """Return the kind of each label that a match overlaps enough, if the label has one."""
+        is_found = self.overlaps(match) >= _MIN_OVERLAP
+        return [kind for kind in self.kinds[is_found] if kind]
 
-    def are_of(self, kinds: Collection[str | None]) -> Array:
-        """Which labels are of one of some kinds. None stands for any kind."""
+    def is_of_kind(self, kinds: Collection[str | None]) -> Array:
+        """Return whether each label is of one of some kinds. None stands for any kind."""
         if None in kinds:
             return np.ones(len(self.labels), bool)
         return np.asarray(np.any([self.kinds == kind for kind in kinds], axis=0))
 
 
-def evaluation_of(matches: "Matches", given: Any, kind: str | None) -> Evaluation:
-    """Let each match, best first, claim the label that it overlaps most."""
-    if matches.origin is None:
+def evaluation_of(matches: "Matches", given_labels: Any, kind: str | None) -> Evaluation:
+    """Compare matches with labels, in any form that `Matches.evaluate` takes."""
+    origin = matches.origin
+    if origin is None:
         raise ShapegrepError("a watch keeps no data to place labels in: use a back-test")
-    labels, kind_column = read_labels(given)
-    key_columns = names_in(matches.origin.reading.by)
+
+    labels, kind_column = read_labels(given_labels)
+    key_columns = names_in(origin.reading.by)
     if kind_column in [name.casefold() for name in key_columns]:
+        # The column that looked like the labels' kinds only says which series they lie in.
         labels = [replace(label, kind=None) for label in labels]
     all_kinds = sorted({label.kind for label in labels if label.kind})
-    placed = _placed(labels, matches.origin.series(), key_columns)
+    labels_by_key = _place_labels(labels, origin.series(), key_columns)
 
-    names = [query.name for query in getattr(matches.origin.query, "every", ())] or [None]
-    if kind is not None and kind in names:
-        names = [kind]
+    patterns = pattern_names(origin) or [None]
+    if kind is not None and kind in patterns:  # The kind is one pattern's name, so it alone counts.
+        patterns = [kind]
         matches = matches[[match.pattern == kind for match in matches]]
-    wanted = {}
-    for name in names:
-        examples = [match for match in matches if match.is_example and match.pattern == name]
-        example_kinds = []
-        for match in examples:
-            example_kinds += placed[match.key].kinds_found_by(match)
-        wanted[name] = _kind_for(name, kind, all_kinds, example_kinds)
+    wanted: _WantedKinds = {}
+    for pattern in patterns:
+        example_kinds = _kinds_of_examples(matches, pattern, labels_by_key)
+        wanted[pattern] = _wanted_kind(pattern, kind, all_kinds, example_kinds)
 
-    is_open = {key: in_series.are_of(wanted.values()) for key, in_series in placed.items()}
-    is_true = np.zeros(len(matches), bool)
-    for index, match in enumerate(matches):
-        in_series = placed[match.key]
-        may_claim = is_open[match.key] & in_series.are_of([wanted[match.pattern]])
-        overlaps = in_series.overlaps(match) * may_claim
-        if overlaps.max(initial=0) >= LEAST_OVERLAP:
-            is_true[index] = True
-            is_open[match.key][overlaps.argmax()] = False
-
-    missed = [label for key in placed for label in compress(placed[key].labels, is_open[key])]
-    counted = all_kinds if None in wanted.values() else sorted(set(map(str, wanted.values())))
-    return Evaluation(matches[is_true], matches[~is_true], tuple(missed), tuple(counted))
+    is_true, missed = _claim_labels(matches, labels_by_key, wanted)
+    wanted_kinds = {str(kind) for kind in wanted.values()}
+    counted_kinds = all_kinds if None in wanted.values() else sorted(wanted_kinds)
+    return Evaluation(matches[is_true], matches[~is_true], tuple(missed), tuple(counted_kinds))
 
 
-def _placed(
+def pattern_names(origin: Origin) -> list[str | None]:
+    """Return the name of each pattern that `search` sought. A lone pattern's name is None.
+
+    The list is empty for any other result, such as anomalies.
+    """
+    return [query.name for query in getattr(origin.query, "every", ())]
+
+
+def _place_labels(
     labels: Sequence[Label],
-    series: Mapping[str | None, Series],
+    series_by_key: Mapping[str | None, Series],
     key_columns: Sequence[str],
-) -> dict[str | None, _Placed]:
-    """The labels of each series that was searched. Those outside its range are left out."""
-    ends: dict[str | None, list[tuple[Label, int, int]]] = {key: [] for key in series}
+) -> dict[str | None, _SeriesLabels]:
+    """Return the labels of each series that was searched. Those outside its range are left out."""
+    spans: dict[str | None, list[_LabelSpan]] = {key: [] for key in series_by_key}
     for label in labels:
-        key = label.key_by(key_columns)
-        if len(series) == 1 and (key is None or None in series):
-            [key] = series
-        elif key is None:
-            raise ShapegrepError(NEEDS_KEYS)
-        if key in series and len(series[key]):
-            first, after = samples_at(label, series[key])
-            if after > first:
-                ends[key].append((label, first, after - 1))
-    return {
-        key: _Placed(
-            series[key],
-            [label for label, _, _ in entries],
-            np.array([first for _, first, _ in entries], int),
-            np.array([last for _, _, last in entries], int),
-            np.array([label.kind for label, _, _ in entries], object),
-        )
-        for key, entries in ends.items()
-    }
+        key = _key_of_label(label, series_by_key.keys(), key_columns)
+        series = series_by_key.get(key)
+        if series is None or not len(series):
+            continue
+        first, stop = samples_at(label, series)
+        if stop > first:
+            spans[key].append(_LabelSpan(label, first, stop - 1))
+    return {key: _SeriesLabels(series, spans[key]) for key, series in series_by_key.items()}
 
 
-def _kind_for(
-    name: str | None, given: str | None, kinds: Sequence[str], kinds_of_examples: Sequence[str]
+def _key_of_label(
+    label: Label, keys: Collection[str | None], key_columns: Sequence[str]
 ) -> str | None:
-    """The kind of label that a pattern's matches are to find. None stands for any kind."""
-    if given is not None:
-        if given not in kinds:
+    """Return the key of a label's series. A lone series has the label if either lacks a key."""
+    key = label.key_by(key_columns)
+    if len(keys) == 1 and (key is None or None in keys):
+        return next(iter(keys))
+    if key is None:
+        raise ShapegrepError(NEEDS_KEYS)
+    return key
+
+
+def _kinds_of_examples(
+    matches: "Matches", pattern: str | None, labels_by_key: Mapping[str | None, _SeriesLabels]
+) -> list[str]:
+    """Return the kinds of the labels on which a pattern's own examples lie, with repeats."""
+    kinds = []
+    for match in matches:
+        if match.is_example and match.pattern == pattern:
+            kinds += labels_by_key[match.key].kinds_found_by(match)
+    return kinds
+
+
+def _wanted_kind(
+    pattern: str | None,
+    given_kind: str | None,
+    all_kinds: Sequence[str],
+    example_kinds: Sequence[str],
+) -> str | None:
+    """Return the kind of label that a pattern's matches are to find. None stands for any kind."""
+    if given_kind is not None:
+        if given_kind not in all_kinds:
+            hint = suggestion(str(given_kind), all_kinds)
             raise ShapegrepError(
-                f"`kind` {quoted(given)} is not among the labels{suggestion(str(given), kinds)}: "
-                f"their kinds are {listed(kinds) or 'not given'}"
+                f"`kind` {quoted(given_kind)} is not among the labels{hint}: "
+                f"their kinds are {listed(all_kinds) or 'not given'}"
             )
-        return given
-    if name in kinds:
-        return name
-    return Counter(kinds_of_examples).most_common(1)[0][0] if kinds_of_examples else None
+        return given_kind
+    if pattern in all_kinds:
+        return pattern
+    if example_kinds:
+        [(commonest, _)] = Counter(example_kinds).most_common(1)
+        return commonest
+    return None
 
 
-def _share(part: int, rest: int) -> float:
-    return part / (part + rest) if part + rest else 1.0
+def _claim_labels(
+    matches: "Matches", labels_by_key: Mapping[str | None, _SeriesLabels], wanted: _WantedKinds
+) -> tuple[Array, list[Label]]:
+    """Let each match, best first, claim the unclaimed label of its kind that it overlaps most.
+
+    Returns:
+        Whether each match claimed a label, and the labels of the wanted kinds that are left.
+    """
+    is_unclaimed = {
+        key: labels.is_of_kind(wanted.values()) for key, labels in labels_by_key.items()
+    }
+    is_true = np.zeros(len(matches), bool)
+    for rank, match in enumerate(matches):
+        labels = labels_by_key[match.key]
+        may_claim = is_unclaimed[match.key] & labels.is_of_kind([wanted[match.pattern]])
+        overlaps = np.where(may_claim, labels.overlaps(match), 0)
+        if overlaps.max(initial=0) >= _MIN_OVERLAP:
+            is_true[rank] = True
+            is_unclaimed[match.key][overlaps.argmax()] = False
+
+    missed: list[Label] = []
+    for key, labels in labels_by_key.items():
+        missed += compress(labels.labels, is_unclaimed[key])
+    return is_true, missed

@@ -1,23 +1,45 @@
 """The options that ask more about matches: what they measure, and whether they mean anything."""
 
 from dataclasses import dataclass
-from typing import Annotated, NoReturn
+from typing import Annotated, NamedTuple, NoReturn
 
 from typer import Option
 
 from ..api.matches import Matches
 from ..model.durations import format_seconds, parse_length
-from ..stats.measures import measured
+from ..stats.measures import Measured, measured
 from ..support.errors import ShapegrepError, quoted, whole_number
 from .options import Percent
-from .output import Column, Format, report
+from .output import Column, Format, MatchReport
+
+# `--chance` tries this many random series unless it is told otherwise, as `Matches.chance` does.
+_DEFAULT_TRIALS = 200
+
+
+class AlarmRate(NamedTuple):
+    """A number of false alarms in a length such as "30d", or in all of the data if that is None."""
+
+    alarms: float
+    per: str | None
 
 
 @dataclass(frozen=True)
 class Questions:
+    """What the options ask about the matches of a search, once they have been checked.
+
+    Attributes:
+        trials: How many random series to try for p-values. None asks for no p-values.
+        seed: The seed of the random series.
+        false_alarms: The rate of false alarms for which to suggest a lowest score.
+        horizon: How far past each match to measure the change. None asks for no changes.
+        percent: Whether those changes are in percent.
+        corners: Whether to list each match's corners.
+        measures: Expressions to work out for each match.
+    """
+
     trials: int | None
     seed: int
-    false_alarms: tuple[float, str | None] | None
+    false_alarms: AlarmRate | None
     horizon: str | None
     percent: bool
     corners: bool
@@ -31,25 +53,40 @@ class Questions:
         hints: list[str],
         progress: bool | None,
     ) -> NoReturn:
-        columns, outcomes = [], None
-        if self.horizon:  # First, since it is quick and may be refused.
-            outcomes = matches.outcomes(self.horizon, percent=self.percent)
-            columns.append(Column("next", outcomes.changes, outcomes.written))
+        """Answer the questions, write the matches with the answers, and exit."""
+        # The outcomes are worked out first, since they are quick and may be refused.
+        outcomes = matches.outcomes(self.horizon, percent=self.percent) if self.horizon else None
+
+        columns = []
         if self.trials:
             p_values = matches.chance(self.trials, self.seed, progress=progress)
-            columns.insert(
-                0, Column("chance", p_values, lambda p: f"{p:.3f}" if p >= 1e-3 else f"{p:.0e}")
-            )
+            columns.append(Column("chance", p_values, _format_p_value))
+        if outcomes:
+            columns.append(Column("next", outcomes.changes, outcomes.written))
         if self.false_alarms:
-            number, per = self.false_alarms
-            score = matches.suggest_min_score(number, per, seed=self.seed, progress=progress)
-            rate = f"{number:g} in {per or 'all of this data'}"
-            hints = [*hints, f"`min_score` {score:.4f} keeps false alarms to about {rate}"]
-        for text in self.measures:
-            measure = measured(matches, text)
-            write = format_seconds if measure.is_in_seconds else "{:.6g}".format
-            columns.append(Column(text, measure.numbers, write, is_drawn=True))
-        report(matches, form, plot, hints, columns, outcomes, corners=self.corners)
+            hints = [*hints, _min_score_hint(matches, self.false_alarms, self.seed, progress)]
+        measures = [measured(matches, expression) for expression in self.measures]
+        columns += map(_measure_column, measures)
+
+        report = MatchReport(
+            matches, hints, columns, outcomes, corners=self.corners, measures=measures
+        )
+        report.write(form, plot)
+
+
+def _format_p_value(p_value: float) -> str:
+    return f"{p_value:.3f}" if p_value >= 1e-3 else f"{p_value:.0e}"
+
+
+def _min_score_hint(matches: Matches, rate: AlarmRate, seed: int, progress: bool | None) -> str:
+    score = matches.suggest_min_score(rate.alarms, rate.per, seed=seed, progress=progress)
+    length = rate.per or "all of this data"
+    return f"`min_score` {score:.4f} keeps false alarms to about {rate.alarms:g} in {length}"
+
+
+def _measure_column(measure: Measured) -> Column:
+    write = format_seconds if measure.is_in_seconds else "{:.6g}".format
+    return Column(measure.text, measure.numbers, write)
 
 
 def questions(
@@ -83,14 +120,15 @@ def questions(
         Option(metavar="EXPRESSION", help="Add and plot a measure, like 't3 - t2'. Repeatable."),
     ] = None,
 ) -> Questions:
+    """Declare the options for Typer, and check them before the search starts."""
     if next is not None:
         parse_length("next", next)
     elif percent:
         raise ShapegrepError("`percent` goes with `next`: add it, as in `next` 30d")
-    count = whole_number("trials", 200 if trials is None else trials, 1)
-    rate = None if false_alarms is None else _rate(false_alarms)
+    trial_count = whole_number("trials", _DEFAULT_TRIALS if trials is None else trials, 1)
+    rate = None if false_alarms is None else _parse_rate(false_alarms)
     return Questions(
-        trials=count if chance or trials else None,
+        trials=trial_count if chance or trials else None,
         seed=whole_number("seed", seed, 0),
         false_alarms=rate,
         horizon=next,
@@ -100,11 +138,12 @@ def questions(
     )
 
 
-def _rate(text: str) -> tuple[float, str | None]:
-    number, _, per = text.partition("/")
+def _parse_rate(text: str) -> AlarmRate:
+    """Read a rate like "1/30d", or a bare number of false alarms in all of the data."""
+    alarms, _, per = text.partition("/")
     if per:
         parse_length("false_alarms", per)
     try:
-        return float(number), per or None
+        return AlarmRate(float(alarms), per or None)
     except ValueError:
         raise ShapegrepError(f"`false_alarms` must be like 1/30d, not {quoted(text)}") from None

@@ -1,36 +1,55 @@
-"""Results go to standard output, and everything else to standard error."""
+"""How commands report: results go to standard output, and everything else to standard error."""
 
-import errno
 import io
-import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
 from typing import Any, NamedTuple, NoReturn, TextIO
 
 import numpy as np
 from typer import Exit
 
-from ..api.matches import Matches
+from ..api.matches import DEFAULT_PANELS, Matches
 from ..api.outcomes import Outcomes
 from ..model.schema import ColumnGroup, column_names
 from ..model.series import Array
 from ..output.records import as_csv, as_json, corner_records, match_records, records_of
 from ..output.tables import aligned, cells_of, printable, remarks
-from ..support.errors import ShapegrepError
+from ..stats.measures import Measured
+from .pipes import discard_unwritten, until_the_reader_leaves
 
-FOUND, NOTHING_FOUND, ERROR, INTERRUPTED = 0, 1, 2, 130
+# A command exits with this status if it found something, as grep does.
+FOUND = 0
 
+# A command exits with this status if it ran well but found nothing, as grep does.
+NOTHING_FOUND = 1
+
+# A command exits with this status after any error, as grep does.
+ERROR = 2
+
+# A command exits with this status after Ctrl-C, as shells expect.
+INTERRUPTED = 130
+
+# A watch and a back-test export these columns besides the usual ones, even if they find nothing.
 ALERT_FIELDS = ColumnGroup.ALERT
-_ARGUMENT = re.compile(r'`([a-z_]+)(?:="(\w+)")?`')
-_OPTIONS = {"rules": "rule", "horizon": "next", "per": "false_alarms"}
-_OPTIONS["day_first"] = "day-first or --month-first"
+
+# The library's messages name an argument like `max_gap`, or with a value like `min_score="auto"`.
+_ARGUMENT = re.compile(r'`(?P<name>[a-z_]+)(?:="(?P<value>\w+)")?`')
+
+# These arguments of the library have another name on the command line.
+_OPTION_NAMES = {
+    "rules": "rule",
+    "horizon": "next",
+    "per": "false_alarms",
+    "day_first": "day-first or --month-first",
+}
 
 
 class Format(StrEnum):
+    """The choices of `--format`. JSON is written as one object to a line."""
+
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
@@ -38,21 +57,111 @@ class Format(StrEnum):
 
 def tell(message: str) -> None:
     """Write one line to standard error, with the library's argument names as options."""
+    _print(f"shapegrep: {printable(_ARGUMENT.sub(_as_option, message))}", sys.stderr)
 
-    def option(name: re.Match[str]) -> str:
-        return f"--{_OPTIONS.get(name[1], name[1]).replace('_', '-')} {name[2] or ''}".rstrip()
 
-    with _until_the_reader_leaves(sys.stderr):
-        print(f"shapegrep: {printable(_ARGUMENT.sub(option, message))}", file=sys.stderr)
+def _as_option(argument: re.Match[str]) -> str:
+    name = _OPTION_NAMES.get(argument["name"], argument["name"])
+    option = "--" + name.replace("_", "-")
+    return f"{option} {argument['value']}" if argument["value"] else option
 
 
 class Column(NamedTuple):
-    """One more number for each match."""
+    """An extra column that an option asks for, with a number for each match.
+
+    Attributes:
+        name: The column's heading.
+        numbers: The number of each match, or NaN if it has none.
+        write: Writes one number for a table. CSV and JSON have the numbers in full.
+    """
 
     name: str
     numbers: Array
     write: Callable[[float], str]
-    is_drawn: bool = False  # Whether its name is a measure, which the picture shows too.
+
+
+@dataclass(frozen=True)
+class MatchReport:
+    """Some matches, with all else that a command has to say about them.
+
+    Attributes:
+        matches: What the command found.
+        hints: Lines for standard error, which follow the matches' own notes.
+        columns: Extra columns for the table or the export.
+        outcomes: What followed the matches, to be printed and drawn.
+        more_groups: Groups of columns to export besides those of the matches.
+        corners: Whether to add the columns of the corners.
+        measures: Measures for the picture to draw over time.
+    """
+
+    matches: Matches
+    hints: Sequence[str] = ()
+    columns: Sequence[Column] = ()
+    outcomes: Outcomes | None = None
+    more_groups: ColumnGroup = ColumnGroup.COMMON
+    corners: bool = False
+    measures: Sequence[Measured] = ()
+
+    def write(self, form: Format, plot: str | None) -> NoReturn:
+        """Write the matches and the notes, save the picture if `plot` is a path, and exit."""
+        if form is not Format.TABLE:
+            self._export(form)
+        elif self.matches:
+            self._print_table()
+        self.conclude(plot)
+
+    def conclude(self, plot: str | None) -> NoReturn:
+        """Tell the errors and the notes, save the picture if `plot` is a path, and exit."""
+        matches = self.matches
+        for error in matches.errors:
+            tell(f"error: {error}")
+        notes = remarks(matches)[len(matches.errors) :]
+        if not matches:  # The last note of an empty result says why it is empty.
+            notes[-1] = f"no {matches.nouns[1]}: {notes[-1]}"
+        for line in (*notes, *self.hints):
+            tell(line)
+
+        save_picture(self._draw, plot)
+        if matches.errors:
+            raise Exit(ERROR)
+        raise Exit(FOUND if matches else NOTHING_FOUND)
+
+    def _export(self, form: Format) -> None:
+        extras = [(column.name, column.numbers) for column in self.columns]
+        records = match_records(
+            self.matches, extras, more_groups=self.more_groups, corners=self.corners
+        )
+        write_records(records.names, records.rows, form)
+        if self.outcomes and self.matches:  # Their table would spoil the records for a program.
+            _print(str(self.outcomes), sys.stderr)
+
+    def _print_table(self) -> None:
+        rows = cells_of(self.matches)
+        for cells in self._extra_cells():
+            for row, cell in zip(rows, cells, strict=True):
+                row.insert(-1, cell)  # The sparklines stay in the last column.
+        text = aligned(rows)
+        if self.outcomes:
+            text += f"\n\n{self.outcomes}"
+        _print(text, sys.stdout)
+
+    def _extra_cells(self) -> list[list[str]]:
+        """Return the heading and the cells of each column that the usual table lacks."""
+        columns = []
+        for column in self.columns:
+            cells = ["" if np.isnan(number) else column.write(number) for number in column.numbers]
+            columns.append([printable(column.name), *cells])
+        if self.corners:
+            for name, values in corner_records(self.matches).items():
+                if any(value is not None for value in values):
+                    columns.append([name, *map(_table_cell, values)])
+        return columns
+
+    def _draw(self, path: str) -> None:
+        # `Matches.plot` takes measures as text, and would work them out a second time.
+        from ..plot.search_figure import plot_matches  # Loads Matplotlib.
+
+        plot_matches(self.matches, path, DEFAULT_PANELS, self.outcomes, self.measures)
 
 
 def report(
@@ -63,113 +172,96 @@ def report(
     columns: Sequence[Column] = (),
     outcomes: Outcomes | None = None,
     more_groups: ColumnGroup = ColumnGroup.COMMON,
-    corners: bool = False,
 ) -> NoReturn:
-    if form is not Format.TABLE:
-        extras = [(column.name, column.numbers) for column in columns]
-        records = match_records(matches, extras, more_groups=more_groups, corners=corners)
-        write_records(records.names, records.rows, form)
-    elif matches:
-        with _until_the_reader_leaves(sys.stdout):
-            print(_table(matches, columns, corners) + (f"\n\n{outcomes}" if outcomes else ""))
-    if outcomes and matches and form is not Format.TABLE:
-        with _until_the_reader_leaves(sys.stderr):
-            print(outcomes, file=sys.stderr)
-    measures = [column.name for column in columns if column.is_drawn]
-    _conclude(matches, plot, hints, outcomes, measures)
-
-
-def _table(matches: Matches, columns: Sequence[Column], corners: bool) -> str:
-    """The usual table, with further columns before its last, which holds the sparklines."""
-    further = []
-    for column in columns:
-        cells = ["" if np.isnan(number) else column.write(number) for number in column.numbers]
-        further.append([printable(column.name), *cells])
-    for name, values in corner_records(matches).items() if corners else ():
-        if any(value is not None for value in values):
-            further.append([name, *map(_table_cell, values)])
-    rows = cells_of(matches)
-    for cells in further:
-        for row, cell in zip(rows, cells, strict=True):
-            row.insert(-1, cell)
-    return aligned(rows)
+    """Write the matches and exit. The arguments are those of `MatchReport` and its `write`."""
+    MatchReport(matches, hints, columns, outcomes, more_groups).write(form, plot)
 
 
 def report_counts(
     matches: Matches, by: list[str], form: Format, plot: str | None, hints: Sequence[str] = ()
 ) -> NoReturn:
+    """Write how many matches there are, for each group of `by` or else in all, and exit."""
     if by:
-        counts = matches.counts(by)
-        rows = [[*(label if by[1:] else [label]), count] for label, count in counts.items()]
+        rows = []
+        for label, count in matches.counts(by).items():
+            labels = label if len(by) > 1 else [label]
+            rows.append([*labels, count])
         write_records([*by, "count"], rows, form)
     elif form is Format.TABLE:
-        with _until_the_reader_leaves(sys.stdout):
-            print(len(matches))
+        _print(str(len(matches)), sys.stdout)
     else:
         write_records(["count"], [[len(matches)]], form)
-    _conclude(matches, plot, hints, None)
+    MatchReport(matches, hints).conclude(plot)
 
 
-def _conclude(
-    matches: Matches,
-    plot: str | None,
-    hints: Sequence[str],
-    outcomes: Outcomes | None,
-    measures: Sequence[str] = (),
-) -> NoReturn:
-    """Tell the errors and the notes, save the picture, and exit."""
-    for error in matches.errors:
-        tell(f"error: {error}")
-    notes = remarks(matches)[len(matches.errors) :]
-    if not matches:
-        notes[-1] = f"no {matches.nouns[1]}: {notes[-1]}"
-    for note in (*notes, *hints):
-        tell(note)
-    save_picture(partial(matches.plot, outcomes=outcomes, measure=measures), plot)
-    raise Exit(ERROR if matches.errors else FOUND if matches else NOTHING_FOUND)
+def report_live(batches: Iterable[Matches], form: Format, groups: ColumnGroup) -> int:
+    """Write each batch of a watch at once, until there are no more or the reader leaves.
 
+    `groups` are the groups of columns of the kind of result that the watch gives.
 
-def report_live(settled: Iterable[Matches], form: Format, groups: ColumnGroup) -> int:
-    """Writes each match at once, until there are no more or the reader leaves. Returns how many."""
-    names = column_names(groups | ColumnGroup.ALERT)
-    count = 0
-    widths: list[int] = []
-    with _until_the_reader_leaves(sys.stdout):
+    Returns:
+        The number of matches that were found.
+    """
+    names = column_names(groups | ALERT_FIELDS)
+    table = _LiveTable()
+    found = 0
+    with until_the_reader_leaves(sys.stdout):
         if form is Format.CSV:
-            _write_rows(names, [names], form)
+            _write_for_programs(names, [names], form)
             sys.stdout.flush()
-        for matches in filter(None, settled):
-            is_first = not count
-            count += len(matches)  # They were found, even if they can no longer be written.
+        for matches in batches:
+            if not matches:
+                continue
+            found += len(matches)  # They count as found, even if they can no longer be written.
             if form is Format.TABLE:
-                header, *rows = (row[1:] for row in cells_of(matches))
-                widths = widths or [
-                    max(len(a), len(b) + 1) for a, b in zip(header, rows[0], strict=True)
-                ]
-                lines = aligned([header, *rows], widths).split("\n")
-                print("\n".join(lines if is_first else lines[1:]))
+                print(table.lines_for(matches))
             else:
-                _write_rows(names, records_of(matches, names), form)
+                _write_for_programs(names, records_of(matches, names), form)
             sys.stdout.flush()
-    return count
+    return found
+
+
+class _LiveTable:
+    """A table that is printed a few rows at a time. Its first row fixes the widths."""
+
+    def __init__(self) -> None:
+        self._widths: list[int] = []
+
+    def lines_for(self, matches: Matches) -> str:
+        """Return the rows of some matches, under the header if they are the first."""
+        header, *rows = [row[1:] for row in cells_of(matches)]  # Alerts have no ranks.
+        if self._widths:
+            _, _, body = aligned([header, *rows], self._widths).partition("\n")
+            return body
+        self._widths = [
+            max(len(heading), len(cell) + 1) for heading, cell in zip(header, rows[0], strict=True)
+        ]
+        return aligned([header, *rows], self._widths)
 
 
 def save_picture(draw: Callable[[str], object], path: str | None) -> None:
+    """Call `draw` with the path of `--plot` and say so, if that option was given."""
     if path is not None:
         draw(path)
         tell(f"saved the picture as {path}")
 
 
 def write_records(names: Sequence[str], rows: Sequence[Sequence[Any]], form: Format) -> None:
-    with _until_the_reader_leaves(sys.stdout):
+    """Write any rows of plain values to standard output, with `names` as their header."""
+    with until_the_reader_leaves(sys.stdout):
         if form is Format.TABLE:
-            print(aligned([list(names), *([_table_cell(cell) for cell in row] for row in rows)]))
+            cells = [list(map(_table_cell, row)) for row in rows]
+            print(aligned([list(names), *cells]))
+        elif form is Format.CSV:
+            _write_for_programs(names, [names, *rows], form)
         else:
-            _write_rows(names, [names, *rows] if form is Format.CSV else rows, form)
+            _write_for_programs(names, rows, form)
 
 
-def _write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], form: Format) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Programs read these, whatever the console shows.
+def _write_for_programs(names: Sequence[str], rows: Sequence[Sequence[Any]], form: Format) -> None:
+    """Write rows as CSV or as JSON. The `names` are the keys of JSON, and no header is added."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Programs expect UTF-8, whatever the console can show.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     if form is Format.JSON:
         for row in rows:
@@ -178,37 +270,19 @@ def _write_rows(names: Sequence[str], rows: Sequence[Sequence[Any]], form: Forma
         sys.stdout.write(as_csv(rows))
 
 
-def _table_cell(cell: Any) -> str:
-    return (
-        f"{cell:.7g}" if isinstance(cell, float) else printable("" if cell is None else str(cell))
-    )
+def _table_cell(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return f"{value:.7g}"
+    return printable(str(value))
 
 
-@contextmanager
-def _until_the_reader_leaves(stream: TextIO) -> Iterator[None]:
-    """Within the block, it is no error if the reader, such as `head`, has seen enough."""
-    try:
-        yield
-        stream.flush()
-    except OSError as error:
-        if _is_closed_pipe(error):
-            _discard(stream)
-        elif stream is not sys.stderr:  # A failure of standard error could be told nowhere.
-            raise ShapegrepError(f"cannot write the results: {error.strerror}") from None
-
-
-def _is_closed_pipe(error: OSError) -> bool:
-    is_on_windows = sys.platform == "win32"  # It reports a closed pipe as an invalid argument.
-    return isinstance(error, BrokenPipeError) or (is_on_windows and error.errno == errno.EINVAL)
+def _print(text: str, stream: TextIO) -> None:
+    with until_the_reader_leaves(stream):
+        print(text, file=stream)
 
 
 def discard_unwritten_output() -> None:
-    _discard(sys.stdout)
-
-
-def _discard(stream: TextIO) -> None:
-    """Python would try to write the rest again as it exits, and complain."""
-    try:
-        stream.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    """Drop what standard output can no longer write, so that Python exits without complaint."""
+    discard_unwritten(sys.stdout)

@@ -1,4 +1,4 @@
-"""What a search finds."""
+"""What a search finds: a match, the samples around it, and a ranked list of matches."""
 
 import operator
 from collections.abc import Mapping, Sequence
@@ -8,23 +8,29 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, overload
 
 import numpy as np
 
-from .outline import Outline
+from .outline import Outline, PatternLine
 from .schema import EXTRAS_GO_BEFORE, ColumnGroup, column_names, measure_columns
 from .series import Array, Moment, Series
 
-SERIES_TO_DRAW = 3
-
-
-# The names of the common columns before and after the extras, and of the measures among them.
+# These are the names of the common columns that an export has before any extras.
 FIELDS = tuple(column_names()[: column_names().index(EXTRAS_GO_BEFORE)])
+
+# These are the names of the common columns that an export has after any extras.
 LATER_FIELDS = tuple(column_names()[len(FIELDS) :])
+
+# These are the names of the columns that measure a match's samples.
 MEASURES = tuple(column.name for column in measure_columns())
 
+# A measure is one number, or one for each channel if there are several.
 Measure: TypeAlias = float | tuple[float, ...]
 
 
-class Share(float):
-    """A part of a whole, from 0 to 1. It is true only if it is the whole."""
+class FloatTrueOnlyAtOne(float):
+    """The type of `Match.complete`. Beware: unlike any other float, 0.9 of this type is false.
+
+    The manual promises that `if match.complete:` picks out the whole matches, and this type exists
+    only to keep that promise. Code inside the package asks `Match.is_forming` instead.
+    """
 
     __slots__ = ()
 
@@ -32,34 +38,49 @@ class Share(float):
         return self >= 1
 
 
-WHOLE = Share(1)
-
-
 class Context(NamedTuple):
-    """A match's samples with some on each side, for pictures and for learning."""
+    """A window's samples with a margin on each side, for pictures and for learning.
+
+    Attributes:
+        series: The samples of the window and of both margins.
+        lead: How many samples come before the window.
+        size: How many samples the window has.
+    """
 
     series: Series
-    lead: int  # How many come before the match,
-    size: int  # and how many are its own.
+    lead: int
+    size: int
 
     @classmethod
     def alone(cls, pattern: Any) -> "Context":
-        """An example whose surroundings are not known, or the points of a sketch."""
+        """Make a context with no margins, of a sketch or of an example from unknown data."""
         series = pattern if isinstance(pattern, Series) else Series(pattern.values)
         return cls(series, 0, len(series))
 
     @property
     def is_alone(self) -> bool:
+        """Whether there are no margins."""
         return len(self.series) == self.size
 
     @property
     def own(self) -> Series:
+        """The window, without its margins."""
         return self.series.between(self.lead, self.lead + self.size - 1)
 
 
 def context_rows(first: Any, last: Any) -> Any:
-    """How many samples a window's context has on each side, where the series has them."""
+    """Return the size of each margin of a window's context, where the series is long enough.
+
+    `first` and `last` are the window's end samples, as two numbers or as two arrays.
+    """
     return (last - first) // 4 + 2
+
+
+class _Measures(NamedTuple):
+    height: Measure
+    min: Measure
+    max: Measure
+    mean: Measure
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,23 +88,33 @@ class Match:
     """One place where the pattern occurs. A field that does not apply is None.
 
     Attributes:
-        start, end: The times of its first and last sample.
-        start_row, end_row: Their positions in the input as given, from 0.
-        score: 1 is a perfect match, and higher is better.
-        distance: The DTW distance from which the score comes.
-        key: Its group, column or file, in a search of several series.
-        known_at: When a `Watcher` could first be sure of it.
-        pattern: The name of the pattern that it matches, in a search for `any_of` several.
-        is_example: Whether it is one of the examples themselves, and so no find.
-        complete: The share of the pattern that has been seen. It is false while that is under 1.
-        oddity: Of an anomaly, how it is odd: shape, rougher, smoother, taller, flatter or level.
-        channel: Of an anomaly in several channels, the name of the oddest, or else its number.
-        description: Of an anomaly, what was seen and what is normal, in words.
-        normal: Of an anomaly, the normal stretch that is most like it or its surroundings.
-        window: Its samples.
-        at, at_row: The time and the row of its main feature, such as a peak or an edge.
-        corners: Its samples at the pattern's corners, with their `values`, `times` and `rows`.
-        height, min, max, mean: Of its samples. With several channels, one for each.
+        start, end: The times of the first and the last sample.
+        start_row, end_row: The positions of those samples in the input as given, from 0.
+        score: How good the match is. 1 is perfect, and higher is better.
+        distance: The distance from which the score comes.
+        rho: In a search by PIPs, Spearman's rho between the window's PIPs and the pattern.
+        pip_rows: In a search by PIPs, the rows of those PIPs, in time order.
+        key: In a search of several series, the group, column or file that the match lies in.
+        known_at: When a `Watcher` could first be sure of the match.
+        pattern: In a search for `any_of` several patterns, the name of the one that matched.
+        is_example: Whether the match is one of the examples themselves, and so no find.
+        complete: The share of the pattern that has been seen. It counts as true only at 1.
+        oddity: How an anomaly is odd: shape, rougher, smoother, taller, flatter or level.
+        channel: For an anomaly in several channels, the name of the oddest, or else its number.
+        description: For an anomaly, what was seen and what is normal, in words.
+        normal: For an anomaly, the normal stretch that is most like it or its surroundings.
+        window: The match's samples, as a `Series`.
+        at, at_row: The time and the row of the main feature, such as a peak or an edge.
+        corners: The samples at the pattern's corners, with their `values`, `times` and `rows`.
+        height, min, max, mean: Measures of the samples. With several channels, each is a tuple.
+
+    Example:
+        >>> import shapegrep as sg
+        >>> match = sg.search([5, 5, 5, 6, 8, 6, 5, 5], [0, 1, 3, 1, 0], duration=5)[0]
+        >>> match.start_row, match.end_row, match.at_row
+        (2, 6, 4)
+        >>> match.window.values.tolist(), match.height
+        ([5.0, 6.0, 8.0, 6.0, 5.0], 3.0)
     """
 
     start: Moment | None
@@ -98,7 +129,7 @@ class Match:
     known_at: Moment | None = None
     pattern: str | None = None
     is_example: bool = False
-    complete: Share = WHOLE
+    complete: float = FloatTrueOnlyAtOne(1)
     oddity: str | None = None
     channel: str | int | None = None
     description: str | None = None
@@ -106,96 +137,132 @@ class Match:
     context: Context = field(compare=False, repr=False)
     outline: Outline = field(compare=False, repr=False)
 
+    @property
+    def is_forming(self) -> bool:
+        """Whether the series ends before the pattern does."""
+        return self.complete < 1
+
     @cached_property
     def window(self) -> Series:
+        """The match's samples."""
         return self.context.own
 
     @property
     def rows(self) -> Array:
-        """The row of each sample of its window."""
-        own = self.window.rows
-        return self.start_row + np.arange(len(self.window)) if own is None else own
+        """The row in the input of each sample of the window."""
+        if self.window.rows is None:
+            return self.start_row + np.arange(len(self.window))
+        return self.window.rows
 
     @property
     def at(self) -> Moment | None:
+        """The time of the main feature, or None if the data has no times."""
         return self.window.time_at(self.at_sample)
 
     @property
     def at_row(self) -> int:
+        """The row of the main feature in the input."""
         return int(self.rows[self.at_sample])
 
     @cached_property
     def at_sample(self) -> int:
-        """Which sample of its window is at the main feature."""
-        if self.normal:
-            channel = self.window.channel_number(self.channel)
-            return self.outline.furthest_in(self.window, channel)
-        return self.outline.feature_of(self.window)
+        """The position of the main feature in the window. An anomaly's is where it is oddest."""
+        if self.normal is None:
+            return self.outline.feature_of(self.window)
+        channel = self.window.channel_number(self.channel)
+        return self.outline.furthest_in(self.window, channel)
 
     @property
     def corners(self) -> Series:
+        """The samples at the pattern's corners. With several examples, the first one's count."""
         samples = self.corner_samples
         return replace(self.window.take(samples), rows=self.rows[samples])
 
     @cached_property
     def corner_samples(self) -> Array:
-        """Which samples of its window are at the corners. An anomaly has none."""
+        """The positions of the corners in the window. An anomaly has none."""
         if self.oddity:
             return np.arange(0)
+        return self.without_open_end(self.align_corners(self.outline.lines[0]))
+
+    def align_corners(self, line: PatternLine) -> Array:
+        """Return the positions in the window that line up with the corners of one pattern.
+
+        `line` is one of the outline's lines. In a search by PIPs, the corners are the PIPs.
+        """
         if self.pip_rows:
-            samples = np.flatnonzero(np.isin(self.rows, self.pip_rows))
-        else:
-            samples = self.outline.corners_of(self.window)
-        # The last sample of a match that is still forming is only where the data stops.
-        return samples if self.complete else samples[:-1]
+            return np.flatnonzero(np.isin(self.rows, self.pip_rows))
+        outline = self.outline
+        if line is not outline.lines[0]:  # An outline finds the corners of its first line only.
+            outline = replace(outline, lines=(line,))
+        return outline.corners_of(self.window)
+
+    def without_open_end(self, corners: Array) -> Array:
+        """Drop the last corner of a match that is forming, as it is only where the data stops."""
+        return corners[:-1] if self.is_forming else corners
 
     @property
     def height(self) -> Measure:
-        return self._measures[0]
+        """The highest value less the lowest."""
+        return self._measures.height
 
     @property
     def min(self) -> Measure:
-        return self._measures[1]
+        """The lowest value."""
+        return self._measures.min
 
     @property
     def max(self) -> Measure:
-        return self._measures[2]
+        """The highest value."""
+        return self._measures.max
 
     @property
     def mean(self) -> Measure:
-        return self._measures[3]
+        """The mean of the samples that are not missing."""
+        return self._measures.mean
 
     @cached_property
-    def _measures(self) -> list[Measure]:
-        """In the order of `MEASURES`."""
+    def _measures(self) -> _Measures:
         samples = self.window.columns[self.window.is_present].astype(float, copy=False)
-        least = samples.min(axis=0)
-        most = samples.max(axis=0)
-        with np.errstate(over="ignore"):  # The sum of values near the largest float overflows.
+        lowest = samples.min(axis=0)
+        highest = samples.max(axis=0)
+        with np.errstate(over="ignore"):
+            height = highest - lowest
             mean = samples.mean(axis=0)
-            if not np.isfinite(mean).all():
+            if not np.isfinite(mean).all():  # The sum of values near the largest float overflows.
                 mean = (samples / len(samples)).sum(axis=0)
-            every = [measure.tolist() for measure in (most - least, least, most, mean)]
-        return [found[0] if len(found) == 1 else tuple(found) for found in every]
+        return _Measures(*map(_as_measure, (height, lowest, highest, mean)))
+
+
+def _as_measure(by_channel: Array) -> Measure:
+    numbers: list[float] = by_channel.tolist()
+    return numbers[0] if len(numbers) == 1 else tuple(numbers)
 
 
 class Memory(NamedTuple):
-    """What lay on each side of a learned pattern's cut. Features come one window to a row."""
+    """What lay on each side of a learned pattern's cut.
 
-    occurrences: Array  # The features of some windows that reached the cut.
-    others: Array  # The features of some windows that did not.
+    Attributes:
+        occurrences: The features of some windows that reached the cut, one window to a row.
+        others: The features of some windows that fell short of the cut, one window to a row.
+        best_other_score: The highest score that fell short of the cut.
+    """
+
+    occurrences: Array
+    others: Array
     best_other_score: float
 
 
 @dataclass(frozen=True, eq=False)
 class Cut:
-    """How the cut was chosen, from a sample of the data.
+    """An automatic lowest score, with the sample of the data from which it was chosen.
 
     Attributes:
         by_pattern: The cut of each pattern, by name. A lone pattern's name is None.
-        scores, is_kept: The sample's disjoint windows, down to well under the cut.
-        runners_up: The best of those that are under it.
-        memories: What each learned pattern is to remember of the sample.
+        scores: The scores of the sample's disjoint windows, down to well under the cut.
+        is_kept: Whether each of those windows reaches the cut.
+        runners_up: The best of the windows that are under the cut.
+        memories: What each learned pattern is to remember of the sample, by name.
     """
 
     by_pattern: Mapping[str | None, float]
@@ -205,19 +272,28 @@ class Cut:
     memories: Mapping[str | None, Memory | None] = field(default_factory=dict)
 
 
+# A result of several series keeps this many of them whole, and its picture draws as many.
+SERIES_TO_DRAW = 3
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class MatchList(Sequence[Match]):
     """Matches, best first, with what a table or a picture of them needs.
 
+    This is the part of `Matches` that the layers under the public interface can make and read.
+
     Attributes:
-        series: What was searched: of several, the best match's. Empty if it was never in memory.
+        series: The series that was searched, or the best match's if there were several. It is
+            empty if it was never in memory.
         skipped: How many windows were left out, by reason.
         notes: What was assumed, and why nothing was found if nothing was.
-        best_series: Of several series, those that hold the first few matches, by key.
+        best_series: If there were several series, those that hold the first few matches, by key.
         errors: Why each file that was left out could not be searched.
         min_score: The lowest score that was wanted, or the cut that was chosen.
-        cut: How that was chosen, if it was automatic.
+        cut: How the lowest score was chosen, if it was automatic.
         is_cut_short: Whether the default `top` was reached, so that there may be more matches.
+        later_fields: The groups of columns that this class of result exports.
+        nouns: What one match and several are called, in tables and pictures.
     """
 
     _matches: tuple[Match, ...]
@@ -234,7 +310,7 @@ class MatchList(Sequence[Match]):
 
     @property
     def runners_up(self) -> Self:
-        """With the automatic cut, the best few windows that fell short of it."""
+        """The best few windows that fell short of an automatic cut. Without one there are none."""
         return self.with_only(self.cut.runners_up if self.cut else ())
 
     def __len__(self) -> int:
@@ -245,23 +321,18 @@ class MatchList(Sequence[Match]):
     @overload
     def __getitem__(self, index: slice | Sequence[int] | Array) -> Self: ...
     def __getitem__(self, index: Any) -> Match | Self:
+        """Return one match by its position, or several by a slice, positions or a mask."""
         if isinstance(index, slice):
             return self.with_only(self._matches[index])
-        if not np.ndim(index):
+        if np.ndim(index) == 0:
             return self._matches[operator.index(index)]
+
+        # NumPy would take an empty list for one of floats.
         chosen = np.asarray(index, None if len(index) else int)
         if chosen.ndim > 1 or chosen.dtype.kind not in "biu":
             raise TypeError("choose matches by a slice, a list of positions or a mask of booleans")
-        return self.with_only(tuple(self._matches[i] for i in np.arange(len(self))[chosen]))
-
-    def with_only(self, matches: tuple[Match, ...]) -> Self:
-        """The same result with other matches, and the series that those lie in."""
-        if not matches or matches[0].key is None:
-            return replace(self, _matches=matches, is_cut_short=False)
-        keys = list(dict.fromkeys(str(match.key) for match in matches))[:SERIES_TO_DRAW]
-        best = {key: held for key in keys if (held := self._in_memory(key)) is not None}
-        series = best.get(keys[0], matches[0].window.between(0, -1))
-        return replace(self, _matches=matches, series=series, best_series=best, is_cut_short=False)
+        positions = np.arange(len(self))[chosen]
+        return self.with_only(tuple(self._matches[position] for position in positions))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and self._matches == tuple(other)
@@ -269,5 +340,26 @@ class MatchList(Sequence[Match]):
     def __hash__(self) -> int:
         return hash(self._matches)
 
-    def _in_memory(self, key: str) -> Series | None:
+    def with_only(self, matches: tuple[Match, ...]) -> Self:
+        """Return the same result with other matches, and with the series that those lie in."""
+        if not matches or matches[0].key is None:
+            return replace(self, _matches=matches, is_cut_short=False)
+
+        keys = list(dict.fromkeys(str(match.key) for match in matches))
+        best_series = {}
+        for key in keys[:SERIES_TO_DRAW]:
+            series = self._series_in_memory(key)
+            if series is not None:
+                best_series[key] = series
+
+        empty_series = matches[0].window.between(0, -1)
+        return replace(
+            self,
+            _matches=matches,
+            series=best_series.get(keys[0], empty_series),
+            best_series=best_series,
+            is_cut_short=False,
+        )
+
+    def _series_in_memory(self, key: str) -> Series | None:
         return self.best_series.get(key)

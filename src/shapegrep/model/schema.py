@@ -2,7 +2,7 @@
 
 To add a column, append it to `COLUMNS`, with a function that works it out from a match:
 
-    ResultColumn("slope", ValueKind.NUMBER, compute=_slope)
+    ResultColumn("slope", ValueKind.NUMBER, compute=lambda match: ...)
 
 It is then in the CSV, JSON, Polars and pandas exports. To show it to people as well, put its name
 in `TABLE_ORDER` or in `CARD_COLUMNS`.
@@ -60,6 +60,10 @@ class ResultColumn:
     default: Any = None
     heading: str | None = None
     number_format: str = ".6g"
+
+    @property
+    def printed_name(self) -> str:
+        return self.heading or self.name
 
     def value_of(self, match: "Match") -> Any:
         if self.compute is None:

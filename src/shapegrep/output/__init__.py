@@ -1,1 +1,1 @@
-"""Matches as text, HTML and records."""
+"""Turns results into tables for people, and into records, data frames and arrays for programs."""

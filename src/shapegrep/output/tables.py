@@ -1,186 +1,282 @@
-"""Matches as tables for people: plain text and HTML."""
+"""Tables for people, as plain text and as HTML.
 
-from collections.abc import Callable
+A table is a list of rows of text, and its first row is the header. `cells_of` makes the table of
+some matches from the schema of their columns. `aligned` and `html_table` lay out any table.
+"""
+
+from collections.abc import Callable, Mapping
 from decimal import ROUND_FLOOR, Decimal
-from functools import partial
 from html import escape
 
 import numpy as np
 
 from ..model.digits import to_digits_of
 from ..model.durations import format_seconds
-from ..model.match import MEASURES, Match, MatchList
-from ..model.moments import time_writer
+from ..model.match import Match, MatchList, Measure
+from ..model.moments import TimeWriter, time_writer
+from ..model.schema import COLUMNS, COLUMNS_BY_NAME, TABLE_ORDER, ResultColumn, ValueKind
 from ..model.series import Array
 
-_WORDS = (
-    *("start", "end", "time", "name", "shape", "description", "method", "key", "known_at", "at"),
-    *("example", "oddity", "channel", "minute", "hour", "day", "week", "month", "year"),
-)
-_OPTIONAL_FIELDS = (
-    *("key", "pattern", "start", "end", "rho", "known_at"),
-    *("channel", "oddity", "description"),
-)
-_BLOCKS = "▁▂▃▄▅▆▇█"
-_SPARKLINE_WIDTH = 24
-_MAX_SPARKLINES = 3
-_SKIPPED = {
-    "prefilter": "ruled out by the prefilter",
-    "prefilter failed": "on which the prefilter failed",
+# Laying out any table
+
+# These kinds of column are written as words or dates, and not as numbers.
+_WORD_KINDS = {ValueKind.TIME, ValueKind.FLAG, ValueKind.TEXT, ValueKind.KEY, ValueKind.CHANNEL}
+
+# The columns with these headings are aligned to the left, in whichever table they stand.
+_WORD_HEADINGS = {
+    *(column.printed_name for column in COLUMNS if column.kind in _WORD_KINDS),
+    *("time", "name", "shape", "method"),
+    *("minute", "hour", "day", "week", "month", "year"),
 }
-REPR_ROWS = 60
-
-
-def as_text(matches: MatchList) -> str:
-    return text_table(cells_of(matches[:REPR_ROWS]) if matches else [], _footnotes(matches))
-
-
-def text_table(cells: list[list[str]], footnotes: list[str]) -> str:
-    return "\n".join([aligned(cells), *footnotes] if cells else footnotes)
-
-
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def aligned(rows: list[list[str]], widths: list[int] | None = None) -> str:
-    """The first row is the header. Words go to the left, and numbers to the right."""
-    widths = widths or [max(map(len, column)) for column in zip(*rows, strict=True)]
-    # Elsewhere a "pattern" is a variance.
-    lines, words = [], {*_WORDS, *["pattern"] * bool({"score", "count"} & {*rows[0]})}
+    """Lay out a table as text, with words to the left of their columns and numbers to the right.
+
+    By default, each column is as wide as its widest cell.
+    """
+    header = rows[0]
+    if not widths:
+        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    justifiers = [str.ljust if _holds_words(heading, header) else str.rjust for heading in header]
+
+    lines = []
     for row in rows:
-        cells = zip(rows[0], row, widths, strict=True)
-        padded = (
-            cell.ljust(width) if name in words else cell.rjust(width) for name, cell, width in cells
-        )
-        lines.append("  ".join(padded).rstrip())
+        cells = zip(justifiers, row, widths, strict=True)
+        line = "  ".join(justify(cell, width) for justify, cell, width in cells)
+        lines.append(line.rstrip())
     return "\n".join(lines)
 
 
-def as_html(matches: MatchList) -> str:
-    return html_table(cells_of(matches[:REPR_ROWS]) if matches else [], _footnotes(matches))
+def _holds_words(heading: str, header: list[str]) -> bool:
+    if heading == "pattern":
+        # It is a name in a table of matches or of counts. Elsewhere it is the pattern's variance.
+        return "score" in header or "count" in header
+    return heading in _WORD_HEADINGS
+
+
+def text_table(cells: list[list[str]], footnotes: list[str]) -> str:
+    """Lay out a table and its footnotes as text. With no cells, there are only the footnotes."""
+    lines = [aligned(cells), *footnotes] if cells else footnotes
+    return "\n".join(lines)
 
 
 def html_table(cells: list[list[str]], footnotes: list[str]) -> str:
-    table = ""
-    if cells:
-        header, *body = cells
-        rows = [_html_row("th", header), *(_html_row("td", row) for row in body)]
-        table = f"<table>{''.join(rows)}</table>"
-    return table + "".join(f"<p>{escape(note)}</p>" for note in footnotes)
+    """Lay out a table and its footnotes as HTML. With no cells, there are only the footnotes."""
+    paragraphs = "".join(f"<p>{escape(note)}</p>" for note in footnotes)
+    if not cells:
+        return paragraphs
+    header = _html_row("th", cells[0])
+    body = "".join(_html_row("td", row) for row in cells[1:])
+    return f"<table>{header}{body}</table>{paragraphs}"
 
 
 def _html_row(tag: str, cells: list[str]) -> str:
-    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+    elements = "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells)
+    return f"<tr>{elements}</tr>"
 
 
-def remarks(matches: MatchList) -> list[str]:
-    """The notes and, unless they already explain an empty result, what a prefilter skipped."""
-    lines = [*matches.errors, *matches.notes]
-    counts = [f"{n:,} {_SKIPPED[why]}" for why, n in matches.skipped.items() if why in _SKIPPED]
-    if matches and counts:
-        lines.append(f"skipped windows: {', '.join(counts)}")
-    return lines
+def rows_from_columns(columns: Mapping[str, list[str]]) -> list[list[str]]:
+    """Make a table from the cells of each column, by heading."""
+    headed_columns = [[heading, *cells] for heading, cells in columns.items()]
+    return [list(row) for row in zip(*headed_columns, strict=True)]
+
+
+def printable(text: str) -> str:
+    """Escape any character that is not printable, so that data cannot control a terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+# The table of some matches, and its footnotes
+
+# A result that is printed in Python shows this many matches at most.
+_MAX_PRINTED_MATCHES = 60
+
+# A footnote counts the windows that were skipped for these reasons, in these words.
+_SKIPPED_WORDING = {
+    "prefilter": "ruled out by the prefilter",
+    "prefilter failed": "on which the prefilter failed",
+}
+
+
+def as_text(matches: MatchList) -> str:
+    """Return the first matches and the footnotes, as they are printed in Python."""
+    return text_table(_first_cells(matches), _footnotes(matches))
+
+
+def as_html(matches: MatchList) -> str:
+    """Return the first matches and the footnotes, as a notebook shows them."""
+    return html_table(_first_cells(matches), _footnotes(matches))
+
+
+def _first_cells(matches: MatchList) -> list[list[str]]:
+    return cells_of(matches[:_MAX_PRINTED_MATCHES]) if matches else []
 
 
 def _footnotes(matches: MatchList) -> list[str]:
     if not matches:
         return [f"no {matches.nouns[1]}", *remarks(matches)]
-    hidden = len(matches) - len(matches[:REPR_ROWS])
-    footnotes = [f"and {hidden:,} more"] if hidden else []
+    footnotes = []
+    if len(matches) > _MAX_PRINTED_MATCHES:
+        footnotes.append(f"and {len(matches) - _MAX_PRINTED_MATCHES:,} more")
     footnotes += remarks(matches)
     if matches.is_cut_short:
         footnotes.append(how_to_list_more(matches, 'min_score="auto"', "top=None"))
     return footnotes
 
 
+def remarks(matches: MatchList) -> list[str]:
+    """Return the errors, then the notes, and then a count of what a prefilter skipped.
+
+    An empty result has no such count, since its notes already explain it.
+    """
+    lines = [*matches.errors, *matches.notes]
+    counts = [
+        f"{windows:,} {_SKIPPED_WORDING[reason]}"
+        for reason, windows in matches.skipped.items()
+        if reason in _SKIPPED_WORDING
+    ]
+    if matches and counts:
+        lines.append(f"skipped windows: {', '.join(counts)}")
+    return lines
+
+
 def how_to_list_more(matches: MatchList, automatic_cut: str, no_limit: str) -> str:
-    """The footnote of a table that was cut short, given how the interface spells the two ways."""
-    way = automatic_cut if matches.min_score is None else no_limit
-    return f"these are the best {len(matches)}, and there may be more: {way} lists them all"
+    """Return the footnote of a table that was cut short.
+
+    Python and the command line spell the two remedies differently, so the caller gives both.
+    """
+    remedy = automatic_cut if matches.min_score is None else no_limit
+    return f"these are the best {len(matches)}, and there may be more: {remedy} lists them all"
 
 
 def cells_of(matches: MatchList) -> list[list[str]]:
+    """Return a header, and a row for each match. The first column is the rank."""
     write_time = time_writer([match.window for match in matches])
-    columns: dict[str, Callable[[Match], str]] = {
-        "key": lambda m: printable(m.key or ""),
-        "pattern": lambda m: printable(m.pattern or ""),
-        "start": lambda m: write_time(m.start),
-        "end": lambda m: write_time(m.end),
+    custom_writers = _custom_writers(write_time)
+
+    columns = {"#": [str(rank) for rank in range(1, len(matches) + 1)]}
+    for name in TABLE_ORDER:
+        column = COLUMNS_BY_NAME.get(name)
+        if column is None:
+            columns[name] = [custom_writers[name](match) for match in matches]
+        elif _is_worth_printing(column, matches):
+            write = custom_writers.get(name) or _writer_for_kind(column, write_time)
+            columns[column.printed_name] = [write(match) for match in matches]
+    return rows_from_columns(columns)
+
+
+def _is_worth_printing(column: ResultColumn, matches: MatchList) -> bool:
+    if column.name == "at":  # Without times, this column shows the row.
+        return True
+    if column.kind is ValueKind.MEASURE:  # An anomaly's description has the numbers that matter.
+        return all(match.description is None for match in matches)
+    return any(column.value_of(match) != column.default for match in matches)
+
+
+def _custom_writers(write_time: TimeWriter) -> dict[str, Callable[[Match], str]]:
+    """Return, by name, how to write the columns that the schema lacks, or that are special."""
+    return {
         "length": format_length,
-        "rows": lambda m: f"{m.start_row}..{m.end_row}",
-        "score": lambda m: format_score(m.score),
-        "channel": lambda m: printable(str(m.channel)),
-        "oddity": lambda m: m.oddity or "",
-        "description": lambda m: m.description or "",
-        "complete": lambda m: "yes" if m.complete else f"{m.complete:.0%}",
-        "rho": lambda m: f"{m.rho:.3f}",
-        **{name: partial(_measure, name) for name in MEASURES},
-        "at": lambda m: str(m.at_row) if m.at is None else write_time(m.at),
-        "known_at": lambda m: write_time(m.known_at),
-        "example": lambda m: "yes" * m.is_example,
+        "rows": lambda match: f"{match.start_row}..{match.end_row}",
         "shape": sparklines_of,
+        "score": lambda match: format_score(match.score),
+        "complete": lambda match: f"{match.complete:.0%}" if match.is_forming else "yes",
+        "at": lambda match: str(match.at_row) if match.at is None else write_time(match.at),
+        "channel": lambda match: printable(str(match.channel)),
     }
-    for name in _OPTIONAL_FIELDS:
-        if all(getattr(match, name) is None for match in matches):
-            del columns[name]
-    if "description" in columns:  # It has the numbers that matter.
-        for name in MEASURES:
-            del columns[name]
-    if not any(match.is_example for match in matches):
-        del columns["example"]
-    if all(match.complete for match in matches):
-        del columns["complete"]
-    body = (
-        [str(rank), *(cell(m) for cell in columns.values())] for rank, m in enumerate(matches, 1)
-    )
-    return [["#", *columns], *body]
 
 
-def _measure(name: str, match: Match) -> str:
-    """To three digits of the match's height, for each of the first few channels."""
-    numbers, heights = getattr(match, name), match.height
-    if not isinstance(heights, tuple):
-        return to_digits_of(numbers, heights)
-    return " ".join(map(to_digits_of, numbers[:_MAX_SPARKLINES], heights))
+def _writer_for_kind(column: ResultColumn, write_time: TimeWriter) -> Callable[[Match], str]:
+    def write(match: Match) -> str:
+        value = column.value_of(match)
+        if value is None:
+            return ""
+        if column.kind is ValueKind.TIME:
+            return write_time(value)
+        if column.kind is ValueKind.MEASURE:
+            return _format_measure(value, match.height)
+        if column.kind is ValueKind.NUMBER:
+            return format(value, column.number_format)
+        if column.kind is ValueKind.FLAG:
+            return "yes" if value else ""
+        return printable(str(value))
+
+    return write
+
+
+# Writing single cells
+
+# A cell shows the measures or the sparklines of this many channels at most.
+_MAX_CHANNELS_IN_CELL = 3
+
+# A sparkline is drawn with these characters, from the lowest level to the highest.
+_SPARKLINE_BLOCKS = "▁▂▃▄▅▆▇█"
+
+# A lone sparkline has this many characters. With several channels, each has half as many.
+_SPARKLINE_WIDTH = 24
+
+# Each character of a sparkline shows the mean of this many points along the line.
+_POINTS_PER_BLOCK = 64
+
+
+def _format_measure(measure: Measure, height: Measure) -> str:
+    """Write a measure to three digits of the match's height, for each of the first channels."""
+    numbers = measure if isinstance(measure, tuple) else (measure,)
+    heights = height if isinstance(height, tuple) else (height,)
+    return " ".join(map(to_digits_of, numbers[:_MAX_CHANNELS_IN_CELL], heights))
 
 
 def format_score(score: float) -> str:
-    """Rounded down, so that what is shown finds the match again as `min_score`."""
+    """Round a score down, so that what is shown finds the match again as `min_score`."""
     return str(Decimal(repr(score)).quantize(Decimal("0.0001"), ROUND_FLOOR))
 
 
 def format_length(match: Match) -> str:
-    if match.window.times is None:
-        return str(len(match.window))
-    if len(match.window) == 1:  # An anomaly may be a single sample, which takes no time.
+    """Write how long a match lasts. Without times, that is its bare number of samples."""
+    window = match.window
+    if window.times is None:
+        return str(len(window))
+    if len(window) == 1:  # An anomaly may be a single sample, which takes no time.
         return "1 row"
-    length = float(match.window.elapsed[-1])
-    unit = 1.0 if match.window.has_clock else match.window.time_unit
-    return format_seconds(length * unit) if unit else f"{length:.6g}"
+    length = float(window.elapsed[-1])
+    seconds_per_unit = 1.0 if window.has_clock else window.time_unit
+    return format_seconds(length * seconds_per_unit) if seconds_per_unit else f"{length:.6g}"
+
+
+def format_length_with_unit(match: Match) -> str:
+    """Write how long a match lasts, for a caption, in which a bare number would be unclear."""
+    length = format_length(match)
+    return f"{length} rows" if match.start is None else length
 
 
 def sparklines_of(match: Match) -> str:
-    """An anomaly is drawn in its surroundings, and only in its oddest channel."""
-    series = match.window
-    values = series.values
+    """Draw a match. An anomaly is drawn in its surroundings, and only in its oddest channel."""
     if match.oddity:
         series = match.context.series
         values = series.columns[:, series.channel_number(match.channel)]
-    places = series.elapsed if match.outline.by_time else np.arange(len(series))
-    return sparklines(places, values)
+    else:
+        series = match.window
+        values = series.values
+    positions = series.elapsed if match.outline.by_time else np.arange(len(series))
+    return sparklines(positions, values)
 
 
-def sparklines(places: Array, samples: Array) -> str:
-    """A sparkline for each of the first few channels. `places` start at 0."""
-    channels = np.atleast_2d(samples.T)[:_MAX_SPARKLINES]
-    lines = []
-    for values in channels:
-        present = np.isfinite(values)
-        shape = (_SPARKLINE_WIDTH // min(len(channels), 2), 64)
-        fine = np.linspace(0, places[-1], shape[0] * shape[1])
-        scaled = values[present] / (np.abs(values[present]).max() or 1)  # Slopes could overflow.
-        means = np.interp(fine, places[present], scaled).reshape(shape).mean(axis=1)
-        levels = (means - means.min()) / (np.ptp(means) or 1.0) * (len(_BLOCKS) - 1)
-        lines.append("".join(_BLOCKS[round(level)] for level in levels.tolist()))
-    return " ".join(lines)
+def sparklines(positions: Array, samples: Array) -> str:
+    """Draw a sparkline for each of the first few channels. The `positions` start at 0."""
+    channels = np.atleast_2d(samples.T)[:_MAX_CHANNELS_IN_CELL]
+    width = _SPARKLINE_WIDTH if len(channels) == 1 else _SPARKLINE_WIDTH // 2
+    return " ".join(_sparkline(positions, values, width) for values in channels)
+
+
+def _sparkline(positions: Array, values: Array, width: int) -> str:
+    is_present = np.isfinite(values)
+    present = values[is_present]
+    scaled = present / (np.abs(present).max() or 1)  # Unscaled, the slopes could overflow.
+
+    grid = np.linspace(0, positions[-1], width * _POINTS_PER_BLOCK)
+    line = np.interp(grid, positions[is_present], scaled)
+    means = line.reshape(width, _POINTS_PER_BLOCK).mean(axis=1)
+
+    levels = (means - means.min()) / (np.ptp(means) or 1.0) * (len(_SPARKLINE_BLOCKS) - 1)
+    return "".join(_SPARKLINE_BLOCKS[round(level)] for level in levels.tolist())

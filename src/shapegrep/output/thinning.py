@@ -1,20 +1,25 @@
-"""Thins a long line for display."""
+"""Thins a long line for display, without changing how it looks."""
 
 import numpy as np
 
 from ..model.series import Array
 
 
-def visible_samples(values: Array, columns: int = 2000) -> Array:
-    """Enough samples to draw the same line: the ends and extremes of each pixel column."""
-    size = len(values) // columns
-    if size < 3:
+def visible_samples(values: Array, pixels: int = 2000) -> Array:
+    """Return the positions of enough samples to draw the same line at a width of `pixels`.
+
+    Each column of pixels keeps its first, last, lowest and highest sample.
+    """
+    samples_per_pixel = len(values) // pixels
+    if samples_per_pixel < 3:
         return np.arange(len(values))
+
     kept: set[int] = set()
-    for start in range(0, len(values), size):
-        piece = values[start : start + size]
-        present = np.isfinite(piece)
-        kept.update((start, start + len(piece) - 1))
-        kept.add(start + int(np.where(present, piece, np.inf).argmin()))
-        kept.add(start + int(np.where(present, piece, -np.inf).argmax()))
+    for first in range(0, len(values), samples_per_pixel):
+        piece = values[first : first + samples_per_pixel]
+        is_present = np.isfinite(piece)
+        last = first + len(piece) - 1
+        lowest = first + int(np.where(is_present, piece, np.inf).argmin())
+        highest = first + int(np.where(is_present, piece, -np.inf).argmax())
+        kept.update((first, last, lowest, highest))
     return np.array(sorted(kept))

@@ -1,4 +1,4 @@
-"""Pictures of PIPs and of the density of window variances."""
+"""The two pictures that TSPatternQuery has: a series' PIPs, and the density of window variances."""
 
 import os
 
@@ -7,38 +7,57 @@ from matplotlib.figure import Figure
 
 from ..model.series import Array, Series
 from ..stats.variance import KernelDensity
-from .figures import CHANNELS, MUTED, PATTERN, finished, new_figure, tidy
-from .lines import draw_series, places_of
+from .figures import (
+    MATCH_COLOUR,
+    MUTED_COLOUR,
+    PATTERN_COLOUR,
+    new_figure,
+    save_if_asked,
+    style_axes,
+)
+from .timeline import draw_series, x_positions
 
 
 def draw_pips(series: Series, samples: Array, path: str | os.PathLike[str] | None) -> Figure:
+    """Draw a series with a line through its PIPs, which are at `samples`."""
     figure = new_figure(11, 4, for_pyplot=path is None)
     axes = figure.add_subplot()
-    draw_series(axes, series, 0, MUTED, 0.8)
-    axes.plot(places_of(series, samples), series.values[samples], "o-", color=PATTERN, markersize=5)
+    draw_series(axes, series, 0, MUTED_COLOUR, 0.8)
+    x = x_positions(series, samples)
+    axes.plot(x, series.values[samples], "o-", color=PATTERN_COLOUR, markersize=5)
     axes.set_title(f"{len(samples)} perceptually important points", loc="left", fontweight="bold")
-    return finished(figure, path)
+    return save_if_asked(figure, path)
 
 
 def plot_density(
-    density: KernelDensity, marked: float | None, path: str | os.PathLike[str] | None
+    density: KernelDensity, pattern_variance: float | None, path: str | os.PathLike[str] | None
 ) -> Figure:
+    """Draw the density of the windows' variances, and mark a pattern's if there is one."""
     figure = new_figure(9, 4, for_pyplot=path is None)
     axes = figure.add_subplot()
-    # A few wild windows would squeeze all the rest against the axis.
-    end = max(float(np.quantile(density.variances, 0.98)), 1.1 * (marked or 0))
-    places = np.linspace(max(density.x[0], 0), end + 3 * density.bandwidth, len(density.x))
-    heights = density(places)
-    axes.fill_between(places, heights, color=CHANNELS[0], alpha=0.15, linewidth=0)
-    axes.plot(places, heights, color=CHANNELS[0])
-    if marked is not None:
-        below = np.mean(density.variances < marked)
-        label = f"the pattern: {marked:.4g}, above {below:.0%} of the windows"
-        axes.axvline(marked, color=PATTERN, linestyle="--", label=label)
+    variances = _variances_in_view(density, pattern_variance)
+    densities = density(variances)
+    axes.fill_between(variances, densities, color=MATCH_COLOUR, alpha=0.15, linewidth=0)
+    axes.plot(variances, densities, color=MATCH_COLOUR)
+
+    if pattern_variance is not None:
+        share_below = np.mean(density.variances < pattern_variance)
+        label = f"the pattern: {pattern_variance:.4g}, above {share_below:.0%} of the windows"
+        axes.axvline(pattern_variance, color=PATTERN_COLOUR, linestyle="--", label=label)
         axes.legend(loc="upper center", framealpha=1)
+
     axes.set(xlabel="variance", ylabel="density", ylim=(0, None))
-    axes.set_title(
-        f"Variance of windows of {density.window} samples", loc="left", fontweight="bold"
-    )
-    tidy(axes)
-    return finished(figure, path)
+    title = f"Variance of windows of {density.window} samples"
+    axes.set_title(title, loc="left", fontweight="bold")
+    style_axes(axes)
+    return save_if_asked(figure, path)
+
+
+def _variances_in_view(density: KernelDensity, pattern_variance: float | None) -> Array:
+    """Return an even grid over nearly all of the windows' variances, and over the pattern's."""
+    # A few wild windows would squeeze all the rest against the axis.
+    highest = float(np.quantile(density.variances, 0.98))
+    if pattern_variance is not None:
+        highest = max(highest, 1.1 * pattern_variance)
+    lowest = max(density.x[0], 0)
+    return np.asarray(np.linspace(lowest, highest + 3 * density.bandwidth, len(density.x)))
