@@ -38,7 +38,8 @@ def given_at(watcher, pushes):
 
 @pytest.mark.parametrize(("clock", "duration"), CLOCKS.values(), ids=CLOCKS)
 def test_a_plain_sample_gives_what_a_block_of_one_does(clock, duration):
-    rng, values = np.random.default_rng(0), walk(600)
+    rng = np.random.default_rng(0)
+    values = walk(600)
     minutes = np.append(np.ones(20, int), rng.choice([1, 2, 30], 580, p=[0.9, 0.09, 0.01])).cumsum()
     minutes[[150, 151, 400]] += [-9, -9, 500]
     values[rng.integers(600, size=9)] = np.nan
@@ -46,10 +47,8 @@ def test_a_plain_sample_gives_what_a_block_of_one_does(clock, duration):
         (v, clock and clock(m)) for v, m in zip(values.tolist(), minutes.tolist(), strict=True)
     ]
     blocks = [([value], None if time is None else [time]) for value, time in pushes]
-    plainly, as_blocks = (
-        given_at(sg.Watcher("0,1,0", duration=duration, min_score=0.6), one)
-        for one in (pushes, blocks)
-    )
+    plainly = given_at(sg.Watcher("0,1,0", duration=duration, min_score=0.6), pushes)
+    as_blocks = given_at(sg.Watcher("0,1,0", duration=duration, min_score=0.6), blocks)
     assert plainly == as_blocks
     assert len(plainly[0]) > 5
 
@@ -79,7 +78,8 @@ def test_so_it_does_with_any_pattern_and_a_buffer_that_is_used_again(pattern, op
 
 
 def test_most_single_samples_start_no_search(monkeypatch):
-    searches, add = [], Stream.add
+    searches = []
+    add = Stream.add
     monkeypatch.setattr(Stream, "add", lambda *args: searches.append(1) or add(*args))
     watcher = sg.Watcher(SKETCH, duration=(40, 160), min_score=0.9)
     assert sum(len(watcher.push(value)) for value in walk(5000))
@@ -87,8 +87,10 @@ def test_most_single_samples_start_no_search(monkeypatch):
 
 
 def test_a_bad_sample_is_refused_at_its_own_push_and_costs_no_other():
-    values, options = walk(400).tolist(), {"duration": (20, 50), "min_score": 0.6}
-    watcher, found = sg.Watcher(SKETCH, **options), []
+    values = walk(400).tolist()
+    options = {"duration": (20, 50), "min_score": 0.6}
+    watcher = sg.Watcher(SKETCH, **options)
+    found = []
     for row, value in enumerate(values):
         found += watcher.push(value)
         for bad in [("x",), (1.0, 5)] if row % 7 == 3 else []:
@@ -121,15 +123,19 @@ def test_shortcuts_read_a_line_as_the_full_parser_does(monkeypatch, form, option
         for i, (t, v) in enumerate(zip(MOMENTS, values, strict=True))
     ]
     lines[60] = lines[59].replace("2", "9")
-    in_full, parsed = feed.Feed._in_full, []
-    monkeypatch.setattr(feed.Feed, "_in_full", lambda *args: parsed.append(1) or in_full(*args))
+    in_full = feed.Feed._parse_in_full
+    parsed = []
+    monkeypatch.setattr(
+        feed.Feed, "_parse_in_full", lambda *args: parsed.append(1) or in_full(*args)
+    )
 
     def read():
         samples = list(feed.Feed(([line] for line in lines), Reading(**options)))
         return [np.concatenate(column) for column in list(zip(*samples, strict=True))[:2]]
 
-    quickly, full_parses = read(), len(parsed)
-    monkeypatch.setattr(feed, "_FEW_ROWS", 0)
-    for ours, theirs in zip(quickly, read(), strict=True):
-        assert np.array_equal(ours, theirs, equal_nan=True)
+    quickly = read()
+    full_parses = len(parsed)
+    monkeypatch.setattr(feed, "_MOST_QUICK_ROWS", 0)
+    for quick, full in zip(quickly, read(), strict=True):
+        assert np.array_equal(quick, full, equal_nan=True)
     assert full_parses < len(lines) / 2 or form == LINES["minutes"][0]

@@ -20,13 +20,17 @@ def drawing(name, size=241):
 
 def planted(name, sizes, heights, trend=1.0):
     """The shape in noise, each time after a stretch that moves as its first leg does."""
-    rng, pieces, places, level = np.random.default_rng(NAMES.index(name)), [], [], 0.0
+    rng = np.random.default_rng(NAMES.index(name))
+    pieces = []
+    places = []
+    level = 0.0
     for size, height in itertools.product(sizes, heights):
         shape = drawing(name, size)
         shape = height * (shape - shape[0]) / np.ptp(shape)
         lead = np.linspace(0, trend * height * np.sign(shape[1]) * (name in REVERSALS), size)
         pieces += [np.full(200, level), level + lead, level + lead[-1] + shape]
-        level, stop = pieces[-1][-1], sum(map(len, pieces))
+        level = pieces[-1][-1]
+        stop = sum(map(len, pieces))
         places.append((stop - size, stop - 1))
     values = np.concatenate([*pieces, np.full(200, level)])
     return values + rng.normal(0, 0.15, len(values)), places

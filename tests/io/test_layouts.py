@@ -29,15 +29,16 @@ def assert_as_expected(series, expected):
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_made_up_files(name):
-    expected, path = EXPECTED[name], FOLDER / name
+    expected = EXPECTED[name]
+    path = FOLDER / name
     if "groups" not in expected:
         series = sg.read(path, **expected["read"])
         assert_as_expected(series, expected)
         assert not any("cp1252" in note for note in series.notes)
         return
     members = sg.read_groups(path, **expected["read_groups"]).members
-    for (_, series), own in zip(members, expected["groups"].values(), strict=True):
-        assert_as_expected(series, own)
+    for (_, series), expected_member in zip(members, expected["groups"].values(), strict=True):
+        assert_as_expected(series, expected_member)
     with pytest.raises(sg.ShapegrepError, match=expected.get("error_or_note_names", "`across`")):
         sg.read(path)
 
@@ -48,7 +49,8 @@ def test_searches_of_made_up_files(name):
     assert len(sg.search(FOLDER / name, **expected["search"])) >= expected["matches_at_least"]
 
 
-DAYS, LEVELS = ["2024-03-07", "2024-03-08", "2024-03-09"], [1.125, 2.375, 3]
+DAYS = ["2024-03-07", "2024-03-08", "2024-03-09"]
+LEVELS = [1.125, 2.375, 3]
 RECORDS = [{"date": day, "level": level} for day, level in zip(DAYS, LEVELS, strict=True)]
 ROWS = [list(record.values()) for record in RECORDS]
 
@@ -192,7 +194,8 @@ def test_errors_merged_keys_and_a_styled_last_row(tmp_path):
         sheet.merge_cells("A5:A6")
         sheet.cell(1_048_576, 200).font = openpyxl.styles.Font(bold=True)
 
-    keys, values = [7, None, None, 8, None], [1, "#SPILL!", 3, 4, 5]
+    keys = [7, None, None, 8, None]
+    values = [1, "#SPILL!", 3, 4, 5]
     days = [date(2024, 1, day) for day in (1, 2, 3, 1, 2)]
     path = workbook(tmp_path, [["site", "day", "v"], *zip(keys, days, values, strict=True)], change)
     members = dict(sg.read_groups(path, by="site").members)

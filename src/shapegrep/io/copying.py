@@ -1,24 +1,26 @@
-"""Copies a large table into plain arrays on disk, from which any piece can be read quickly."""
+"""Copies a large table into plain arrays on disk, a piece at a time.
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+Each piece passes three stages: `_PieceReader` parses it, `_TimeMender` deals with missing and
+repeated times, and `_write` appends it to the arrays.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..model.arrays import as_numbers
-from ..model.series import Array, Series, Stored, joined_series
+from ..model.series import Array, Series, joined_series
 from ..support.errors import ShapegrepError
 from ..support.pool import read_ahead
-from .arrays import without_markers
-from .options import Reading
-from .tables.codes import Survey, without_codes
-from .tables.columns import Choice
+from .raw_arrays import RawArrays, RawColumn
+from .tables.codes import CodeSurvey, MissingCodes, total_surveys
+from .tables.table_parser import TableParser
 from .times.order import order_notes, rows_parted, sorted_and_averaged
 from .times.stamps import FIT_ROWS, Stamps
 
+# Each piece may have notes on its own cells. They are dropped once the file has this many.
 _MOST_NOTES = 8
 
 
@@ -26,176 +28,182 @@ class OutOfOrder(Exception):
     """The file's rows have to be sorted, which takes all of them."""
 
 
-class OpenedFile(NamedTuple):
-    """A file that can be read in pieces, with its first sample."""
+class TableCopy(NamedTuple):
+    """A table on disk as plain arrays, with what was learned in copying it.
 
-    stored: Stored
-    head: Series
-    surveys: list[Survey] | None = None  # One for each channel, if all of it has been read.
-    kept: Sequence[str] = ()  # Its last channels are other columns of these names.
+    Attributes:
+        arrays: The samples, which may still hold codes for missing values.
+        surveys: The evidence on the codes of each channel. It is empty if codes are kept.
+        notes: What was assumed or changed.
+    """
 
-
-@dataclass(frozen=True)
-class RawColumn:
-    """An array that lies in a file as it would in memory."""
-
-    path: Path
-    dtype: np.dtype[Any]
-    row_shape: tuple[int, ...] = ()
-    offset: int = 0
-
-    def read(self, first: int, stop: int) -> Array:
-        """Those rows of the file. Mapping it would count every page ever read as resident."""
-        width = int(np.prod(self.row_shape))
-        offset = self.offset + first * width * self.dtype.itemsize
-        cells = np.fromfile(self.path, self.dtype, (stop - first) * width, offset=offset)
-        return cells.reshape(stop - first, *self.row_shape)
+    arrays: RawArrays
+    surveys: list[CodeSurvey]
+    notes: tuple[str, ...]
 
 
-@dataclass
-class RawArrays:
-    """A series whose values, times and rows are each a `RawColumn`."""
+def copy_table(parser: TableParser, folder: Path) -> TableCopy:
+    """Copy the parser's table into a folder. Raises `OutOfOrder` if its times go back."""
+    reader = _PieceReader(parser)
+    mender = _TimeMender(parser.reading.merge)
+    piece_surveys: list[list[CodeSurvey]] = []
 
-    size: int
-    head: Series
-    value_column: RawColumn
-    time_column: RawColumn | None = None
-    row_column: RawColumn | None = None
-    markers: list[Any] = field(default_factory=list)
-    is_shared: bool = False
-
-    def between(self, first: int, last: int) -> Series:
-        rows = self.row_column.read(first, last + 1) if self.row_column else None
-        values = self.values(first, last + 1)
-        times = None if self.head.times is None else self.times(first, last + 1)
-        return replace(self.head, values=values, times=times, rows=rows).numbered(
-            0, last - first, first
-        )
-
-    def values(self, first: int, stop: int) -> Array:
-        return as_numbers(
-            "it", without_markers(self.value_column.read(first, stop), self.markers)[0]
-        )
-
-    def times(self, first: int, stop: int) -> Array:
-        assert self.time_column
-        return self.time_column.read(first, stop)
-
-
-def total_surveys(pieces: list[list[Survey]]) -> list[Survey]:
-    return [Survey.total(list(channel)) for channel in zip(*pieces, strict=True)]
-
-
-def settled_reading(reading: Reading, head: Series) -> Reading:
-    """Times that start as plain numbers stay so, however large they grow."""
-    numbers = head.times is not None and not head.has_clock and not reading.time_format
-    return replace(reading, time_format="number") if numbers else reading
-
-
-def copied(choice: Choice, folder: Path, seeks_codes: bool) -> OpenedFile:
-    """Copy a table into plain arrays in a folder."""
-    notes: list[str] = []
-    surveys: list[list[Survey]] = []
-    repeats = Counter[str]()
-
-    def surveyed(piece: Series) -> Series:
-        if seeks_codes:
-            surveys.append([Survey.of(channel) for channel in piece.columns.T])
-        return piece
-
-    pieces: Iterable[Series] = map(surveyed, read_ahead(_pieces(choice, notes)))
-    stored = _write(_in_order(pieces, choice.reading, repeats), folder)
-    if repeats["averaged"] and any(codes := [survey.missing for survey in total_surveys(surveys)]):
-        # A code may be hidden in an average by now, so the copy is made again without them.
-        pieces = (replace(p, values=without_codes(p.values, codes)) for p in _pieces(choice, notes))
-        stored = _write(_in_order(pieces, choice.reading, Counter()), folder)
-    notes += order_notes(repeats["untimed"], repeats["spread"], repeats["averaged"])
-    head = replace(stored.head, notes=tuple(dict.fromkeys(notes)))
-    return OpenedFile(stored, head, total_surveys(surveys), choice.reading.kept)
-
-
-def _pieces(choice: Choice, notes: list[str]) -> Iterator[Series]:
-    """The table's samples piece by piece, in its own order and with their rows."""
-    rows = 0
-    for table in read_ahead(choice.table.pieces()):
-        where = f"from row {rows:,} on, " if rows else ""
-        try:
-            cells = choice.fetch(table)
-            axis = choice.times(cells)
-            piece = choice.series(cells, choice.channels, axis)
-        except ShapegrepError as error:
-            raise ShapegrepError(f"{where}{error}") from None
-        if not rows and len(piece):
-            choice.refuse_mixed(table, cells, piece)
-            choice.reading = settled_reading(choice.reading, piece)
-        notes += [*table.notes, *choice.notes, *(axis.notes if axis else ())]
-        notes += [where + note for note in piece.notes if len(set(notes)) < _MOST_NOTES]
-        if len(piece):
-            yield piece.numbered(0, len(piece) - 1, rows)
-        rows += len(piece)
-
-
-def _in_order(pieces: Iterable[Series], reading: Reading, counts: Counter[str]) -> Iterator[Series]:
-    """Rows that share a piece's last stamp wait for the next piece, which may hold more."""
-    waiting, stamps = None, None
-
-    def settled(part: Series, ends: bool) -> Series:
-        nonlocal stamps
-        assert part.times is not None
-        starts, stamps = stamps is None, stamps or Stamps.of(part.times, part.values)
-        moments = part.times if reading.merge else stamps.spread(part.times, starts, ends)
-        merged = sorted_and_averaged(replace(part, times=moments))
-        counts.update(spread=rows_parted(part.times, moments), averaged=len(part) - len(merged))
-        return merged
-
-    for piece in pieces:
-        if piece.times is None:
+    def surveyed_pieces() -> Iterator[Series]:
+        for piece in read_ahead(reader.pieces()):
+            piece_surveys.append(parser.survey_codes(piece))
             yield piece
-            continue
-        if not (timed := np.isfinite(piece.times)).all():
-            counts["untimed"] += len(piece) - int(timed.sum())
-            piece = piece.take(np.flatnonzero(timed))
-        waiting = piece if waiting is None else joined_series(waiting, piece)
-        assert waiting.times is not None
-        ticks = waiting.times.view(np.int64) if waiting.has_clock else waiting.times
-        if (ticks[1:] < ticks[:-1]).any():
-            raise OutOfOrder
-        ready = int(waiting.times.searchsorted(waiting.times[-1])) if len(waiting) else 0
-        if ready >= (1 if stamps else FIT_ROWS):
-            yield settled(waiting.between(0, ready - 1), ends=False)
-            waiting = waiting.between(ready, len(waiting) - 1)
-    if waiting:
-        yield settled(waiting, ends=True)
+
+    arrays = _write(mender.mended(surveyed_pieces()), folder)
+    surveys = total_surveys(piece_surveys)
+
+    codes = MissingCodes.judge(surveys)
+    if mender.averaged_rows and any(codes.by_channel):
+        # A code may be hidden in an average by now, so the copy is made again without the codes.
+        pieces = (
+            replace(piece, values=codes.removed_from(piece.values)) for piece in reader.pieces()
+        )
+        arrays = _write(_TimeMender(parser.reading.merge).mended(pieces), folder)
+    notes = dict.fromkeys([*reader.notes, *mender.notes])
+    return TableCopy(arrays, surveys, tuple(notes))
+
+
+class _PieceReader:
+    """Parses a table piece by piece, and collects the notes on all pieces."""
+
+    def __init__(self, parser: TableParser) -> None:
+        self._parser = parser
+        self.notes: list[str] = []
+
+    def pieces(self) -> Iterator[Series]:
+        """The samples of each piece that has any, in the table's order and with their rows."""
+        rows_before = 0
+        for table in read_ahead(self._parser.table.pieces()):
+            parser = self._parser
+            where = f"from row {rows_before:,} on, " if rows_before else ""
+            try:
+                cells = parser.fetch(table)
+                axis = parser.parse_times(cells)
+                piece = parser.parse_piece(cells, axis)
+            except ShapegrepError as error:
+                raise ShapegrepError(f"{where}{error}") from None
+            if not rows_before and len(piece):
+                parser.check_single_series(table, cells, piece)
+                self._parser = parser.pinned_to(piece.times)
+
+            self.notes += parser.notes(table, axis)
+            if len(set(self.notes)) < _MOST_NOTES:
+                self.notes += [where + note for note in piece.notes]
+            if len(piece):
+                yield piece.numbered(0, len(piece) - 1, rows_before)
+            rows_before += len(piece)
+
+
+class _TimeMender:
+    """Gives each sample of a table in pieces a time of its own, as reading it whole would.
+
+    Rows with no time are dropped. Rows that share a stamp are spread within it, or averaged.
+    """
+
+    def __init__(self, merge: bool) -> None:
+        """With `merge`, rows that share a stamp are always averaged."""
+        self._merge = merge
+        self._stamps: Stamps | None = None
+        self._untimed_rows = 0
+        self._spread_rows = 0
+        self.averaged_rows = 0
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return order_notes(self._untimed_rows, self._spread_rows, self.averaged_rows)
+
+    def mended(self, pieces: Iterable[Series]) -> Iterator[Series]:
+        """The samples with rising times, in pieces that may end elsewhere than those given."""
+        waiting = None
+        for piece in pieces:
+            if piece.times is None:
+                yield piece
+                continue
+            piece = self._without_untimed(piece)
+            waiting = piece if waiting is None else joined_series(waiting, piece)
+            # Rows that share the last stamp wait for the next piece, which may hold more of them.
+            ready = _rows_before_last_stamp(waiting)
+            # The first rows wait until there are enough to show how coarse the stamps are.
+            fewest = FIT_ROWS if self._stamps is None else 1
+            if ready >= fewest:
+                yield self._without_repeats(waiting.between(0, ready - 1), is_last=False)
+                waiting = waiting.between(ready, len(waiting) - 1)
+        if waiting is not None and len(waiting):
+            yield self._without_repeats(waiting, is_last=True)
+
+    def _without_untimed(self, piece: Series) -> Series:
+        assert piece.times is not None
+        has_time = np.isfinite(piece.times)
+        if has_time.all():
+            return piece
+        self._untimed_rows += len(piece) - int(has_time.sum())
+        return piece.take(np.flatnonzero(has_time))
+
+    def _without_repeats(self, piece: Series, is_last: bool) -> Series:
+        assert piece.times is not None
+        is_first = self._stamps is None
+        if self._stamps is None:
+            self._stamps = Stamps.of(piece.times, piece.values)
+        times = piece.times if self._merge else self._stamps.spread(piece.times, is_first, is_last)
+        averaged = sorted_and_averaged(replace(piece, times=times))
+        self._spread_rows += rows_parted(piece.times, times)
+        self.averaged_rows += len(piece) - len(averaged)
+        return averaged
+
+
+def _rows_before_last_stamp(piece: Series) -> int:
+    """How many rows are earlier than the last. Raises `OutOfOrder` if any time goes back."""
+    assert piece.times is not None
+    if not len(piece):
+        return 0
+    ticks = piece.times.view(np.int64) if piece.has_clock else piece.times
+    if (ticks[1:] < ticks[:-1]).any():
+        raise OutOfOrder
+    return int(piece.times.searchsorted(piece.times[-1]))
 
 
 def _write(pieces: Iterable[Series], folder: Path) -> RawArrays:
-    stored = None
+    """Write the pieces end to end, in place of any earlier copy in the folder."""
+    arrays = None
     for piece in pieces:
-        if stored is None:
-            stored = RawArrays(
-                0,
-                piece.between(0, 0, copy=True),
-                RawColumn(folder / "values", np.dtype(float), piece.values.shape[1:]),
-            )
-            if piece.times is not None:
-                dtype = (
-                    np.dtype("M8[us]")
-                    if piece.times.dtype in ("M8[D]", "M8[s]", "M8[ms]")
-                    else piece.times.dtype
-                )
-                stored.time_column = RawColumn(folder / "times", dtype)
-                stored.row_column = RawColumn(folder / "rows", np.dtype(np.int64))
-        for column, cells in (
-            (stored.value_column, piece.values),
-            (stored.time_column, piece.times),
-            (stored.row_column, piece.rows),
-        ):
-            if column and cells is not None:
-                if column is stored.time_column and not np.can_cast(cells.dtype, column.dtype):
-                    raise OutOfOrder  # They are written more finely from here on.
-                with column.path.open("ab" if stored.size else "wb") as file:
-                    cells.astype(column.dtype, copy=False).tofile(file)
-        stored.size += len(piece)
-    if stored is None:
+        if arrays is None:
+            arrays = _empty_arrays_like(piece, folder)
+        mode = "ab" if arrays.size else "wb"
+        _write_cells(arrays.value_column, piece.values, mode)
+        if arrays.time_column and arrays.row_column:
+            assert piece.times is not None
+            assert piece.rows is not None
+            if not np.can_cast(piece.times.dtype, arrays.time_column.dtype):
+                raise OutOfOrder  # The times are written more finely from here on.
+            _write_cells(arrays.time_column, piece.times, mode)
+            _write_cells(arrays.row_column, piece.rows, mode)
+        arrays.size += len(piece)
+    if arrays is None:
         raise ShapegrepError("no row has a time: choose another column with `time`")
-    return stored
+    return arrays
+
+
+def _empty_arrays_like(piece: Series, folder: Path) -> RawArrays:
+    """Arrays that can hold such pieces. Without times no row is dropped, so none is recorded."""
+    head = piece.between(0, 0, copy=True)
+    values = RawColumn(folder / "values", np.dtype(float), piece.values.shape[1:])
+    if piece.times is None:
+        return RawArrays(0, head, values)
+    times = RawColumn(folder / "times", _stored_time_type(piece.times))
+    rows = RawColumn(folder / "rows", np.dtype(np.int64))
+    return RawArrays(0, head, values, times, rows)
+
+
+def _stored_time_type(first_times: Array) -> np.dtype[Any]:
+    """Dates are stored in microseconds or finer, which leaves room for finer ones further on."""
+    is_coarse_date = first_times.dtype in ("M8[D]", "M8[s]", "M8[ms]")
+    return np.dtype("M8[us]") if is_coarse_date else first_times.dtype
+
+
+def _write_cells(column: RawColumn, cells: Array, mode: str) -> None:
+    with column.path.open(mode) as file:
+        cells.astype(column.dtype, copy=False).tofile(file)

@@ -1,11 +1,12 @@
 """Finds the samples that labels mark.
 
-A single moment has no length. Its window is where the labels of its kind, laid over each other,
-stand out from their surroundings.
+A label that is a single moment has no length. Its window is where the series, laid over itself at
+all moments of that kind, stands out from its surroundings.
 """
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,62 +17,57 @@ from ..support.errors import ShapegrepError, quoted
 from .times.spans import Samples, Unfit, extent_of, first_within, numbered, samples_between, size_of
 
 # A moment's window reaches at most this many samples to each side.
-MOST_REACH = 2048
-# It reaches at least this many.
-LEAST_REACH = 8
-# The event is where the series strays by this share of its furthest, or more.
-ACTIVE_SHARE = 0.2
+_MOST_REACH = 2048
+# A moment's window reaches at least this many samples to each side.
+_LEAST_REACH = 8
+# The event is where the series deviates by at least this share of its greatest deviation.
+_ACTIVE_SHARE = 0.2
 # The window adds a margin of this share of the event's length on each side.
-MARGIN_SHARE = 0.5
+_MARGIN_SHARE = 0.5
+
+
+class _Moment(NamedTuple):
+    """A label that marks a single sample of its series."""
+
+    label: Label
+    series: Samples
+    sample: int
+
+
+class _Reach(NamedTuple):
+    """How many samples a window takes on each side of its moment."""
+
+    before: int
+    after: int
 
 
 def samples_at(label: Label, series: Samples) -> tuple[int, int]:
-    """A label's first sample, and the one after its last. A moment takes the next sample."""
+    """A label's first sample, and the one after its last.
+
+    A moment that falls between two samples takes the later one.
+    """
     head = series.between(0, 0)
-    start = _as_end(label.start, label, head)
-    end = _as_end(label.start if label.end is None else label.end, label, head)
+    start = _as_span_end(label.start, label, head)
+    end = start if label.end is None else _as_span_end(label.end, label, head)
     try:
-        first, after = samples_between(start, end, series)
-        if label.end is None and after <= first and samples_between("", end, series)[1]:
-            first, after = samples_between(start, "", series)
-            return first, min(after, first + 1)
+        first, stop = samples_between(start, end, series)
+        if label.end is None and stop <= first:
+            _, earlier_samples = samples_between("", end, series)
+            if earlier_samples:  # Otherwise the moment lies before the data.
+                first, stop = samples_between(start, "", series)
+                stop = min(stop, first + 1)
     except Unfit:
         raise ShapegrepError(
             f"the label at {quoted(start)} does not fit the data, which has {extent_of(series)}"
         ) from None
-    return first, after
+    return first, stop
 
 
-def windows_at(
-    labels: Sequence[Label], series: Sequence[Samples], duration: Durations | None
-) -> list[Series]:
-    """The window of each label of one kind, given the series that each lies in."""
-    ends = [samples_at(label, samples) for label, samples in zip(labels, series, strict=True)]
-    moments = []
-    for index, (label, (first, after)) in enumerate(zip(labels, ends, strict=True)):
-        if after <= first:
-            raise ShapegrepError(
-                f"the label at {label.start} lies outside the data, "
-                f"which has {extent_of(series[index], label.is_in_rows)}"
-            )
-        if after - first == 1:
-            moments.append(index)
+def _as_span_end(position: Position, label: Label, head: Series) -> str:
+    """A position as the text for one end of a span.
 
-    if moments:
-        places = [(series[index], ends[index][0]) for index in moments]
-        reach = _room([labels[index] for index in moments], places)
-        before, beyond = _event_around(places, reach)
-        if duration is not None:
-            scale = _samples_in(duration, places[0][0]) / (before + beyond + 1)
-            before = round(scale * (before + 0.5) - 0.5)
-            beyond = round(scale * (beyond + 0.5) - 0.5)
-        for index, (samples, moment) in zip(moments, places, strict=True):
-            ends[index] = max(moment - before, 0), min(moment + beyond + 1, size_of(samples))
-    return [numbered(samples, *pair) for samples, pair in zip(series, ends, strict=True)]
-
-
-def _as_end(position: Position, label: Label, head: Series) -> str:
-    """A position as one end of a span. Plain numbers are times only where the times are numbers."""
+    A plain number is a row if the label says so, or if the data has dates.
+    """
     if isinstance(position, datetime | date):
         return position.isoformat()
     if isinstance(position, timedelta):
@@ -80,51 +76,109 @@ def _as_end(position: Position, label: Label, head: Series) -> str:
     return f"{position}rows" if is_row and position >= 0 else f"{position:+}"
 
 
-def _room(labels: Sequence[Label], places: Sequence[tuple[Samples, int]]) -> int:
-    """Half of the usual number of samples from a label to the next one of any kind."""
+def windows_at(
+    labels: Sequence[Label], series: Sequence[Samples], duration: Durations | None
+) -> list[Series]:
+    """The window of each label of one kind, given the series that each lies in.
+
+    The windows around single moments have the `duration`, if one is given.
+    """
+    spans = [samples_at(label, samples) for label, samples in zip(labels, series, strict=True)]
+    moments: dict[int, _Moment] = {}
+    for index, label in enumerate(labels):
+        first, stop = spans[index]
+        if stop <= first:
+            raise ShapegrepError(
+                f"the label at {label.start} lies outside the data, "
+                f"which has {extent_of(series[index], label.is_in_rows)}"
+            )
+        if stop - first == 1:
+            moments[index] = _Moment(label, series[index], first)
+
+    if moments:
+        reach = _window_reach(list(moments.values()), duration)
+        for index, moment in moments.items():
+            first = max(moment.sample - reach.before, 0)
+            stop = min(moment.sample + reach.after + 1, size_of(moment.series))
+            spans[index] = (first, stop)
+    return [numbered(samples, *span) for samples, span in zip(series, spans, strict=True)]
+
+
+def _window_reach(moments: list[_Moment], duration: Durations | None) -> _Reach:
+    """The reach that all the moments' windows share. A duration scales it about the moment."""
+    reach = _event_reach(moments, _room_around(moments))
+    if duration is None:
+        return reach
+    scale = _samples_in(duration, moments[0].series) / (reach.before + reach.after + 1)
+    # Half of the moment's own sample belongs to each side.
+    before = round(scale * (reach.before + 0.5) - 0.5)
+    after = round(scale * (reach.after + 0.5) - 0.5)
+    return _Reach(before, after)
+
+
+def _room_around(moments: list[_Moment]) -> int:
+    """Half of the usual number of samples from a moment to the next label of any kind."""
     spacings = []
-    for label, (series, moment) in zip(labels, places, strict=True):
-        if label.following is not None:
-            first, after = samples_at(Label(label.following, is_in_rows=label.is_in_rows), series)
-            if after > first > moment:
-                spacings.append(first - moment)
-    usual = np.median(spacings) / 2 if spacings else MOST_REACH
-    return int(np.clip(usual, LEAST_REACH, MOST_REACH))
+    for moment in moments:
+        if moment.label.following is None:
+            continue
+        following = Label(moment.label.following, is_in_rows=moment.label.is_in_rows)
+        first, stop = samples_at(following, moment.series)
+        if moment.sample < first < stop:
+            spacings.append(first - moment.sample)
+    room = np.median(spacings) / 2 if spacings else _MOST_REACH
+    return int(np.clip(room, _LEAST_REACH, _MOST_REACH))
 
 
-def _event_around(places: Sequence[tuple[Samples, int]], reach: int) -> tuple[int, int]:
-    """How many samples the event takes before its moment, and how many after."""
-    strayings = np.array([_straying(series, moment, reach) for series, moment in places])
+def _event_reach(moments: list[_Moment], room: int) -> _Reach:
+    """How far the event and its margins reach, within `room` samples on each side."""
+    deviations = np.array([_deviations_around(moment, room) for moment in moments])
     # The median leaves out whatever else happens near only a few of the moments.
-    profile = np.median(strayings, axis=0)
+    profile = np.median(deviations, axis=0)
     profile -= np.median(profile)
-    active = np.flatnonzero(profile >= ACTIVE_SHARE * profile.max()) - reach
-    # A quiet stretch that is longer than all that came before it ends the event.
-    active = active[np.argsort(np.abs(active), kind="stable")]
-    distances = np.abs(active)
-    is_cut_off = distances[1:] > 2 * distances[:-1] + 4 * LEAST_REACH
-    connected = 1 + int(np.append(is_cut_off, True).argmax())
-    event = np.append(active[:connected], 0)  # The moment itself always belongs to it.
-    margin = MARGIN_SHARE * np.ptp(event)
-    before = np.clip(margin - event.min(), LEAST_REACH, reach)
-    beyond = np.clip(margin + event.max(), LEAST_REACH, reach)
-    return int(before), int(beyond)
+    active_offsets = np.flatnonzero(profile >= _ACTIVE_SHARE * profile.max()) - room
+    # The moment itself always belongs to the event.
+    event = np.append(_connected_to_moment(active_offsets), 0)
+    margin = _MARGIN_SHARE * np.ptp(event)
+    before = np.clip(margin - event.min(), _LEAST_REACH, room)
+    after = np.clip(margin + event.max(), _LEAST_REACH, room)
+    return _Reach(int(before), int(after))
 
 
-def _straying(series: Samples, moment: int, reach: int) -> Array:
-    """How far each sample round a moment lies from their median. A missing one gets 0."""
-    first = max(moment - reach, 0)
-    around = series.between(first, min(moment + reach, size_of(series) - 1))
-    present = np.flatnonzero(around.is_present)
-    straying = np.zeros(2 * reach + 1)
-    for channel in around.columns[present].T.astype(float) if len(present) else ():
+def _connected_to_moment(offsets: Array) -> Array:
+    """The active offsets from the moment outwards, as far as they belong to one event.
+
+    A quiet stretch that is longer than all that came before it ends the event.
+    """
+    nearest_first = offsets[np.argsort(np.abs(offsets), kind="stable")]
+    distances = np.abs(nearest_first)
+    precedes_gap = distances[1:] > 2 * distances[:-1] + 4 * _LEAST_REACH
+    last = int(np.append(precedes_gap, True).argmax())
+    return nearest_first[: last + 1]
+
+
+def _deviations_around(moment: _Moment, room: int) -> Array:
+    """How far each sample within `room` of a moment lies from their median.
+
+    The channels are added up, each in units of its own mean deviation. A missing sample gets 0.
+    """
+    first = max(moment.sample - room, 0)
+    last = min(moment.sample + room, size_of(moment.series) - 1)
+    surroundings = moment.series.between(first, last)
+    present = np.flatnonzero(surroundings.is_present)
+    deviations = np.zeros(2 * room + 1)
+    if not len(present):
+        return deviations
+    places = present + first - (moment.sample - room)
+    for channel in surroundings.columns[present].T.astype(float):
         distances = np.abs(channel - np.median(channel))
-        straying[present + first - (moment - reach)] += distances / (distances.mean() or 1)
-    return straying
+        mean_distance = distances.mean()
+        deviations[places] += distances / mean_distance if mean_distance else distances
+    return deviations
 
 
 def _samples_in(duration: Durations, series: Samples) -> float:
-    """About how many samples a window of a duration holds. A range gives its middle."""
+    """About how many samples a window of a duration holds. A range gives its geometric mean."""
     last = size_of(series) - 1
     sizes = []
     for length in parse_durations(duration):
@@ -132,4 +186,5 @@ def _samples_in(duration: Durations, series: Samples) -> float:
             sizes.append(length.amount)
         elif np.isfinite(length.amount):
             sizes.append(last - first_within("duration", length, series, last) + 1)
-    return float(np.exp(np.mean(np.log([size for size in sizes if np.isfinite(size)]))))
+    finite_sizes = [size for size in sizes if np.isfinite(size)]
+    return float(np.exp(np.mean(np.log(finite_sizes))))

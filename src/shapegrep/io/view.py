@@ -9,20 +9,21 @@ from ..model.durations import Length
 from ..model.moments import time_writer
 from ..model.series import GIVEN, Array, Series, Stored
 from ..support.errors import ShapegrepError, quoted
-from .times.spans import (
-    Samples,
-    Unfit,
-    first_within,
-    last_present,
-    samples_between,
-)
+from .times.spans import Samples, Unfit, first_within, last_present, samples_between
 
-# A screen looks no further back, which spares a huge file.
+# A screen looks at most this many rows before its earliest end, which spares it most of a huge
+# file.
 MOST_SCREENED_ROWS = 1 << 22
 
 
 class Bounds(NamedTuple):
-    """Samples of the whole series. Those from `lead` up to `first` are for rules alone."""
+    """Where a view lies in the whole series, in samples.
+
+    Attributes:
+        lead: The first sample that is loaded. Those before `first` are seen by rules alone.
+        first: The first sample that is searched.
+        stop: The sample after the last.
+    """
 
     lead: int
     first: int
@@ -31,12 +32,20 @@ class Bounds(NamedTuple):
 
 @dataclass(frozen=True)
 class View:
-    """A range of the data, and whether its logarithms are searched."""
+    """A range of the data, and whether its logarithms are searched.
+
+    Attributes:
+        since: The start of the range, as the user wrote it. It is empty for an open start.
+        until: The end of the range, likewise.
+        ending: For a screen, how long before the last sample a match may end.
+        looks_back: Whether a rule asks for the stretch before a window.
+        log: Whether the logarithms of the values are searched.
+    """
 
     since: str = ""
     until: str = ""
     ending: Length | None = None
-    looks_back: bool = False  # Whether a rule asks for the stretch before a window.
+    looks_back: bool = False
     log: bool = False
 
     @property
@@ -44,31 +53,38 @@ class View:
         return bool(self.since or self.until)
 
     def bounds(self, data: Samples) -> Bounds:
-        """Where it lies in a series. If that is nowhere, it keeps one sample, which is hidden."""
+        """Where the view lies in a series. If that is nowhere, it keeps one hidden sample."""
         try:
             first, stop = samples_between(self.since, self.until, data)
         except Unfit as example:
-            given = ((n, getattr(self, n).lstrip("+")) for n in ("since", "until"))
             raise ShapegrepError(
-                f"{' or '.join(f'`{name}` {quoted(text)}' for name, text in given if text)} does "
-                f"not fit this data: write it as text, like '{example}' or '100rows'"
+                f"{self._range_options()} does not fit this data: "
+                f"write it as text, like '{example}' or '100rows'"
             ) from None
         if stop <= first:
-            return Bounds(0, 1, 1)
+            return Bounds(lead=0, first=1, stop=1)
         if self.ending and stop - first > MOST_SCREENED_ROWS:
-            earliest = first_within("ending", self.ending, data, last_present(data, stop))
-            first = max(first, earliest - MOST_SCREENED_ROWS)
-        return Bounds(max(2 * first - stop, 0) if self.looks_back else first, first, stop)
+            earliest_end = first_within("ending", self.ending, data, last_present(data, stop))
+            first = max(first, earliest_end - MOST_SCREENED_ROWS)
+        lead = first
+        if self.looks_back:  # A rule may look back as far as the range is long.
+            lead = max(first - (stop - first), 0)
+        return Bounds(lead, first, stop)
+
+    def _range_options(self) -> str:
+        """The options that give the range, for a message."""
+        options = {"since": self.since.lstrip("+"), "until": self.until.lstrip("+")}
+        return " or ".join(f"`{name}` {quoted(text)}" for name, text in options.items() if text)
 
     def of(self, series: Series) -> Series:
         """A series in memory, as it is searched."""
         lead, first, stop = self.bounds(series)
         if stop - lead < len(series):
             series = replace(series.numbered(lead, stop - 1), notes=series.notes)
-        return self.altered(series, first - lead)
+        return self.altered(series, hidden=first - lead)
 
     def altered(self, series: Series, hidden: int) -> Series:
-        """The values that are searched. The first `hidden` are missing to all but rules."""
+        """The values that are searched. The first `hidden` samples are missing to all but rules."""
         if hidden > 0:
             values = series.values.astype(float)
             values[:hidden] = np.nan
@@ -78,27 +94,32 @@ class View:
 
 def checked_logs(series: Series, role: str) -> Series:
     """The series, altered to its logarithms. `role` is what an error calls it."""
-    if (is_low := (series.columns <= 0) & np.isfinite(series.columns)).any():
-        sample, channel = np.argwhere(is_low)[0]
-        when = "" if series.times is None else f" ({time_writer([series])(series.time_at(sample))})"
-        raise ShapegrepError(
-            f"`log` needs values above 0, but row {series.row_at(sample)}{when} of {role} is "
-            f"{series.columns[sample, channel]:g}: leave out `log`, or that row"
-        )
-    return series.logged()
+    has_no_log = (series.columns <= 0) & np.isfinite(series.columns)
+    if not has_no_log.any():
+        return series.logged()
+    sample, channel = np.argwhere(has_no_log)[0]
+    where = f"row {series.row_at(sample)}"
+    if series.times is not None:
+        write_time = time_writer([series])
+        where += f" ({write_time(series.time_at(sample))})"
+    raise ShapegrepError(
+        f"`log` needs values above 0, but {where} of {role} is "
+        f"{series.columns[sample, channel]:g}: leave out `log`, or that row"
+    )
 
 
 def as_shown(series: Series) -> Series:
-    """A series that was searched, in its own units and without what only rules saw."""
+    """A series that was searched, in its own units and without the samples that only rules saw."""
     if GIVEN not in series.others or not len(series):
         return series.as_given()
-    shown = series.as_given().between(int(series.is_present.argmax()), len(series) - 1)
+    first_searched = int(series.is_present.argmax())
+    shown = series.as_given().between(first_searched, len(series) - 1)
     return replace(shown, notes=series.notes)
 
 
 @dataclass(frozen=True)
 class Viewed:
-    """A series on disk, as it is searched."""
+    """A `Stored` series as it is searched. Its samples are counted from the bounds' `lead`."""
 
     whole: Stored
     view: View
@@ -113,16 +134,23 @@ class Viewed:
         return self.whole.is_shared
 
     def between(self, first: int, last: int) -> Series:
-        lead, own, _ = self.bounds
-        return self.view.altered(self.whole.between(lead + first, lead + last), own - lead - first)
+        lead = self.bounds.lead
+        return self._altered(self.whole.between(lead + first, lead + last), first)
 
     def times(self, first: int, stop: int) -> Array:
-        return self.whole.times(self.bounds.lead + first, self.bounds.lead + stop)
+        lead = self.bounds.lead
+        return self.whole.times(lead + first, lead + stop)
 
     def values(self, first: int, stop: int) -> Array:
-        lead, own, _ = self.bounds
-        part = Series(self.whole.values(lead + first, lead + stop))
+        lead = self.bounds.lead
+        piece = Series(self.whole.values(lead + first, lead + stop))
         try:
-            return self.view.altered(part, own - lead - first).values
+            return self._altered(piece, first).values
         except ShapegrepError:
-            return self.between(first, stop - 1).values  # Its error names the row and the time.
+            # The piece is read again in full, so that the error can name the row and the time.
+            return self.between(first, stop - 1).values
+
+    def _altered(self, piece: Series, first: int) -> Series:
+        """A piece that starts at the sample `first`, as it is searched."""
+        hidden = self.bounds.first - self.bounds.lead - first
+        return self.view.altered(piece, hidden)
