@@ -174,7 +174,7 @@ class Match:
 
     @property
     def corners(self) -> Series:
-        """The samples at the pattern's corners. With several examples, the first one's count."""
+        """The samples at the corners of the pattern, or of the first of several examples."""
         samples = self.corner_samples
         return replace(self.window.take(samples), rows=self.rows[samples])
 
@@ -188,7 +188,8 @@ class Match:
     def align_corners(self, line: PatternLine) -> Array:
         """Return the positions in the window that line up with the corners of one pattern.
 
-        `line` is one of the outline's lines. In a search by PIPs, the corners are the PIPs.
+        `line` is one of the outline's lines. In a search by PIPs, the corners are the PIPs. This
+        is for use inside the package, and `corners` is what users read.
         """
         if self.pip_rows:
             return np.flatnonzero(np.isin(self.rows, self.pip_rows))

@@ -157,7 +157,7 @@ def pandas_frame(matches: MatchList, corners: bool) -> Any:
     """Return the table of `polars_frame` as a pandas data frame."""
     import pandas as pd
 
-    # In a forked process `_numpy_columns` runs in a helper, which should not be sent the data.
+    # After a fork, `_numpy_columns` runs in another process, which should not be sent the data.
     without_data = type(matches)(tuple(matches), matches.series.between(0, -1), {}, ())
     frame = pd.DataFrame(_numpy_columns(without_data, corners))
 

@@ -50,7 +50,7 @@ def aligned(rows: list[list[str]], widths: list[int] | None = None) -> str:
 
 def _holds_words(heading: str, header: list[str]) -> bool:
     if heading == "pattern":
-        # It is a name in a table of matches or of counts. Elsewhere it is the pattern's variance.
+        # A table of matches or of counts has a pattern's name here. Any other has its variance.
         return "score" in header or "count" in header
     return heading in _WORD_HEADINGS
 
