@@ -57,7 +57,7 @@ def query(
     """Slide one window over a file, as TSPatternQuery does, and list matches in time order."""
     check_plot(plot, file, shape, own_catalogue)
     given_pattern = resolved(shape, file, own_catalogue)
-    # The file is read here, because a pattern that is a span of it cannot be resolved before.
+    # The file is read first, because the pattern may be a span of it.
     needs = Needs.of(given_pattern, prefilter, rule)
     series = read_series(file, time, needs.reading(Reading.of(time, value, reading)))
     pattern = as_pattern(given_pattern, series, **reading)

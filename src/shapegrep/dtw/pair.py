@@ -142,7 +142,7 @@ def matrix(x: Any, y: Any, **options: Unpack[PathOptions]) -> Array:
     table.sweep(0, len(x), len(y), rules.bound, NO_EXTRAS._replace(table=cells))
     rules.check_overflow(table.cost_at(table.end_column()))
     if rules.bound < NO_BOUND:
-        for row in cells:  # A mask of the whole matrix would take more memory.
+        for row in cells:  # A mask of the whole matrix at once would take far more memory.
             row[row > rules.bound] = np.inf
     return cells
 

@@ -181,7 +181,7 @@ class _WindowLoader:
         self._query = query
         self._series = series
         self._times = series.times if query.by_time else None
-        self._longest_window = 0  # It is in samples, and that of the previous chunk.
+        self._longest_window = 0  # This is the longest of the previous chunk, in samples.
 
     @cached_property
     def _tick(self) -> float:
@@ -219,9 +219,8 @@ class _WindowLoader:
 
         find_pips = partial(fit_pips, tracks.searched.line, self._query.template)
         before_start = present.searchsorted(start - first)
-        return WindowBatch(tracks, find_pips, firsts[before_start:], lasts[before_start:]), int(
-            stop
-        )
+        windows = WindowBatch(tracks, find_pips, firsts[before_start:], lasts[before_start:])
+        return windows, int(stop)
 
     def _first_row_needed(self, start: int) -> int:
         """The first row to load. It precedes `start` if a test asks about the stretch before."""
@@ -233,10 +232,7 @@ class _WindowLoader:
         return max(start - margin, 0)
 
     def _ticks_of_rows_needed(self, first: int, stop: int) -> Array:
-        """The ticks from row `first` to each row, up to past the last window that starts there.
-
-        That is the window that starts in the row before `stop`.
-        """
+        """The ticks from row `first` to each row that the windows starting before `stop` need."""
         margin = _FIRST_MARGIN
         while True:
             ticks = self._ticks_from(first, stop + margin)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model.expressions import Expression, Quantity, parse
-from ..model.match import MEASURES, Match, MatchList
+from ..model.match import Match, MatchList
+from ..model.schema import COLUMNS_BY_NAME, measure_columns
 from ..model.series import Array
 from ..support.errors import ShapegrepError, quoted
 
 # An expression may name these quantities of a match, besides its corners.
-_MATCH_QUANTITIES = (*MEASURES, "duration", "score")
+_MATCH_QUANTITIES = (*(column.name for column in measure_columns()), "duration", "score")
 
 # With no match whose corners could be counted, an expression may name this many.
 _CORNERS_IF_UNKNOWN = 1000
@@ -75,7 +76,7 @@ def _quantity_of(match: Match, quantity: Quantity) -> float:
     if quantity.name == "duration":
         return float(window.elapsed[-1])
     if not quantity.needs_corners:
-        by_channel = np.ravel(getattr(match, quantity.name))
+        by_channel = np.ravel(COLUMNS_BY_NAME[quantity.name].value_of(match))
         return float(by_channel[0])
     corner = int(quantity.name[1:])
     if corner >= len(match.corner_samples):
