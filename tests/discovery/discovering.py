@@ -9,9 +9,9 @@ def spans(matches):
     return sorted((match.start_row, match.end_row) for match in matches)
 
 
-def overlap(one, other):
-    shared = min(one[1], other[1]) - max(one[0], other[0])
-    return shared / (max(one[1], other[1]) - min(one[0], other[0]))
+def overlap(span, other):
+    shared = min(span[1], other[1]) - max(span[0], other[0])
+    return shared / (max(span[1], other[1]) - min(span[0], other[0]))
 
 
 def are_found(matches, truth):
@@ -22,9 +22,11 @@ def are_found(matches, truth):
 def planted(seed, kinds=1, each=8, length=100, apart=700):
     """A random walk with some shapes added, and where each of those lies."""
     rng = np.random.default_rng(seed)
-    values, truth = rng.normal(size=kinds * each * apart).cumsum(), [[] for _ in range(kinds)]
+    values = rng.normal(size=kinds * each * apart).cumsum()
+    truth = [[] for _ in range(kinds)]
     for slot, kind in enumerate(rng.permutation(kinds * each) % kinds):
-        first, size = slot * apart + int(rng.integers(100, 400)), length + int(rng.integers(-4, 5))
+        first = slot * apart + int(rng.integers(100, 400))
+        size = length + int(rng.integers(-4, 5))
         line = np.interp(np.linspace(0, 6, size), np.arange(7), SHAPES[kind])
         values[first : first + size] += 20 * line
         truth[kind].append((first, first + size - 1))

@@ -1,3 +1,5 @@
+"""Anomalies in whole recordings, through `sg.anomalies`."""
+
 import pickle
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -17,11 +19,12 @@ def ranking(found):
 
 @pytest.mark.parametrize("oddity", ["rougher", "smoother", "taller", "flatter", "level"])
 def test_an_anomaly_is_found_once_and_named(oddity):
-    (cycle, noise), odd = wave(), slice(3000, 3150)
+    cycle, noise = wave()
+    odd = slice(3000, 3150)
     noise[odd] *= {"rougher": 4, "smoother": 0.05}.get(oddity, 1)
-    cycle[odd] = cycle[odd] * {"taller": 1.8, "flatter": 0.3}.get(oddity, 1) + 1.5 * (
-        oddity == "level"
-    )
+    cycle[odd] *= {"taller": 1.8, "flatter": 0.3}.get(oddity, 1)
+    if oddity == "level":
+        cycle[odd] += 1.5
     first, second = sg.anomalies(cycle + noise, top=2)
     assert first.oddity == oddity
     assert overlap((first.start_row, first.end_row), (3000, 3149)) > 0.3
@@ -83,7 +86,8 @@ def test_a_wild_value_hides_no_other_anomaly():
 
 def test_gaps_are_not_anomalies():
     values = with_notches([2000])
-    values[[500, 501, 502, 503, 3333]] = values[4000:4320] = np.nan
+    values[[500, 501, 502, 503, 3333]] = np.nan
+    values[4000:4320] = np.nan
     present = np.flatnonzero(np.isfinite(values))
     timed = sg.anomalies(values[present], time=present.astype("M8[m]"), min_score=0.5)
     for found in (sg.anomalies(values, min_score=0.5), timed):
@@ -112,7 +116,8 @@ def test_whole_days_go_by_the_local_clock():
     times = pl.datetime_range(
         pl.datetime(2024, 2, 1, 13), pl.datetime(2024, 4, 20), "1h", time_zone=zone.key, eager=True
     )
-    hours, is_odd = times.dt.hour().to_numpy(), (times.dt.ordinal_day() == 85).to_numpy()
+    hours = times.dt.hour().to_numpy()
+    is_odd = (times.dt.ordinal_day() == 85).to_numpy()
     values = np.sin(np.pi * hours / 24 * (1 + is_odd)) + wave(len(times))[1]
     found = sg.anomalies(pl.DataFrame({"time": times, "value": values}), every="1d")
     assert str(found[0].start) == "2024-03-25 00:00:00-04:00"
@@ -131,7 +136,8 @@ def test_weeks_and_months_follow_the_calendar(every, starts):
 
 
 def test_workers_and_executors_give_one_answer():
-    values, seen = with_notches([2000], 4000), []
+    values = with_notches([2000], 4000)
+    seen = []
     alone = sg.anomalies(values, (20, 80), workers=1, progress=seen.append)
     assert seen == sorted(seen)
     assert seen[-1] == 1

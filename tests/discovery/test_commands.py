@@ -1,3 +1,5 @@
+"""The commands `motifs` and `anomalies`."""
+
 import csv
 import json
 
@@ -19,7 +21,9 @@ def saved(tmp_path):
 
 
 def test_motifs_are_listed_drawn_and_saved(saved, tmp_path, capsys):
-    file, folder, picture = saved(planted(0)[0]), tmp_path / "patterns", tmp_path / "motifs.png"
+    file = saved(planted(0)[0])
+    folder = tmp_path / "patterns"
+    picture = tmp_path / "motifs.png"
     asked = ["motifs", file, "--top", "1", "--duration", "80..120rows"]
     assert run([*asked, "-o", str(folder), "--plot", str(picture)]) == 0
     assert capsys.readouterr().out.splitlines()[1].split()[:2] == ["1", "8"]
@@ -35,7 +39,8 @@ def test_motifs_are_listed_drawn_and_saved(saved, tmp_path, capsys):
 def test_anomalies_are_listed_with_their_oddity(saved, capsys):
     file = saved(with_notches([2000], 4000))
     assert run(["anomalies", file, "--min-score", "0.5", "--format", "json"]) == 0
-    found, expected = json.loads(capsys.readouterr().out), sg.anomalies(file)[0]
+    found = json.loads(capsys.readouterr().out)
+    expected = sg.anomalies(file)[0]
     assert (found["start_row"], found["oddity"]) == (expected.start_row, expected.oddity)
 
 

@@ -7,33 +7,34 @@ import pytest
 from discovering import planted, with_notches
 
 from shapegrep import Series
-from shapegrep.discovery.anomalies.discords import discords
+from shapegrep.discovery.anomalies.discords import DiscordSearch
+from shapegrep.discovery.anomalies.evidence import Peaks
 from shapegrep.discovery.anomalies.extents import best_run
-from shapegrep.discovery.anomalies.normal import Peaks
-from shapegrep.discovery.anomalies.signals import Signal, Windows, bin_means, second_differences
-from shapegrep.discovery.anomalies.views import FLOOR, Describer, View
-from shapegrep.discovery.fields import OCCURRENCES_APART, Field, nearest
-from shapegrep.discovery.frames import Averages, Frames
-from shapegrep.discovery.motifs import MOTIF_GRIDS
-from shapegrep.discovery.neighbours import Points, squared_distances
-from shapegrep.discovery.pairing import pairings
-from shapegrep.discovery.recurrence import CANDIDATES
+from shapegrep.discovery.anomalies.signals import Signal, second_differences
+from shapegrep.discovery.anomalies.views import FLOOR, Profiler, View
+from shapegrep.discovery.anomalies.window_sets import Pieces, Windows
+from shapegrep.discovery.motifs.candidates import MIN_CANDIDATES, neighbour_ratios
+from shapegrep.discovery.motifs.distance_profiles import EXCLUSION_ZONE, nearest_neighbours
+from shapegrep.discovery.motifs.sliding_sets import COARSE
+from shapegrep.discovery.motifs.subsequences import Resolution, Subsequences, WindowGrid
+from shapegrep.discovery.nearest import Points, squared_distances
 from shapegrep.discovery.tape import Tape
+from shapegrep.discovery.tasks import Cancellation
 
-RUNNING = np.zeros(1, np.int64)
-
-
-def field_of(values, length, bins=16, starts=16):
-    tape = Tape.of([(None, Series(values))], None, None)
-    frames = Frames.within(tape.block, *tape.pieces(length), length, bins, starts)
-    return Field(frames, frames.averaged(tape.block))
+RUNNING = Cancellation()
 
 
-def naive_shapes(field):
-    """The unit vector of every window of a field that has one run."""
-    values, span = field.averages.values, field.frames.span
-    count = field.frames.runs.sizes[0] - span + 1
-    windows = np.array([values[:, at : at + span : field.frames.spacing] for at in range(count)])
+def subsequences_of(values, length, resolution):
+    data = Tape.of([(None, Series(values))], None, None)
+    return Subsequences.of(data, length, resolution)
+
+
+def naive_shapes(subsequences):
+    """The unit vector of every window, if they all lie in one run."""
+    values = subsequences.bin_means
+    grid = subsequences.grid
+    count = grid.runs.sizes[0] - grid.span + 1
+    windows = np.array([values[:, at : at + grid.span : grid.spacing] for at in range(count)])
     windows = (windows - windows.mean(axis=2, keepdims=True)).reshape(count, -1)
     return windows / np.linalg.norm(windows, axis=1, keepdims=True)
 
@@ -41,11 +42,13 @@ def naive_shapes(field):
 @pytest.mark.parametrize(("bins", "spacing", "size"), [(16, 1, 700), (5, 3, 256), (64, 4, 253)])
 def test_moments_and_features(bins, spacing, size):
     values = np.random.default_rng(bins).normal(size=(2, size)) + 1e6
-    averages, starts = Averages(values, bins, spacing), np.arange(size - (bins - 1) * spacing)
+    subsequences = Subsequences(WindowGrid(None, bins, spacing), values)
+    starts = np.arange(size - (bins - 1) * spacing)
     windows = np.array([values[:, at::spacing][:, :bins] for at in starts])
-    np.testing.assert_allclose(averages.moments, [windows.mean(2).T, windows.var(2).T], 1e-8)
+    np.testing.assert_allclose(subsequences.moments, [windows.mean(2).T, windows.var(2).T], 1e-8)
     centred = (windows - windows.mean(2, keepdims=True)).reshape(len(starts), -1)
-    np.testing.assert_allclose(averages.features(starts, starts * 0 + 2.0), 2 * centred, atol=1e-5)
+    gains = np.full(len(starts), 2.0)
+    np.testing.assert_allclose(subsequences.centred(starts, gains), 2 * centred, atol=1e-5)
 
 
 def naive_distances(queries, references):
@@ -68,7 +71,7 @@ def signal_of(values):
 
 
 def windows_of(signal, length, starts):
-    return Windows.within(np.array([0]), np.array([len(signal.values)]), length, starts)
+    return Windows.within(Pieces.up_to(len(signal.values)), length, starts)
 
 
 @pytest.mark.parametrize("length", [16, 23, 64])
@@ -78,13 +81,13 @@ def test_bins_and_shapes(length):
     edges = np.floor(np.arange(17) * length / 16 + 0.5).astype(int)
     parts = [np.split(signal.values[first:][:length], edges[1:-1]) for first in windows.firsts]
     bins = np.array([[part.mean() for part in window] for window in parts])
-    np.testing.assert_allclose(bin_means(signal.value_totals, windows, 16), bins, atol=1e-5)
+    np.testing.assert_allclose(signal.value_bins(windows, 16), bins, atol=1e-5)
 
-    describer = Describer(usual_size=2.0, stillness=0.0, is_live=False)
+    profiler = Profiler(usual_size=2.0, still_share=0.0, is_causal=False)
     rises = bins - [[np.concatenate(window).mean()] for window in parts]
     sizes = np.sqrt(np.square(rises).mean(axis=1, keepdims=True))
     expected = rises / np.sqrt((sizes + 2 * FLOOR) * 2 * 16)
-    shapes = describer.points(View.SHAPE, signal, windows).features
+    shapes = profiler.points(View.SHAPE, signal, windows).features
     np.testing.assert_allclose(shapes, expected, atol=1e-5)
 
 
@@ -104,10 +107,10 @@ def test_the_sample_keeps_the_most_remote_window(seed):
     signal = signal_of(with_notches([700], 4000, seed))
     windows = windows_of(signal, 16, 4)
     references = windows_of(signal, 16, 16)
-    describe = partial(Describer.fitted(signal, windows).points, View.SHAPE, signal)
+    describe = partial(Profiler.fitted(signal, windows).points, View.SHAPE, signal)
     exact = naive_distances(describe(windows), describe(references)).min(axis=1)
     smoothed = np.convolve(exact, np.ones(3) / 3, "same")
-    _, peaks = discords(describe, windows, references, np.ones(4000, bool), RUNNING)
+    _, peaks = DiscordSearch(describe, windows, references, np.ones(4000, bool)).run(RUNNING)
     assert peaks.windows.firsts[0] == windows.firsts[smoothed.argmax()]
     assert peaks.heights[0] == pytest.approx(smoothed.max(), abs=1e-3)
 
@@ -119,26 +122,39 @@ def test_the_best_run_is_that_of_trying_all(seed):
     assert best_run(gains, 12, 15) == max(runs, key=lambda run: gains[slice(*run)].sum())
 
 
+@pytest.mark.parametrize("rough_count", [1000, 20, 7, 2])
+def test_spread_windows_are_an_even_selection_of_all(rough_count):
+    pieces = Pieces(np.array([0, 30, 34, 50, 61]), np.array([27, 33, 42, 55, 120]))
+    all_firsts = []
+    for first, stop in zip(*pieces, strict=True):
+        all_firsts += range(first, stop - 4)
+    windows = Windows.spread_over(pieces, 5, rough_count)
+    assert windows.firsts.tolist() == all_firsts[:: windows.stride]
+
+
 def test_neighbours_are_those_of_a_greedy_search():
     values, [truth] = planted(0, each=5)
-    field = field_of(values, 100, 32, 64)
-    shapes, own = naive_shapes(field), np.array([truth[2][0] * field.frames.span // 100])
-    distances, windows = nearest(field, field.shapes(own), own, RUNNING)
-    left, taken = 1 - shapes @ shapes[own[0]], [own[0]]
+    subsequences = subsequences_of(values, 100, Resolution(bins=32, starts=64))
+    span = subsequences.grid.span
+    shapes = naive_shapes(subsequences)
+    candidates = np.array([truth[2][0] * span // 100])
+    distances, windows = nearest_neighbours(
+        subsequences, candidates, subsequences.shapes(candidates), RUNNING
+    )
+    profile = 1 - shapes @ shapes[candidates[0]]
+    taken = candidates[0]
     for rank in range(4):
-        left[abs(np.arange(len(left)) - taken[-1]) < OCCURRENCES_APART * field.frames.span] = 9
-        taken.append(left.argmin())
-        assert (windows[0, rank], distances[0, rank]) == (
-            taken[-1],
-            pytest.approx(left.min(), abs=1e-5),
-        )
+        profile[abs(np.arange(len(profile)) - taken) < EXCLUSION_ZONE * span] = 9
+        taken = profile.argmin()
+        assert windows[0, rank] == taken
+        assert distances[0, rank] == pytest.approx(profile.min(), abs=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_hashing_pairs_two_occurrences_among_thousands_of_windows(seed):
     values, [truth] = planted(seed, each=2, apart=15_000)
-    field = field_of(values, 96, *MOTIF_GRIDS[1])
-    windows = np.arange(len(naive_shapes(field)))
-    paired = np.argsort(pairings(field, windows, RUNNING))[: CANDIDATES[0] // 2]
-    starts = paired * 96 / field.frames.span
+    subsequences = subsequences_of(values, 96, COARSE)
+    windows = np.arange(len(naive_shapes(subsequences)))
+    paired = np.argsort(neighbour_ratios(subsequences, windows, RUNNING))[: MIN_CANDIDATES // 2]
+    starts = paired * 96 / subsequences.grid.span
     assert min(abs(start - first) for start in starts for first, _ in truth) < 48

@@ -1,3 +1,5 @@
+"""Motifs, through `sg.motifs`."""
+
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -15,7 +17,8 @@ def test_each_shape_is_one_motif_with_all_its_occurrences(seed, duration):
     values, truth = planted(seed, kinds=2)
     found = sg.motifs(values, duration)
     assert len(found) == 2
-    assert all(any(are_found(motif.matches, own) for motif in found) for own in truth)
+    for occurrences in truth:
+        assert any(are_found(motif.matches, occurrences) for motif in found)
 
 
 def test_a_rare_shape_is_found_in_a_long_walk():
@@ -24,7 +27,8 @@ def test_a_rare_shape_is_found_in_a_long_walk():
 
 
 def test_its_pattern_finds_the_same_and_serves_other_data(tmp_path):
-    (values, _), (other, [truth]) = planted(0), planted(1)
+    values, _ = planted(0)
+    other, [truth] = planted(1)
     [motif] = sg.motifs(values, top=1)
     motif.pattern.save(tmp_path / "motif.shape")
     assert sg.search(values, tmp_path / "motif.shape", top=None) == motif.matches
@@ -78,16 +82,20 @@ def test_every_copy_between_rests_is_an_occurrence(ground, count):
 
 
 def test_events_in_a_fixed_order_are_told_apart():
-    rng, parts, truth = np.random.default_rng(0), [], [[], [], []]
+    rng = np.random.default_rng(0)
+    parts = []
+    truth = [[], [], []]
     for kind in [0, 1, 2] * 12:
         parts.append(np.zeros(rng.integers(15, 40) if kind else rng.integers(100, 200)))
-        first, size = sum(map(len, parts)), 40 + 20 * kind
+        first = sum(map(len, parts))
+        size = 40 + 20 * kind
         corners = ([0, 5, 3, 3, 0], [0, 3, 3, 6, 0], [0, -4, -6, -3, 0])[kind]
         parts.append(np.interp(np.linspace(0, 4, size), np.arange(5), corners))
         truth[kind].append((first, first + size - 1))
     values = np.concatenate([*parts, np.zeros(50)])
     found = sg.motifs(values + 0.1 * rng.normal(size=len(values)))
-    assert all(any(are_found(motif.matches, own) for motif in found) for own in truth)
+    for occurrences in truth:
+        assert any(are_found(motif.matches, occurrences) for motif in found)
 
 
 @pytest.mark.parametrize("kind", ["walk", "white", "trend", "steps", "rounded", "counts"])
@@ -146,7 +154,8 @@ def test_gaps_ranges_and_logarithms():
 
 
 def test_a_shape_that_each_series_has_once(tmp_path):
-    rng, line = np.random.default_rng(2), np.interp(np.linspace(0, 6, 80), np.arange(7), SHAPES[0])
+    rng = np.random.default_rng(2)
+    line = np.interp(np.linspace(0, 6, 80), np.arange(7), SHAPES[0])
     walks = rng.normal(size=(6, 500, 2)).cumsum(axis=1)
     for number, walk in enumerate(walks):
         walk[50 * number + 40 :][:80] += 20 * np.column_stack([line, line[::-1]])
@@ -161,7 +170,8 @@ def test_a_shape_that_each_series_has_once(tmp_path):
 
 
 def test_workers_and_executors_give_one_answer():
-    (values, _), seen = planted(0), []
+    values, _ = planted(0)
+    seen = []
     alone = sg.motifs(values, (80, 120), 1, workers=1, progress=seen.append)
     assert seen == sorted(seen)
     assert seen[-1] == 1
@@ -200,8 +210,9 @@ def test_awkward_data_gets_an_answer_or_a_reason(job, seed):
     if isinstance(found, str):
         assert "too short" in found or "the data is constant" in found
     else:
-        every = [m for one in found for m in one.matches] if job is sg.motifs else found
-        assert all(0 <= match.score <= 1 for match in every)
+        rankings = [motif.matches for motif in found] if job is sg.motifs else [found]
+        for matches in rankings:
+            assert all(0 <= match.score <= 1 for match in matches)
         assert repr(found)
 
 

@@ -22,9 +22,9 @@ def with_spikes(rows):
 
 def test_spikes_do_not_hide_each_other():
     [alone] = sg.anomalies(with_spikes([980]))
-    many = sg.anomalies(with_spikes(SPIKES))
-    assert spans(many) == [(row, row) for row in SPIKES]
-    assert all(match.score == pytest.approx(alone.score, abs=0.05) for match in many)
+    together = sg.anomalies(with_spikes(SPIKES))
+    assert spans(together) == [(row, row) for row in SPIKES]
+    assert all(match.score == pytest.approx(alone.score, abs=0.05) for match in together)
     assert alone.description.startswith("rises to 50.0, where ")
     assert (alone.oddity, alone.channel, alone.at_row) == ("level", None, 980)
 
@@ -118,7 +118,8 @@ def test_a_dated_spike_is_one_row_long():
 
 def test_a_spike_between_missing_samples():
     values = with_spikes([1051])
-    values[1000:1050] = values[1053:1100] = np.nan
+    values[1000:1050] = np.nan
+    values[1053:1100] = np.nan
     assert spans(sg.anomalies(values)) == [(1051, 1051)]
 
 

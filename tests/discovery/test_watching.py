@@ -63,7 +63,7 @@ def test_a_new_shape_is_an_alert():
 
 
 def test_a_new_level_becomes_normal_in_bounded_memory(monkeypatch):
-    monkeypatch.setattr(live, "MOST_PAST", 1000)
+    monkeypatch.setattr(live, "MAX_PAST", 1000)
     values = noise(6000)
     values[1500:5000] += 20
     watcher = sg.Watcher("anomaly")
@@ -90,7 +90,8 @@ def test_many_series_and_channels():
 
 def test_missing_samples_are_no_alerts():
     values = with_notches([], 3000)
-    values[[700, 1301]] = values[2000:2130] = np.nan
+    values[[700, 1301]] = np.nan
+    values[2000:2130] = np.nan
     assert not sg.backtest(values, "anomaly").matches
 
 

@@ -1,7 +1,10 @@
-"""Chooses the score that parts a motif's occurrences from the rest.
+"""Chooses the score that parts a motif's occurrences from the other matches of its pattern.
 
-A search's own cut keeps all that stands apart from noise, which may be a whole family of shapes.
-A motif ends where its group does, or at the first gap in the scores after that.
+A search's automatic cut keeps all that stands apart from noise, which may be a whole family of
+shapes. A motif ends where its motif set does, or at the first gap in the scores after that. Gaps
+are measured in the logarithm of the *cost*, which is 1 / score - 1.
+
+The constants were chosen on the "tune" splits of benchmarks/discovery_quality.py.
 """
 
 import math
@@ -12,35 +15,52 @@ from ..engine.cut import LOWEST_CUT, WIDEST_MARGIN, log_costs
 from ..model.series import Array
 from .groups import Group
 
-# Past its group, a motif ends where a match costs so many times the last.
-MOTIF_GAP = 1.5
-# Matches that cost less are all one motif.
-SAME_COST = 0.01
-# It may gain fewer than so many occurrences for each of its group.
+# Past its motif set, a motif ends where a match costs so many times as much as the one before.
+GAP_RATIO = 1.5
+# Many occurrences leave no gap, so a motif also ends at so many times the worst cost in its set.
+MAX_COST_RATIO = 3.0
+# Matches that cost less than this are all equally good, so no gap among them ends a motif.
+NEGLIGIBLE_COST = 0.01
+# A motif must gain fewer than so many occurrences for each window of its motif set.
 MOST_GROWTH = 3
 
-# Many occurrences leave no gap, so a motif also ends at so many times its group's worst cost.
-MOTIF_REACH = 3.0
 
-
-def motif_cut(group: Group, scores: Array, is_member: Array, usual: float) -> float:
-    """The cut, to four decimals.
+def motif_cut(motif_set: Group, scores: Array, is_member: Array, automatic_cut: float) -> float:
+    """The lowest score of an occurrence, to four decimals.
 
     Args:
-        scores: Those of the best matches, in order.
-        is_member: Which of them are windows of the group.
-        usual: The cut that a search would choose.
+        motif_set: The windows from which the pattern was learned.
+        scores: The scores of the pattern's best matches, best first.
+        is_member: Which of those matches are windows of the motif set.
+        automatic_cut: The cut that a search would choose.
     """
-    size = len(group.firsts)
-    kept = int(np.argmax(is_member.cumsum() / (np.arange(len(scores)) + 1 + size))) + 1
+    set_size = len(motif_set.firsts)
+    # The set's own matches end where the ranking has the best F1 score against the set.
+    ranks = np.arange(len(scores)) + 1
+    half_f1 = is_member.cumsum() / (ranks + set_size)
+    kept = int(half_f1.argmax()) + 1
+
+    # A last entry for the lowest possible cut gives every match one that follows it.
     costs = log_costs(np.append(scores, LOWEST_CUT))
-    worst = max(costs[kept - 1], math.log(SAME_COST))
-    costs = np.maximum(costs, worst)
-    ends = np.diff(costs)[kept - 1 :] > math.log(MOTIF_GAP)
-    ends |= costs[kept:] > min(worst + math.log(MOTIF_REACH), log_costs(np.array(usual)))
-    more = int(ends.argmax())
-    # A group that is no seed, and grows so much, has merged into the background.
-    kept += more * (group.is_seed or more < MOST_GROWTH * size)
-    cost = min((costs[kept - 1] + costs[kept]) / 2, costs[kept - 1] + WIDEST_MARGIN)
-    following = scores[kept] + 1e-4 if kept < len(scores) else LOWEST_CUT
-    return math.floor(min(max(1 / (1 + math.exp(cost)), following), scores[kept - 1]) * 1e4) / 1e4
+    worst_in_set = max(costs[kept - 1], math.log(NEGLIGIBLE_COST))
+    costs = np.maximum(costs, worst_in_set)
+
+    follows_gap = np.diff(costs)[kept - 1 :] > math.log(GAP_RATIO)
+    max_cost = min(worst_in_set + math.log(MAX_COST_RATIO), log_costs(np.array(automatic_cut)))
+    is_past_end = follows_gap | (costs[kept:] > max_cost)
+    gained = int(is_past_end.argmax())
+    # A set that was meant to be complete, and yet grows so much, has merged into the background.
+    if motif_set.is_seed or gained < MOST_GROWTH * set_size:
+        kept += gained
+    return _cut_after(kept, scores, costs)
+
+
+def _cut_after(kept: int, scores: Array, costs: Array) -> float:
+    """A score with four decimals that keeps so many matches, given their log `costs`."""
+    halfway = (costs[kept - 1] + costs[kept]) / 2
+    cost = min(halfway, costs[kept - 1] + WIDEST_MARGIN)
+    cut = 1 / (1 + math.exp(cost))
+    # Even after it is rounded down, the cut should lie above the first match that is dropped.
+    lowest = scores[kept] + 1e-4 if kept < len(scores) else LOWEST_CUT
+    cut = min(max(cut, lowest), scores[kept - 1])
+    return math.floor(cut * 1e4) / 1e4

@@ -1,10 +1,10 @@
-"""Chooses the windows that make one motif, from each candidate's list of nearest neighbours.
+"""Motif sets, which are windows that are like each other, and how they compete.
 
-Distances are compared as logarithms. A group is worth
+A set is a candidate window with its nearest neighbours. Its *quality* decides both how many
+neighbours belong to it, and which set becomes a motif first. A motif then *claims* its windows, so
+that no later one is a shifted copy of it.
 
-    (its size + a few) x (how far it lies under chance) x (how far it stands from the next)
-
-so a candidate's group ends at the widest gap, unless many more occurrences lie beyond.
+The constants were chosen on the "tune" splits of benchmarks/discovery_quality.py.
 """
 
 from typing import NamedTuple
@@ -13,86 +13,123 @@ import numpy as np
 
 from ..model.series import Array
 from ..sources.sample import spread_over
-from .fields import LEAST_UNLIKENESS
 
-# On the gap after a group, which is at least this.
-GAP_POWER = 0.35
-LEAST_GAP = 0.1
-# A window belongs to a better motif if they share more than this of either.
-MOST_SHARED = 0.15
-# A motif's pattern is learned from so many of its group.
+# A motif's pattern is learned from so many windows of its set.
 MOTIF_EXAMPLES = 5
 
-# This is added to a group's size, so that among small groups the tightest wins.
-FEW_OCCURRENCES = 2
-# How far a group lies under chance counts to this power.
-TIGHT_POWER = 1.25
+# This is added to a distance before its logarithm or a ratio is taken, so that all smaller
+# distances count as alike.
+DISTANCE_FLOOR = 3e-4
+# This is added to the size in a set's quality, so that among small sets the tightest wins.
+SIZE_OFFSET = 2
+# A set's tightness counts to this power in its quality.
+TIGHTNESS_POWER = 1.25
+# A set's separation counts to this power in its quality.
+SEPARATION_POWER = 0.35
+# This is added to the gap in log distance after a set, so that a set with no gap has some quality.
+GAP_OFFSET = 0.1
+
+# A window belongs to a better motif if it shares more than this of itself, or of an occurrence.
+MAX_OVERLAP = 0.15
 
 
 class Group(NamedTuple):
-    """A candidate and its nearest neighbours, nearest first, as samples of the tape's block."""
+    """A motif set: a candidate window and then its nearest neighbours, nearest first.
+
+    Attributes:
+        firsts: The first sample of each window in the concatenation.
+        lasts: The last sample of each window.
+        quality: The set's rank among those that were found in the same way. Higher is better.
+        is_seed: Whether the set holds only some of its kind, as sets of events and of cycles do.
+        period: For the cycles of a steady rhythm, the period in usual steps.
+    """
 
     firsts: Array
     lasts: Array
-    worth: float
-    is_seed: bool = False  # A seed of events or cycles holds only some of its kind.
-    period: float | None = None  # A rhythm's group has its period, in steps.
+    quality: float
+    is_seed: bool = False
+    period: float | None = None
 
     @property
     def examples(self) -> list[int]:
-        """The windows to learn from."""
+        """The numbers of the windows from which to learn a pattern."""
         return spread_over(len(self.firsts), MOTIF_EXAMPLES)
 
+    def take(self, chosen: Array) -> "Group":
+        """The set with only some of its windows."""
+        return self._replace(firsts=self.firsts[chosen], lasts=self.lasts[chosen])
+
     def holds(self, firsts: Array, lasts: Array) -> Array:
-        """Which of those windows have the middle of one of its own in their middle half."""
-        middles, margins = np.sort(self.firsts + self.lasts) / 2, (lasts - firsts) / 4
-        before = middles.searchsorted(firsts + margins)
-        return np.asarray(before < middles.searchsorted(lasts - margins, "right"))
+        """Which of some windows are members: their middle half holds the centre of a member."""
+        centres = np.sort(self.firsts + self.lasts) / 2
+        quarters = (lasts - firsts) / 4
+        centres_before = centres.searchsorted(firsts + quarters)
+        centres_by_end = centres.searchsorted(lasts - quarters, "right")
+        return np.asarray(centres_before < centres_by_end)
 
 
-def worths(distances: Array, chance: Array) -> Array:
-    """The worth of the nearest one, two and so on, from (candidates, neighbours) that ascend.
+def set_qualities(distances: Array, chance_distances: Array) -> Array:
+    """The quality of each candidate's set with one neighbour, with two, and so on.
 
-    `chance` has the distance at which each candidate's likeness means nothing. One more neighbour
-    is needed than can be kept.
+    A quality is the product of three factors, in which distances are compared as logarithms: the
+    set's size, its *tightness* (how far its mean lies under chance), and its *separation* from the
+    next neighbour. So the best set ends at the widest gap, unless many occurrences lie beyond it.
+
+    Args:
+        distances: From each candidate to its neighbours in ascending order, as (candidates,
+            neighbours). The last neighbour only shows the separation of the largest set.
+        chance_distances: For each candidate, the distance at which a likeness means nothing.
+
+    Returns:
+        The qualities, as (candidates, neighbours - 1). A set that reaches as far as chance has 0.
     """
-    logs, ceiling = np.log(distances + LEAST_UNLIKENESS), np.log(chance + LEAST_UNLIKENESS)
-    logs, counts = np.minimum(logs, ceiling[:, None]), np.arange(1, distances.shape[1])
-    own, following = logs[:, :-1], logs[:, 1:]
-    means = own.cumsum(axis=1) / counts
-    apart = np.maximum(following - means, 0) * (following - own + LEAST_GAP)
-    found = (
-        (counts + FEW_OCCURRENCES)
-        * np.maximum(ceiling[:, None] - means, 0) ** TIGHT_POWER
-        * apart**GAP_POWER
-    )
-    return np.asarray(found * (own < ceiling[:, None]))
+    chance = np.log(chance_distances + DISTANCE_FLOOR)[:, None]
+    logs = np.minimum(np.log(distances + DISTANCE_FLOOR), chance)
+    last_inside = logs[:, :-1]
+    first_outside = logs[:, 1:]
+    sizes = np.arange(1, distances.shape[1])
+    means = last_inside.cumsum(axis=1) / sizes
+
+    tightness = np.maximum(chance - means, 0)
+    separation = np.maximum(first_outside - means, 0) * (first_outside - last_inside + GAP_OFFSET)
+    qualities = (sizes + SIZE_OFFSET) * tightness**TIGHTNESS_POWER * separation**SEPARATION_POWER
+    return np.where(last_inside < chance, qualities, 0)
 
 
 class Claims:
     """The windows that better motifs have taken."""
 
     def __init__(self) -> None:
-        self._taken: list[tuple[Array, Array]] = []
+        # Each entry holds the sorted first and last samples of the windows of one claim.
+        self._claims: list[tuple[Array, Array]] = []
 
     def add(self, firsts: Array, lasts: Array) -> None:
-        self._taken.append((np.sort(firsts), np.sort(lasts)))
+        """Claim some windows, none of which lies inside another."""
+        self._claims.append((np.sort(firsts), np.sort(lasts)))
 
     def are_free(self, firsts: Array, lasts: Array) -> Array:
-        """Which windows share little of themselves, and of any that was taken."""
+        """Which windows overlap no claimed one by more than a small share of either."""
         is_free = np.ones(len(firsts), bool)
-        for starts, ends in self._taken:
-            after = ends.searchsorted(firsts)
-            for near in (after, after + 1):  # It holds most of one of these if it meets a third.
-                start, end = starts.take(near, mode="clip"), ends.take(near, mode="clip")
-                shared = np.minimum(lasts, end) - np.maximum(firsts, start)
-                is_free &= shared <= MOST_SHARED * np.minimum(lasts - firsts, end - start)
+        for claimed_firsts, claimed_lasts in self._claims:
+            earliest = claimed_lasts.searchsorted(firsts)
+            # Two claimed windows are enough to test: a window that meets a third holds the second.
+            for rivals in (earliest, earliest + 1):
+                rival_firsts = claimed_firsts.take(rivals, mode="clip")
+                rival_lasts = claimed_lasts.take(rivals, mode="clip")
+                overlaps = np.minimum(lasts, rival_lasts) - np.maximum(firsts, rival_firsts)
+                shorter_spans = np.minimum(lasts - firsts, rival_lasts - rival_firsts)
+                is_free &= overlaps <= MAX_OVERLAP * shorter_spans
         return is_free
 
-    def left_of(self, group: Group) -> Group | None:
-        """What is free of a group, or None if it is mostly a copy of a better motif."""
-        is_free = self.are_free(group.firsts, group.lasts)
-        if is_free.sum() < 2 or (share := float(is_free.mean())) <= 0.5:
+    def free_part(self, motif_set: Group) -> Group | None:
+        """The unclaimed windows of a set, or None if it is mostly a copy of a better motif.
+
+        The quality shrinks in proportion to the windows that are lost.
+        """
+        is_free = self.are_free(motif_set.firsts, motif_set.lasts)
+        if is_free.sum() < 2:
             return None
-        firsts, lasts = group.firsts[is_free], group.lasts[is_free]
-        return group._replace(firsts=firsts, lasts=lasts, worth=share * group.worth)
+        free_share = float(is_free.mean())
+        if free_share <= 0.5:
+            return None
+        return motif_set.take(is_free)._replace(quality=free_share * motif_set.quality)

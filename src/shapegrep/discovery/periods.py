@@ -1,4 +1,4 @@
-"""Cuts a tape into whole days, weeks or other periods."""
+"""Cuts the data into whole days, weeks or other periods, among which the odd ones are sought."""
 
 from datetime import UTC
 
@@ -8,64 +8,90 @@ from ..model.durations import DAY, MONTH, Length
 from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, count
 from ..support.rounding import ROUNDING
-from .lengths import FEWEST_DISCOVERED
+from .length_grid import MIN_SHAPE_SAMPLES
 from .tape import Tape
 
-# A whole period has this share of the usual number of samples.
-FILLED_PERIOD = 0.7
-# Its samples span this share of the usual time.
-WHOLE_PERIOD = 0.9
+# A whole period has at least this share of the usual number of samples.
+MIN_SAMPLE_SHARE = 0.7
+# The samples of a whole period span at least this share of the usual time.
+MIN_SPAN_SHARE = 0.9
 
-_ZONE_SECONDS = 900  # No zone changes its offset between two quarter hours.
-_TO_MONDAY = 3 * DAY  # 1970 began on a Thursday.
+# No time zone changes its offset between two quarter hours, so one look-up serves so many seconds.
+_SECONDS_PER_OFFSET = 900
+# Periods are counted from a Monday, so that weeks start on one. 1970 began on a Thursday.
+_A_MONDAY = np.datetime64(-int(3 * DAY), "s")
 
 
-def whole_periods(tape: Tape, every: Length, fewest: int) -> tuple[Array, Array, int]:
-    """The first and last sample of each whole period, and how many others lack samples."""
-    block = tape.block
-    numbers = np.concatenate([_periods_of(one.head, every) for one in tape.members])
-    numbers = numbers[block.rows(np.arange(len(block)))]
-    firsts = np.union1d(1 + np.flatnonzero(np.diff(numbers)), block.stretch.bounds[:-1])
+def whole_periods(data: Tape, period: Length, min_count: int) -> tuple[Array, Array, int]:
+    """The first and last samples of the whole periods, and the number of incomplete periods.
+
+    Raises if a period has too few samples, or if fewer than `min_count` periods are whole.
+    """
+    firsts, lasts = _all_periods(data, period)
+    sizes = lasts + 1 - firsts
+    # This is the size of the period that holds the median sample, so scraps count for little.
+    usual_size = np.quantile(sizes, 0.5, weights=sizes, method="inverted_cdf")
+    if usual_size < MIN_SHAPE_SAMPLES:
+        raise ShapegrepError(
+            f"a period of {period} holds {count(int(usual_size), 'sample')}, too few to have a "
+            "shape: raise `every`"
+        )
+
+    # However short a period is, it may lack one sample.
+    is_whole = sizes >= min(MIN_SAMPLE_SHARE * usual_size, usual_size - 1)
+    spans = data.block.positions(lasts) + 1 - data.block.positions(firsts)
+    is_whole &= spans >= MIN_SPAN_SHARE * np.median(spans[is_whole]) - 1
+    whole_count = int(is_whole.sum())
+    if whole_count < min_count:
+        raise ShapegrepError(
+            f"the series is too short: it holds {count(whole_count, 'whole period')} of "
+            f"{period}, and {min_count} are needed. Give more data, or lower `every`"
+        )
+    return firsts[is_whole], lasts[is_whole], len(firsts) - whole_count
+
+
+def _all_periods(data: Tape, period: Length) -> tuple[Array, Array]:
+    """The first and last samples of every period of every series, whole or not."""
+    block = data.block
+    by_row = np.concatenate([_period_numbers(member.head, period) for member in data.members])
+    by_sample = by_row[block.rows(np.arange(len(block)))]
+    period_starts = 1 + np.flatnonzero(np.diff(by_sample))
+    series_starts = block.stretch.bounds[:-1]
+    firsts = np.union1d(period_starts, series_starts)
     lasts = np.append(firsts[1:], len(block)) - 1
-    sizes, lengths = lasts + 1 - firsts, block.positions(lasts) + 1 - block.positions(firsts)
-    middle = np.quantile(sizes, 0.5, weights=sizes, method="inverted_cdf")
-    if middle < FEWEST_DISCOVERED:
-        raise ShapegrepError(
-            f"a period of {every} holds {count(int(middle), 'sample')}, too few to have a shape: "
-            "raise `every`"
-        )
-    is_whole = sizes >= min(FILLED_PERIOD * middle, middle - 1)
-    is_whole &= lengths >= WHOLE_PERIOD * np.median(lengths[is_whole]) - 1
-    if is_whole.sum() < fewest:
-        raise ShapegrepError(
-            f"the series is too short: it holds {count(int(is_whole.sum()), 'whole period')} of "
-            f"{every}, and {fewest} are needed. Give more data, or lower `every`"
-        )
-    return firsts[is_whole], lasts[is_whole], int((~is_whole).sum())
+    return firsts, lasts
 
 
-def _periods_of(series: Series, every: Length) -> Array:
-    """The number of each sample's period. Dates go by the calendar and their own zone's clock."""
-    if not every.is_time("every", series):
+def _period_numbers(series: Series, period: Length) -> Array:
+    """The number of each row's period. Dates go by the calendar and their own zone's clock."""
+    if not period.is_time("every", series):
         rows = np.arange(len(series)) if series.rows is None else series.rows
-        return np.asarray(rows // every.amount)
+        return np.asarray(rows // period.amount)
     assert series.times is not None
     if not series.has_clock:
-        return np.floor(series.times / every.in_units_of(series.time_unit).amount + ROUNDING)
-    times = _local(series) if series.is_dated else series.times
-    if series.is_dated and every.slack:
-        return np.asarray(times.astype("M8[M]").astype(np.int64) // round(every.amount / MONTH))
-    elapsed = times - np.datetime64(-int(_TO_MONDAY), "s") if series.is_dated else times
-    return np.asarray(elapsed // np.timedelta64(max(round(every.amount * 1e6), 1), "us"))
+        return np.floor(series.times / period.in_units_of(series.time_unit).amount + ROUNDING)
+
+    elapsed = series.times
+    if series.is_dated:
+        local_times = _local_times(series)
+        # Only months and years have slack, since their lengths vary.
+        if period.slack:
+            months = local_times.astype("M8[M]").astype(np.int64)
+            return np.asarray(months // round(period.amount / MONTH))
+        elapsed = local_times - _A_MONDAY
+    microseconds = max(round(period.amount * 1e6), 1)
+    return np.asarray(elapsed // np.timedelta64(microseconds, "us"))
 
 
-def _local(series: Series) -> Array:
+def _local_times(series: Series) -> Array:
+    """The times of a dated series, as the clocks in its time zone show them."""
     assert series.times is not None
-    if not (zone := series.timezone):
+    zone = series.timezone
+    if not zone:
         return series.times
-    slots = series.times.astype("M8[s]").astype(np.int64) // _ZONE_SECONDS
-    slots, which = np.unique(slots, return_inverse=True)
-    # `datetime.fromtimestamp` would fail before 1970 on Windows.
-    instants = (slots * _ZONE_SECONDS).astype("M8[s]").tolist()
+    quarter_hours = series.times.astype("M8[s]").astype(np.int64) // _SECONDS_PER_OFFSET
+    distinct, index_of_row = np.unique(quarter_hours, return_inverse=True)
+    # NumPy makes the datetimes, because `datetime.fromtimestamp` fails before 1970 on Windows.
+    instants = (distinct * _SECONDS_PER_OFFSET).astype("M8[s]").tolist()
     offsets = [instant.replace(tzinfo=UTC).astimezone(zone).utcoffset() for instant in instants]
-    return np.asarray(series.times + np.array(offsets, "m8[s]")[which])
+    return np.asarray(series.times + np.array(offsets, "m8[s]")[index_of_row])

@@ -11,30 +11,22 @@ import numpy as np
 
 from ...model.series import Array
 from ...support.rounding import ROUNDING
-from .likeness import most_alike
+from .detections import Detection
+from .lookalikes import most_alike
 from .signals import Signal
-from .views import BINS, COMPARISONS, FLOOR, LEVELS, ROUGHNESSES, View
-from .votes import Vote
+from .views import BINS, DISCORD_VIEWS, FLOOR, LEVEL_VIEWS, ROUGHNESS_VIEWS, View
+from .window_sets import Pieces
 
 # The ends are sought up to so many lengths beyond the window.
 REACH = 3
 # The run and its threshold are fitted in turn, at most so many times.
-MOST_ROUNDS = 6
-# A run is cut into so many parts, and is clear only if this share of them are odd.
+MAX_ROUNDS = 6
+# To see whether a run is odd throughout, it is cut into so many parts.
 PARTS = 8
-ODD_PARTS = 0.75
+# A run is odd throughout if at least this share of its parts are odd.
+MIN_ODD_SHARE = 0.75
 # A roughness or a swing must differ from that of its flanks by at least this factor.
-LEAST_RATIO = 1.3
-# A jump is undone by an opposite one within so many samples.
-LONGEST_EXCURSION = 512
-# The smaller jump is at least this share of the larger, since an edge of a cycle may add to one.
-LEAST_JUMP_SHARE = 0.55
-# The largest moves may be the edges of a cycle. A jump must be so many times as large as those
-# that this share of all moves reach.
-EDGE_MARGIN = 1.15
-EDGE_SHARE = 1 / 256
-# Both jumps must be so many times as large as the mean move between them.
-JUMP_RATIO = 8
+MIN_RATIO = 1.3
 
 
 class Extent(NamedTuple):
@@ -56,140 +48,127 @@ class Extent(NamedTuple):
         return self.stop - self.first
 
 
-def best_run(gains: Array, low: int, high: int) -> tuple[int, int]:
-    """The first and the stop of the run with the greatest sum, of those that meet `low:high`."""
-    totals = np.append(0, gains.cumsum())
-    lowest = np.minimum.accumulate(totals[:high])
-    stops = np.arange(low + 1, len(totals))
-    stop = int(stops[np.argmax(totals[stops] - lowest[np.minimum(stops, high) - 1])])
-    # Of starts that are equally good, the latest gives the shortest run.
-    starts_backwards = totals[: min(stop, high)][::-1]
-    return len(starts_backwards) - 1 - int(starts_backwards.argmin()), stop
-
-
-def fitted_extent(signal: Signal, vote: Vote, free: range, normal: tuple[Array, Array]) -> Extent:
-    """The extent of a vote.
+def fitted_extent(signal: Signal, detection: Detection, free: range, normal: Pieces) -> Extent:
+    """The extent of a detection.
 
     Args:
-        free: The samples that it may take. They must overlap the vote's window.
-        normal: The firsts and stops of the pieces in which a like stretch may be sought.
+        signal: The detection's channel.
+        detection: The window that is odd.
+        free: The samples that the extent may take. They must overlap the window.
+        normal: The pieces in which a stretch like the window may be sought.
     """
-    view = vote.view
-    first = max(vote.first, free.start)
-    stop = min(vote.stop, free.stop)
-    if vote.is_lasting:
-        return Extent(first, stop, vote.channel, view, is_clear=True)
+    view = detection.view
+    window = range(max(detection.first, free.start), min(detection.stop, free.stop))
+    if detection.is_lasting:
+        return Extent(window.start, window.stop, detection.channel, view, is_clear=True)
 
-    length = stop - first
     # A like stretch drifts out of step, so it says little of samples that are far from the window.
-    reach = length * (1 if view in COMPARISONS else REACH) + 4
-    region = range(max(first - reach, free.start), min(stop + reach, free.stop))
-    amounts = _amounts(signal, view, range(first, stop), region, normal)
-    run, is_clear = _fitted_run(amounts, slice(first - region.start, stop - region.start), view)
+    lengths_beyond = 1 if view in DISCORD_VIEWS else REACH
+    reach = lengths_beyond * len(window) + 4
+    region = range(max(window.start - reach, free.start), min(window.stop + reach, free.stop))
+    amounts = _amounts(signal, view, window, region, normal)
+    window_in_region = slice(window.start - region.start, window.stop - region.start)
+    run, is_clear = _fitted_run(amounts, window_in_region, view)
     first = region.start + run.start
     stop = region.start + run.stop
 
-    is_clear &= 2 * (stop - first) >= length
-    # A run that fills its region has no end of its own.
+    is_clear &= 2 * (stop - first) >= len(window)
+    # A run that reaches the edge of its region has no end of its own, unless it can go no further.
     is_clear &= first > region.start or first == free.start
     is_clear &= stop < region.stop or stop == free.stop
     if view is View.TALL:
-        # One excursion is no swing.
+        # One excursion, which crosses its mean twice, is no swing.
         values = signal.values[first:stop]
-        is_clear &= int(np.count_nonzero(np.diff(values > values.mean()))) > 2
-    # A sample's roughness is that of the bend over it and the two samples before it.
+        mean_crossings = int(np.count_nonzero(np.diff(values > values.mean())))
+        is_clear &= mean_crossings > 2
+
+    # A sample's roughness also depends on the two samples before it.
     if view is View.ROUGH:
         stop = max(stop - 2, first + 1)
     if view is View.SMOOTH:
         first = max(first - 2, free.start)
-    return Extent(first, stop, vote.channel, view, is_clear)
+    return Extent(first, stop, detection.channel, view, is_clear)
 
 
-def between_jumps(signal: Signal, channel: int, near: range, free: range) -> Extent | None:
-    """The excursion from the largest jump in some samples to the one that undoes it, if any.
-
-    On a rhythm or a walk, the level of an excursion may be ordinary, so that only its ends are odd.
-    """
-    low = max(near.start - LONGEST_EXCURSION, free.start)
-    rises = np.diff(signal.values[low : min(near.stop + LONGEST_EXCURSION, free.stop)])
-    sizes = np.abs(rises)
-    offset = max(near.start - low - 1, 0)
-    if not len(nearby := sizes[offset : near.stop - low]):
-        return None
-    jump = offset + int(nearby.argmax())
-    size = sizes[jump]
-
-    edge = EDGE_MARGIN * np.quantile(sizes, 1 - EDGE_SHARE)
-    if size <= edge:
-        return None
-    least = max(edge, LEAST_JUMP_SHARE * size)
-    is_opposite = (rises * rises[jump] < 0) & (sizes >= least) & (LEAST_JUMP_SHARE * sizes <= size)
-    if not len(opposites := np.flatnonzero(is_opposite)):
-        return None
-    start, end = sorted((jump, int(opposites[np.abs(opposites - jump).argmin()])))
-    between = sizes[start + 1 : end] if end > start + 1 else sizes
-    if JUMP_RATIO * between.mean() > size:
-        return None
-    view = View.ABOVE if rises[start] > 0 else View.BELOW
-    return Extent(low + start + 1, low + end + 1, channel, view, is_clear=True)
+def best_run(gains: Array, first: int, stop: int) -> tuple[int, int]:
+    """The first and the stop of the run with the greatest sum, of those that meet `first:stop`."""
+    totals = np.append(0, gains.cumsum())
+    # For each possible stop, the best start is where the running total was lowest before it.
+    lowest_so_far = np.minimum.accumulate(totals[:stop])
+    run_stops = np.arange(first + 1, len(totals))
+    sums = totals[run_stops] - lowest_so_far[np.minimum(run_stops, stop) - 1]
+    best_stop = int(run_stops[sums.argmax()])
+    # Of starts that are equally good, the latest gives the shortest run.
+    totals_backwards = totals[: min(best_stop, stop)][::-1]
+    best_first = len(totals_backwards) - 1 - int(totals_backwards.argmin())
+    return best_first, best_stop
 
 
-def has_two_jumps(signal: Signal, extent: Extent) -> bool:
-    """Whether the largest move in or beside an extent has another that is half as large."""
-    values = signal.values[max(extent.first - 2, 0) : extent.stop + 2]
-    moves = np.sort(np.abs(np.diff(values)))
-    return len(moves) > 1 and bool(2 * moves[-2] >= moves[-1])
-
-
-def _amounts(
-    signal: Signal, view: View, window: range, region: range, normal: tuple[Array, Array]
-) -> Array:
+def _amounts(signal: Signal, view: View, window: range, region: range, normal: Pieces) -> Array:
     """What a view measures, for each sample of a region around its window."""
-    if view in LEVELS:
+    if view in LEVEL_VIEWS:
         return signal.values[region.start : region.stop]
-    if view in ROUGHNESSES:
+    if view in ROUGHNESS_VIEWS:
         return np.asarray(signal.roughness[region.start : region.stop] + FLOOR)
     samples = np.arange(region.start, region.stop)
-    if view in COMPARISONS:
-        # This is how far each sample lies from that of the most alike stretch.
-        alike = most_alike(signal, window.start, window.stop, normal, by_surroundings=False)
-        shift = 0 if alike is None else alike - window.start
-        source = signal.values if view is View.SHAPE else signal.roughness
-        misses = source[samples] - source.take(samples + shift, mode="clip")
-        amounts = np.abs(misses - np.median(misses))
+    if view in DISCORD_VIEWS:
+        lookalike = most_alike(signal, window, normal, by_surroundings=False)
+        shift = 0 if lookalike is None else lookalike - window.start
+        compared = signal.values if view is View.SHAPE else signal.roughness
+        amounts = _misfits(compared, samples, shift)
     else:
-        # This is the swing from the bin before each sample to the bin after it.
-        width = max(len(window) // BINS, 1)
-        totals = signal.value_totals
-        later = totals.take(samples + width, mode="clip") - totals[samples]
-        earlier = totals[samples] - totals.take(samples - width, mode="clip")
-        amounts = np.abs(later - earlier) / width
+        amounts = _swings(signal, samples, bin_width=max(len(window) // BINS, 1))
     return np.asarray(amounts + FLOOR * amounts.mean() + ROUNDING)
 
 
+def _misfits(values: Array, samples: Array, shift: int) -> Array:
+    """How far each sample lies from the one `shift` later, apart from their usual difference."""
+    differences = values[samples] - values.take(samples + shift, mode="clip")
+    return np.asarray(np.abs(differences - np.median(differences)))
+
+
+def _swings(signal: Signal, samples: Array, bin_width: int) -> Array:
+    """How far the mean of the bin after each sample lies from that of the bin before it."""
+    totals = signal.value_totals
+    sums_after = totals.take(samples + bin_width, mode="clip") - totals[samples]
+    sums_before = totals[samples] - totals.take(samples - bin_width, mode="clip")
+    return np.asarray(np.abs(sums_after - sums_before) / bin_width)
+
+
 def _fitted_run(amounts: Array, run: slice, view: View) -> tuple[slice, bool]:
-    """Move a run to where the amounts are odd. Also says whether they are so throughout."""
-    for _ in range(MOST_ROUNDS):
-        gains = _gains(amounts, run, view)
-        if gains is None:
+    """Move a run to where the amounts are odd, and say whether it then stands out as a whole."""
+    for _ in range(MAX_ROUNDS):
+        threshold = _threshold(amounts, run, view)
+        if threshold is None:
             return run, False
-        unclipped, limit = gains
-        earlier_run = run
-        run = slice(*best_run(unclipped.clip(-limit, limit), run.start, run.stop))
-        if run == earlier_run:
+        gains = view.sign * (amounts - threshold.amount)
+        clipped_gains = gains.clip(-threshold.max_gain, threshold.max_gain)
+        previous_run = run
+        run = slice(*best_run(clipped_gains, run.start, run.stop))
+        if run == previous_run:
             break
+    return run, _stands_out(gains, run)
+
+
+def _stands_out(gains: Array, run: slice) -> bool:
+    """Whether a run is odd nearly throughout, and both of its flanks are normal."""
     length = run.stop - run.start
     parts = min(PARTS, length)
-    is_odd = np.add.reduceat(unclipped[run], np.arange(parts) * length // parts) > 0
-    flanks = _flanks(unclipped, run, max(length // 2, 1))
-    return run, bool(is_odd.mean() >= ODD_PARTS) and all(flank.sum() < 0 for flank in flanks)
+    part_gains = np.add.reduceat(gains[run], np.arange(parts) * length // parts)
+    if np.mean(part_gains > 0) < MIN_ODD_SHARE:
+        return False
+    return all(flank.sum() < 0 for flank in _flanks(gains, run, max(length // 2, 1)))
 
 
-def _gains(amounts: Array, run: slice, view: View) -> tuple[Array, float] | None:
-    """How far each amount lies on the odd side, and the most that one sample should count for.
+class _Threshold(NamedTuple):
+    """The amount that parts odd samples from normal ones, and the most that a sample counts for."""
 
-    There are no gains if the run is not odd beside its flanks.
-    """
+    amount: float
+    max_gain: float
+
+
+def _threshold(amounts: Array, run: slice, view: View) -> _Threshold | None:
+    """The threshold between a run and its flanks, or None if the run is not odd beside them."""
     flanks = _flanks(amounts, run, max(run.stop - run.start, 2))
     if not flanks:
         return None
@@ -198,25 +177,29 @@ def _gains(amounts: Array, run: slice, view: View) -> tuple[Array, float] | None
     if view is View.ROUGH:
         usual = float(around.mean())
     elif view is View.SMOOTH:
-        # Most of a cycle's roughness may lie in a few edges, between which it is not stuck.
+        # Most of a cycle's roughness may lie in a few edges, between which it is not stuck. So the
+        # mean is also estimated from the median, as for an exponential distribution.
         usual = float(min(around.mean(), np.median(around) / math.log(2)))
     else:
         # Levels and swings wander, so the flank that is more like the run counts.
-        usual = view.sign * max(view.sign * float(flank.mean()) for flank in flanks)
+        flank_means = [float(flank.mean()) for flank in flanks]
+        usual = max(flank_means) if view.sign > 0 else min(flank_means)
     if view.sign * (seen - usual) <= ROUNDING:
         return None
 
-    if view in LEVELS:
+    if view in LEVEL_VIEWS:
         threshold = (seen + usual) / 2
+    elif max(seen, usual) < MIN_RATIO * min(seen, usual):
+        return None
     else:
-        if max(seen, usual) < LEAST_RATIO * min(seen, usual):
-            return None
-        # Here exponential distributions with the two means are equally likely.
+        # At this amount, exponential distributions with the two means are equally likely.
         threshold = math.log(seen / usual) * seen * usual / (seen - usual)
-    limit = 3 * max(threshold - min(seen, usual), float(np.abs(around - usual).mean()))
-    return view.sign * (amounts - threshold), limit
+    noise = float(np.abs(around - usual).mean())
+    return _Threshold(threshold, max_gain=3 * max(threshold - min(seen, usual), noise))
 
 
 def _flanks(amounts: Array, run: slice, width: int) -> list[Array]:
-    sides = amounts[max(run.start - width, 0) : run.start], amounts[run.stop : run.stop + width]
-    return [side for side in sides if len(side)]
+    """The amounts just before a run and just after it, on each side that has any."""
+    before = amounts[max(run.start - width, 0) : run.start]
+    after = amounts[run.stop : run.stop + width]
+    return [flank for flank in (before, after) if len(flank)]

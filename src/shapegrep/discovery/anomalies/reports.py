@@ -11,23 +11,25 @@ from ...model.match import Match
 from ...model.outline import Outline, PatternLine
 from ...model.series import Array, Series
 from ...scoring.corners import corner_finder
-from .accounts import LONGEST_JUMP
-from .views import COMPARISONS, CONTRASTS, LEVELS, ROUGHNESSES, SIZES, View
+from .excursions import MAX_JUMP_SAMPLES
+from .views import CONTRAST_VIEWS, DISCORD_VIEWS, LEVEL_VIEWS, ROUGHNESS_VIEWS, SIZE_VIEWS, View
 
 # An anomaly's context has at least so many samples on each side, so that a spike has a picture.
-LEAST_MARGIN = 16
+MIN_CONTEXT = 16
 
+# A match's `oddity` is one word for its view.
 _ODDITIES = {
-    **dict.fromkeys(LEVELS, "level"),
+    **dict.fromkeys(LEVEL_VIEWS, "level"),
     View.SMOOTH: "smoother",
     View.ROUGH: "rougher",
     View.FLAT: "flatter",
     View.TALL: "taller",
+    **dict.fromkeys(DISCORD_VIEWS, "shape"),
 }
 
 
 class Stretch(NamedTuple):
-    """Some samples of a series, as it was searched."""
+    """The rows from `first` to `last` of a series as it was searched, and that series' key."""
 
     series: Series
     first: int
@@ -45,116 +47,154 @@ def anomaly_match(
     by_time: bool,
     log: bool,
 ) -> Match:
-    """The match for an odd stretch. The normal stretch takes the place of its pattern."""
+    """The match for an odd stretch. The normal stretch takes the place of its pattern.
+
+    Args:
+        odd: The anomaly.
+        normal: A normal stretch to show beside it.
+        channel: The number of the channel in which it is odd.
+        view: The way in which it is odd.
+        score: How odd it is, from 0 to 1.
+        by_time: Whether lengths were measured in time, and not in rows.
+        log: Whether the logarithms of the values were searched.
+    """
     outline = _outline(odd, normal, view, by_time, log)
-    names = odd.series.names
-    channels = odd.series.columns.shape[1]
-    label: str | int | None = None
-    if channels > 1:
-        label = names[channel] if len(names) == channels else channel
     match = replace(
-        _plain_match(odd, outline),
+        _bare_match(odd, outline),
         score=score,
-        oddity=_ODDITIES.get(view, "shape"),
-        channel=label,
-        normal=_plain_match(normal, outline),
+        oddity=_ODDITIES[view],
+        channel=_channel_label(odd.series, channel),
+        normal=_bare_match(normal, outline),
     )
+    # The values are in the user's own units, so their sums and differences can overflow.
     with np.errstate(over="ignore", invalid="ignore"):
         return replace(match, description=_description(match, odd, channel, view))
 
 
-def _plain_match(stretch: Stretch, outline: Outline) -> Match:
+def _channel_label(series: Series, channel: int) -> str | int | None:
+    """The channel's name, or its number if it has none. An only channel needs no label."""
+    channel_count = series.columns.shape[1]
+    if channel_count <= 1:
+        return None
+    return series.names[channel] if len(series.names) == channel_count else channel
+
+
+def _bare_match(stretch: Stretch, outline: Outline) -> Match:
+    """A match with the stretch's window and context, and nothing about its oddity."""
     firsts = np.array([stretch.first])
     lasts = np.array([stretch.last])
-    [match] = make_matches(stretch.series, outline, firsts, lasts, LEAST_MARGIN, key=[stretch.key])
+    [match] = make_matches(stretch.series, outline, firsts, lasts, MIN_CONTEXT, key=[stretch.key])
     return match
 
 
 def _outline(odd: Stretch, normal: Stretch, view: View, by_time: bool, log: bool) -> Outline:
     """The normal stretch as a line. A like shape at another level is moved to meet the odd one."""
-    window = normal.series.between(normal.first, normal.last)
+    normal_window = normal.series.between(normal.first, normal.last)
     odd_window = odd.series.between(odd.first, odd.last)
-    usual = window.columns[window.is_present].astype(float)
+    usual = normal_window.columns[normal_window.is_present].astype(float)
     seen = odd_window.columns[odd_window.is_present]
     ranges_meet = (seen.min(axis=0) <= usual.max(axis=0)) & (usual.min(axis=0) <= seen.max(axis=0))
-    normalize = "center" if view in COMPARISONS and not ranges_meet.all() else "none"
+    normalize = "center" if view in DISCORD_VIEWS and not ranges_meet.all() else "none"
+
     outline = Outline((), normalize, by_time, 0, corner_finder, log)
-    line = PatternLine(outline.shares_of(window)[window.is_present], usual, is_sketch=False)
-    return replace(outline, lines=(line,))
+    shares = outline.shares_of(normal_window)[normal_window.is_present]
+    return replace(outline, lines=(PatternLine(shares, usual, is_sketch=False),))
 
 
 def _description(match: Match, odd: Stretch, channel: int, view: View) -> str:
+    """The words for what was seen in the odd stretch, and for what is normal."""
     assert match.normal
-    seen = _samples(match.window, channel)
-    usual = _samples(match.normal.window, channel)
-    if view in LEVELS:
+    seen = _present_values(match.window, channel)
+    usual = _present_values(match.normal.window, channel)
+    if view in LEVEL_VIEWS:
         # A brief or local departure is best judged by the samples beside it.
-        is_local = view in CONTRASTS or len(seen) <= LONGEST_JUMP
-        flanks = _flanks(odd, channel, max(len(seen), LONGEST_JUMP)) if is_local else []
-        return _level(
-            seen, float(np.median(np.concatenate(flanks)) if flanks else usual.mean()), view
-        )
-    if view in ROUGHNESSES:
-        return _roughness(match, seen, _flanks(odd, channel, max(len(seen), LEAST_MARGIN)), channel)
-    if view in SIZES:
-        word = "wider" if view is View.TALL else "narrower"
-        swing, usual_swing = _alike(np.ptp(seen), np.ptp(usual))
-        return f"swings {word}: over a range of {swing}, where {usual_swing} is normal"
+        flanks = []
+        if view in CONTRAST_VIEWS or len(seen) <= MAX_JUMP_SAMPLES:
+            flanks = _values_beside(odd, channel, max(len(seen), MAX_JUMP_SAMPLES))
+        usual_level = np.median(np.concatenate(flanks)) if flanks else usual.mean()
+        return _describe_level(seen, float(usual_level), view)
+    if view in ROUGHNESS_VIEWS:
+        usual_move = _mean_move(_values_beside(odd, channel, max(len(seen), MIN_CONTEXT)))
+        if view is View.ROUGH and len(seen) <= MAX_JUMP_SAMPLES:
+            return _describe_jump(match, channel, usual_move)
+        return _describe_roughness(seen, usual_move, view)
+    if view in SIZE_VIEWS:
+        return _describe_size(seen, usual, view)
+    return _describe_shape(match, channel)
 
+
+def _describe_level(seen: Array, usual_level: float, view: View) -> str:
+    is_high = view.sign > 0
+    if len(seen) > MAX_JUMP_SAMPLES:
+        level, usual = _format_pair(seen.mean(), usual_level)
+        word = "high" if is_high else "low"
+        return f"is {word}: {level} on average, where {usual} is normal"
+    extreme, usual = _format_pair(seen.max() if is_high else seen.min(), usual_level)
+    verb = "rises" if is_high else "drops"
+    return f"{verb} to {extreme}, where {usual} is normal"
+
+
+def _describe_jump(match: Match, channel: int, usual_move: float) -> str:
+    context, rows_before, size = match.context
+    # The jump may be the move into the window, so the row before it counts too.
+    rows = context.between(max(rows_before - 1, 0), rows_before + size - 1)
+    rises = np.append(0, np.diff(_present_values(rows, channel)))
+    jump = rises[np.abs(rises).argmax()]
+    word = "up" if jump > 0 else "down"
+    return f"jumps {word} by {_format(abs(jump))}, where a move of {_format(usual_move)} is normal"
+
+
+def _describe_roughness(seen: Array, usual_move: float, view: View) -> str:
+    usual = _format(usual_move)
+    if np.ptp(seen) == 0:
+        return f"is stuck at {seen[0]:z.6g}, where a move of {usual} a sample is normal"
+    move = _format(_mean_move([seen]))
+    word = "noisier" if view is View.ROUGH else "smoother"
+    return f"is {word}: it moves by {move} a sample, where {usual} is normal"
+
+
+def _describe_size(seen: Array, usual: Array, view: View) -> str:
+    word = "wider" if view is View.TALL else "narrower"
+    swing, usual_swing = _format_pair(np.ptp(seen), np.ptp(usual))
+    return f"swings {word}: over a range of {swing}, where {usual_swing} is normal"
+
+
+def _describe_shape(match: Match, channel: int) -> str:
     outline = match.outline
     line = outline.lines[0]
     expected = outline.fitted(line, match.window, line.values)[:, channel]
-    place = outline.shares_of(match.window)[match.at_sample]
-    value, usual_value = _alike(
-        match.window.columns[match.at_sample, channel], np.interp(place, line.shares, expected)
-    )
-    return f"has an unusual shape: {value} at its oddest, where {usual_value} is normal"
+    oddest_share = outline.shares_of(match.window)[match.at_sample]
+    oddest_value = match.window.columns[match.at_sample, channel]
+    value, usual = _format_pair(oddest_value, np.interp(oddest_share, line.shares, expected))
+    return f"has an unusual shape: {value} at its oddest, where {usual} is normal"
 
 
-def _level(seen: Array, usual: float, view: View) -> str:
-    if len(seen) > LONGEST_JUMP:
-        level, usual_level = _alike(seen.mean(), usual)
-        word = "high" if view.sign > 0 else "low"
-        return f"is {word}: {level} on average, where {usual_level} is normal"
-    level, usual_level = _alike(seen.max() if view.sign > 0 else seen.min(), usual)
-    return f"{'rises' if view.sign > 0 else 'drops'} to {level}, where {usual_level} is normal"
-
-
-def _roughness(match: Match, seen: Array, flanks: list[Array], channel: int) -> str:
-    moves = np.abs(np.concatenate([np.zeros(0), *map(np.diff, flanks)]))
-    usual_move = _number(moves.mean() if len(moves) else 0.0)
-    if len(seen) <= LONGEST_JUMP and match.oddity == "rougher":
-        context, lead, size = match.context
-        around = _samples(context.between(max(lead - 1, 0), lead + size - 1), channel)
-        rises = np.append(0, np.diff(around))
-        jump = rises[np.abs(rises).argmax()]
-        word = "up" if jump > 0 else "down"
-        return f"jumps {word} by {_number(abs(jump))}, where a move of {usual_move} is normal"
-    if not np.ptp(seen):
-        return f"is stuck at {seen[0]:z.6g}, where a move of {usual_move} a sample is normal"
-    move = _number(np.abs(np.diff(seen)).mean())
-    word = "noisier" if match.oddity == "rougher" else "smoother"
-    return f"is {word}: it moves by {move} a sample, where {usual_move} is normal"
-
-
-def _samples(series: Series, channel: int) -> Array:
+def _present_values(series: Series, channel: int) -> Array:
     return np.asarray(series.columns[series.is_present, channel], float)
 
 
-def _flanks(odd: Stretch, channel: int, width: int) -> list[Array]:
-    """The values on each side of a stretch that has any, as they were given."""
+def _values_beside(odd: Stretch, channel: int, width: int) -> list[Array]:
+    """The values in the user's own units, on each side of a stretch that has any."""
     series = odd.series.as_given()
     before = series.between(max(odd.first - width, 0), odd.first - 1)
     after = series.between(odd.last + 1, odd.last + width)
-    sides = _samples(before, channel), _samples(after, channel)
-    return [side for side in sides if len(side)]
+    sides = [_present_values(side, channel) for side in (before, after)]
+    return [values for values in sides if len(values)]
 
 
-def _number(number: float) -> str:
+def _mean_move(stretches: list[Array]) -> float:
+    """The mean distance from one value to the next within some stretches, or 0 if there is none."""
+    rises = [np.diff(values) for values in stretches if len(values) > 1]
+    if not rises:
+        return 0.0
+    return float(np.abs(np.concatenate(rises)).mean())
+
+
+def _format(number: float) -> str:
     return to_digits_of(float(number), abs(float(number)))
 
 
-def _alike(seen: float, usual: float) -> tuple[str, str]:
+def _format_pair(seen: float, usual: float) -> tuple[str, str]:
     """Two numbers, with enough digits to show how they differ."""
     difference = abs(float(seen) - float(usual))
     return to_digits_of(float(seen), difference), to_digits_of(float(usual), difference)

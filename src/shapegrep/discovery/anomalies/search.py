@@ -1,17 +1,9 @@
-"""Finds the anomalies of a whole recording.
-
-1. Windows of doubling lengths are measured in several views (`views.py`).
-2. Each window that lies beyond what is normal for its view (`normal.py`) casts a vote (`votes.py`).
-   So does each change that is too long for any window (`changes.py`).
-3. The votes are joined into anomalies (`election.py`). Each takes its ends and its words from the
-   vote that explains it best (`accounts.py`, `extents.py` and `reports.py`).
-"""
+"""Finds the anomalies of a whole recording. The package's docstring lists the steps."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import closing
-from functools import partial
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,33 +14,42 @@ from ...support.errors import ShapegrepError
 from ...support.pool import Pool
 from ...support.progress import Report
 from ...support.rounding import TOLERANCE
-from ..lengths import lengths_to_try
+from ..length_grid import lengths_to_try
+from ..random_walks import is_random_walk
 from ..tape import Tape
-from ..walks import is_walk
+from ..tasks import running
 from . import CLEAR_SCORE
-from .changes import MOST_CHANGES, lasting_changes
-from .election import Anomaly, elected, elected_periods
-from .extents import Extent
-from .layout import Layout
-from .likeness import normal_stretch
-from .normal import LENGTHS_PER_FAULT
-from .signals import STARTS_PER_LENGTH, Windows
-from .views import BINS, COMPARISONS, View
-from .votes import Poll
+from .change_points import MAX_CHANGES, lasting_changes
+from .detections import Detector, lengths_of, scale_evidence
+from .even_grid import EvenGrid
+from .evidence import LENGTHS_PER_FAULT
+from .lookalikes import normal_stretch
+from .merging import Anomaly, merge_by_period, merge_detections
+from .views import ABSOLUTE_LEVEL_VIEWS, BINS, View
+from .window_sets import STARTS_PER_LENGTH, Pieces, Windows
 
-# The data must hold so many windows of the shortest length that is asked for, or so many periods.
+# The data must hold so many windows of the shortest required length, or so many whole periods.
 FEWEST_WINDOWS = 4
-# With no duration, that length is this one, and the ones below are tried as well.
-SHORTEST_REQUIRED = 8
+# With no duration, the shortest required length is this.
+DEFAULT_SHORTEST = 8
+# With no duration, these lengths are tried as well, to find spikes and jumps.
 SHORT_LENGTHS = (1, 2, 4)
 # Faults that take more than this share of the samples are normal for their channel.
-MOST_ODD_SHARE = 0.1
-# A walk often strays far by chance, so a high or low level of one counts for this much.
+MAX_ODD_SHARE = 0.1
+# A random walk often strays far by chance, so a high or low level of one counts for this much.
 WALK_WEIGHT = 0.5
 
 
 class Finding(NamedTuple):
-    """An anomaly and its normal stretch, each as its first and last sample in the tape's block."""
+    """An anomaly, in terms of the concatenation's samples.
+
+    Attributes:
+        odd: Its first and last sample.
+        normal: The first and last sample of a normal stretch to show beside it.
+        channel: The number of the channel in which it is odd.
+        view: The way in which it is odd.
+        score: How odd it is, from 0 to 1.
+    """
 
     odd: tuple[int, int]
     normal: tuple[int, int]
@@ -58,184 +59,221 @@ class Finding(NamedTuple):
 
 
 def find_anomalies(
-    tape: Tape,
-    is_later: Array,
+    data: Tape,
+    may_be_odd: Array,
     periods: tuple[Array, Array] | None,
     top: int,
-    least_score: float,
+    min_score: float,
     pool: Pool,
     report: Report,
 ) -> list[Finding]:
-    """The `top` oddest stretches. All but the first must reach the `least_score`.
+    """The oddest stretches, oddest first.
 
     Args:
-        is_later: Which samples of the tape's block may be odd. Any others are known to be normal.
+        data: The series.
+        may_be_odd: Which of the data's samples are searched. Any others are known to be normal.
         periods: The first and last samples of whole periods, if only those are to be compared.
+        top: The most anomalies to give.
+        min_score: The score that an anomaly needs, unless it is the oddest or reaches the
+            `CLEAR_SCORE`.
+        pool: The workers.
+        report: It is told the share of the work that is done.
     """
-    layout = Layout.of(tape, is_later)
-    if periods:
-        windows = layout.periods(*periods)
-        _check_both_sides(layout, windows)
-        poll = Poll(layout.signals, windows, windows, layout.is_later)
-        votes = _votes([poll], 1, pool, report)
-        anomalies = _oddest(layout, elected_periods(votes), top, least_score)
+    grid = EvenGrid.of(data, may_be_odd)
+    search = _Search(grid, top, min_score, pool, report)
+    if periods is None:
+        anomalies = search.among_sliding_windows()
+        normal = _normal_pieces(grid, anomalies)
     else:
-        anomalies = _of_any_start(layout, top, least_score, pool, report)
+        windows = grid.periods(*periods)
+        anomalies = search.among_periods(windows)
+        normal = _normal_periods(grid, anomalies, windows)
+    return [_finding(grid, anomaly, normal) for anomaly in anomalies[:top]]
 
-    clear = [anomaly.extent for anomaly in anomalies if anomaly.score >= CLEAR_SCORE]
-    normal = _normal_pieces(layout, clear, windows if periods else None)
-    return [_finding(layout, anomaly, normal) for anomaly in anomalies[:top]]
 
+@dataclass(frozen=True)
+class _Search:
+    """One search of a grid. The other attributes are the arguments of `find_anomalies`."""
 
-def _of_any_start(
-    layout: Layout, top: int, least_score: float, pool: Pool, report: Report
-) -> list[Anomaly]:
-    """The anomalies among sliding windows and lasting changes."""
-    lengths = _window_lengths(layout)
-    allowed = _allowed_lengths(layout.tape)
-    votes = _votes(_sliding_polls(layout, lengths), len(lengths), pool, report)
-    votes = np.concatenate([votes, *_changes(layout, allowed)])
-    _discount_levels_of_walks(layout, votes)
-    anomalies = _oddest(layout, elected(layout, votes, allowed), top, least_score)
+    grid: EvenGrid
+    top: int
+    min_score: float
+    pool: Pool
+    report: Report
 
-    # With `since`, what is new is odd however much of the data it takes.
-    busy = _busy_channels(layout, anomalies) if layout.is_later.all() else []
-    if not busy:
+    def among_periods(self, periods: Windows) -> list[Anomaly]:
+        """The whole periods that are least like the others."""
+        _check_since(self.grid, periods)
+        detector = Detector(self.grid.signals, periods, periods, self.grid.may_be_odd)
+        return self._wanted(merge_by_period(self._detections([detector], count=1)))
+
+    def among_sliding_windows(self) -> list[Anomaly]:
+        """The anomalies of any start and length, including lasting changes."""
+        grid = self.grid
+        window_lengths = _window_lengths(grid)
+        allowed_lengths = _allowed_lengths(grid.data)
+        in_windows = self._detections(_detectors(grid, window_lengths), len(window_lengths))
+        table = np.concatenate([in_windows, *_lasting_changes(grid, allowed_lengths)])
+        _discount_levels_of_walks(grid, table)
+        anomalies = self._wanted(merge_detections(grid, table, allowed_lengths))
+
+        # With `since`, what is new is odd however much of the data it takes.
+        if grid.has_known_normal:
+            return anomalies
+        busy_channels = _busy_channels(grid, anomalies)
+        if not busy_channels:
+            return anomalies
+        # Those channels have no true faults, so their evidence is taken with none set aside.
+        is_busy = np.isin(table["channel"], busy_channels)
+        table["evidence"][is_busy] = table["masked_evidence"][is_busy]
+        table = table[table["evidence"] > 0]
+        return self._wanted(merge_detections(grid, table, allowed_lengths))
+
+    def _detections(self, detectors: Iterable[Detector], count: int) -> Array:
+        """Run so many detectors on the pool, and join their tables."""
+        tasks = (detector.run for detector in detectors)
+        tables = []
+        with running(tasks, self.pool, head_start=self.pool.size - 1) as results:
+            for table in results:
+                tables.append(table)
+                self.report(len(tables) / count)
+        return np.concatenate(tables)
+
+    def _wanted(self, oddest_first: Iterator[Anomaly]) -> list[Anomaly]:
+        """The anomalies that were asked for, and all clear ones, so that `top` changes nothing."""
+        anomalies: list[Anomaly] = []
+        for anomaly in oddest_first:
+            is_first = not anomalies
+            is_asked_for = len(anomalies) < self.top and anomaly.score >= self.min_score
+            if not (is_first or is_asked_for or anomaly.score >= CLEAR_SCORE):
+                break
+            # An extent that lies wholly within a filled gap has no samples to report.
+            if self.grid.samples(anomaly.extent.first, anomaly.extent.stop) is not None:
+                anomalies.append(anomaly)
         return anomalies
-    is_busy = np.isin(votes["channel"], busy)
-    votes["evidence"][is_busy] = votes["lead"][is_busy]
-    votes = votes[votes["evidence"] > 0]
-    return _oddest(layout, elected(layout, votes, allowed), top, least_score)
 
 
-def _oddest(
-    layout: Layout, ranked: Iterator[Anomaly], top: int, least_score: float
-) -> list[Anomaly]:
-    """Those that are wanted, and all that are clear, so that nothing depends on the `top`."""
-    anomalies: list[Anomaly] = []
-    for anomaly in ranked:
-        is_wanted = not anomalies or (len(anomalies) < top and anomaly.score >= least_score)
-        if not is_wanted and anomaly.score < CLEAR_SCORE:
-            break
-        if layout.samples(anomaly.extent.first, anomaly.extent.stop):
-            anomalies.append(anomaly)
-    return anomalies
+def _window_lengths(grid: EvenGrid) -> list[int]:
+    """The doubling lengths that have enough windows on both sides of `since`."""
+    doubling = lengths_to_try(
+        grid.data,
+        ratio=2,
+        default_shortest=DEFAULT_SHORTEST,
+        default_windows=LENGTHS_PER_FAULT,
+        min_windows=FEWEST_WINDOWS,
+    )
+    lengths = sorted({round(length) for length in doubling})
+    _check_since(grid, grid.windows(lengths[0], starts_per_length=1))
+    usable = [] if grid.data.has_duration else list(SHORT_LENGTHS)
+    for length in lengths:
+        if _problem_with_since(grid, grid.windows(length, starts_per_length=1)) is None:
+            usable.append(length)
+    return usable
 
 
-def _busy_channels(layout: Layout, anomalies: list[Anomaly]) -> list[int]:
-    """The channels whose supposed faults are their way of life, like the cycles of a fridge."""
-    lengths = defaultdict(list)
-    for extent, score in anomalies:
-        if score >= CLEAR_SCORE:
-            lengths[extent.channel].append(extent.length)
-    # The longest few may be lasting changes.
-    covered = {channel: sum(sorted(found)[:-MOST_CHANGES]) for channel, found in lengths.items()}
-    most = MOST_ODD_SHARE * len(layout.is_later)
-    return [channel for channel, samples in covered.items() if samples > most]
-
-
-def _window_lengths(layout: Layout) -> list[int]:
-    """The lengths that have windows on both sides of `since`."""
-    tape = layout.tape
-    tried = lengths_to_try(tape, 2, SHORTEST_REQUIRED, LENGTHS_PER_FAULT, FEWEST_WINDOWS)
-    lengths = sorted({round(length) for length in tried})
-    _check_both_sides(layout, layout.windows(lengths[0], 1))
-    lengths = [length for length in lengths if not _lack(layout, layout.windows(length, 1))]
-    return lengths if tape.limits.shortest else [*SHORT_LENGTHS, *lengths]
-
-
-def _lack(layout: Layout, windows: Windows) -> str | None:
-    """Why some windows cannot be judged, if they cannot."""
-    later = int(layout.is_later[windows.firsts].sum())
-    if not later:
+def _problem_with_since(grid: EvenGrid, windows: Windows) -> str | None:
+    """The error message if too few of some disjoint windows lie on either side of `since`."""
+    count_after = int(grid.may_be_odd[windows.firsts].sum())
+    count_before = len(windows.firsts) - count_after
+    if not count_after:
         return "too little data lies after `since` to hold a window: make it earlier"
-    if len(windows.firsts) - later < 2 and not layout.is_later.all():
+    if count_before < 2 and grid.has_known_normal:
         return "too little data lies before `since` to show what is normal: make it later"
     return None
 
 
-def _check_both_sides(layout: Layout, windows: Windows) -> None:
-    if lack := _lack(layout, windows):
-        raise ShapegrepError(lack)
+def _check_since(grid: EvenGrid, windows: Windows) -> None:
+    problem = _problem_with_since(grid, windows)
+    if problem is not None:
+        raise ShapegrepError(problem)
 
 
-def _allowed_lengths(tape: Tape) -> range:
+def _allowed_lengths(data: Tape) -> range:
     """The numbers of samples that an anomaly may have."""
-    shortest = math.ceil(tape.limits.shortest - TOLERANCE) + 1
-    longest = math.floor(min(tape.limits.longest, tape.source.axis.extent) + TOLERANCE) + 1
+    shortest = math.ceil(data.limits.shortest - TOLERANCE) + 1
+    longest = math.floor(min(data.limits.longest, data.source.axis.extent) + TOLERANCE) + 1
     return range(shortest, max(longest, shortest) + 1)
 
 
-def _sliding_polls(layout: Layout, lengths: list[int]) -> Iterator[Poll]:
+def _detectors(grid: EvenGrid, lengths: list[int]) -> Iterator[Detector]:
+    """A detector for each length, whose windows are made only when it is about to run."""
     for length in lengths:
-        # Short windows are compared only if no longer ones will be.
-        is_compared = length >= min(BINS, lengths[-1])
-        references = layout.windows(length, BINS) if is_compared else None
-        windows = layout.windows(length, STARTS_PER_LENGTH)
-        yield Poll(layout.signals, windows, references, layout.is_later)
+        # Discords are sought among short windows only if there are no longer ones.
+        seeks_discords = length >= min(BINS, lengths[-1])
+        references = grid.windows(length, starts_per_length=BINS) if seeks_discords else None
+        windows = grid.windows(length, STARTS_PER_LENGTH)
+        yield Detector(grid.signals, windows, references, grid.may_be_odd)
 
 
-def _votes(polls: Iterable[Poll], count: int, pool: Pool, report: Report) -> Array:
-    cancelled = np.zeros(1, np.int64)
-    calls = (partial(poll.votes, cancelled) for poll in polls)
-    tables = []
-    try:
-        with closing(pool.in_order(calls, pool.size - 1)) as results:
-            for table in results:
-                tables.append(table)
-                report(len(tables) / count)
-    finally:
-        cancelled[0] = 1
-    return np.concatenate(tables)
+def _lasting_changes(grid: EvenGrid, allowed_lengths: range) -> Iterator[Array]:
+    """A table of the lasting changes in each channel of each series."""
+    for first, stop in pairwise(grid.series_bounds()):
+        since = stop - int(grid.may_be_odd[first:stop].sum())
+        for channel, signal in enumerate(grid.signals):
+            table = lasting_changes(signal, channel, range(first, stop), since)
+            lengths = lengths_of(table)
+            yield table[(lengths >= allowed_lengths.start) & (lengths < allowed_lengths.stop)]
 
 
-def _changes(layout: Layout, allowed: range) -> Iterator[Array]:
-    for first, stop in pairwise(layout.series_bounds()):
-        since = stop - int(layout.is_later[first:stop].sum())
-        for channel, signal in enumerate(layout.signals):
-            votes = lasting_changes(signal, channel, first, stop, since)
-            lengths = votes["stop"] - votes["first"]
-            yield votes[(lengths >= allowed.start) & (lengths < allowed.stop)]
+def _discount_levels_of_walks(grid: EvenGrid, table: Array) -> None:
+    """Lower the evidence of high and low levels in each channel of a series that is a walk."""
+    bounds = grid.series_bounds()
+    is_walk = np.zeros((len(bounds) - 1, len(grid.signals)), bool)
+    for series, (first, stop) in enumerate(pairwise(bounds)):
+        for channel, signal in enumerate(grid.signals):
+            is_walk[series, channel] = is_random_walk(signal.values[first:stop])
+    series_numbers = np.searchsorted(bounds, table["first"], "right") - 1
+    is_in_walk = is_walk[series_numbers, table["channel"]]
+    is_level = np.isin(table["view"], ABSOLUTE_LEVEL_VIEWS)
+    scale_evidence(table, np.where(is_in_walk & is_level, WALK_WEIGHT, 1.0))
 
 
-def _discount_levels_of_walks(layout: Layout, votes: Array) -> None:
-    """Lower the evidence of high and low votes in each channel of each series that is a walk."""
-    bounds = layout.series_bounds()
-    are_walks = np.array(
-        [
-            [is_walk(signal.values[first:stop]) for signal in layout.signals]
-            for first, stop in pairwise(bounds)
-        ]
-    )
-    series = np.searchsorted(bounds, votes["first"], "right") - 1
-    is_level = np.isin(votes["view"], (View.HIGH, View.LOW))
-    for column in ("evidence", "lead"):
-        votes[column][is_level & are_walks[series, votes["channel"]]] *= WALK_WEIGHT
+def _busy_channels(grid: EvenGrid, anomalies: list[Anomaly]) -> list[int]:
+    """The channels whose supposed faults are their normal behaviour, like a fridge's cycles."""
+    lengths_by_channel = defaultdict(list)
+    for extent, score in anomalies:
+        if score >= CLEAR_SCORE:
+            lengths_by_channel[extent.channel].append(extent.length)
+    busy_channels = []
+    for channel, lengths in lengths_by_channel.items():
+        # The longest few do not count, since they may be lasting changes.
+        odd_samples = sum(sorted(lengths)[:-MAX_CHANGES])
+        if odd_samples > MAX_ODD_SHARE * len(grid):
+            busy_channels.append(channel)
+    return busy_channels
 
 
-def _normal_pieces(
-    layout: Layout, anomalies: list[Extent], periods: Windows | None
-) -> tuple[Array, Array]:
-    """The firsts and stops of the gapless pieces that are left between the anomalies."""
-    is_normal = ~layout.is_later | layout.is_later.all()
-    for extent in anomalies:
-        is_normal[extent.first : extent.stop] = False
-    if periods:
-        is_kept = is_normal[periods.firsts]
-        return periods.firsts[is_kept], periods.stops[is_kept]
-    pieces = layout.signals[0].pieces
-    is_cut = (np.diff(pieces) > 0) | np.diff(is_normal)
-    edges = np.concatenate([[0], 1 + np.flatnonzero(is_cut), [len(pieces)]])
-    is_kept = is_normal[edges[:-1]]
-    return edges[:-1][is_kept], edges[1:][is_kept]
+def _are_normal(grid: EvenGrid, anomalies: list[Anomaly]) -> Array:
+    """Which slots may be shown as normal: those before any `since`, and in no clear anomaly."""
+    is_normal = ~grid.may_be_odd if grid.has_known_normal else np.ones(len(grid), bool)
+    for extent, score in anomalies:
+        if score >= CLEAR_SCORE:
+            is_normal[extent.first : extent.stop] = False
+    return is_normal
 
 
-def _finding(layout: Layout, anomaly: Anomaly, normal: tuple[Array, Array]) -> Finding:
+def _normal_pieces(grid: EvenGrid, anomalies: list[Anomaly]) -> Pieces:
+    """The gapless pieces that are left between the anomalies."""
+    is_normal = _are_normal(grid, anomalies)
+    is_gap = np.diff(grid.signals[0].piece_numbers) > 0
+    pieces = Pieces.cut_at(is_gap | np.diff(is_normal))
+    return pieces.take(is_normal[pieces.firsts])
+
+
+def _normal_periods(grid: EvenGrid, anomalies: list[Anomaly], periods: Windows) -> Pieces:
+    """The whole periods that are no anomalies."""
+    is_normal = _are_normal(grid, anomalies)
+    return Pieces(periods.firsts, periods.stops).take(is_normal[periods.firsts])
+
+
+def _finding(grid: EvenGrid, anomaly: Anomaly, normal: Pieces) -> Finding:
+    """Pair an anomaly with a normal stretch, and turn the slots of both into samples."""
     extent = anomaly.extent
-    odd = layout.samples(extent.first, extent.stop)
-    assert odd
-    by_surroundings = extent.view not in COMPARISONS
-    beside = normal_stretch(
-        layout.signals[extent.channel], extent.first, extent.stop, normal, by_surroundings
-    )
-    return Finding(odd, layout.samples(*beside) or odd, extent.channel, extent.view, anomaly.score)
+    odd_samples = grid.samples(extent.first, extent.stop)
+    assert odd_samples is not None
+    odd_slots = range(extent.first, extent.stop)
+    normal_slots = normal_stretch(grid.signals[extent.channel], odd_slots, extent.view, normal)
+    normal_samples = grid.samples(normal_slots.start, normal_slots.stop)
+    if normal_samples is None:
+        normal_samples = odd_samples
+    return Finding(odd_samples, normal_samples, extent.channel, extent.view, anomaly.score)

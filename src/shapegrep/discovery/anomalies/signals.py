@@ -1,69 +1,20 @@
-"""The samples in the form in which anomalies are sought, and the windows over them."""
+"""One channel in the form in which anomalies are sought: its values and its roughness."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from ...kernels.profiles import average_bins
 from ...model.series import Array
 from ...support.rounding import ROUNDING
-from ..units import tame_means
+from ..units import winsorised_means
+from .window_sets import Windows
 
-# The number of windows that start within one length of each other.
-STARTS_PER_LENGTH = 4
-# A step of more than so many usual steps has lost a sample.
-LONGEST_PLAIN_STEP = 1.5
 # Values are clipped at so many spreads, so that a wild one cannot swamp the running totals.
-FURTHEST_VALUE = 1e4
-
-
-def stride_for(length: int, starts: int) -> int:
-    """How far apart windows start, if there are so many `starts` to a length."""
-    return max(length // starts, 1)
-
-
-class Windows(NamedTuple):
-    """Windows of about one length, in order. Each ends just before its stop.
-
-    Attributes:
-        length: The number of samples in the shortest.
-        stride: How far each starts after the last. Whole periods do not slide, and have None.
-    """
-
-    firsts: Array
-    stops: Array
-    length: int
-    stride: int | None
-
-    @classmethod
-    def within(cls, firsts: Array, stops: Array, length: int, starts: int) -> "Windows":
-        """So many `starts` to a length, within each of some pieces."""
-        stride = stride_for(length, starts)
-        counts = ((stops - firsts - length) // stride + 1).clip(min=0)
-        window_firsts = np.arange(0, stride * counts.sum(), stride)
-        window_firsts += np.repeat(firsts - stride * (counts.cumsum() - counts), counts)
-        return cls(window_firsts, window_firsts + length, length, stride)
-
-    def take(self, chosen: Array | slice) -> "Windows":
-        firsts = np.ascontiguousarray(self.firsts[chosen])
-        stops = np.ascontiguousarray(self.stops[chosen])
-        return Windows(firsts, stops, self.length, self.stride)
-
-    def overlap(self, firsts: Array, stops: Array) -> Array:
-        """Which windows overlap any of some stretches, in any order."""
-        started = np.sort(firsts).searchsorted(self.stops)
-        ended = np.sort(stops).searchsorted(self.firsts, "right")
-        return np.asarray(started > ended)
-
-    def at_most(self, count: int) -> "Windows":
-        """All of them or, if they are too many, a sample in their order."""
-        if len(self.firsts) <= count:
-            return self
-        # The jitter keeps the sample from falling into step with a rhythm.
-        jitter = np.random.default_rng(0).random(count)
-        return self.take(((np.arange(count) + jitter) * (len(self.firsts) / count)).astype(int))
+MAX_SPREADS = 1e4
+# A step of more than so many usual steps has lost a sample.
+MAX_UNBROKEN_STEP = 1.5
 
 
 @dataclass(frozen=True)
@@ -72,26 +23,80 @@ class Signal:
 
     Attributes:
         values: Its samples.
-        roughness: The size of each sample's second difference, over the usual one.
-        pieces: For each sample, the number of the gapless piece that it lies in.
+        roughness: The size of the second difference that ends at each sample, in `roughness_unit`.
+        piece_numbers: For each sample, the number of the gapless piece that it lies in.
+        roughness_unit: The usual size of a second difference.
     """
 
     values: Array
     roughness: Array
-    pieces: Array
+    piece_numbers: Array
+    roughness_unit: float = 1.0
+
+    @classmethod
+    def of(
+        cls, values: Array, steps: Array, piece_numbers: Array, roughness_unit: float | None = None
+    ) -> "Signal":
+        """The signal of some standardised values, given the `steps` from each to the next.
+
+        With no `roughness_unit`, it is measured on these values.
+        """
+        values = values.clip(-MAX_SPREADS, MAX_SPREADS)
+        roughness = second_differences(values, steps)
+        if roughness_unit is None:
+            usual = float(winsorised_means(roughness[None])[0])
+            roughness_unit = usual if usual > ROUNDING else 1.0
+        roughness /= roughness_unit
+        return cls(values, roughness, piece_numbers, roughness_unit)
 
     @cached_property
-    def stillness(self) -> float:
-        """The share of samples with no bend at all. It is high for counts and rounded values."""
+    def still_share(self) -> float:
+        """The share of samples with no roughness. It is high for counts and rounded values."""
         return float(np.mean(self.roughness <= ROUNDING))
 
     @cached_property
     def value_totals(self) -> Array:
+        """The sum of the values before each sample, and then the sum of all."""
         return _running_totals(self.values)
 
     @cached_property
-    def roughness_totals(self) -> Array:
+    def _roughness_totals(self) -> Array:
         return _running_totals(self.roughness)
+
+    def value_bins(self, windows: Windows, count: int) -> Array:
+        """The mean value in so many equal parts of each window, as (windows, count)."""
+        return _bin_means(self.value_totals, windows, count)
+
+    def roughness_bins(self, windows: Windows, count: int) -> Array:
+        """The mean roughness in so many equal parts of each window, as (windows, count)."""
+        return _bin_means(self._roughness_totals, windows, count)
+
+
+def number_pieces(steps: Array, longest_step: float) -> Array:
+    """For each sample, the number of its piece. A step over the longest starts a new one."""
+    return np.append(0, np.cumsum(steps > longest_step))
+
+
+def second_differences(values: Array, steps: Array) -> Array:
+    """The size of the second difference that ends at each sample.
+
+    One across a gap would say nothing of the noise, so the last that is known stands for it. The
+    first that is known stands for those before it.
+    """
+    sizes = np.zeros(len(values))
+    sizes[2:] = np.abs(np.diff(values, 2))
+    is_unbroken = steps <= MAX_UNBROKEN_STEP
+    is_known = np.zeros(len(values), bool)
+    is_known[2:] = is_unbroken[1:] & is_unbroken[:-1]
+    if not is_known.any():
+        return np.zeros(len(values))
+    # Most data has no gaps, and needs no more passes.
+    if is_known[2:].all():
+        sizes[:2] = sizes[2]
+        return sizes
+    first_known = is_known.argmax()
+    latest_known = np.maximum.accumulate(np.where(is_known, np.arange(len(values)), first_known))
+    return np.asarray(sizes[latest_known])
 
 
 def _running_totals(amounts: Array) -> Array:
@@ -100,35 +105,7 @@ def _running_totals(amounts: Array) -> Array:
     return totals
 
 
-def bin_means(totals: Array, windows: Windows, count: int) -> Array:
-    """The means of so many equal parts of each window, as (windows, count)."""
+def _bin_means(totals: Array, windows: Windows, count: int) -> Array:
     bins = np.empty((len(windows.firsts), count), np.float32)
     average_bins(totals, windows.firsts, windows.stops, bins)
     return bins
-
-
-def usual_roughness(bends: Array) -> float:
-    """The unit of a signal's roughness."""
-    usual = float(tame_means(bends[None])[0])
-    return usual if usual > ROUNDING else 1.0
-
-
-def second_differences(values: Array, steps: Array) -> Array:
-    """The size of the bend that ends at each sample, given the `steps` between the samples.
-
-    A bend across a gap would say nothing of the noise, so the last one that is known stands for it.
-    """
-    bends = np.zeros(len(values))
-    bends[2:] = np.abs(np.diff(values, 2))
-    is_plain = steps <= LONGEST_PLAIN_STEP
-    is_known = np.zeros(len(values), bool)
-    is_known[2:] = is_plain[1:] & is_plain[:-1]
-    if is_known[2:].all() and len(values) > 2:
-        bends[:2] = bends[2]
-        return bends
-    if not is_known.any():
-        return np.zeros(len(values))
-    latest_known = np.maximum.accumulate(
-        np.where(is_known, np.arange(len(values)), is_known.argmax())
-    )
-    return np.asarray(bends[latest_known])
