@@ -115,6 +115,12 @@ class _Fault:
         """The number in the stream of the sample at which the fault starts."""
         return self.origin + self.samples.start
 
+    def is_familiar_shape(self, min_evidence: float) -> bool:
+        """Whether it is a discord that has too little evidence beside all the held windows."""
+        if self.detection.view not in DISCORD_VIEWS:
+            return False
+        return not self.baseline.is_unprecedented(self.detection, self.signal, min_evidence)
+
 
 class AnomalyStream:
     """Follows one series, and gives each alert at the sample that shows the fault.
@@ -224,15 +230,15 @@ class AnomalyStream:
     def _new_faults(self, first_new: int) -> Iterator[_Fault]:
         """The faults that first show in the new samples."""
         for detection in self._detections(first_new):
-            baseline = self._baselines[detection.channel]
             stop = detection.stop - self._first_held
             columns = self._held.columns[:stop]
             fault = _Fault(
-                detection, baseline, columns[:, detection.channel], self._positions[:stop]
+                detection,
+                baseline=self._baselines[detection.channel],
+                values=columns[:, detection.channel],
+                positions=self._positions[:stop],
             )
-            if detection.view in DISCORD_VIEWS and not baseline.is_unprecedented(
-                detection, fault.signal, self._min_evidence
-            ):
+            if fault.is_familiar_shape(self._min_evidence):
                 continue
             # The last few samples show whether the window ends in a jump.
             latest = columns[-MAX_JUMP_SAMPLES:]
