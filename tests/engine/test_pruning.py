@@ -22,7 +22,7 @@ from cases import (
 import shapegrep as sg
 from shapegrep.engine.filters import Filters
 from shapegrep.engine.scan import Scanner
-from shapegrep.matchers import default as reduced
+from shapegrep.matchers import default as default_matcher
 from shapegrep.matchers.choice import matcher_for
 from shapegrep.matchers.default import DefaultMatcher
 from shapegrep.matchers.exact import ExactMatcher
@@ -231,7 +231,7 @@ def test_rules_bring_out_windows_beside_those_that_they_reject(seed, monkeypatch
 
 @pytest.mark.parametrize("seed", range(4))
 def test_default_search_from_a_guessed_threshold(seed, monkeypatch):
-    monkeypatch.setattr(reduced, "GUESS_WINDOWS", 5)
+    monkeypatch.setattr(default_matcher, "GUESS_WINDOWS", 5)
     rng, pattern = np.random.default_rng(seed), sg.sketch(HEAD_AND_SHOULDERS)
     options = {"time": uneven_times(rng, 2000) if seed % 2 else None, "duration": (20, 60)}
     plan, source = planned(walk(2000, seed), pattern, top=3, **options)

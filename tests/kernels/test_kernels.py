@@ -14,10 +14,12 @@ from shapegrep.kernels.cost.rescore import clip_windows
 from shapegrep.kernels.line import Runs
 from shapegrep.kernels.probes import Bounds
 from shapegrep.kernels.records import Limits
-from shapegrep.matchers.finder import Finder
+from shapegrep.matchers.climbing import Climber
 from shapegrep.model.arrays import read_only
-from shapegrep.scoring.dtw import TILE_WINDOWS, DtwScorer
+from shapegrep.scoring.default import PatternScorer
+from shapegrep.scoring.dtw import DtwScorer
 from shapegrep.scoring.lattice import LatticeScorer
+from shapegrep.scoring.lower_bounds import TILE_WINDOWS
 from shapegrep.scoring.peaks import Field
 from shapegrep.sources.blocks import as_stretch, averages_of
 from shapegrep.sources.chunks import Chunk, LengthGroup
@@ -194,7 +196,8 @@ def test_a_climb_gives_the_same_windows_at_the_same_costs(seed):
     plan, source = planned(
         values, pattern, times, duration=duration, method=sg.DTW(normalize=how, shape_only=True)
     )
-    finder, block = Finder(plan, plan.like[0], 32), whole(plan, source)
+    scorer = PatternScorer(plan, plan.like[0], 32)
+    block = whole(plan, source)
     positions = block.positions(np.arange(500))
     shape = naive.averaged(np.arange(50.0), pattern, 0, 49, 32)
 
@@ -208,7 +211,7 @@ def test_a_climb_gives_the_same_windows_at_the_same_costs(seed):
         place = (np.array([x]) for x in (start, length, 0.0))
         probe = Probes.unplaced(*place, VARIES, np.zeros(1, int))
         limits = plan.limits._replace(ample_samples=25)
-        found, _ = finder.climb(block, limits, probe, finder.scorer, lambda: math.inf, GO_ON, True)
+        found, _ = Climber(scorer, limits).climb(block, probe, lambda: math.inf, GO_ON, True)
         tried = naive.climb(positions, limits, cost_of, start, length, 32, 0.15 * 64 * channels)
         assert {(a, b): cost for a, b, cost in zip(*found, strict=True)} == pytest.approx(tried)
         compared += len(tried)

@@ -1,4 +1,4 @@
-"""Which matcher serves which method."""
+"""Chooses the matcher that serves a plan's method."""
 
 from ..model.methods import PIP, is_exact
 from ..scoring.plan import Plan
@@ -12,6 +12,8 @@ from .pips import PipMatcher
 def matcher_for(plan: Plan) -> Matcher:
     if isinstance(plan.method, PIP):
         return PipMatcher(plan)
-    if plan.query.model:
+    if plan.query.model is not None:
         return LearnedMatcher(plan)
-    return ExactMatcher(plan) if is_exact(plan.method) else DefaultMatcher(plan)
+    if is_exact(plan.method):
+        return ExactMatcher(plan)
+    return DefaultMatcher(plan)

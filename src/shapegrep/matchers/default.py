@@ -1,112 +1,171 @@
-"""The default search: DTW between the PAA of a pattern and of windows at many lengths."""
+"""The default search, which compares shapes by DTW between their PAAs, at many lengths.
 
-import copy
+Each pattern has a finder, which probes for it and climbs to its best windows. If the plan has
+several patterns or any counter-example, those windows are then rescored against all of them.
+"""
+
 import math
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from ..kernels.climb.records import Scored
-from ..model.methods import DTW
 from ..model.series import Array
 from ..model.windows import NO_CANDIDATES
-from ..scoring.default import needs_rescoring
+from ..scoring.default import PatternScorer, needs_rescoring
 from ..scoring.plan import Plan
-from ..scoring.shape import BASE_RESOLUTION
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import MemorySource
-from .finder import Finder, fineness
+from .climbing import Climber
+from .finder import Finder, fineness, resolution_of
+from .gates import probe_bins
 from .grid import in_groups
 from .matcher import Matcher, Sieve, Threshold, Trial
 from .pinned import Ends
-from .probes import probe_bins
-from .rescoring import Rescorer
+from .pinned_finder import PinnedFinder, pinned_finder
+from .rescoring import Rescorer, ShiftingRescorer
 
-# Finer bins would only redraw the line between two samples.
-MOST_BINS_PER_SAMPLE = 8
-
-GUESS_WINDOWS = 500  # For each match wanted.
-FEWEST_GUESS_WINDOWS = 10
+# A chunk has about this many probes of the usual resolution.
 PROBES_PER_CHUNK = 1_000_000
-
-
-def resolution_of(plan: Plan) -> int:
-    """The bins of the PAA: the pattern's own, unless those are far finer than any samples."""
-    assert isinstance(plan.method, DTW)
-    if plan.method.resolution != "auto":
-        return int(plan.method.resolution or 0)
-    samples = max(plan.limits.shortest + 1, plan.limits.min_samples)
-    own = max(fitted.shape.resolution for fitted in plan.like)
-    return int(min(own, max(BASE_RESOLUTION, MOST_BINS_PER_SAMPLE * samples)))
+# The trial for a first guess searches room for this many windows, for each match that is wanted.
+GUESS_WINDOWS = 500
+# A series with room for fewer windows than this, for each match that is wanted, gets no trial.
+FEWEST_GUESS_WINDOWS = 10
 
 
 class DefaultMatcher(Matcher):
-    """Probes and climbs for each pattern, and rescores what they find."""
+    """Probes and climbs for each pattern, and rescores what it finds. Thread-safe."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, points = plan, resolution_of(plan)
-        self.finders = [Finder(plan, fitted, points) for fitted in plan.like]
-        self.can_pack = plan.fits_a_pack
-        self.rescorer = None
-        if needs_rescoring(plan):
-            unlike = [Finder(plan, fitted, points) for fitted in plan.unlike]
-            self.rescorer = Rescorer(plan, self.finders, unlike)
-        lengths = np.unique(np.concatenate([finder.lengths for finder in self.finders]))
-        self.groups = [
-            LengthGroup(
-                part,
-                chunk_rows=PROBES_PER_CHUNK
-                / fineness(points)
-                / float(np.sum(probe_bins(points) / part)),
-                uses_blocks=plan.uses_blocks(part, points),
-            )
-            for part in in_groups(lengths, plan)
-        ]
+        super().__init__(plan, can_pack=plan.fits_a_pack)
+        self._points = resolution_of(plan)
+        self._scorers = [PatternScorer(plan, pattern, self._points) for pattern in plan.like]
+        self._climbers = [Climber(scorer, plan.limits) for scorer in self._scorers]
 
-    def horizon(self, longest: float) -> float:
-        own = max(super().horizon(longest), self.finders[0].prober.horizon(longest))
-        return own + longest * (self.rescorer.reach if self.rescorer else 0)
-
-    def guess(self, source: MemorySource, top: int, trial: Trial) -> float:
-        """The score that one length reaches in the first part of a long series.
-
-        Without it the first chunks, which have no threshold, cost much and cannot share the cores.
-        """
-        group, size = self.groups[0], source.axis.size
-        if len(self.groups) > 1 or len(group.lengths) < 4:
-            return -math.inf
-        middles = np.unique([f.lengths[len(f.lengths) // 2] for f in self.finders])
-        rows, one_length = int(GUESS_WINDOWS * top * max(middles[0], 1)), copy.copy(self)
-        if size < 2 * rows:
-            if not self.rescorer or size * GUESS_WINDOWS < FEWEST_GUESS_WINDOWS * rows:
-                return -math.inf
-            rows, one_length.finders = size, [copy.copy(f) for f in self.finders]
-            for finder in one_length.finders:
-                finder.climbs = False
-        one_length.groups = [replace(group, lengths=middles, chunk_rows=4 * rows)]
-        found = trial(
-            MemorySource(source.head, replace(source.axis, size=rows)), one_length, top, True
-        )
-        return float(found["score"][-1]) if len(found) == top else -math.inf
+    @cached_property
+    def groups(self) -> list[LengthGroup]:
+        all_lengths = np.unique(np.concatenate([finder.lengths for finder in self._finders]))
+        groups = []
+        for lengths in in_groups(all_lengths, self.plan):
+            probes_per_row = float(np.sum(probe_bins(self._points) / lengths))
+            chunk_rows = PROBES_PER_CHUNK / fineness(self._points) / probes_per_row
+            uses_blocks = self.plan.uses_blocks(lengths, self._points)
+            groups.append(LengthGroup(lengths, chunk_rows, uses_blocks))
+        return groups
 
     def candidates(
         self, chunk: Chunk, block: Block, threshold: Threshold, passes: Sieve | None = None
     ) -> Array:
-        again = self.rescorer
-        parts = [
-            again.rescored(finder, block, found, threshold) if again else found.windows
-            for finder in self.finders
-            if (found := finder.find(chunk, block, threshold, passes))
-        ]
-        return self.finders[0].as_table(block, Scored.joined(parts)) if parts else NO_CANDIDATES
+        return self.candidates_of(self._finders, chunk, block, threshold, passes)
+
+    def candidates_of(
+        self,
+        finders: list[Finder],
+        chunk: Chunk,
+        block: Block,
+        threshold: Threshold,
+        passes: Sieve | None,
+    ) -> Array:
+        """A table of the chunk's candidates, as some finders for the plan's patterns find them."""
+        found = []
+        for finder in finders:
+            climbs = finder.find(chunk, block, threshold, passes)
+            if climbs is None:
+                continue
+            if self._rescorer is None:
+                found.append(climbs.windows)
+            else:
+                found.append(self._rescorer.rescored(block, climbs, finder.scorer, threshold))
+        return self._table(block, found)
 
     def ending_at(self, ends: Ends, block: Block, threshold: Threshold) -> Array:
-        again, parts = self.rescorer, []
-        for finder in self.finders:
+        rescorer = self._pinned_rescorer
+        found = []
+        for finder in self._pinned_finders:
             max_cost = finder.scorer.max_cost(threshold.score)
-            found = finder.ending_at(ends, block, max_cost, threshold.cancelled)
-            parts.append(
-                again.rescored(finder, block, found, threshold) if again else found.windows
-            )
-        return self.finders[0].as_table(block, Scored.joined(parts))
+            climbs = finder.find(ends, block, max_cost, threshold.cancelled)
+            if rescorer is None:
+                found.append(climbs.windows)
+            else:
+                found.append(rescorer.rescored(block, climbs, finder.scorer, threshold))
+        return self._table(block, found)
+
+    def horizon(self, longest: float) -> float:
+        horizon = max(super().horizon(longest), self._finders[0].horizon(longest))
+        if self._rescorer is not None:
+            horizon += longest * self._rescorer.reach
+        return horizon
+
+    def guess(self, source: MemorySource, top: int, trial: Trial) -> float:
+        """The score that the middle length of each grid reaches in the first part of a long series.
+
+        Without it the first chunks, which have no threshold, cost much and cannot share the cores.
+        A shorter series gets a trial only if windows need rescoring, which costs most when there is
+        no threshold. That trial covers the whole series, and saves its time by not climbing.
+        """
+        group = self.groups[0]
+        if len(self.groups) > 1 or len(group.lengths) < 4:
+            return -math.inf
+        lengths = np.unique([finder.lengths[len(finder.lengths) // 2] for finder in self._finders])
+        wanted_rows = int(GUESS_WINDOWS * top * max(lengths[0], 1))
+        size = source.axis.size
+        has_fewest_windows = size * GUESS_WINDOWS >= FEWEST_GUESS_WINDOWS * wanted_rows
+
+        if size >= 2 * wanted_rows:
+            rows = wanted_rows
+            finders = self._finders
+        elif needs_rescoring(self.plan) and has_fewest_windows:
+            rows = size
+            finders = [Finder(self.plan, climber, climbs=False) for climber in self._climbers]
+        else:
+            return -math.inf
+
+        first_part = MemorySource(source.head, replace(source.axis, size=rows))
+        matcher = _TrialMatcher(self, finders, replace(group, lengths=lengths, chunk_rows=4 * rows))
+        matches = trial(first_part, matcher, top, True)
+        return float(matches["score"][-1]) if len(matches) == top else -math.inf
+
+    def _table(self, block: Block, found: list[Scored]) -> Array:
+        if not found:
+            return NO_CANDIDATES
+        return self._scorers[0].table(block, Scored.joined(found))
+
+    @cached_property
+    def _finders(self) -> list[Finder]:
+        return [Finder(self.plan, climber) for climber in self._climbers]
+
+    @cached_property
+    def _rescorer(self) -> ShiftingRescorer | None:
+        return ShiftingRescorer(self.plan, self._scorers) if needs_rescoring(self.plan) else None
+
+    @cached_property
+    def _pinned_finders(self) -> list[PinnedFinder]:
+        return [pinned_finder(self.plan, climber) for climber in self._climbers]
+
+    @cached_property
+    def _pinned_rescorer(self) -> Rescorer | None:
+        return Rescorer(self.plan, self._scorers) if needs_rescoring(self.plan) else None
+
+
+class _TrialMatcher(Matcher):
+    """A default matcher that is cut down to one group of a few lengths, to guess a threshold."""
+
+    def __init__(self, matcher: DefaultMatcher, finders: list[Finder], group: LengthGroup) -> None:
+        super().__init__(matcher.plan, matcher.can_pack)
+        self._matcher = matcher
+        self._finders = finders
+        self._group = group
+
+    @property
+    def groups(self) -> list[LengthGroup]:
+        return [self._group]
+
+    def candidates(
+        self, chunk: Chunk, block: Block, threshold: Threshold, passes: Sieve | None = None
+    ) -> Array:
+        return self._matcher.candidates_of(self._finders, chunk, block, threshold, passes)
+
+    def ending_at(self, ends: Ends, block: Block, threshold: Threshold) -> Array:
+        return self._matcher.ending_at(ends, block, threshold)

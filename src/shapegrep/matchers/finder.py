@@ -1,254 +1,168 @@
-"""Finds the windows that look like one pattern, at every length of its grid.
+"""Finds the windows that look like one pattern, wherever they end, at every length of its grid.
 
-Probes (see `probes.py`) say roughly where to look, and hill climbing turns them into windows whose
-ends lie on samples.
+Probes (`probes.py`) say roughly where to look, and hill climbing (`climbing.py`) turns them into
+windows whose ends lie on samples.
 """
 
-import sys
-from collections.abc import Callable
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.climb.areas import TERMS
-from ..kernels.climb.probes import climb_probes
-from ..kernels.climb.records import (
-    CLIMBER,
-    CLIMBS,
-    COHORT,
-    MOST_PER_PROBE,
-    MOST_TRIES,
-    STANDS,
-    TRIED,
-    VARIES,
-    ClimbCost,
-    Cohort,
-    Probes,
-    Scored,
-)
+from ..kernels.climb.records import STANDS, Probes, Scored
 from ..kernels.cost.rescore import settle_windows
-from ..kernels.records import Limits
 from ..kernels.windows import NO_WINDOW
-from ..model.arrays import read_only
+from ..model.methods import DTW
 from ..model.series import Array
-from ..model.windows import candidates
-from ..scoring.default import PatternScorer, needs_rescoring
-from ..scoring.dtw import DtwScorer
+from ..scoring.default import needs_rescoring
 from ..scoring.peaks import Field
-from ..scoring.plan import FittedPattern, Plan
+from ..scoring.plan import Plan
 from ..scoring.shape import BASE_RESOLUTION
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
-from ..support.scratch import Scratch
+from .climbing import Climber, Climbs
 from .grid import length_grid
 from .matcher import Sieve, Threshold
-from .pinned import PINNED_RATIO, Ends
 from .probes import ChosenProbes, Prober
 
-# How much longer each length of the grid is than the last. Warping covers that.
+# Each length of the grid is this many of a window's bins longer than the last. Warping covers that.
 BINS_PER_SCALE = 4
-# Only the start moves, so the gate needs less gain.
-PINNED_GAIN = 1.2
-# In a watch, a climb's first window is a second gate.
-FIRST_WINDOW_GAIN = 1.25
+# A PAA has at most this many bins to a sample. More would only redraw the line between two samples.
+MOST_BINS_PER_SAMPLE = 8
 
-AREAS = 1 << 14
+
+def resolution_of(plan: Plan) -> int:
+    """The bins of a plan's PAA: as many as its patterns need, unless its samples are far fewer."""
+    assert isinstance(plan.method, DTW)
+    if plan.method.resolution != "auto":
+        assert plan.method.resolution is not None, "exact mode has no PAA"
+        return int(plan.method.resolution)
+    needed = max(pattern.shape.resolution for pattern in plan.like)
+    fewest_samples = max(plan.limits.shortest + 1, plan.limits.min_samples)
+    useful = max(BASE_RESOLUTION, MOST_BINS_PER_SAMPLE * fewest_samples)
+    return int(min(needed, useful))
 
 
 def fineness(points: int) -> float:
-    """How many times as many bins there are as usual."""
+    """How many times the usual number of bins a PAA has, or 1 if it has fewer."""
     return max(points / BASE_RESOLUTION, 1)
 
 
-class Climbs(NamedTuple):
-    """What the climbs from some probes came to."""
-
-    windows: Scored  # Those that reach the threshold, some more than once.
-    min_costs: Array  # The gate of the probe that found each.
-
-
 class Finder:
-    """Probes for one pattern, and climbs from the best probes. Thread-safe."""
+    """Probes for one pattern, and climbs from the best probes. Thread-safe.
 
-    def __init__(self, plan: Plan, fitted: FittedPattern, points: int) -> None:
-        self.full, self.limits, self._scratch = (
-            PatternScorer(plan, fitted, points),
-            plan.limits,
-            Scratch(),
-        )
-        self.scorer = self.full.dtw
-        ratio = 1 + BINS_PER_SCALE / BASE_RESOLUTION / fineness(points)
-        self.lengths = lengths = length_grid(plan, ratio, fitted.own_length)
-        self._ratio = ratio if len(lengths) > 1 else 1.0
-        self.needs_rescoring = needs_rescoring(plan)
-        self.climbs, self._longest = True, plan.longest_tried
-        self._is_live = plan.query.delay is not None
-        # With few ends to choose from, a window that tests reject needs other starts to try.
-        self._effort = VARIES if plan.query.rules or plan.query.prefilters else CLIMBS
-        self.own_scale = None
-        if fitted.own_length and lengths[0] < fitted.own_length < lengths[-1]:
-            self.own_scale = float(lengths[np.abs(lengths - fitted.own_length).argmin()])
+    Attributes:
+        scorer: The scorer of its pattern.
+        lengths: Its grid of lengths.
+    """
 
-    @cached_property
-    def prober(self) -> Prober:
-        return Prober(self.full.pattern.shape, self.limits, self.scorer, self._ratio)
+    def __init__(self, plan: Plan, climber: Climber, climbs: bool = True) -> None:
+        """Unless it `climbs`, it takes just its best probes where they stand, as a rough guess."""
+        self.scorer = climber.scorer
+        self._climber = climber
+        self._climbs = climbs
+        self._limits = plan.limits
+        self._applies_gate = not needs_rescoring(plan)
 
-    @cached_property
-    def _rigid(self) -> DtwScorer:
-        """It leaves out the two outer bins, so a cliff just outside a copy does not mislead it."""
-        inner = self.full.pattern.shape.averaged(self.scorer.points)[:, 1:-1]
-        return DtwScorer(inner, self.scorer.scaling, band=0)
+        own_length = self.scorer.pattern.own_length
+        self._ratio = 1 + BINS_PER_SCALE / BASE_RESOLUTION / fineness(self.scorer.dtw.points)
+        self.lengths = length_grid(plan, self._ratio, own_length)
+        self._own_scale = _inner_scale_nearest(own_length, self.lengths)
+
+    def horizon(self, longest: float) -> float:
+        """How far past a probe's start its rivals look, in a group whose lengths go up to this."""
+        return self._prober.horizon(longest)
 
     def find(
         self, chunk: Chunk, block: Block, threshold: Threshold, passes: Sieve | None
     ) -> Climbs | None:
+        """The chunk's windows whose costs against this pattern reach the threshold, if any do."""
+        own_chunk = chunk.with_only(self.lengths)
+        if own_chunk is None:
+            return None
+
         def max_cost() -> float:
             return self.scorer.max_cost(threshold.score)
 
-        cancelled, fails = threshold.cancelled, passes and partial(self._fails, block, passes)
-        seen = self._select(chunk, block, max_cost(), cancelled, fails=fails)
-        every = self._lined_up(block, seen, cancelled)
-        if ordinary := seen.ordinary:
-            if not self.climbs:  # A first guess takes only the best probes, where they stand.
-                ordinary = ordinary.take(ordinary.efforts != STANDS)
-                ordinary.efforts[:] = STANDS
-            every.insert(0, ordinary)
-        if not every:
+        cancelled = threshold.cancelled
+        fails_rules = partial(self._fails_rules, block, passes) if passes else None
+        chosen = self._prober.choose(own_chunk, block, max_cost(), cancelled, fails_rules)
+
+        starts = self._aligned_copies(block, chosen, cancelled)
+        if chosen.ordinary is not None:
+            ordinary = chosen.ordinary if self._climbs else _best_without_climbs(chosen.ordinary)
+            starts.insert(0, ordinary)
+        if not starts:
             return None
-        probes, gated = Probes.joined(every), not self.needs_rescoring
-        found = self.climb(block, self.limits, probes, self.scorer, max_cost, cancelled, gated)
+        probes = Probes.joined(starts)
+        found = self._climber.climb(block, probes, max_cost, cancelled, self._applies_gate)
         return found if len(found.min_costs) else None
 
-    def ending_at(self, ends: Ends, block: Block, max_cost: float, cancelled: Array) -> Climbs:
-        """The windows that end at some samples, and cost at most `max_cost`."""
-        unit = 2 * self.scorer.size
-        gate = PINNED_GAIN, 0.0, max_cost / unit, cancelled
-        probes = self.prober.behind(ends, self._longest, *gate)
-        probes.min_costs[:] *= unit
-
-        how = self.scorer, lambda: max_cost, cancelled
-        if not self._is_live:
-            probes.efforts[probes.efforts > STANDS] = self._effort
-            return self.climb(block, self.limits, probes, *how, not self.needs_rescoring)
-        # A watch has one threshold for ever, so its gates need only say where to look. Its first
-        # windows are a second gate. The few that pass climb apart, so as to fill their vectors.
-        efforts = probes.efforts
-        probes = probes._replace(efforts=np.full_like(efforts, STANDS))
-        first = self.climb(block, self.limits, probes, *how, False)
-        is_near = probes.costs <= self._tolerance + FIRST_WINDOW_GAIN * max_cost
-        best = probes._replace(efforts=efforts).take((efforts > STANDS) & is_near)
-        later = self.climb(block, self.limits, best, *how, False)
-        windows = Scored.joined([first.windows, later.windows])
-        return Climbs(windows, np.zeros(len(windows.costs)))
-
-    @cached_property
-    def _tolerance(self) -> float:
-        """The most that a copy costs as a first window, which may be half a scale off."""
-        points, spans = self.scorer.points, PINNED_RATIO ** np.array([-0.5, 0.5])
-        bins = read_only(self.full.pattern.shape.runs(1 - spans, spans / points, points))
-        costs = self.scorer.costs(bins, np.array([0, points]), np.zeros(1, np.int64))
-        return float(costs.max())
-
-    def _fails(self, block: Block, passes: Sieve, probes: Field) -> Array:
-        """Which probes lie on a window that the filters reject."""
-        lengths, parts, starts, shares = probes
-        firsts, lasts = block.samples_within(parts, starts, starts + lengths)
-        settle_windows(block.stretch, self.limits, firsts, lasts)
-        real, fails = np.flatnonzero(lasts != NO_WINDOW), np.zeros(len(lasts), bool)
-        windows = Scored(firsts, lasts, 2 * self.scorer.size * shares).take(real)
-        fails[real] = ~passes(self.as_table(block, windows))
-        return fails
-
-    def as_table(self, block: Block, windows: Scored) -> Array:
-        (firsts, lasts, costs), scorer = windows, self.scorer
-        rows = block.rows(firsts), block.rows(lasts)
-        return candidates(*rows, scorer.scores(costs), scorer.distances(costs))
-
-    def copies(self, chunk: Chunk, block: Block, max_cost: float, cancelled: Array) -> Scored:
+    def find_copies(self, chunk: Chunk, block: Block, max_cost: float, cancelled: Array) -> Scored:
         """Just the windows that fit the pattern without warping, and cost at most `max_cost`."""
-        seen = self._select(chunk, block, max_cost, cancelled, only_copies=True)
-        if not (every := self._lined_up(block, seen, cancelled)):
+        own_chunk = chunk.with_only(self.lengths)
+        if own_chunk is None:
             return Scored.empty(0)
-        probes = Probes.joined(every)
-        found = self.climb(
-            block, self.limits, probes, self.scorer, lambda: max_cost, cancelled, True
-        )
+        chosen = self._prober.choose_copies(own_chunk, block, max_cost, cancelled)
+        starts = self._aligned_copies(block, chosen, cancelled)
+        if not starts:
+            return Scored.empty(0)
+        probes = Probes.joined(starts)
+        found = self._climber.climb(block, probes, lambda: max_cost, cancelled, applies_gate=True)
         return found.windows
 
-    def _select(
-        self,
-        chunk: Chunk,
-        block: Block,
-        max_cost: float,
-        cancelled: Array,
-        only_copies: bool = False,
-        fails: Callable[[Field], Array] | None = None,
-    ) -> ChosenProbes:
-        if (own := chunk.with_only(self.lengths)) is None:
-            return ChosenProbes(None, None, None)
-        return self.prober.select(
-            own, block, self.own_scale, max_cost, cancelled, only_copies, fails
-        )
+    @cached_property
+    def _prober(self) -> Prober:
+        # With a single length, no probe is ever too long or too short.
+        ratio = self._ratio if len(self.lengths) > 1 else 1.0
+        shape = self.scorer.pattern.shape
+        return Prober(shape, self.scorer.dtw, self._limits, ratio, self._own_scale)
 
-    def _lined_up(self, block: Block, seen: ChosenProbes, cancelled: Array) -> list[Probes]:
-        """The probes that look like copies, each moved to where it fits best without warping.
+    def _aligned_copies(self, block: Block, chosen: ChosenProbes, cancelled: Array) -> list[Probes]:
+        """The probes that look like copies, each standing where it fits best without warping.
 
-        Warping forgives a shift of whole bins, so it has a false minimum at each. With one sharp
-        feature, both ends at once can stall, so the own length is tried alone too.
+        Warping forgives a shift of whole bins, so it has a false minimum at each such shift. With
+        one sharp feature, a climb that moves both ends can stall, so copies are also tried with
+        their length held at the pattern's own.
         """
-        own_length = self.limits._replace(
-            shortest=self.own_scale or 0.0, longest=self.own_scale or 0.0
-        )
-        every = []
-        for copies, limits in ((seen.copies, self.limits), (seen.copies_of_own_length, own_length)):
-            if copies:
-                self.move(block, limits, copies, self._rigid, cancelled)
-                copies.efforts[:] = STANDS
-                every.append(copies)
-        return every
+        aligned = []
+        if chosen.copies is not None:
+            self._climber.move_rigidly(block, self._limits, chosen.copies, cancelled)
+            aligned.append(chosen.copies)
+        if chosen.copies_of_own_length is not None:
+            assert self._own_scale is not None
+            limits = self._limits._replace(shortest=self._own_scale, longest=self._own_scale)
+            self._climber.move_rigidly(block, limits, chosen.copies_of_own_length, cancelled)
+            aligned.append(chosen.copies_of_own_length)
+        for copies in aligned:
+            copies.efforts[:] = STANDS
+        return aligned
 
-    def move(
-        self, block: Block, limits: Limits, probes: Probes, scorer: DtwScorer, cancelled: Array
-    ) -> None:
-        """Leave each probe where its climb stops, whatever its gate."""
-        self.climb(block, limits, probes, scorer, lambda: -1.0, cancelled, applies_gate=False)
+    def _fails_rules(self, block: Block, passes: Sieve, probes: Field) -> Array:
+        """A mask of the probes that lie on a window which the filters reject.
 
-    def climb(
-        self,
-        block: Block,
-        limits: Limits,
-        probes: Probes,
-        scorer: DtwScorer,
-        max_cost: Callable[[], float],
-        cancelled: Array,
-        applies_gate: bool,
-    ) -> Climbs:
-        """Climb from each probe, and leave it where it stops. `max_cost` may fall meanwhile."""
-        trim = (self.scorer.points - scorer.points) // 2
-        cost_of = ClimbCost(scorer.template, scorer.scaling, trim, applies_gate)
-        cohort, out = self._scratch.kept("buffers", self._buffers)
-        work, done, parts = scorer.workspace(cancelled), 0, [out[:0]]
-        while done < len(probes.starts):
-            most = min(max_cost(), sys.float_info.max)
-            done, found = climb_probes(
-                block.stretch,
-                limits,
-                cost_of,
-                work,
-                probes,
-                done,
-                most,
-                cohort,
-                out,
-            )
-            parts.append(out[:found].copy())
-        firsts, lasts, costs, whose = (
-            np.concatenate([part[name] for part in parts]) for name in TRIED.names or ()
-        )
-        return Climbs(Scored(firsts, lasts, costs), probes.min_costs[whose])
+        The probes' costs are in units of the score.
+        """
+        ends = probes.starts + probes.lengths
+        firsts, lasts = block.samples_within(probes.parts, probes.starts, ends)
+        settle_windows(block.stretch, self._limits, firsts, lasts)
+        on_a_window = np.flatnonzero(lasts != NO_WINDOW)
+        costs = self.scorer.dtw.score_unit * probes.costs
+        windows = Scored(firsts, lasts, costs).take(on_a_window)
 
-    def _buffers(self) -> tuple[Cohort, Array]:
-        areas = np.empty((self.scorer.channels, TERMS * AREAS))
-        tries, out = (np.empty(COHORT * n, TRIED) for n in (MOST_TRIES, 2 * MOST_PER_PROBE))
-        return Cohort(np.empty(COHORT, CLIMBER), areas, tries), out
+        fails = np.zeros(len(lasts), bool)
+        fails[on_a_window] = ~passes(self.scorer.table(block, windows))
+        return fails
+
+
+def _inner_scale_nearest(length: float | None, grid: Array) -> float | None:
+    """The scale nearest to a length, if that length lies strictly inside the grid."""
+    if not length or not grid[0] < length < grid[-1]:
+        return None
+    return float(grid[np.abs(grid - length).argmin()])
+
+
+def _best_without_climbs(probes: Probes) -> Probes:
+    """The probes that would climb, made to stand where they are."""
+    best = probes.take(probes.efforts != STANDS)
+    best.efforts[:] = STANDS
+    return best

@@ -1,7 +1,8 @@
-"""The length grid: the scales that a search over a range of lengths tries first.
+"""The grid of lengths at which a search over a range of lengths first tries its windows.
 
-Where a series ends changes only how many length groups there are. So series of any sizes can share
-one grid, and each gets the matches that it would get alone.
+Each length of the grid is a *scale*. Where a series ends changes only how many groups of scales
+there are. So series of any sizes can share one grid, and each gets the matches that it would get
+alone.
 """
 
 import itertools
@@ -12,28 +13,46 @@ import numpy as np
 from ..model.series import Array
 from ..scoring.plan import LONGEST_PROBE, Plan
 
-# Of the lengths that share chunks. Only probes of one group compete.
+# The lengths of one group span this ratio. They share their chunks, and only their probes compete.
 GROUP_RATIO = 16
-
-
-def in_groups(lengths: Array, plan: Plan) -> list[Array]:
-    """The length groups of which the series can hold some probe."""
-    numbers = np.ceil(np.log(lengths / lengths[0]) / math.log(GROUP_RATIO) - 1e-9).clip(1)
-    groups = np.split(lengths, 1 + np.flatnonzero(np.diff(numbers)))
-    return groups[:1] + [one for one in groups[1:] if one[0] <= LONGEST_PROBE * plan.extent]
 
 
 def length_grid(plan: Plan, ratio: float, own_length: float | None) -> Array:
     """Lengths about `ratio` apart, in whole steps, with the pattern's own among them."""
-    finest = max(1e-5, 1e-13 * plan.extent)  # Bins of less would be lost in rounding.
+    # The bins of a window that is shorter than this would be lost in rounding.
+    finest = max(1e-5, 1e-13 * plan.extent)
     longest = max(plan.limits.longest, finest)
     shortest = min(max(plan.limits.shortest, finest), longest)
-    stops = [shortest, own_length] if own_length and shortest < own_length < longest else [shortest]
-    parts = []
-    for low, high in itertools.pairwise([*stops, longest]):
-        end = high if high < math.inf else GROUP_RATIO * LONGEST_PROBE * max(plan.extent, low)
+
+    anchors = [shortest, longest]
+    if own_length and shortest < own_length < longest:
+        anchors.insert(1, own_length)
+    ranges = [
+        _geometric_range(low, high, ratio, plan.extent) for low, high in itertools.pairwise(anchors)
+    ]
+    lengths = np.concatenate(ranges)
+    rounded = np.where(lengths >= 1, np.round(lengths), lengths)
+    return np.unique(rounded.clip(shortest, longest))
+
+
+def _geometric_range(low: float, high: float, ratio: float, extent: float) -> Array:
+    """Lengths from `low` to `high`, both included, that are at most `ratio` apart.
+
+    If `high` is infinite, they go on for a whole group past the longest probe of the series, so
+    that the last group which the series can hold is complete.
+    """
+    if high == math.inf:
+        end = GROUP_RATIO * LONGEST_PROBE * max(extent, low)
         count = math.ceil(math.log(end / low, ratio))
-        step = (high / low) ** (1 / max(count, 1)) if high < math.inf else ratio
-        parts += [low * step ** np.arange(count), [high] if high < math.inf else []]
-    lengths = np.concatenate(parts)
-    return np.unique(np.where(lengths >= 1, np.round(lengths), lengths).clip(shortest, longest))
+        return np.asarray(low * ratio ** np.arange(count))
+    count = math.ceil(math.log(high / low, ratio))
+    even_ratio = (high / low) ** (1 / max(count, 1))
+    return np.append(low * even_ratio ** np.arange(count), high)
+
+
+def in_groups(lengths: Array, plan: Plan) -> list[Array]:
+    """The lengths in groups: the first group, and each other of which the series holds a probe."""
+    exponents = np.log(lengths / lengths[0]) / math.log(GROUP_RATIO)
+    group_numbers = np.ceil(exponents - 1e-9).clip(1)
+    first, *later = np.split(lengths, 1 + np.flatnonzero(np.diff(group_numbers)))
+    return [first, *(group for group in later if group[0] <= LONGEST_PROBE * plan.extent)]

@@ -1,10 +1,11 @@
-"""The ranked search by PIPs: a window must pass rho, and its PIPs give the score.
+"""The ranked search by perceptually important points (PIPs).
 
-Windows start at the probes of the default search, whose coarse gate is far looser here. Each that
-passes rho climbs.
+A window must pass the method's rho, and its PIPs then give its score (`scoring/pips.py`). Windows
+start at the probes of the default search, whose gates are far looser here and among which there is
+no suppression. Each window that passes rho climbs to the ends at which its PIPs fit best.
 """
 
-from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -15,36 +16,32 @@ from ..kernels.pips import Line
 from ..kernels.windows import NO_WINDOW
 from ..model.methods import DTW, PIP
 from ..model.series import Array
-from ..model.windows import candidates, distinct
+from ..model.windows import distinct
 from ..scoring.dtw import STEP_PENALTY, DtwScorer
 from ..scoring.peaks import Field
-from ..scoring.pips import (
-    PipFit,
-    as_line,
-    fit_pips,
-    line_of_block,
-    pip_samples,
-    pip_template,
-    pip_work,
-)
+from ..scoring.pips import PipFit, PipScorer, as_line, line_of_block, pip_samples, pip_work
 from ..scoring.plan import Plan
 from ..scoring.shape import BASE_RESOLUTION
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import Excerpt
-from ..support.rounding import SCORE_DECIMALS, TOLERANCE
+from ..support.rounding import TOLERANCE
+from .finder import BINS_PER_SCALE
+from .gates import PROBE_SHARE
 from .grid import in_groups, length_grid
 from .matcher import Matcher, Sieve, Threshold
 from .pinned import Ends
-from .probes import PROBE_SHARE, Prober
+from .pinned_finder import PinnedProber
+from .probes import Prober
 
-# From one length of the grid to the next, as in the default search.
-PIP_SCALE_RATIO = 1.125
-# Of the probes' gate. PIPs forgive more than DTW does.
+# The lengths of the grid lie this ratio apart, as they do in the default search.
+PIP_SCALE_RATIO = 1 + BINS_PER_SCALE / BASE_RESOLUTION
+# A probe may warp by this share of its length, which is more than usual since PIPs forgive more.
 PIP_WARP = 0.15
+# The gate has this gain, which is more than usual since PIPs forgive more than DTW does.
 PIP_GATE_GAIN = 4.0
-
-ROWS_PER_CHUNK = 500_000  # Over the number of lengths, as each takes the same time for a row.
+# A chunk has this many rows over its number of lengths, as each takes the same time for a row.
+ROWS_PER_CHUNK = 500_000
 
 
 class PipMatcher(Matcher):
@@ -52,103 +49,152 @@ class PipMatcher(Matcher):
 
     def __init__(self, plan: Plan) -> None:
         assert isinstance(plan.method, PIP)
-        self.plan, self.template = plan, pip_template(plan.shape, plan.method)
+        super().__init__(plan, can_pack=plan.fits_a_pack and plan.shape.is_sketch)
+        self._scorer = PipScorer(plan.shape, plan.method)
+        self._pattern_pips = pip_samples(plan.shape, plan.method.distance)
+        # An example's matches may lie as far from the line through their PIPs as it does itself.
+        self._gate_slack = PIP_GATE_GAIN * self._scorer.template.misfit
+        # Windows of this resolution have a probe at each of the starts that a length is to have.
         bins = round(STARTS_PER_LENGTH / PROBE_SHARE)
-        dtw = DtwScorer.of(plan.shape.averaged(bins), DTW(PIP_WARP), STEP_PENALTY)
-        self._prober = Prober(plan.shape, plan.limits, dtw, PIP_SCALE_RATIO)
-        self.can_pack = plan.fits_a_pack and plan.shape.is_sketch
-        self.groups = [
-            LengthGroup(part, ROWS_PER_CHUNK / len(part), plan.uses_blocks(part, BASE_RESOLUTION))
-            for part in in_groups(length_grid(plan, PIP_SCALE_RATIO, plan.like[0].own_length), plan)
-        ]
-        self._pips, self._own_group = pip_samples(plan.shape, plan.method.distance), None
-        if not plan.shape.is_sketch:
-            own = plan.like[0].own_length
-            self._own_group = next(
-                (g for g in self.groups if g.lengths[-1] >= own), self.groups[-1]
+        self._window_dtw = DtwScorer.of(plan.shape.averaged(bins), DTW(PIP_WARP), STEP_PENALTY)
+
+    @cached_property
+    def groups(self) -> list[LengthGroup]:
+        grid = length_grid(self.plan, PIP_SCALE_RATIO, self.plan.like[0].own_length)
+        return [
+            LengthGroup(
+                lengths,
+                chunk_rows=ROWS_PER_CHUNK / len(lengths),
+                uses_blocks=self.plan.uses_blocks(lengths, BASE_RESOLUTION),
             )
+            for lengths in in_groups(grid, self.plan)
+        ]
+
+    def candidates(
+        self, chunk: Chunk, block: Block, threshold: Threshold, passes: Sieve | None = None
+    ) -> Array:
+        line = line_of_block(block, self.plan.step)
+        probes, firsts = self._starts(chunk, block, threshold)
+        found = self._climb(block, line, probes, firsts, threshold.cancelled)
+        if self._seeks_copies_in(chunk.group):
+            found.append(self._copies(chunk, block, line))
+        return self._scorer.table(block, Scored.joined(found))
+
+    def ending_at(self, ends: Ends, block: Block, threshold: Threshold) -> Array:
+        max_cost = self._scorer.max_cost(threshold.score)
+        hopeful = self._pinned_prober.hopeful_climbs(ends, max_cost, threshold.cancelled)
+        best = hopeful.take(hopeful.efforts == CLIMBS)
+        # The kernel finds each window's last sample from its length, which must not fall short.
+        lengths = block.positions(best.lasts) - block.positions(best.firsts) + TOLERANCE
+        probes = Field(lengths, best.parts, best.starts, best.min_costs)
+        line = line_of_block(block, self.plan.step)
+        found = self._climb(block, line, probes, best.firsts, threshold.cancelled)
+        return self._scorer.table(block, Scored.joined(found))
 
     def horizon(self, longest: float) -> float:
         return max(super().horizon(longest), self._prober.horizon(longest))
 
     def pip_fit(self, excerpt: Excerpt) -> PipFit | None:
-        source, _, firsts, lasts, _ = excerpt
-        sizes = lasts - firsts + 1
+        source = excerpt.source
+        # The samples of all the matches are laid end to end, and the missing ones are left out.
+        sizes = excerpt.lasts - excerpt.firsts + 1
         stops = sizes.cumsum()
-        samples = np.arange(stops[-1]) + np.repeat(lasts + 1 - stops, sizes)  # Window after window.
-        present = np.flatnonzero(np.isfinite(source.head.values[samples]))
-        samples, ends = (
-            samples[present],
-            (present.searchsorted(x) for x in (stops - sizes, stops - 1)),
-        )
+        all_samples = np.arange(stops[-1]) + np.repeat(excerpt.lasts + 1 - stops, sizes)
+        present = np.flatnonzero(np.isfinite(source.head.values[all_samples]))
+        samples = all_samples[present]
         line = as_line(source.axis.positions(samples), source.head.values[samples], self.plan.step)
-        fit = fit_pips(line, self.template, *ends)
+
+        firsts = present.searchsorted(stops - sizes)
+        lasts = present.searchsorted(stops - 1)
+        fit = self._scorer.fit(line, firsts, lasts)
         return fit._replace(pips=samples[fit.pips])
 
-    def candidates(
-        self, chunk: Chunk, block: Block, threshold: Threshold, passes: Sieve | None = None
-    ) -> Array:
-        line, grid = line_of_block(block, self.plan.step), chunk.group.lengths
-        probes, firsts = self._starts(chunk, block, threshold)
-        found = list(self._climbed(block, line, firsts, probes, threshold))
-        if self._own_group and grid[0] == self._own_group.lengths[0]:
-            first, stop = block.samples_before(np.array([chunk.start, chunk.stop])).tolist()
-            found.append(self._copies(chunk, block, line, first, stop))
-        return _as_table(block, Scored.joined(found))
+    @cached_property
+    def _prober(self) -> Prober:
+        return Prober(self.plan.shape, self._window_dtw, self.plan.limits, PIP_SCALE_RATIO)
 
-    def ending_at(self, ends: Ends, block: Block, threshold: Threshold) -> Array:
-        probes = self._prober.behind(ends, self.plan.longest_tried, *self._gate(threshold))
-        probes, line = probes.take(probes.efforts == CLIMBS), line_of_block(block, self.plan.step)
-        lengths = block.positions(probes.lasts) - block.positions(probes.firsts) + TOLERANCE
-        field = Field(lengths, probes.parts, probes.starts, probes.min_costs)
-        found = self._climbed(block, line, probes.firsts, field, threshold)
-        return _as_table(block, Scored.joined(list(found)))
-
-    def _gate(self, threshold: Threshold) -> tuple[float, float, float, Array]:
-        """The gate's gain and slack, the most that a window may cost, and the flag to cancel."""
-        # An example's matches may lie as far from the line through their PIPs as it does.
-        slack = PIP_GATE_GAIN * self.template.misfit
-        max_cost = 1 - threshold.score + 10.0**-SCORE_DECIMALS
-        return PIP_GATE_GAIN, slack, max_cost, threshold.cancelled
+    @cached_property
+    def _pinned_prober(self) -> PinnedProber:
+        shape = self.plan.shape
+        return PinnedProber(self.plan, shape, self._window_dtw, PIP_GATE_GAIN, self._gate_slack)
 
     def _starts(self, chunk: Chunk, block: Block, threshold: Threshold) -> tuple[Field, Array]:
-        """The probes, whose costs are the least that their gates let through, and their samples."""
-        probes = self._prober.every(chunk, block, *self._gate(threshold))
-        firsts = block.samples_within(probes.parts, probes.starts, probes.starts)[0]
-        places = chunk.group.lengths.searchsorted(probes.lengths) * len(block) + firsts
-        once = distinct(places, places, probes.costs)  # A short length has several to a sample.
-        starts = block.positions(firsts[once])
-        once = once[(starts >= chunk.start) & (starts < chunk.stop)]
-        return probes.take(once), firsts[once]
+        """The chunk's hopeful probes, and the first sample of each.
 
-    def _climbed(
-        self, block: Block, line: Line, firsts: Array, probes: Field, threshold: Threshold
-    ) -> Iterator[Scored]:
-        """The windows that the climbs stand on, as far as their gates let them through."""
-        work, out = pip_work(len(self.template.ranks)), np.empty(512 * MOST_PER_START, TRIED)
-        fit, done = (block.stretch, self.plan.limits, line, self.template, work), 0
+        A probe's cost here is the least that its gate lets through.
+        """
+        gate = self._prober.gate_for_scores(PIP_GATE_GAIN, self._gate_slack)
+        max_cost = self._scorer.max_cost(threshold.score)
+        probes = self._prober.all_hopeful(chunk, block, gate, max_cost, threshold.cancelled)
+        firsts, _ = block.samples_within(probes.parts, probes.starts, probes.starts)
+
+        # A short length has several probes to a sample, of which only the cheapest is needed.
+        scales = chunk.group.lengths.searchsorted(probes.lengths)
+        places = scales * len(block) + firsts
+        kept = distinct(places, places, probes.costs)
+
+        starts = block.positions(firsts[kept])
+        kept = kept[(starts >= chunk.start) & (starts < chunk.stop)]
+        return probes.take(kept), firsts[kept]
+
+    def _climb(
+        self, block: Block, line: Line, probes: Field, firsts: Array, cancelled: Array
+    ) -> list[Scored]:
+        """The windows that the climbs from some probes stand on, if their gates let them through.
+
+        A probe's cost here is the least that its gate lets through.
+        """
+        template = self._scorer.template
+        work = pip_work(len(template.ranks))
+        output = np.empty(512 * MOST_PER_START, TRIED)
+
+        # The kernel returns whenever its output is nearly full, and is then given the probes left.
+        found = []
+        done = 0
         while done < len(firsts):
-            lengths, gates = probes.lengths[done:], probes.costs[done:]
-            more, count = climb_pips(*fit, firsts[done:], lengths, threshold.cancelled, out)
-            found = out[:count].compress(out["cost"][:count] >= gates[out["probe"][:count]])
-            yield Scored(found["first"], found["last"], found["cost"])
-            done += more
+            probe_count, window_count = climb_pips(
+                block.stretch,
+                self.plan.limits,
+                line,
+                template,
+                work,
+                firsts[done:],
+                probes.lengths[done:],
+                cancelled,
+                output,
+            )
+            tried = output[:window_count]
+            min_costs = probes.costs[done:][tried["probe"]]
+            passed = tried.compress(tried["cost"] >= min_costs)
+            found.append(Scored(passed["first"], passed["last"], passed["cost"]))
+            done += probe_count
+        return found
 
-    def _copies(self, chunk: Chunk, block: Block, line: Line, first: int, stop: int) -> Scored:
+    def _seeks_copies_in(self, group: LengthGroup) -> bool:
+        """Whether the pattern is an example, and this is the group nearest to its own length."""
+        if self.plan.shape.is_sketch:
+            return False
+        own_length = self.plan.like[0].own_length
+        long_enough = (other for other in self.groups if other.lengths[-1] >= own_length)
+        own_group = next(long_enough, self.groups[-1])
+        return bool(group.lengths[0] == own_group.lengths[0])
+
+    def _copies(self, chunk: Chunk, block: Block, line: Line) -> Scored:
         """The windows that have the example's own values at its PIPs. The lattice may miss them."""
-        own = self.plan.shape.values[0]
-        firsts = np.arange(first, min(stop, len(block) - len(own) + 1))
-        for sample in self._pips:
-            firsts = firsts[line.values[firsts + sample] == own[sample]]
-        lasts = firsts + len(own) - 1
+        example = self.plan.shape.values[0]
+        first, stop = block.samples_before(np.array([chunk.start, chunk.stop])).tolist()
+        firsts = np.arange(first, min(stop, len(block) - len(example) + 1))
+        for pip in self._pattern_pips:
+            firsts = firsts[line.values[firsts + pip] == example[pip]]
+        lasts = firsts + len(example) - 1
+
+        # Clipping nothing off the windows marks those that do not count.
         clip_windows(block.stretch, self.plan.limits, 0.0, 0.0, firsts, lasts)
-        is_seen = line.times[lasts] - line.times[firsts] <= chunk.group.lengths[-1] + 1
-        firsts, lasts = (ends[is_seen & (lasts != NO_WINDOW)] for ends in (firsts, lasts))
-        costs = fit_pips(line, self.template, firsts, lasts).costs
+        # A window that is longer than the group's might not be whole in another chunk's block.
+        fits_group = line.times[lasts] - line.times[firsts] <= chunk.group.lengths[-1] + 1
+        counts = fits_group & (lasts != NO_WINDOW)
+        firsts = firsts[counts]
+        lasts = lasts[counts]
+
+        costs = self._scorer.fit(line, firsts, lasts).costs
         return Scored(firsts, lasts, costs).take(costs < np.inf)
-
-
-def _as_table(block: Block, windows: Scored) -> Array:
-    firsts, lasts, costs = windows
-    scores = np.round(1 - costs, SCORE_DECIMALS)
-    return candidates(block.rows(firsts), block.rows(lasts), scores, np.sqrt(costs))

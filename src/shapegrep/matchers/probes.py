@@ -1,260 +1,225 @@
 """Finds roughly where a pattern is, at each length of a grid.
 
-For each length the series is averaged into a lattice of bins, coarser than a window's. A *probe*
-is the run of bins at one place of the lattice. Probes lack a window's two outer bins, so a cliff
-just outside a match cannot spoil the nearest.
+For each length the series is averaged into a lattice of bins, and every run of those bins is a
+probe. All probes are scored. Those whose gates (`gates.py`) let the threshold through are
+*hopeful*, and the best of them become the starts of climbs, in two ways:
 
-A probe is a *coarse gate*. It lets through only windows that are not far better than itself:
-
-    probe's cost <= tolerance + GATE_GAIN * window's cost
-
-That is part of what a candidate is, whatever the threshold, and it is why a poor probe can be
-dropped without changing the answer. For a probe that looks like a copy of the pattern, the
-tolerance is set so that a true copy always passes. Others get a share of that.
-
-Non-maximum suppression then sets each probe's effort. One that beats its neighbours gives a window.
-It also climbs, unless it lies in or around a probe that is clearly better, which would displace it.
-
-Rules change who competes. A probe that they reject suppresses none that they accept, so a match
-that passes is not hidden by a better one beside it that fails.
+- *Ordinary* probes compete by their DTW cost (`efforts.py`).
+- A probe that is cheap even without warping looks like a *copy* of the pattern. Its gate has the
+  whole tolerance, so that a true copy always passes, while ordinary probes get only a share of it.
 """
 
 import math
-import sys
-from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.climb.records import CLIMBS, SPREADS, STANDS, VARIES, Probes
+from ..kernels.climb.records import CLIMBS, Probes
 from ..kernels.probes import Bounds
-from ..kernels.records import Z_NORMALIZE, Limits
-from ..model.arrays import read_only
+from ..kernels.records import Limits
 from ..model.series import Array
 from ..scoring.dtw import DtwScorer
 from ..scoring.lattice import LatticeScorer
-from ..scoring.learned import FURTHEST_COPY
-from ..scoring.peaks import Field, nearby, nested
+from ..scoring.learned_model.copies import FURTHEST_COPY
+from ..scoring.peaks import Field, neighbour_radii
 from ..scoring.shape import Shape
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
-from .pinned import PINNED_RATIO, Ends, Layout, scales_of
+from .efforts import SUPPRESSED, Competition, RuleTest
+from .gates import Gate, ProbeTemplate
 
-# A probe has this share of a window's bins, or these.
-PROBE_SHARE = 5 / 8
-FEWEST_PROBE_BINS = 16
-# On noisy data, moving a window's ends lowers its cost by up to about this.
+# The gate has this gain, since moving the ends of a noisy window lowers its cost by up to so much.
 GATE_GAIN = 1.5
-# On the worst cost of a copy's probe, for the shifts that were not tried.
+# A copy's tolerance is this times its worst cost, to allow for the shifts that were not tried.
 COPY_MARGIN = 1.2
-# The share of a copy's tolerance that other probes get at the gate.
+# An ordinary probe gets this share of a copy's tolerance.
 ORDINARY_TOLERANCE = 0.45
-# Probes compete if their middles are this near, on one scale or the next.
+# Probes of one scale or the next are neighbours if their middles lie within this many bins.
 SUPPRESSION_BINS = 1.2
-# In score. A perfect probe would have to be beaten by so much not to climb,
-RIVAL_MARGIN = 0.12
-# and from this cost on any margin will do.
-HOPELESS_COST = 0.35
-# The share of a copy's worst cost that a probe gets at the gate.
-PINNED_TOLERANCE = 0.8
-
-# The worst that the lattice can do to a copy: so many scales too long, and so many bins late.
-_STRETCHES, _SHIFTS = (axis.ravel() for axis in np.mgrid[-0.5:0.5:3j, -0.5:0.5:5j])
-_SUPPRESSED = STANDS - 1  # The effort of a probe that gives no window.
 
 
 class ChosenProbes(NamedTuple):
-    """A chunk's probes. One probe may be in several of these, and any may be None."""
+    """The probes of a chunk that are worth a window. One probe may be in several of these.
 
-    ordinary: Probes | None
-    copies: Probes | None  # Cheap even without warping, and no neighbour is cheaper both ways.
-    copies_of_own_length: Probes | None  # The same, among neighbours of that length.
+    Attributes:
+        ordinary: Those that beat their neighbours by their DTW cost.
+        copies: Those that look like copies, if no neighbour is cheaper with and without warping.
+        copies_of_own_length: The same, among just the probes of the pattern's own length.
+    """
+
+    ordinary: Probes | None = None
+    copies: Probes | None = None
+    copies_of_own_length: Probes | None = None
 
 
-def probe_bins(points: int) -> int:
-    """The resolution of the probes, for windows of so many bins."""
-    return max(round(points * PROBE_SHARE), min(points, FEWEST_PROBE_BINS))
+class _ScoredProbes(NamedTuple):
+    """The probes in and around a chunk, with what it takes to choose among them.
+
+    Attributes:
+        grid: The lengths of the probes.
+        field: The probes, with their DTW costs.
+        rigid_costs: Their costs without warping.
+        is_copy: A mask of those that look like copies.
+        is_in_chunk: A mask of those that start in the chunk. The others are only rivals.
+    """
+
+    grid: Array
+    field: Field
+    rigid_costs: Array
+    is_copy: Array
+    is_in_chunk: Array
+
+    def behind(self, gate: Gate, max_cost: float) -> tuple[Array, Array]:
+        """The least cost that each probe lets through, and a mask of the hopeful ones."""
+        min_costs = np.maximum(gate.min_costs(self.field.costs), 0)
+        return min_costs, self.is_in_chunk & (min_costs <= max_cost)
+
+    def as_probes(self, indices: Array, min_costs: Array, efforts: Array | int) -> Probes | None:
+        """Some of the probes as the starts of climbs, or None if there are none."""
+        if not len(indices):
+            return None
+        chosen = self.field.take(indices)
+        return Probes.unplaced(
+            chosen.starts, chosen.lengths, min_costs[indices], efforts, chosen.parts
+        )
 
 
 class Prober:
-    """Scores a block's probes, and chooses those to climb from. Thread-safe."""
+    """Scores the probes of a block against one pattern, and chooses among them. Thread-safe."""
 
-    def __init__(self, shape: Shape, limits: Limits, scorer: DtwScorer, ratio: float) -> None:
-        """`scorer` is the one for whole windows, and `ratio` the spacing of the grid."""
-        self._limits, self._bins = limits, probe_bins(scorer.points)
-        band = round(scorer.template.band * self._bins / scorer.points)
-        inner = shape.averaged(self._bins)[:, 1:-1]
-        self._warped = DtwScorer(inner, scorer.scaling, band, scorer.template.penalty)
-        self._rigid = self._warped.without_warping()
-        self._lattice, self._rigid_lattice = map(LatticeScorer, (self._warped, self._rigid))
-        self._unit = 2 * self._warped.size  # The cost that takes 1 off a score.
-        self._gain = GATE_GAIN * inner.size / scorer.size
-        self._near = SUPPRESSION_BINS / self._bins
-        # The small addition is for patterns that no shift changes.
-        worst = COPY_MARGIN * self._worst_costs_of_a_copy(shape, ratio) + 1e-4 * inner.size
-        self._tolerance, rigid_tolerance = worst.tolist()
-        self._copy_cost = rigid_tolerance + 2 * inner.size * FURTHEST_COPY
-        self._shape = shape
+    def __init__(
+        self,
+        shape: Shape,
+        window_dtw: DtwScorer,
+        limits: Limits,
+        ratio: float,
+        own_scale: float | None = None,
+    ) -> None:
+        """Prepare the probes' template and their gates.
+
+        Args:
+            shape: The pattern.
+            window_dtw: The scorer for whole windows.
+            limits: Which windows count.
+            ratio: The ratio between neighbouring lengths of the grid.
+            own_scale: The length of the grid at which copies are also sought apart, if any.
+        """
+        self._limits = limits
+        self._own_scale = own_scale
+        template = ProbeTemplate(shape, window_dtw)
+        self._bins = template.bins
+        self._score_unit = template.dtw.score_unit
+        self._radius = SUPPRESSION_BINS / template.bins
+        self._lattice = LatticeScorer(template.dtw)
+        self._rigid_dtw = template.dtw.without_warping()
+
+        self._tolerance = template.tolerance(template.dtw, COPY_MARGIN, ratio)
+        self._gain = GATE_GAIN * template.dtw.size / window_dtw.size
+        rigid_tolerance = template.tolerance(self._rigid_dtw, COPY_MARGIN, ratio)
+        self._max_copy_cost = rigid_tolerance + self._score_unit * FURTHEST_COPY
 
     def horizon(self, longest: float) -> float:
         """How far past a probe's start its rivals look, in a group whose lengths go up to this."""
-        rivals = min(self._near, (1 + self._near) * self._limits.longest / longest - 1)
-        return (1 + rivals + 1 / self._bins) * longest
+        room_for_rivals = (1 + self._radius) * self._limits.longest / longest - 1
+        rivals_reach = min(self._radius, room_for_rivals)
+        return (1 + rivals_reach + 1 / self._bins) * longest
+
+    def choose(
+        self,
+        chunk: Chunk,
+        block: Block,
+        max_cost: float,
+        cancelled: Array,
+        fails_rules: RuleTest | None,
+    ) -> ChosenProbes:
+        """The best of the probes whose gates let through some cost up to `max_cost`."""
+        copy_gate = Gate(self._tolerance, self._gain)
+        max_probe_cost = copy_gate.max_probe_cost(max_cost)
+        probes = self._scored(self._lattice, chunk, block, max_probe_cost, cancelled)
+        copies = self._copies(probes, copy_gate, max_cost)
+        return copies._replace(ordinary=self._ordinary(probes, max_cost, fails_rules))
+
+    def choose_copies(
+        self, chunk: Chunk, block: Block, max_cost: float, cancelled: Array
+    ) -> ChosenProbes:
+        """Just the probes that look like copies. Without warping, the rest are soon ruled out."""
+        probes = self._scored(self._rigid_lattice, chunk, block, self._max_copy_cost, cancelled)
+        return self._copies(probes, Gate(self._max_copy_cost, self._gain), max_cost)
+
+    def gate_for_scores(self, gain: float, slack: float) -> Gate:
+        """A gate for windows that another method scores, whose costs are in units of the score."""
+        return Gate(self._tolerance, gain, self._score_unit, slack)
+
+    def all_hopeful(
+        self, chunk: Chunk, block: Block, gate: Gate, max_cost: float, cancelled: Array
+    ) -> Field:
+        """All probes that let `max_cost` through, each with the least cost that it lets through."""
+        bounds = Bounds(most=gate.max_probe_cost(max_cost), copy=math.inf)
+        field, _ = self._lattice.cheapest(chunk, block, self._limits, bounds, cancelled)
+        return field._replace(costs=np.maximum(gate.min_costs(field.costs), 0))
 
     @cached_property
-    def _pinned_tolerance(self) -> float:
-        worst = self._worst_costs_of_a_copy(self._shape, PINNED_RATIO, pivot=1.0)[0]
-        return float(PINNED_TOLERANCE * worst + 1e-4 * self._warped.size)
+    def _rigid_lattice(self) -> LatticeScorer:
+        return LatticeScorer(self._rigid_dtw)
 
-    def _worst_costs_of_a_copy(self, shape: Shape, ratio: float, pivot: float = 0.5) -> Array:
-        """The warped and the rigid cost of the nearest probe, where the lattice fits worst.
-
-        A probe is stretched about the `pivot`, a share of the pattern's length.
-        """
-        inner, widths = self._warped.points, ratio**_STRETCHES / self._bins
-        starts = pivot + widths * (_SHIFTS + 1 - pivot * self._bins)
-        bins = read_only(shape.runs(starts, widths, inner))
-        offsets, cancelled = inner * np.arange(len(widths)), np.zeros(1, np.int64)
-        costs = [s.costs(bins, offsets, cancelled) for s in (self._warped, self._rigid)]
-        return np.asarray(np.max(costs, axis=1))
-
-    def every(
+    def _scored(
         self,
+        lattice: LatticeScorer,
         chunk: Chunk,
         block: Block,
-        gain: float,
-        slack: float,
-        max_cost: float,
+        max_probe_cost: float,
         cancelled: Array,
-    ) -> Field:
-        """All probes whose gate, with that gain and more tolerance, lets `max_cost` through.
-
-        Each comes with the least cost that it lets through. Costs here are in units of the score.
-        """
-        unit = self._unit
-        loosest = (self._tolerance + unit * (slack + gain * max_cost)) * (1 + 1e-6)
-        bounds = Bounds(most=loosest, copy=math.inf)
-        field, _ = self._lattice.cheapest(chunk, block, self._limits, bounds, cancelled)
-        return field._replace(
-            costs=np.maximum((field.costs - self._tolerance) / unit - slack, 0) / gain
-        )
-
-    def behind(
-        self,
-        ends: Ends,
-        longest: float,
-        gain: float,
-        slack: float,
-        max_cost: float,
-        cancelled: Array,
-    ) -> Probes:
-        """The same for pinned windows of up to `longest`, as the climbs that they let through."""
-        scorer, unit, tolerance = self._warped, self._unit, self._pinned_tolerance
-        lattice = ends.lattice(Layout(self._bins, scorer.points, 1, 0.5))
-        first, stop = lattice.span_of(scales_of(self._limits.shortest, longest))
-        loosest = (tolerance + unit * (slack + gain * max_cost)) * (1 + 1e-6)
-        if lattice.is_dense:
-            offsets = first + scorer.screen(
-                read_only(lattice.values[:, first:stop]), loosest, cancelled
-            )
-            offsets = offsets[lattice.are_probes(offsets)]
-        else:
-            offsets = lattice.offsets(first, stop)
-        gates = (
-            (scorer.costs(lattice.values, offsets, cancelled) - tolerance) / unit - slack
-        ) / gain
-        hopeful = gates <= min(max_cost, sys.float_info.max)
-        offsets, gates = offsets[hopeful], gates[hopeful]
-        if self._warped.scaling.mode == Z_NORMALIZE and ends.scores_to_beat.max() > -math.inf:
-            # No such score is over 1 / (1 + cost).
-            hopeful = gates <= 1 / ends.scores_to_beat_at(lattice, offsets).clip(1e-9) - 1 + 1e-9
-            offsets, gates = offsets[hopeful], gates[hopeful]
-        return ends.behind(self._limits, lattice, offsets, gates)
-
-    def select(
-        self,
-        chunk: Chunk,
-        block: Block,
-        own_scale: float | None,
-        max_cost: float,
-        cancelled: Array,
-        only_copies: bool = False,
-        fails: Callable[[Field], Array] | None = None,
-    ) -> ChosenProbes:
-        """The probes whose gate lets through some cost up to `max_cost`."""
-        lattice, tolerance = self._lattice, self._tolerance
-        loosest = (tolerance + self._gain * max_cost) * (1 + 1e-6)
-        if only_copies:  # Those fit without warping, which is far quicker to rule out.
-            lattice, tolerance, loosest = self._rigid_lattice, self._copy_cost, self._copy_cost
-        bounds = Bounds(most=loosest, copy=self._copy_cost)
+    ) -> _ScoredProbes:
+        bounds = Bounds(most=max_probe_cost, copy=self._max_copy_cost)
         field, rigid_costs = lattice.cheapest(chunk, block, self._limits, bounds, cancelled)
-        grid, is_copy = chunk.group.lengths, rigid_costs <= self._copy_cost
-        is_own = (field.starts >= chunk.start) & (field.starts < chunk.stop)
-
-        def gates(tolerance: float) -> tuple[Array, Array]:
-            min_costs = np.maximum(field.costs - tolerance, 0) / self._gain
-            return min_costs, is_own & (min_costs <= max_cost)
-
-        def copies(among: Array, scales: int) -> Probes | None:
-            if not len(alike := np.flatnonzero(among)):
-                return None
-            min_costs, hopeful = gates(tolerance)
-            radii = nearby(grid, self._near, scales)
-            peaks = field.take(alike).peaks(grid, radii, hopeful[alike], None, rigid_costs[alike])
-            return _probes(field, alike[peaks], min_costs, CLIMBS)
-
-        ordinary = gates(ORDINARY_TOLERANCE * tolerance)
-        return ChosenProbes(
-            None if only_copies else self._ordinary(grid, field, *ordinary, is_copy, fails),
-            copies(is_copy, 1),
-            copies(is_copy & (field.lengths == own_scale), 0) if own_scale else None,
+        return _ScoredProbes(
+            grid=chunk.group.lengths,
+            field=field,
+            rigid_costs=rigid_costs,
+            is_copy=rigid_costs <= self._max_copy_cost,
+            is_in_chunk=(field.starts >= chunk.start) & (field.starts < chunk.stop),
         )
 
     def _ordinary(
-        self,
-        grid: Array,
-        field: Field,
-        min_costs: Array,
-        hopeful: Array,
-        is_copy: Array,
-        fails: Callable[[Field], Array] | None,
+        self, probes: _ScoredProbes, max_cost: float, fails_rules: RuleTest | None
     ) -> Probes | None:
-        if not hopeful.any():
+        """The hopeful probes that are not suppressed, each with its effort."""
+        gate = Gate(ORDINARY_TOLERANCE * self._tolerance, self._gain)
+        min_costs, is_hopeful = probes.behind(gate, max_cost)
+        if not is_hopeful.any():
             return None
-        failing = np.zeros(len(hopeful))
-        if not fails:
-            efforts = self._efforts(grid, field, hopeful, failing)
+        competition = Competition(probes.grid, self._radius, self._limits.longest, self._score_unit)
+        if fails_rules is None:
+            efforts = competition.efforts(probes.field, is_hopeful)
         else:
-            seen, shares = field.costs <= field.costs[hopeful].max(), field.costs / self._unit
-            beside = nearby(grid, self._near, 0)
+            efforts = competition.efforts_under_rules(
+                probes.field, is_hopeful, probes.is_copy, fails_rules
+            )
+        chosen = np.flatnonzero(efforts != SUPPRESSED)
+        return probes.as_probes(chosen, min_costs, efforts[chosen])
 
-            def efforts_given(failing: Array, hopeful: Array) -> Array:
-                kept = is_copy | field.peaks(grid, beside, seen, None, failing)
-                efforts = np.full(len(kept), _SUPPRESSED)
-                efforts[kept] = self._efforts(grid, field.take(kept), hopeful[kept], failing[kept])
-                return efforts
+    def _copies(self, probes: _ScoredProbes, gate: Gate, max_cost: float) -> ChosenProbes:
+        """The best hopeful copies among all lengths, and among those of the pattern's own."""
+        if not probes.is_copy.any():
+            return ChosenProbes()
+        min_costs, is_hopeful = probes.behind(gate, max_cost)
 
-            efforts = efforts_given(failing, hopeful)  # So a rule loses no match that passes it.
-            failing[seen] = fails(field._replace(costs=shares).take(seen))
-            efforts = np.maximum(efforts, efforts_given(failing, hopeful))
-        which = np.flatnonzero(efforts != _SUPPRESSED)
-        return _probes(field, which, min_costs, efforts[which])
+        def best_among(competes: Array, scales_apart: int) -> Probes | None:
+            rivals = np.flatnonzero(competes)
+            if not len(rivals):
+                return None
+            is_peak = probes.field.take(rivals).peaks(
+                probes.grid,
+                neighbour_radii(probes.grid, self._radius, scales_apart),
+                among=is_hopeful[rivals],
+                other_costs=probes.rigid_costs[rivals],
+            )
+            return probes.as_probes(rivals[is_peak], min_costs, CLIMBS)
 
-    def _efforts(self, grid: Array, field: Field, hopeful: Array, failing: Array) -> Array:
-        """Each probe's effort. `failing` has a 1 for those that the rules reject."""
-        peaks = field.peaks(grid, nearby(grid, self._near, 1), hopeful, None, failing)
-        margins = RIVAL_MARGIN * np.maximum(self._unit - field.costs / HOPELESS_COST, 0)
-        furthest = (1 + self._near) * self._limits.longest - (grid + grid[:, None]) / 2
-        radii = np.minimum(nested(grid), furthest)
-        spreads = field.peaks(grid, radii, peaks, field.costs - margins, failing)
-        return np.where(
-            spreads, np.where(failing, VARIES, SPREADS), np.where(peaks, STANDS, _SUPPRESSED)
-        )
-
-
-def _probes(field: Field, which: Array, min_costs: Array, efforts: Array | int) -> Probes | None:
-    lengths, parts, starts, _ = field.take(which)
-    return (
-        Probes.unplaced(starts, lengths, min_costs[which], efforts, parts) if len(which) else None
-    )
+        copies = best_among(probes.is_copy, scales_apart=1)
+        if self._own_scale is None:
+            return ChosenProbes(copies=copies)
+        has_own_length = probes.field.lengths == self._own_scale
+        of_own_length = best_among(probes.is_copy & has_own_length, scales_apart=0)
+        return ChosenProbes(copies=copies, copies_of_own_length=of_own_length)

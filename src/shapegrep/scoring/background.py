@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.cost.rescore import settle_windows
+from ..kernels.records import Limits
 from ..kernels.windows import NO_WINDOW
 from ..model.match import Context
 from ..model.series import Array
@@ -14,27 +15,35 @@ from ..sources.chunks import Chunk, LengthGroup
 from ..sources.sample import Sample
 from .features import moments_of, window_averages
 from .plan import Plan
-from .training import own_averages
+from .training import example_averages
 
-# With fewer, random walks stand in.
+# The background has up to this many windows.
 BACKGROUND_WINDOWS = 2048
+# With fewer windows than this that vary, a recording has no background, and random walks stand in.
 FEWEST_BACKGROUND_WINDOWS = 16
-# The most of all windows together, which bounds the memory.
+# All the windows together have at most this many channels, which bounds the memory.
 BACKGROUND_CHANNELS = 1 << 15
-# What ranks alike across a 32nd of a series drifts.
+# Drift is measured between windows that lie 1/N of their series apart, for this N.
 DRIFT_PERIODS = 32
+# A level or a size drifts if its rank correlation between such windows is over this.
 DRIFT_CORRELATION = 0.7
 
 
 class Background(NamedTuple):
-    """Windows from all over a sample."""
+    """Windows from all over a sample.
 
-    block: Block  # The whole sample.
+    Attributes:
+        block: The whole sample.
+        averages: The bins of the windows and of their contexts, end to end.
+        drifting: The views that tell where a window is, and not what happens in it.
+    """
+
+    block: Block
     averages: Array
-    drifting: set[str]  # The views that tell where a window is, and not what happens in it.
+    drifting: set[str]
 
     def averages_of(self, table: Array, bins: int) -> Array:
-        """The bins of the sample's windows in a table, and of their contexts."""
+        """The averages of other windows of the sample, which a table of candidates lists."""
         rows = self.block.rows(np.arange(len(self.block)))
         firsts = rows.searchsorted(table["first"])
         lasts = rows.searchsorted(table["last"])
@@ -43,60 +52,99 @@ class Background(NamedTuple):
 
 def background_of(sample: Sample, plan: Plan, bins: int) -> Background | None:
     """The background at the lengths of a plan's examples, or None if too few windows vary."""
-    limits, source = plan.limits, sample.source
-    lengths = np.clip(plan.own_lengths, limits.shortest, plan.longest)
-    group = LengthGroup(np.sort(lengths), 1.0, uses_blocks=lengths.max() > BLOCK_ROWS * bins)
-    rows = (0, source.axis.size) if sample.pieces[1:] else None
-    block = source.block(Chunk(group, 0, source.axis.extent + 1, 0, rows), limits)
+    lengths = np.clip(plan.own_lengths, plan.limits.shortest, plan.longest)
+    block = _whole_block(sample, plan.limits, lengths, bins)
     if len(block) < 2:
         return None
-    order = np.arange(_how_many(len(block.stretch.values)))
-    # The jitter keeps time with no rhythm in the data.
-    firsts = np.unique(
-        ((order + order * np.sqrt(2) % 1) * len(block) / len(order)).astype(np.int64)
-    )
-    starts, parts = block.positions(firsts), block.parts(firsts)
-    lasts = block.samples_within(parts, starts, starts + np.resize(lengths, len(starts)) + 0.5)[1]
-    settle_windows(block.stretch, limits, firsts, lasts)
-    firsts, lasts = firsts[lasts != NO_WINDOW], lasts[lasts != NO_WINDOW]
+    firsts, lasts = _spread_windows(block, plan.limits, lengths)
     if len(firsts) < FEWEST_BACKGROUND_WINDOWS:
         return None
+
     averages = window_averages(block, firsts, lasts, bins)
-    amounts = dict(zip(("level", "size"), moments_of(averages, bins), strict=True))
-    if np.count_nonzero(amounts["size"].any(axis=1)) < FEWEST_BACKGROUND_WINDOWS:
+    levels, sizes = moments_of(averages, bins)
+    if np.count_nonzero(sizes.any(axis=1)) < FEWEST_BACKGROUND_WINDOWS:
         return None
-    owners = sample.owners[source.bounds.searchsorted(block.rows(firsts), "right") - 1]
-    apart = 2 * float(np.median(lasts - firsts))
-    drifting = {view for view, own in amounts.items() if _drifts(own, firsts, owners, apart)}
+
+    pieces = sample.source.bounds.searchsorted(block.rows(firsts), "right") - 1
+    earlier, later = _lagged_pairs(firsts, lasts, sample.owners[pieces])
+    drifting = set()
+    if _drifts(levels, earlier, later):
+        drifting.add("level")
+    if _drifts(sizes, earlier, later):
+        drifting.add("size")
     return Background(block, averages, drifting)
 
 
 def invented_background(like: Sequence[Context], by_time: bool, bins: int) -> Array:
-    """The averages of noisy random walks of many sizes, around those of the examples."""
-    own = own_averages(like, by_time, bins)
-    levels, sizes = (np.median(amounts, axis=0) for amounts in moments_of(own, bins))
-    rng, count = np.random.default_rng(0), _how_many(len(own))
-    steps, noise = rng.normal(size=(2, len(own), count, 2 * bins))
+    """The averages of noisy random walks of many sizes, around the examples' level and size."""
+    examples = example_averages(like, by_time, bins)
+    channels = len(examples)
+    levels, sizes = moments_of(examples, bins)
+    usual_levels = np.median(levels, axis=0)
+    usual_sizes = np.median(sizes, axis=0)
+
+    rng = np.random.default_rng(0)
+    count = _window_count(channels)
+    steps, noise = rng.normal(size=(2, channels, count, 2 * bins))
     gains, noisiness = np.exp(rng.normal(size=(2, count, 1)))
-    walks = gains * (steps.cumsum(axis=2) * np.sqrt(6 / bins) + 0.1 * noisiness * noise)
-    return np.asarray(levels[:, None] + sizes[:, None] * walks.reshape(len(own), -1))
+    # A walk of n unit steps has a variance of n / 6 about its own mean.
+    unit_walks = steps.cumsum(axis=2) * np.sqrt(6 / bins)
+    walks = gains * (unit_walks + 0.1 * noisiness * noise)
+    return np.asarray(usual_levels[:, None] + usual_sizes[:, None] * walks.reshape(channels, -1))
 
 
-def _how_many(channels: int) -> int:
+def _window_count(channels: int) -> int:
     return min(BACKGROUND_WINDOWS, BACKGROUND_CHANNELS // channels)
 
 
-def _drifts(amounts: Array, firsts: Array, owners: Array, apart: float) -> bool:
+def _whole_block(sample: Sample, limits: Limits, lengths: Array, bins: int) -> Block:
+    """All of the sample as one block, ready for windows of those lengths."""
+    axis = sample.source.axis
+    group = LengthGroup(np.sort(lengths), 1.0, uses_blocks=lengths.max() > BLOCK_ROWS * bins)
+    is_packed = len(sample.pieces) > 1
+    rows = (0, axis.size) if is_packed else None
+    return sample.source.block(Chunk(group, 0, axis.extent + 1, 0, rows), limits)
+
+
+def _spread_windows(block: Block, limits: Limits, lengths: Array) -> tuple[Array, Array]:
+    """The first and last samples of windows from all over a block, at each length in turn."""
+    slots = np.arange(_window_count(len(block.stretch.values)))
+    # An irrational jitter keeps the windows from keeping time with any rhythm in the data.
+    jitter = slots * np.sqrt(2) % 1
+    firsts = np.unique(((slots + jitter) * len(block) / len(slots)).astype(np.int64))
+
+    starts = block.positions(firsts)
+    ends = starts + np.resize(lengths, len(starts))
+    _, lasts = block.samples_within(block.parts(firsts), starts, ends + 0.5)
+    settle_windows(block.stretch, limits, firsts, lasts)
+    is_window = lasts != NO_WINDOW
+    return firsts[is_window], lasts[is_window]
+
+
+def _lagged_pairs(firsts: Array, lasts: Array, owners: Array) -> tuple[Array, Array]:
+    """The indices of pairs of windows that lie well apart, but near for the size of their series.
+
+    The windows are in order, and `owners` says which series each is from.
+    """
+    count = len(firsts)
+    lags = np.bincount(owners)[owners] // DRIFT_PERIODS
+    # The windows of a pair start at least two lengths apart, so that they share no samples.
+    least_gap = 2 * float(np.median(lasts - firsts))
+    partners = np.maximum(np.arange(count) + lags, firsts.searchsorted(firsts + least_gap))
+    has_partner = (partners < count) & (owners.take(partners, mode="clip") == owners)
+    earlier = np.flatnonzero(has_partner)
+    return earlier, partners[earlier]
+
+
+def _drifts(amounts: Array, earlier: Array, later: Array) -> bool:
     """Whether an amount tells which series or period a window is from, as a share's price does.
 
-    It does if windows rank alike in it that are far `apart`, but near for the size of their series.
-    `amounts` is (windows, channels), in order of the windows' `firsts`.
+    It does if the `earlier` and the `later` windows of some pairs rank alike in it. `amounts` is
+    (windows, channels).
     """
-    lags = np.bincount(owners)[owners] // DRIFT_PERIODS
-    later = np.maximum(np.arange(len(firsts)) + lags, firsts.searchsorted(firsts + apart))
-    earlier = np.flatnonzero((later < len(firsts)) & (owners.take(later, mode="clip") == owners))
     if len(earlier) < FEWEST_BACKGROUND_WINDOWS:
         return False
-    ranks = np.column_stack([np.sort(column).searchsorted(column) for column in amounts.T])
-    near = ((ranks[earlier] - ranks[later[earlier]]) ** 2.0).mean(axis=0).sum()
-    return bool(near < 2 * (1 - DRIFT_CORRELATION) * ranks.var(axis=0).sum())
+    ranks = np.column_stack([np.sort(channel).searchsorted(channel) for channel in amounts.T])
+    # Ranks with a correlation of r differ by a mean square of 2 * (1 - r) times their variance.
+    mean_square = ((ranks[earlier] - ranks[later]) ** 2.0).mean(axis=0).sum()
+    return bool(mean_square < 2 * (1 - DRIFT_CORRELATION) * ranks.var(axis=0).sum())

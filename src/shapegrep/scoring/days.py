@@ -13,7 +13,7 @@ from .plan import Plan
 
 # A series has a daily rhythm if it changes this many times as much in half a day as in a whole one.
 DAILY_RATIO = 1.5
-# A longer example shows a slower shape, whose length may well vary.
+# An example of more days than this shows a slower shape, whose length may well vary.
 MOST_DAYS = 7
 
 
@@ -25,11 +25,9 @@ def whole_day_lengths(plan: Plan, sample: Sample) -> tuple[Length, Length] | Non
     # A length runs from the first sample to the last, so it is one step short of what it covers.
     days = (plan.own_lengths + 1) / samples_per_day
     is_whole = np.abs(days - np.rint(days)) * samples_per_day < 0.5
-    if not (
-        is_whole.all()
-        and round(days.max()) <= MOST_DAYS
-        and _has_daily_rhythm(sample, samples_per_day)
-    ):
+    if not is_whole.all() or round(days.max()) > MOST_DAYS:
+        return None
+    if not _has_daily_rhythm(sample, samples_per_day):
         return None
     seconds = plan.own_lengths * plan.step
     return Length(float(seconds.min()), "clock"), Length(float(seconds.max()), "clock")
@@ -54,7 +52,8 @@ def _mean_change(sample: Sample, lag: float) -> float:
         is_present = piece.head.is_present
         positions = piece.axis.positions(np.flatnonzero(is_present))
         for channel in piece.head.columns[is_present].T.astype(float):
-            if len(channel) and (spread := np.ptp(channel)):
+            spread = np.ptp(channel) if len(channel) else 0
+            if spread:
                 later = np.interp(positions + lag, positions, channel, right=np.nan)
                 changes.append(np.abs(later - channel) / spread)
     known = np.concatenate(changes)

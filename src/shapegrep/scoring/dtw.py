@@ -1,6 +1,10 @@
-"""Dynamic time warping between one pattern, at one resolution, and many windows."""
+"""Dynamic time warping (DTW) between one pattern, at one resolution, and many windows.
 
-import copy
+A *template* is the pattern as the kernels take it: normalised, and with the envelope of its
+Sakoe-Chiba band. A window's cost is the sum of the squared differences along its best warping path,
+plus any penalty for the steps that leave the diagonal.
+"""
+
 import math
 from collections.abc import Callable
 from functools import cached_property
@@ -9,182 +13,168 @@ from typing import Any
 import numpy as np
 
 from ..kernels.cost.score import normalize_lanes, score_offsets
-from ..kernels.lanes import DOUBLE_LANES, SINGLE_LANES, VECTOR_BYTES
-from ..kernels.records import Z_NORMALIZE, Scaling, Template, Workspace
-from ..kernels.screen.bounds import Groups
-from ..kernels.screen.cascade import screen_offsets
-from ..kernels.screen.tile import MAX_SHIFT, MAX_SPREAD_ERROR, SINGLE_EPSILON, Tile
+from ..kernels.lanes import DOUBLE_LANES, VECTOR_BYTES
+from ..kernels.records import AS_IS, CENTER, Z_NORMALIZE, Scaling, Template, Workspace
 from ..model.methods import DTW, PIP
-from ..model.series import Array
+from ..model.series import Array, deviation
 from ..support.rounding import SCORE_DECIMALS
 from ..support.scratch import Scratch, aligned
-from .normalization import scaling_of
+from .lower_bounds import LowerBoundCascade, in_float32
+from .scorer import Scorer
 
-# For each step off the diagonal, since free warping lets noise fit a shape.
+# Each step off the diagonal costs this in each channel, since free warping lets noise fit a shape.
 STEP_PENALTY = 0.125
 
-TILE_WINDOWS = 1024
-_GROUPS = 15  # The envelope bounds take the points in at least this many groups.
-_MAX_SCREENED_COST = 1e15  # Keeps float32 far from overflow.
+_SCALING_MODES = {"z": Z_NORMALIZE, "center": CENTER, "none": AS_IS}
 
 
-def band_of(warp: float, points: int) -> int:
-    """The radius of the Sakoe-Chiba band that lets a point move by that share of the window."""
-    return math.floor(warp * points + 1e-9)
+class DtwScorer(Scorer):
+    """Computes the DTW costs of many windows against one template. Thread-safe.
 
+    Attributes:
+        points: How many points the template has in each channel.
+        size: How many it has in all channels together.
+        score_unit: The cost that takes 1 off the score of z-normalised windows. Without warping,
+            a cost in this unit is 1 less a correlation.
+    """
 
-class DtwScorer:
-    """Computes DTW costs between one template and many windows. Thread-safe."""
-
-    def __init__(self, values: Array, scaling: Scaling, band: int, penalty: float = 0.0) -> None:
-        """`values` is (channels, points), and `band` the radius of the Sakoe-Chiba band."""
-        (self.channels, self.points), self.size = values.shape, values.size
-        self.scaling, self._scratch = scaling, Scratch()
-        self.saturates = False  # Keeps the score of a window with many charges above 0.
-        band = min(band, self.points - 1)
-
-        work = new_workspace(self.points, self.channels, band, np.float64, np.zeros(1, np.int64))
-        lanes = work.windows.reshape(self.points, self.channels, DOUBLE_LANES)
-        lanes[:] = values.T[:, :, None]
-        normalize_lanes(work, self.points, self.scaling)
-        points = lanes[:, :, 0].copy()
-        lower, upper = _envelope(points, band, np.minimum), _envelope(points, band, np.maximum)
-        self.template = Template(points, lower, upper, band, penalty)
+    def __init__(self, template: Template, scaling: Scaling) -> None:
+        self.template = template
+        self.scaling = scaling
+        self.points, self.channels = template.points.shape
+        self.size: int = template.points.size
+        self.score_unit = 2 * self.size
+        self._scratch = Scratch()
 
     @classmethod
     def of(cls, values: Array, method: DTW | PIP, penalty: float = 0.0) -> "DtwScorer":
-        """The scorer for a method, with a step `penalty` for each channel."""
+        """The scorer that a method asks for.
+
+        Args:
+            values: The pattern, as (channels, points).
+            method: It says how to normalise, and how far to warp.
+            penalty: The cost of a step off the diagonal, in each channel.
+        """
         assert isinstance(method, DTW)
-        band = band_of(method.warp, values.shape[1])
-        return cls(values, scaling_of(values, method.normalize), band, penalty * len(values))
+        channels, points = values.shape
+        scaling = _scaling_of(values, method.normalize)
+        band = math.floor(method.warp * points + 1e-9)
+        return cls(dtw_template(values, scaling, band, penalty * channels), scaling)
 
     def without_warping(self) -> "DtwScorer":
-        """The scorer for the same template, with a band of 0."""
-        rigid, points = copy.copy(self), self.template.points
-        rigid.template, rigid._scratch = Template(points, points, points, 0, 0.0), Scratch()
-        return rigid
+        """The scorer for the same points with a band of 0, which gives Euclidean distances."""
+        points = self.template.points
+        return DtwScorer(Template(points, points, points, 0, 0.0), self.scaling)
 
-    def workspace(self, cancelled: Array, dtype: Any = np.float64) -> Workspace:
-        """The calling thread's scratch space, which it gets again the next time."""
-        sizes = (self.points, self.channels, self.template.band)
-        windows, remaining, row, gains, _ = self._scratch.kept(
-            dtype, lambda: new_workspace(*sizes, dtype, cancelled)
-        )
-        return Workspace(windows, remaining, row, gains, cancelled)
+    def costs(self, values: Array, offsets: Array, cancelled: Array) -> Array:
+        """The costs of the windows that start at `offsets` in `values`, (channels, samples)."""
+        costs = np.full(len(offsets), np.inf)
+        if len(offsets):
+            workspace = self.workspace(cancelled)
+            score_offsets(values, offsets, self.template, self.scaling, workspace, costs)
+        return costs
 
-    def _squares(self, costs: Array) -> Array:
-        return costs / (1 + costs / (2 * self.size)) if self.saturates else costs
+    def screen(self, values: Array, max_cost: float, cancelled: Array) -> Array:
+        """The offsets into `values` that lower bounds cannot rule out, in ascending order.
 
-    def scores(self, costs: Array) -> Array:
-        mean = self._squares(costs) / self.size
-        scores = 1 - mean / 2 if self.scaling.mode == Z_NORMALIZE else 1 / (1 + np.sqrt(mean))
-        return np.round(scores, SCORE_DECIMALS)
+        Every window that costs `max_cost` or less is among them. The bounds ignore the penalty.
+        """
+        return self._cascade.survivors(values, max_cost, self.workspace(cancelled, np.float32))
 
-    def distances(self, costs: Array) -> Array:
-        gain = 1.0 if self.scaling.mode == Z_NORMALIZE else self.scaling.gains[0]
-        return np.asarray(np.sqrt(self._squares(costs)) / gain)
+    def scores_and_distances(self, costs: Array) -> tuple[Array, Array]:
+        mean_squares = costs / self.size
+        if self.scaling.mode == Z_NORMALIZE:
+            scores = 1 - mean_squares / 2
+            distances = np.sqrt(costs)
+        else:
+            scores = 1 / (1 + np.sqrt(mean_squares))
+            # Dividing by the gain brings a distance back to the data's own units.
+            distances = np.sqrt(costs) / self.scaling.gains[0]
+        return np.round(scores, SCORE_DECIMALS), distances
 
     def max_cost(self, score: float) -> float:
-        """A cost above which no window reaches `score`."""
         score -= 10.0**-SCORE_DECIMALS
-        if self.saturates:
-            return 2 * (1 / score - 1) * self.size if score > 0 else math.inf
         if self.scaling.mode == Z_NORMALIZE:
             return 2 * (1 - score) * self.size
         return (1 / score - 1) ** 2 * self.size if score > 0 else math.inf
 
-    def costs(self, values: Array, offsets: Array, cancelled: Array) -> Array:
-        """The costs of the runs of `values` at `offsets`."""
-        costs = np.full(len(offsets), np.inf)
-        if len(offsets):
-            work = self.workspace(cancelled)
-            score_offsets(values, offsets, self.template, self.scaling, work, costs)
-        return costs
-
-    def screen(self, values: Array, max_cost: float, cancelled: Array) -> Array:
-        """Ascending offsets into `values`, among them all that cost `max_cost` or less.
-
-        It leaves out any penalty.
-        """
-        offsets = values.shape[1] - self.points + 1
-        if offsets <= 0 or max_cost > _MAX_SCREENED_COST:
-            return np.arange(max(offsets, 0))
-        survivors = self._scratch.array("survivors", offsets, np.int64)
-        found = screen_offsets(
-            values,
-            offsets,
-            self.single_template,
-            self._groups,
-            self.scaling,
-            self._scratch.kept("tile", self._tile),
-            self.workspace(cancelled, np.float32),
-            self._widen(max_cost),
-            np.empty(SINGLE_LANES, np.int64),
-            survivors,
+    def workspace(self, cancelled: Array, dtype: Any = np.float64) -> Workspace:
+        """The calling thread's scratch space, which it gets again the next time."""
+        windows, remaining, row, gains, _ = self._scratch.kept(
+            dtype,
+            lambda: new_workspace(self.points, self.channels, self.template.band, dtype, cancelled),
         )
-        return np.sort(survivors[:found])
+        return Workspace(windows, remaining, row, gains, cancelled)
 
     @cached_property
     def single_template(self) -> Template:
         """The template in float32."""
-        points, lower, upper, band, penalty = self.template
-        return Template(_single(points), _single(lower), _single(upper), band, penalty)
+        return in_float32(self.template)
 
     @cached_property
-    def _groups(self) -> Groups:
-        points, lower, upper = self.template[:3]
-        size = 1 << min(int(math.log2(max(self.points / _GROUPS, 1))), 4)
-        starts = 1 + size * np.arange((self.points - 2) // size)
-        members = starts[:, None] + np.arange(size)
-        middle, low, high = (
-            part[members].sum(axis=1).T / math.sqrt(size) for part in (points, lower, upper)
-        )
-        # Where the template is extreme and its envelope narrow, most windows are far from it.
-        order = np.argsort(((high - low) ** 2 - middle**2).sum(axis=0), kind="stable")
-        middle, low, high = (_single(part[:, order]) for part in (middle, low, high))
-        return Groups(size, starts[order], middle, low, high)
-
-    def _widen(self, max_cost: float) -> float:
-        """The most that float32 can make of a cost of `max_cost`.
-
-        The root of a cost is a norm over at most 2 * points cells, so errors in the normalised
-        points add to it by the triangle inequality. They have an absolute part, from the window's
-        shift, and a part relative to the point, which is within the root itself of the template.
-        """
-        cells = 2 * self.size
-        peak = float(np.abs(self.template.points).max())
-        relative = 8 * SINGLE_EPSILON + MAX_SPREAD_ERROR
-        per_cell = 8 * SINGLE_EPSILON * MAX_SHIFT + relative * peak
-        root = math.sqrt(max_cost) * (1 + relative) + math.sqrt(cells) * per_cell
-        return root**2 * (1 + cells * SINGLE_EPSILON)
-
-    def _tile(self) -> Tile:
-        windows = SINGLE_LANES * math.ceil(max(TILE_WINDOWS, 4 * self.points) / SINGLE_LANES)
-        room = windows + SINGLE_LANES * (4 + (self.points + 2 * self.template.band) // SINGLE_LANES)
-        rows = aligned(6 * self.channels * room, np.float32).reshape(6, self.channels, room)
-        samples, gains, shifts, totals, lower, upper = rows
-        handicaps, sums = aligned(windows, np.float32), aligned(2 * room, np.float64)
-        spare = aligned(2 * room, np.float32).reshape(2, room)
-        return Tile(
-            samples, gains, shifts, totals, lower, upper, spare, handicaps, sums[:room], sums[room:]
-        )
+    def _cascade(self) -> LowerBoundCascade:
+        return LowerBoundCascade(self.template, self.scaling)
 
 
-def _single(values: Array) -> Array:
-    return np.ascontiguousarray(values, np.float32)
+def never_cancelled() -> Array:
+    """A flag for kernels to poll, which nothing will ever set."""
+    return np.zeros(1, np.int64)
+
+
+def dtw_template(values: Array, scaling: Scaling, band: int, penalty: float = 0.0) -> Template:
+    """The template of a pattern, which is (channels, points), for a band of that radius."""
+    channels, point_count = values.shape
+    band = min(band, point_count - 1)
+
+    # The kernel that normalises windows also normalises the pattern, so that a copy costs just 0.
+    workspace = new_workspace(point_count, channels, band, np.float64, never_cancelled())
+    lanes = workspace.windows.reshape(point_count, channels, DOUBLE_LANES)
+    lanes[:] = values.T[:, :, None]
+    normalize_lanes(workspace, point_count, scaling)
+    points = lanes[:, :, 0].copy()
+
+    lower = _envelope(points, band, np.minimum)
+    upper = _envelope(points, band, np.maximum)
+    return Template(points, lower, upper, band, penalty)
 
 
 def _envelope(points: Array, band: int, extreme: Callable[[Array, Array], Array]) -> Array:
-    envelope, covered = points.take(np.arange(-band, len(points) + band), 0, mode="clip"), 1
-    while covered < 2 * band + 1:
-        step = min(covered, 2 * band + 1 - covered)
-        envelope, covered = extreme(envelope[:-step], envelope[step:]), covered + step
+    """The running minimum or maximum within `band` of each point, by doubling the span."""
+    width = 2 * band + 1
+    envelope = points.take(np.arange(-band, len(points) + band), 0, mode="clip")
+    covered = 1
+    while covered < width:
+        step = min(covered, width - covered)
+        envelope = extreme(envelope[:-step], envelope[step:])
+        covered += step
     return envelope
 
 
+def _scaling_of(values: Array, normalize: str) -> Scaling:
+    """How windows are normalised to compare with a pattern, which is (channels, points)."""
+    channels = len(values)
+    means = values[:, 0] + (values - values[:, :1]).mean(axis=1)
+
+    # A channel that varies by rounding error alone is flat.
+    varies = np.ptp(values, axis=1) > 4 * np.finfo(float).eps * np.abs(values[:, 0])
+    deviations = varies * deviation(values.T)
+    spread = math.hypot(*deviations) / math.sqrt(channels)
+
+    gain = 1.0 if normalize == "z" or spread == 0 else 1 / spread
+    return Scaling(_SCALING_MODES[normalize], means, np.full(channels, gain))
+
+
 def new_workspace(points: int, channels: int, band: int, dtype: Any, cancelled: Array) -> Workspace:
-    width = VECTOR_BYTES // np.dtype(dtype).itemsize
-    windows_end, remaining_end = points * channels * width, (points * (channels + 1) + 1) * width
-    lanes = aligned(remaining_end + (2 * band + 3) * width, dtype)
-    row, gains = lanes[remaining_end:], np.empty(channels * width, dtype)
-    return Workspace(lanes[:windows_end], lanes[windows_end:remaining_end], row, gains, cancelled)
+    """Scratch space for one vector of windows, cut from a single aligned allocation."""
+    lanes = VECTOR_BYTES // np.dtype(dtype).itemsize
+    windows_end = points * channels * lanes
+    remaining_end = windows_end + (points + 1) * lanes
+    row_end = remaining_end + (2 * band + 3) * lanes
+    memory = aligned(row_end, dtype)
+    return Workspace(
+        memory[:windows_end],
+        memory[windows_end:remaining_end],
+        memory[remaining_end:],
+        np.empty(channels * lanes, dtype),
+        cancelled,
+    )

@@ -1,20 +1,27 @@
 """Describes windows by features that a model can learn from.
 
-The features of a channel come in *views*:
+A window is first cut into `bins` equal bins, with half as many bins of *context* on each side. The
+means of those are its *averages*. Windows lie end to end in one array of averages, as
+(channels, windows * 2 * bins).
+
+The features of each channel are made from the averages, and come in *views*:
 
     slopes    15 rises between sixteenths of the window, scaled to a mean square of 1
     shape     12 eighths, from a quarter before it to a quarter after, less its mean, over its size
-    heights   the same, over the usual size
+    heights   the same eighths, over the usual size
     level     its mean
     size      its standard deviation
     energy    the detail in each octave, in 8 quarters from half before it to half after
-    texture   the same, relative to the window's mean energy
+    texture   the same quarters, relative to the window's mean energy
     spectrum  each octave's energy in the window, relative to that mean
     contrast  each octave's energy in the window, relative to that around it
 
 All but the slopes are logarithmic, so that no wild window outweighs the rest.
+
+The constants were chosen on the "tune" split of `benchmarks/examples.py`.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -36,32 +43,35 @@ from ..model.series import Array, deviation
 from ..sources.blocks import Block, averages_of
 from ..support.scratch import Scratch, aligned
 
-# The fewest and the most averages of a window. More see finer octaves.
+# A window is cut into a number of bins in this range. More bins see finer octaves.
 FEATURE_BINS = (32, 128)
 # Under this share of the usual size or energy, all windows are equally quiet.
 FEATURE_FLOOR = 0.1
+# Features look this share of a window's length past each of its ends.
+CONTEXT = 0.5
 
-CONTEXT = 0.5  # How far features look past each end, as a share of the window.
 VIEWS = ("slopes", "shape", "heights", "level", "size", "energy", "texture", "spectrum", "contrast")
-_VALUES_AT_ONCE = 1 << 17  # So that they stay in the processor's cache.
+
+# A batch of windows has about this many features in all, so that they stay in the cache.
+_FEATURES_PER_BATCH = 1 << 17
 
 
 def bins_for(length: float) -> int:
-    """About one bin for each step of a window of that length."""
+    """The power of two that gives about one bin to each step of a window of that length."""
     return int(np.clip(2 ** np.round(np.log2(length)), *FEATURE_BINS))
 
 
-def bands_in(bins: int) -> int:
+def _octaves_in(bins: int) -> int:
     """How many octaves lie between one bin and an eighth of the window."""
     return bins.bit_length() - 3
 
 
 def views_of(bins: int, channels: int) -> Array:
-    """The number of each feature's view."""
-    bands = bands_in(bins)
-    fixed = np.diff([0, SHAPE, HEIGHTS, LEVEL, SIZE, ENERGY])
-    sizes = [*fixed, CELLS * bands, CELLS * bands, bands, bands]
-    return np.tile(np.repeat(np.arange(len(VIEWS)), sizes), channels)
+    """For each feature, the index of its view in `VIEWS`."""
+    octaves = _octaves_in(bins)
+    sizes_up_to_energy = np.diff([0, SHAPE, HEIGHTS, LEVEL, SIZE, ENERGY])
+    view_sizes = [*sizes_up_to_energy, CELLS * octaves, CELLS * octaves, octaves, octaves]
+    return np.tile(np.repeat(np.arange(len(VIEWS)), view_sizes), channels)
 
 
 def view_scales(views: Array, variances: Array) -> Array:
@@ -71,99 +81,158 @@ def view_scales(views: Array, variances: Array) -> Array:
     """
     totals = np.bincount(views, variances)
     varies = totals > 1e-8
-    shares = varies / (varies.sum() or 1)
+    shares = varies / max(varies.sum(), 1)
     return np.asarray(np.sqrt(shares / np.maximum(totals, 1e-8))[views])
 
 
 def looks_around(bins: int, channels: int) -> Array:
-    """Which features describe a window's context."""
-    bands, eighths = bands_in(bins), [1, 1, *[0] * 8, 1, 1]
-    quarters = [1, 1, 0, 0, 0, 0, 1, 1] * (2 * bands)
-    own = [*[0] * SHAPE, *eighths, *eighths, 0, 0, *quarters, *[0] * bands, *[1] * bands]
-    return np.tile(np.array(own, bool), channels)
+    """A mask of the features that depend on a window's context, on either side."""
+    return _context_mask(bins, channels, counts_before=True)
 
 
 def looks_ahead(bins: int, channels: int) -> Array:
-    """Which features depend on what comes after a window."""
-    bands, eighths = bands_in(bins), [*[0] * 10, 1, 1]
-    quarters = [0, 0, 0, 0, 0, 0, 1, 1] * (2 * bands)
-    own = [*[0] * SHAPE, *eighths, *eighths, 0, 0, *quarters, *[0] * bands, *[1] * bands]
-    return np.tile(np.array(own, bool), channels)
+    """A mask of the features that depend on what comes after a window."""
+    return _context_mask(bins, channels, counts_before=False)
+
+
+def _context_mask(bins: int, channels: int, counts_before: bool) -> Array:
+    """A mask of the features that see past a window's end and, if asked, before its start."""
+    octaves = _octaves_in(bins)
+    before = [counts_before, counts_before]
+    after = [True, True]
+    eighths = before + [False] * 8 + after
+    quarters = before + [False] * 4 + after
+    masks = {
+        "slopes": [False] * SHAPE,
+        "shape": eighths,
+        "heights": eighths,
+        "level": [False],
+        "size": [False],
+        "energy": quarters * octaves,
+        "texture": quarters * octaves,
+        "spectrum": [False] * octaves,
+        "contrast": [True] * octaves,
+    }
+    return np.tile(np.concatenate([masks[view] for view in VIEWS]), channels)
 
 
 def window_averages(
     block: Block, firsts: Array, lasts: Array, bins: int, sees_ahead: bool = True
 ) -> Array:
-    """The bins of some windows of a block, and of their contexts."""
-    starts, ends, parts = block.positions(firsts), block.positions(lasts), block.parts(firsts)
+    """The averages of some windows of a block, end to end.
+
+    The context is mirrored where the series ends. Unless it `sees_ahead`, the context after each
+    window is always the mirror image of the window.
+    """
+    starts = block.positions(firsts)
+    ends = block.positions(lasts)
+    parts = block.parts(firsts)
     reach = CONTEXT * (ends - starts) + 1
-    known = block.samples_within(parts, starts - reach, ends + reach * sees_ahead)
-    first_bins, sizes = (np.full(len(starts), n, np.int64) for n in (-bins // 2, 2 * bins))
+    latest = ends + reach if sees_ahead else ends
+    first_known, last_known = block.samples_within(parts, starts - reach, latest)
     runs = Runs(
-        parts, starts, (ends - starts) / bins, first_bins, sizes, *map(block.positions, known)
+        parts=parts,
+        anchors=starts,
+        widths=(ends - starts) / bins,
+        first_bins=np.full(len(starts), -bins // 2, np.int64),
+        sizes=np.full(len(starts), 2 * bins, np.int64),
+        lows=block.positions(first_known),
+        highs=block.positions(last_known),
     )
     return averages_of(block.stretch, runs)
 
 
 def moments_of(averages: Array, bins: int) -> tuple[Array, Array]:
     """The level and the size of windows that lie end to end, each as (windows, channels)."""
-    own = averages.reshape(len(averages), -1, 2 * bins)[:, :, bins // 2 : -bins // 2]
-    cells = (own - own[:, :, :1]).reshape(*own.shape[:2], 16, -1).mean(axis=3).T
-    return own[:, :, 0].T + cells.mean(axis=0), deviation(cells)
+    with_context = averages.reshape(len(averages), -1, 2 * bins)
+    windows = with_context[:, :, bins // 2 : -bins // 2]
+    channels, window_count, _ = windows.shape
+    # Each window is measured from its first bin, so that a large offset costs no precision.
+    rises = windows - windows[:, :, :1]
+    sixteenths = rises.reshape(channels, window_count, 16, -1).mean(axis=3).T
+    levels = windows[:, :, 0].T + sixteenths.mean(axis=0)
+    return levels, deviation(sixteenths)
 
 
 def units_of(averages: Array, bins: int, is_sized: bool) -> Units:
-    """What is usual in the windows that lie end to end in `averages`."""
+    """The usual level, size and energies of the windows that lie end to end in `averages`."""
+    channels = len(averages)
     levels, sizes = moments_of(averages, bins)
-    middle, size = np.median(levels, axis=0), _usual(sizes)
-    spreads = 2 * np.maximum(np.median(np.abs(levels - middle), axis=0), size)
-    ones = np.ones((len(averages), bands_in(bins)), np.float32)
-    plain = Units(middle, spreads, size, ones, 1e-12, is_sized)
-    logs = Describer(plain, bins).features(averages)
-    logs = logs[:, views_of(bins, len(averages)) == VIEWS.index("energy")]
-    energies = np.exp(logs.reshape(len(logs), -1, CELLS)[:, :, CELLS // 2].astype(float))
-    # Straight lines have no detail but rounding, and that must count as none.
-    usual = np.maximum(_usual(energies * (energies > 1e-4)), 1e-3).reshape(ones.shape)
-    return plain._replace(energies=usual.astype(np.float32), floor=FEATURE_FLOOR)
+    usual_levels = np.median(levels, axis=0)
+    usual_sizes = _median_of_positive(sizes)
+    level_spreads = 2 * np.maximum(np.median(np.abs(levels - usual_levels), axis=0), usual_sizes)
+
+    # The energies are measured as features, in units that leave them as they are.
+    unit_energies = np.ones((channels, _octaves_in(bins)), np.float32)
+    provisional = Units(usual_levels, level_spreads, usual_sizes, unit_energies, 1e-12, is_sized)
+    features = Describer(provisional, bins).features(averages)
+    log_energies = features[:, views_of(bins, channels) == VIEWS.index("energy")]
+    in_middle_cell = log_energies.reshape(len(features), -1, CELLS)[:, :, CELLS // 2]
+    energies = np.exp(in_middle_cell.astype(float))
+
+    # Straight lines have no detail but rounding error, and that must count as none.
+    energies = energies * (energies > 1e-4)
+    usual_energies = np.maximum(_median_of_positive(energies), 1e-3).reshape(channels, -1)
+    return provisional._replace(energies=usual_energies.astype(np.float32), floor=FEATURE_FLOOR)
 
 
-def _usual(amounts: Array) -> Array:
-    """Each column's median. A sensor at rest says nothing of its moves."""
-    moving = np.count_nonzero(amounts > 0, axis=0)
-    middles = np.sort(amounts, axis=0)[-1 - moving // 2, np.arange(amounts.shape[1])]
-    return np.where(middles > 0, middles, np.where(moving, amounts.max(axis=0), 1.0))
+def _median_of_positive(amounts: Array) -> Array:
+    """The median of the positive amounts in each column, or 1 for a column that has none.
+
+    Zeros are left out, since a sensor at rest says nothing of its moves.
+    """
+    positive_counts = np.count_nonzero(amounts > 0, axis=0)
+    columns = np.arange(amounts.shape[1])
+    medians = np.sort(amounts, axis=0)[-1 - positive_counts // 2, columns]
+    fallbacks = np.where(positive_counts, amounts.max(axis=0), 1.0)
+    return np.where(medians > 0, medians, fallbacks)
 
 
 class Describer:
-    """Computes the features of windows in some units. Thread-safe."""
+    """Computes the features of windows, in the units of one recording. Thread-safe.
+
+    Attributes:
+        size: How many features a window has, in all channels together.
+    """
 
     def __init__(self, units: Units, bins: int) -> None:
-        self.units, self.bins, self._scratch = units, bins, Scratch()
+        self.units = units
+        self.bins = bins
         self.size = len(views_of(bins, len(units.sizes)))
-
-    def tiles(self, averages: Array, stride: int) -> Iterator[Array]:
-        """The features of the windows that start every `stride` bins, as (tiles, features * lanes).
-
-        Each batch overwrites the last. Lanes past the last window hold nothing of use.
-        """
-        tiles = -(-((averages.shape[1] - 2 * self.bins) // stride + 1) // LANES)
-        room, batch = LANES * (2 * self.bins + 1), 1 + _VALUES_AT_ONCE // (self.size * LANES)
-        *bench, out = self._scratch.kept(
-            "buffers",
-            lambda: [aligned(n, np.float32) for n in (room, room, room, batch * self.size * LANES)],
-        )
-        for done in range(0, tiles, batch):
-            some = out.reshape(batch, len(averages), -1)[: tiles - done]
-            describe_windows(
-                averages, done * LANES, stride, self.bins, self.units, Bench(*bench), some
-            )
-            yield some.reshape(len(some), -1)
+        self._tiles_per_batch = 1 + _FEATURES_PER_BATCH // (self.size * LANES)
+        self._scratch = Scratch()
 
     def features(self, averages: Array) -> Array:
-        """The features of windows that lie end to end, one in each row."""
-        rows = [
-            np.array(tiles.reshape(len(tiles), -1, LANES).swapaxes(1, 2)).reshape(-1, self.size)
-            for tiles in self.tiles(averages, 2 * self.bins)
-        ]
-        every = np.concatenate([np.empty((0, self.size), np.float32), *rows])
-        return every[: averages.shape[1] // (2 * self.bins)]
+        """The features of windows that lie end to end, one window in each row."""
+        stride = 2 * self.bins
+        batches = [np.empty((0, self.size), np.float32)]
+        for tiles in self.tiles(averages, stride):
+            by_window = tiles.reshape(len(tiles), -1, LANES).swapaxes(1, 2)
+            # The batch is copied, since the next one overwrites it.
+            batches.append(np.array(by_window).reshape(-1, self.size))
+        return np.concatenate(batches)[: self.window_count(averages, stride)]
+
+    def window_count(self, averages: Array, stride: int) -> int:
+        """How many windows fit in `averages` with their context, if one starts every `stride`."""
+        return int(max((averages.shape[1] - 2 * self.bins) // stride + 1, 0))
+
+    def tiles(self, averages: Array, stride: int) -> Iterator[Array]:
+        """The features of the windows that start every `stride` bins, in batches.
+
+        A batch is (tiles, features * lanes), with a window in each lane, and overwrites the batch
+        before it. Lanes past the last window hold nothing of use.
+        """
+        tile_count = math.ceil(self.window_count(averages, stride) / LANES)
+        bench, buffer = self._scratch.kept("buffers", self._new_buffers)
+        for done in range(0, tile_count, self._tiles_per_batch):
+            batch = buffer.reshape(self._tiles_per_batch, len(averages), -1)[: tile_count - done]
+            describe_windows(averages, done * LANES, stride, self.bins, self.units, bench, batch)
+            yield batch.reshape(len(batch), -1)
+
+    def _new_buffers(self) -> tuple[Bench, Array]:
+        """Scratch space for the kernel, and room for one batch of features."""
+        room = LANES * (2 * self.bins + 1)
+        bench = Bench(
+            aligned(room, np.float32), aligned(room, np.float32), aligned(room, np.float32)
+        )
+        return bench, aligned(self._tiles_per_batch * self.size * LANES, np.float32)

@@ -34,11 +34,19 @@ class Fitter:
     """
 
     def __init__(self, background: Array, units: Units, bins: int, counts: Array) -> None:
-        """`background` has the features of a window in each row. `counts` says which may count."""
+        """Prepare all that depends on the background alone.
+
+        Args:
+            background: The features of a window in each row.
+            units: The units in which those features were measured.
+            bins: How many bins a window is cut into.
+            counts: A mask of the features that may count.
+        """
         self._units = units
         self._bins = bins
-        self._size = len(counts)
+        self._feature_count = len(counts)
         self._centre = background.mean(axis=0, dtype=float)
+
         views = views_of(bins, len(units.sizes))
         variances = background.var(axis=0, dtype=float) * counts
         scales = view_scales(views, variances)
@@ -46,39 +54,36 @@ class Fitter:
         self._views = views[self._used]
         self._scales = scales[self._used]
         self._variances = variances[self._used] * self._scales**2
+
+        # The rows are scaled so that their outer products add up to the covariance.
         self._background = self._standard(background) / np.sqrt(len(background))
-        is_tall = len(background) >= len(self._used)
-        self._covariance = self._background.T @ self._background if is_tall else None
+        has_enough_windows = len(background) >= len(self._used)
+        self._covariance = self._background.T @ self._background if has_enough_windows else None
 
     def model(self, training: TrainingSet, matches: Array, trust: Array) -> Model:
         """The model of the examples, and of some matches that serve as further examples.
 
         Args:
+            training: The features of the examples, and of the windows to avoid.
             matches: The features of a match in each row.
             trust: How much each match counts, where an example counts 1.
         """
-        examples, framings, _ = training.copies.shape
-        wanted = self._standard(np.concatenate([*training.copies, matches]))
-        shares = np.append(np.full(examples * framings, 1 / framings), trust)
-        shares /= shares.sum()
-        mean = shares @ wanted
-        deviations = (wanted - mean) * np.sqrt(shares)[:, None]
+        mean, deviations = self._positive_class(training, matches, trust)
 
-        usual = self._by_view(self._variances)
+        # These are the mean squares from the examples to the background, and among the examples.
+        view_variances = self._mean_of_view(self._variances)
         between = self._variances + mean**2
-        within = (deviations**2).sum(axis=0) + LEAST_SPREAD * usual
-        # A feature that is the same everywhere keeps some relevance, as the ridge divides by it.
-        relevance = np.maximum(between, LEAST_SPREAD * usual) / within
-        weights = relevance * self._by_view(between) / self._by_view(within)
-        weights /= weights @ self._variances or 1.0
+        within = (deviations**2).sum(axis=0) + LEAST_SPREAD * view_variances
 
-        # The discriminant is to give 0 for rivals and rejected windows, as for the background.
-        # All rivals together weigh as much as the background does.
-        rivals = self._standard(training.rivals) / np.sqrt(max(len(training.rivals), 1))
-        rejected = self._standard(training.rejected) * np.sqrt(REJECTED_WEIGHT / KEPT_FRAMINGS)
-        ridge = SHRINKAGE * usual * (relevance @ self._variances) / relevance
-        direction = self._solved(np.concatenate([deviations, rivals, rejected]), ridge, mean)
-        direction = self._in_full(direction / (direction @ mean or 1.0) * self._scales)
+        # A feature that is the same everywhere keeps some relevance, as the ridge divides by it.
+        relevance = np.maximum(between, LEAST_SPREAD * view_variances) / within
+        weights = relevance * self._mean_of_view(between) / self._mean_of_view(within)
+        weighted_variance = weights @ self._variances
+        if weighted_variance:
+            weights /= weighted_variance
+
+        ridge = SHRINKAGE * view_variances * (relevance @ self._variances) / relevance
+        direction = self._discriminant(training, mean, deviations, ridge)
         return Model(
             bins=self._bins,
             levels=self._units.levels,
@@ -88,7 +93,7 @@ class Fitter:
             is_sized=self._units.is_sized,
             direction=direction,
             offset=-float(direction @ self._centre),
-            weights=self._in_full(weights * self._scales**2),
+            weights=self._for_all_features(weights * self._scales**2),
             like=training.like,
             unlike=np.concatenate([training.unlike, training.rivals]),
             rejected=training.rejected,
@@ -106,23 +111,53 @@ class Fitter:
                 foreign.add(VIEWS[view])
         return foreign
 
+    def _positive_class(
+        self, training: TrainingSet, matches: Array, trust: Array
+    ) -> tuple[Array, Array]:
+        """The weighted mean of the examples and the matches, and their deviations from it.
+
+        The deviations are scaled so that their outer products add up to the covariance.
+        """
+        example_count, framing_count, _ = training.copies.shape
+        positives = self._standard(np.concatenate([*training.copies, matches]))
+        shares = np.append(np.full(example_count * framing_count, 1 / framing_count), trust)
+        shares /= shares.sum()
+        mean = shares @ positives
+        return mean, (positives - mean) * np.sqrt(shares)[:, None]
+
+    def _discriminant(
+        self, training: TrainingSet, mean: Array, deviations: Array, ridge: Array
+    ) -> Array:
+        """Fisher's direction for raw features, along which the examples lie 1 from the background.
+
+        It is to give 0 for rivals and rejected windows, as it does for the background.
+        """
+        # All rivals together weigh as much as the background does.
+        rivals = self._standard(training.rivals) / np.sqrt(max(len(training.rivals), 1))
+        rejected = self._standard(training.rejected) * np.sqrt(REJECTED_WEIGHT / KEPT_FRAMINGS)
+        direction = self._solve(np.concatenate([deviations, rivals, rejected]), ridge, mean)
+        separation = direction @ mean
+        if separation:
+            direction = direction / separation
+        return self._for_all_features(direction * self._scales)
+
     def _standard(self, features: Array) -> Array:
         return np.asarray((features - self._centre)[:, self._used] * self._scales)
 
-    def _in_full(self, values: Array) -> Array:
+    def _for_all_features(self, values: Array) -> Array:
         """A value for every feature, with 0 for those that do not count."""
-        full = np.zeros(self._size, np.float32)
+        full = np.zeros(self._feature_count, np.float32)
         full[self._used] = values
         return full
 
-    def _by_view(self, values: Array) -> Array:
-        """For each feature, the mean over its view."""
+    def _mean_of_view(self, values: Array) -> Array:
+        """For each feature, the mean of `values` over the features of its view."""
         totals = np.bincount(self._views, values)
         sizes = np.bincount(self._views)
         return np.asarray(totals[self._views] / sizes[self._views])
 
-    def _solved(self, rows: Array, ridge: Array, mean: Array) -> Array:
-        """`mean` over the background's covariance, plus that of the `rows`, plus the `ridge`."""
+    def _solve(self, rows: Array, ridge: Array, mean: Array) -> Array:
+        """Solve (the background's covariance + rows.T @ rows + diag(ridge)) x = mean."""
         if self._covariance is not None:
             return np.linalg.solve(self._covariance + rows.T @ rows + np.diag(ridge), mean)
         # With many channels there are fewer windows than features, so Woodbury's identity is used.

@@ -1,14 +1,14 @@
-"""The learned score: what a window costs under a model that was fitted to examples.
+"""The terms of the learned cost, which is what a window costs under a model of some examples.
 
-    (LEAST_DISTANCE + its distance from the nearest examples)       in the model's weighted features
+    COST_SCALE
+    x (LEAST_DISTANCE + its distance from the nearest examples)     in the model's weighted features
     x exp(DISCRIMINANT_WEIGHT x its shortfall on the discriminant)  more than an example is no fault
     x (LEAST_WARP + its DTW cost) ^ WARP_POWER
     x (1 + (its DTW cost / the tolerance) ^ 2)                      only where the shape repeats
     x a charge for its length, and one for being near a counter-example
 
-A model that saw no real background may only raise the cost of a shape. A near-copy of an example
-costs no more than `copy_costs` says, whatever its units. The score is 1 / (1 + cost). `fitting.py`
-makes the model.
+The score is 1 / (1 + cost). DTW costs here are in units of the shape score, so each is about 1 less
+a correlation. A model that saw no real background may only raise the cost of a shape.
 """
 
 import math
@@ -24,140 +24,185 @@ from ..support.rounding import SCORE_DECIMALS
 from .default import FAR_BETTER
 from .features import FEATURE_FLOOR, Describer, looks_ahead
 
-# It makes a typical match score about 0.9.
+# This factor on every cost makes a typical match score about 0.9.
 COST_SCALE = 0.15
-# Nearer than this, in the background's variance, is all alike.
+# Windows that are nearer to an example than this, in the background's variance, are all alike.
 LEAST_DISTANCE = 0.05
-# On the log cost, for the whole way from the examples to the background.
+# The log cost grows by this much over the whole way from the examples to the background.
 DISCRIMINANT_WEIGHT = 4.0
-# DTW counts for much only where shapes nearly repeat.
+# DTW costs that are well under this are all alike.
 LEAST_WARP = 0.02
+# The DTW cost is raised to this low power, so it counts for much only where shapes nearly repeat.
 WARP_POWER = 0.3
-# On the log cost, for the squared log ratio, unless a duration was given.
+# The log cost grows by this times the squared log ratio of a window's length to an example's.
 LENGTH_WEIGHT = 1.0
-# On the log cost, for lying wholly on a counter-example's side.
+# The log cost grows by this much for a window that lies wholly on a counter-example's side.
 UNLIKE_LOG_WEIGHT = 2.0
-# With no background, a window costs at least so many times its DTW cost.
+# Under a model that saw no background, a window costs at least this many times its DTW cost.
 BLIND_FACTOR = 1.5
-# On a near-copy's DTW cost, and the most that is near.
-COPY_FACTOR = 10.0
-FURTHEST_COPY = 0.02
-# How much a learned model makes of the mirror image that follows a window.
+# Clipping a share off a window raises its cost by that share of this many times the cost, so that
+# the clipped window stays second best.
+CLIP_FACTOR = 1.5
+# Clipping a share off a window also adds that share of this cost, which even a perfect match pays.
+CLIP_COST = 0.015
+# Where a mirror image stands in for what follows a window, its features keep this share of weight.
 MIRROR_TRUST = 0.5
 
 
 def describer_of(model: Model) -> Describer:
-    usual = (model.levels, model.level_spreads, model.sizes, model.energies)
-    return Describer(Units(*usual, FEATURE_FLOOR, model.is_sized), model.bins)
+    """The describer that gives features in the units in which a model was fitted."""
+    units = Units(
+        model.levels,
+        model.level_spreads,
+        model.sizes,
+        model.energies,
+        FEATURE_FLOOR,
+        model.is_sized,
+    )
+    return Describer(units, model.bins)
 
 
-def without_sequel(model: Model) -> Model:
+def causal_model(model: Model) -> Model:
     """The model for windows after which nothing is known, so that their mirror image stands in.
 
-    That counts only in part. For the rest, what follows is taken to be like the examples' own.
+    The mirror image counts only in part. For the rest, what follows a window is taken to be like
+    what follows the examples.
     """
-    doubts = looks_ahead(model.bins, len(model.levels)) * np.float32(1 - MIRROR_TRUST)
-    offset = model.offset + float(model.like.mean(axis=0) @ (doubts * model.direction))
-    direction, weights = ((1 - doubts) * one for one in (model.direction, model.weights))
-    return replace(model, direction=direction, offset=offset, weights=weights)
-
-
-class LearnedScorer:
-    """Computes the part of the learned cost that a window's features settle. Thread-safe."""
-
-    def __init__(self, model: Model) -> None:
-        self.model, self.describer = model, describer_of(model)
-        self._centres = np.concatenate([model.like, model.unlike])
-        self._caps = np.full_like(model.weights, np.inf) if model.caps is None else model.caps
-
-    def costs(self, averages: Array, stride: int, contrasts: bool = True) -> Array:
-        """The costs of the windows that start every `stride` bins.
-
-        Unless it `contrasts` them with the counter-examples, they may be too low.
-        """
-        centres = self._centres if contrasts else self.model.like
-        return self._costs(self._compared(averages, stride, centres))
-
-    def costs_of(self, features: Array) -> Array:
-        """The costs of windows whose features are at hand, one in each row."""
-        return self._costs(self._compare(_tiled(features), self._centres)[:, : len(features)])
-
-    def _costs(self, compared: Array) -> Array:
-        like = len(self.model.like)
-        distances = compared[1 : 1 + like] + np.float32(LEAST_DISTANCE)
-        near = distances[0] if like == 1 else np.sqrt(like / sum(1 / (distances * distances)))
-        shortfalls = np.clip(np.float32(1 - self.model.offset) - compared[0], 0, 10)
-        costs = COST_SCALE * near * np.exp(DISCRIMINANT_WEIGHT * shortfalls)
-        return np.asarray(costs * self._contrast(compared[1:]), float)
-
-    def rival_factors(self, averages: Array) -> Array | float:
-        """The charges for being near a counter-example, of windows that lie end to end."""
-        return self._contrast(self._compared(averages, 2 * self.model.bins, self._centres)[1:])
-
-    def _compared(self, averages: Array, stride: int, centres: Array) -> Array:
-        parts = [self._compare(tiles, centres) for tiles in self.describer.tiles(averages, stride)]
-        windows = max((averages.shape[1] - 2 * self.model.bins) // stride + 1, 0)
-        return np.hstack([np.empty((1 + len(centres), 0), np.float32), *parts])[:, :windows]
-
-    def _compare(self, tiles: Array, centres: Array) -> Array:
-        """Each window's discriminant, and then its distance from each of the centres."""
-        model, out = self.model, np.empty((1 + len(centres), LANES * len(tiles)), np.float32)
-        compare_features(tiles, model.direction, model.weights, self._caps, centres, out)
-        return out
-
-    def _contrast(self, distances: Array) -> Array | float:
-        """The charge for a window's side: -1 at its nearest example, 1 at its counter-example.
-
-        Unlike a ratio of the distances, that is not blurred by noise, which adds to both alike.
-        """
-        like, unlike = np.split(distances, [len(self.model.like)])
-        if not len(unlike):
-            return 1.0
-        near, rival = like.min(axis=0), unlike.min(axis=0)
-        sides = (near - rival) / self._apart[unlike.argmin(axis=0), like.argmin(axis=0)]
-        factors = np.exp(UNLIKE_LOG_WEIGHT * np.clip(sides, 0, 1))
-        return np.where(near <= FAR_BETTER * (rival + LEAST_DISTANCE), factors, math.inf)
-
-    @cached_property
-    def _apart(self) -> Array:
-        """The distance from each counter-example to each example."""
-        return np.maximum(self._compare(_tiled(self.model.unlike), self.model.like)[1:].T, 1e-6)
-
-
-def _tiled(features: Array) -> Array:
-    """Rows of features, as (tiles, features * lanes)."""
-    padded = np.pad(features, ((0, -len(features) % LANES), (0, 0)))
-    lanes = padded.reshape(-1, LANES, features.shape[1]).swapaxes(1, 2)
-    return np.ascontiguousarray(lanes).reshape(len(lanes), LANES * features.shape[1])
-
-
-def with_warping(model: Model, costs: Array, warps: Array) -> Array:
-    """The costs, given each window's DTW cost, which is 1 less a correlation."""
-    costs = costs * (LEAST_WARP + warps) ** WARP_POWER * misfit_factors(warps, model.tolerance)
-    return np.asarray(costs if model.has_background else np.maximum(costs, BLIND_FACTOR * warps))
-
-
-def misfit_factors(warps: Array, tolerance: float) -> Array:
-    return np.asarray(1 + (warps / tolerance) ** 2)
-
-
-def length_factors(lengths: Array, own_lengths: Array) -> Array:
-    """The factors for the squared log ratio to the nearest example's length, if there is any."""
-    if not len(own_lengths):
-        return np.ones(len(lengths))
-    return np.asarray(
-        np.exp(LENGTH_WEIGHT * np.min(np.log(lengths / own_lengths[:, None]) ** 2, axis=0))
+    discounts = looks_ahead(model.bins, len(model.levels)) * np.float32(1 - MIRROR_TRUST)
+    examples_part = float(model.like.mean(axis=0) @ (discounts * model.direction))
+    return replace(
+        model,
+        direction=(1 - discounts) * model.direction,
+        offset=model.offset + examples_part,
+        weights=(1 - discounts) * model.weights,
     )
 
 
-def copy_costs(costs: Array) -> Array:
-    """The costs of near-copies, from their DTW costs. They reach infinity at `FURTHEST_COPY`."""
-    return np.asarray(COPY_FACTOR * costs / np.maximum(1 - costs / FURTHEST_COPY, 1e-300))
+class LearnedScorer:
+    """Computes the terms of the learned cost that a window's features settle. Thread-safe.
+
+    Those are its distance from the examples, its shortfall on the discriminant, and the charge for
+    being near a counter-example. Windows come either as features, or as *averages*: the bins of
+    each window and of its context, as (channels, bins).
+
+    A *comparison* has a column for each window. Its first row is the discriminant, without the
+    model's offset. The others are the distances from the examples, and then from any
+    counter-examples.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._describer = describer_of(model)
+        self._like_and_unlike = np.concatenate([model.like, model.unlike])
+        self._caps = np.full_like(model.weights, np.inf) if model.caps is None else model.caps
+
+    def costs_of(self, features: Array) -> Array:
+        """The costs of windows whose features are at hand, one in each row."""
+        comparison = self._compare_tiles(_as_tiles(features), self._like_and_unlike)
+        return self._costs(comparison[:, : len(features)])
+
+    def window_costs(self, averages: Array) -> Array:
+        """The costs of windows that lie end to end in `averages`."""
+        return self._costs(self._compare_windows(averages))
+
+    def probe_costs(self, averages: Array, stride: int) -> Array:
+        """The costs of the windows that start every `stride` bins, ignoring counter-examples.
+
+        They may therefore be too low, but never too high.
+        """
+        return self._costs(self._compare(averages, stride, self.model.like))
+
+    def counter_example_factors(self, averages: Array) -> Array | float:
+        """The charge for being near a counter-example, for windows that lie end to end."""
+        return self._counter_example_factors(self._compare_windows(averages)[1:])
+
+    def _costs(self, comparison: Array) -> Array:
+        discriminants = comparison[0]
+        distances = comparison[1:]
+        example_count = len(self.model.like)
+
+        to_examples = distances[:example_count] + np.float32(LEAST_DISTANCE)
+        if example_count == 1:
+            mean_distances = to_examples[0]
+        else:
+            # This is the power mean of order -2, in which the nearest examples count most.
+            mean_distances = np.sqrt(example_count / sum(1 / (to_examples * to_examples)))
+
+        # The upper limit keeps the exponential within the range of float32.
+        shortfalls = np.clip(np.float32(1 - self.model.offset) - discriminants, 0, 10)
+        costs = COST_SCALE * mean_distances * np.exp(DISCRIMINANT_WEIGHT * shortfalls)
+        return np.asarray(costs * self._counter_example_factors(distances), float)
+
+    def _counter_example_factors(self, distances: Array) -> Array | float:
+        """The charge for each window's side, which is infinite if a counter-example is far nearer.
+
+        A window's *side* is -1 at its nearest example, and 1 at its nearest counter-example. Unlike
+        a ratio of the two distances, it is not blurred by noise, which adds to both alike.
+        """
+        to_like, to_unlike = np.split(distances, [len(self.model.like)])
+        if not len(to_unlike):
+            return 1.0
+        nearest_like = to_like.min(axis=0)
+        nearest_unlike = to_unlike.min(axis=0)
+        separations = self._separations[to_unlike.argmin(axis=0), to_like.argmin(axis=0)]
+        sides = (nearest_like - nearest_unlike) / separations
+        factors = np.exp(UNLIKE_LOG_WEIGHT * np.clip(sides, 0, 1))
+        is_kept = nearest_like <= FAR_BETTER * (nearest_unlike + LEAST_DISTANCE)
+        return np.where(is_kept, factors, math.inf)
+
+    @cached_property
+    def _separations(self) -> Array:
+        """The distance from each counter-example to each example, which is never quite 0."""
+        comparison = self._compare_tiles(_as_tiles(self.model.unlike), self.model.like)
+        return np.maximum(comparison[1:].T, 1e-6)
+
+    def _compare_windows(self, averages: Array) -> Array:
+        """The comparison of windows that lie end to end with the examples and counter-examples."""
+        return self._compare(averages, 2 * self.model.bins, self._like_and_unlike)
+
+    def _compare(self, averages: Array, stride: int, references: Array) -> Array:
+        """The comparison of the windows that start every `stride` bins with rows of features."""
+        batches = [np.empty((1 + len(references), 0), np.float32)]
+        for tiles in self._describer.tiles(averages, stride):
+            batches.append(self._compare_tiles(tiles, references))
+        return np.hstack(batches)[:, : self._describer.window_count(averages, stride)]
+
+    def _compare_tiles(self, tiles: Array, references: Array) -> Array:
+        """The comparison of every lane of some tiles with rows of features."""
+        model = self.model
+        comparison = np.empty((1 + len(references), LANES * len(tiles)), np.float32)
+        compare_features(tiles, model.direction, model.weights, self._caps, references, comparison)
+        return comparison
 
 
-def furthest_copy(max_cost: float) -> float:
-    """The DTW cost of a near-copy that costs `max_cost`."""
-    return 1 / (COPY_FACTOR / max(max_cost, 1e-300) + 1 / FURTHEST_COPY)
+def _as_tiles(features: Array) -> Array:
+    """Rows of features in the kernels' layout, which is (tiles, features * lanes)."""
+    window_count, feature_count = features.shape
+    padded = np.pad(features, ((0, -window_count % LANES), (0, 0)))
+    tiles = padded.reshape(-1, LANES, feature_count).swapaxes(1, 2)
+    return np.ascontiguousarray(tiles).reshape(len(tiles), LANES * feature_count)
+
+
+def with_warping(model: Model, costs: Array, warps: Array) -> Array:
+    """The costs with their terms for DTW, given each window's DTW cost in `warps`."""
+    misfit_factors = 1 + (warps / model.tolerance) ** 2
+    costs = costs * (LEAST_WARP + warps) ** WARP_POWER * misfit_factors
+    if not model.has_background:
+        costs = np.maximum(costs, BLIND_FACTOR * warps)
+    return np.asarray(costs)
+
+
+def length_factors(lengths: Array, own_lengths: Array) -> Array:
+    """The charge for each length's ratio to the nearest of the examples' own, if any are given."""
+    if not len(own_lengths):
+        return np.ones(len(lengths))
+    squared_log_ratios = np.log(lengths / own_lengths[:, None]) ** 2
+    return np.asarray(np.exp(LENGTH_WEIGHT * squared_log_ratios.min(axis=0)))
+
+
+def clipped_costs(costs: Array, share: float) -> Array:
+    """What windows cost once that share of their length has been clipped off their margins."""
+    return np.asarray(costs + share * (CLIP_FACTOR * costs + CLIP_COST))
 
 
 def scores_of(costs: Array) -> Array:

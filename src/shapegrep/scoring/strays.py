@@ -19,7 +19,7 @@ CROWDED_RATIO = 0.8
 
 
 def stray_examples(model: Model, background: Array) -> Array:
-    """Which of a model's examples are strays, given the features of the background's windows.
+    """A mask of a model's examples that are strays, given the features of the background's windows.
 
     The first example says what is sought, so it is never one. Of two, neither can be outvoted.
     """
@@ -28,8 +28,11 @@ def stray_examples(model: Model, background: Array) -> Array:
     to_examples = squared_distances(model.like, model.like, model.weights)
     np.fill_diagonal(to_examples, np.inf)
     to_background = squared_distances(model.like, background, model.weights)
-    is_nearer = to_background < to_examples.min(axis=1, keepdims=True)
-    radii = np.quantile(to_background, NEIGHBOURHOOD, axis=1)
-    is_stray = (is_nearer.mean(axis=1) > NEARER_SHARE) & (radii < CROWDED_RATIO * np.median(radii))
+
+    is_nearer_than_examples = to_background < to_examples.min(axis=1, keepdims=True)
+    is_apart = is_nearer_than_examples.mean(axis=1) > NEARER_SHARE
+    neighbourhood_radii = np.quantile(to_background, NEIGHBOURHOOD, axis=1)
+    is_ordinary = neighbourhood_radii < CROWDED_RATIO * np.median(neighbourhood_radii)
+    is_stray = is_apart & is_ordinary
     is_stray[0] = False
     return np.asarray(is_stray)

@@ -1,4 +1,8 @@
-"""Turns examples and counter-examples into the features that a model is fitted to."""
+"""Turns examples and counter-examples into the features that a model is fitted to.
+
+A window's ends are never exact, so each is seen in several *framings*. A framing is a start, a
+middle and an end, as shares of the window's own length. Moving them shifts, stretches and warps it.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,7 +24,7 @@ COPY_JITTER = 0.04
 # A counter-example is one however it is framed, so this many of its framings are kept.
 KEPT_FRAMINGS = 4
 
-# A framing is a start, a middle and an end, as shares of the example's own length.
+# This framing leaves a window as it was given.
 _AS_GIVEN = np.array([[0.0, 0.5, 1.0]])
 # These are the framings that a search would try. The middle one is `_AS_GIVEN`.
 _SEARCHED_FRAMINGS = np.array(
@@ -37,12 +41,13 @@ class TrainingWindows(NamedTuple):
 
     A counter-example shows another kind of event, so whatever lies near it is to sink. A window
     that was rejected in a review lies at the very edge of the pattern's own kind, with true events
-    beside it. So it only turns the discriminant.
+    beside it. So it only turns the discriminant. The rivals are the examples of other patterns
+    that are sought at once.
     """
 
     like: Sequence[Context]
     unlike: Sequence[Context]
-    rivals: Sequence[Context]  # The examples of other patterns that are sought at once.
+    rivals: Sequence[Context]
     rejected: Sequence[Context]
 
     @property
@@ -52,12 +57,19 @@ class TrainingWindows(NamedTuple):
 
 
 class TrainingSet(NamedTuple):
-    """The features of the training windows."""
+    """The features of the training windows.
 
-    copies: Array  # (examples, framings, features). The first framing is the example as given.
-    unlike: Array  # (windows, features), with several framings of each counter-example.
-    rivals: Array  # (windows, features), with several framings of each rival.
-    rejected: Array  # (windows, features), with several framings of each rejected window.
+    Attributes:
+        copies: The examples, as (examples, framings, features). The first framing is as given.
+        unlike: Several framings of each counter-example, one in each row.
+        rivals: Several framings of each rival, one in each row.
+        rejected: Several framings of each rejected window, one in each row.
+    """
+
+    copies: Array
+    unlike: Array
+    rivals: Array
+    rejected: Array
 
     @property
     def like(self) -> Array:
@@ -71,64 +83,78 @@ class TrainingSet(NamedTuple):
 
 def training_set(windows: TrainingWindows, by_time: bool, describer: Describer) -> TrainingSet:
     """The features of the examples and their copies, and of the others in every framing."""
-
-    def features(contexts: Sequence[Context], framings: Array) -> Array:
-        every = [np.empty((len(describer.units.sizes), 0))]
-        for context in contexts:
-            averages = _averages(context, by_time, describer.bins, framings)
-            if not describer.units.is_sized:  # Its units may be beyond float32's range.
-                sizes = deviation(averages.T)
-                averages *= (describer.units.sizes / np.where(sizes, sizes, 1))[:, None]
-            every.append(averages)
-        return describer.features(np.hstack(every))
-
     # Each move also comes reversed, so that the copies are centred on the example.
     moves = np.random.default_rng(0).normal(0, COPY_JITTER, size=(COPIES // 2, 3))
-    framings = _AS_GIVEN + np.vstack([np.zeros(3), moves, -moves])
-    copies = features(windows.like, framings)
+    copy_framings = _AS_GIVEN + np.vstack([np.zeros(3), moves, -moves])
+    copies = _features(windows.like, copy_framings, by_time, describer)
     return TrainingSet(
-        copies=copies.reshape(len(windows.like), len(framings), -1),
-        unlike=features(windows.unlike, _SEARCHED_FRAMINGS),
-        rivals=features(windows.rivals, _SEARCHED_FRAMINGS),
-        rejected=features(windows.rejected, _SEARCHED_FRAMINGS),
+        copies=copies.reshape(len(windows.like), len(copy_framings), -1),
+        unlike=_features(windows.unlike, _SEARCHED_FRAMINGS, by_time, describer),
+        rivals=_features(windows.rivals, _SEARCHED_FRAMINGS, by_time, describer),
+        rejected=_features(windows.rejected, _SEARCHED_FRAMINGS, by_time, describer),
     )
 
 
 def most_deceptive(framed: Array, costs: Array) -> Array:
-    """Of each counter-example's framings, its own and those that look most like the examples."""
-    framings = len(_SEARCHED_FRAMINGS)
-    costs = costs.reshape(-1, framings).copy()
-    costs[:, framings // 2] = -1
+    """Of each counter-example's framings, its own and those that look most like the examples.
+
+    Args:
+        framed: The features of every framing of each counter-example, one in each row.
+        costs: The cost of each row under a model of the examples.
+    """
+    framing_count = len(_SEARCHED_FRAMINGS)
+    costs = costs.reshape(-1, framing_count).copy()
+    # The middle framing is the window as it was given, and a negative cost always keeps it.
+    costs[:, framing_count // 2] = -1
     cheapest = np.argsort(costs, axis=1, kind="stable")[:, :KEPT_FRAMINGS]
-    rows = cheapest + framings * np.arange(len(cheapest))[:, None]
+    rows = cheapest + framing_count * np.arange(len(cheapest))[:, None]
     return np.asarray(framed[rows.ravel()])
 
 
-def own_averages(examples: Sequence[Context], by_time: bool, bins: int) -> Array:
-    """The bins of the examples as they were given, end to end."""
-    return np.hstack([_averages(example, by_time, bins, _AS_GIVEN) for example in examples])
+def example_averages(examples: Sequence[Context], by_time: bool, bins: int) -> Array:
+    """The averages of the examples as they were given, end to end."""
+    return np.hstack([_averages(example, _AS_GIVEN, by_time, bins) for example in examples])
 
 
-def _averages(example: Context, by_time: bool, bins: int, framings: Array) -> Array:
-    """The bins of an example in each framing, end to end."""
-    series, lead, size = example
+def _features(
+    windows: Sequence[Context], framings: Array, by_time: bool, describer: Describer
+) -> Array:
+    """The features of each window in each framing, one in each row."""
+    usual_sizes = describer.units.sizes
+    all_averages = [np.empty((len(usual_sizes), 0))]
+    for window in windows:
+        averages = _averages(window, framings, by_time, describer.bins)
+        if not describer.units.is_sized:
+            # Its units may be beyond the range of float32, so it is brought to the usual size.
+            sizes = deviation(averages.T)
+            averages *= (usual_sizes / np.where(sizes, sizes, 1))[:, None]
+        all_averages.append(averages)
+    return describer.features(np.hstack(all_averages))
+
+
+def _averages(window: Context, framings: Array, by_time: bool, bins: int) -> Array:
+    """The averages of one window in each framing, end to end."""
+    series, rows_before, size = window
     present = np.flatnonzero(series.is_present)
     if by_time and series.times is not None:
         positions = Axis.of_times(series.times).positions(present)
     else:
         positions = Axis(len(series)).positions(present)
-    start, end = positions[(present >= lead) & (present < lead + size)][[0, -1]]
     stretch = as_stretch(np.ascontiguousarray(series.columns[present].T, float), positions)
-    # Each framing is two runs of bins, one on each side of its middle.
+
+    is_inside = (present >= rows_before) & (present < rows_before + size)
+    start, end = positions[is_inside][[0, -1]]
     places = start + (end - start) * framings
-    halves = 2 * len(framings)
+
+    # Each framing is two runs of bins, one on each side of its middle.
+    run_count = 2 * len(framings)
     runs = Runs(
-        np.zeros(halves, np.int64),
-        places[:, 1].repeat(2),
-        np.diff(places).ravel() * (2 / bins),
-        np.resize(np.array([-bins, 0], np.int64), halves),
-        np.full(halves, bins, np.int64),
-        np.full(halves, positions[0]),
-        np.full(halves, positions[-1]),
+        parts=np.zeros(run_count, np.int64),
+        anchors=places[:, 1].repeat(2),
+        widths=np.diff(places).ravel() * (2 / bins),
+        first_bins=np.resize(np.array([-bins, 0], np.int64), run_count),
+        sizes=np.full(run_count, bins, np.int64),
+        lows=np.full(run_count, positions[0]),
+        highs=np.full(run_count, positions[-1]),
     )
     return averages_of(stretch, runs)
