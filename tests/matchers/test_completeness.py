@@ -8,7 +8,10 @@ from cases import HEAD_AND_SHOULDERS, drawn, walk
 import shapegrep as sg
 from shapegrep.engine.whole_shape import WholeShape
 
-ROWS, LENGTHS, SEEDS = 220, range(30, 51), range(10)
+ROWS = 220
+LENGTHS = range(30, 51)
+SEEDS = range(10)
+ROUNDING = 1e-9
 EXAMPLE = walk(40, seed=99)
 
 
@@ -44,25 +47,30 @@ def example_score(positions, values, _):
     return 1 - naive.reduced_cost(positions, values, EXAMPLE_BINS, 3, "z", 20) / 64
 
 
-@pytest.mark.parametrize(
-    ("pattern", "score", "most"),
-    [(sg.sketch(HEAD_AND_SHOULDERS), sketch_score, 0.01), (EXAMPLE, example_score, 0.025)],
-)
-def test_the_best_match_is_nearly_the_best_of_every_window(monkeypatch, pattern, score, most):
-    # The naive scorer knows only costs, so here no window is dropped for lacking a leg.
-    monkeypatch.setattr(WholeShape, "of", lambda *_: None)
-    gaps = []
+def shortfalls_of(pattern, score_of):
+    """For each walk, how much less the search's best match scores than the best of every window."""
+    method = sg.DTW(resolution=32, shape_only=True)
+    shortfalls = []
     for seed in SEEDS:
         values = walk(ROWS, seed)
-        (best,) = best_of_every_window(values, score, 1)
-        ours = sg.search(
-            values, pattern, duration=(30, 50), method=sg.DTW(resolution=32, shape_only=True), top=1
-        )
-        gaps.append(best[2] - ours[0].score)
-    print("shortfalls:", np.round(gaps, 4))
-    assert min(gaps) > -1e-9  # Nothing can beat every window.
-    assert np.mean(np.array(gaps) < 1e-9) >= 0.5
-    assert max(gaps) < most
+        ((_, _, best_score),) = best_of_every_window(values, score_of, 1)
+        (match,) = sg.search(values, pattern, duration=(30, 50), method=method, top=1)
+        shortfalls.append(best_score - match.score)
+    print("shortfalls:", np.round(shortfalls, 4))
+    assert min(shortfalls) > -ROUNDING  # Nothing can beat every window.
+    return np.array(shortfalls)
+
+
+def test_an_example_s_best_match_is_the_best_of_every_window_in_all_ten_walks():
+    assert shortfalls_of(EXAMPLE, example_score).max() < ROUNDING
+
+
+def test_a_sketch_s_best_match_is_the_best_in_nine_walks_and_within_a_hundredth(monkeypatch):
+    # The naive scorer knows only costs, so here no window is dropped for lacking a leg.
+    monkeypatch.setattr(WholeShape, "of", lambda *_: None)
+    shortfalls = shortfalls_of(sg.sketch(HEAD_AND_SHOULDERS), sketch_score)
+    assert np.count_nonzero(shortfalls < ROUNDING) >= 9
+    assert shortfalls.max() < 0.01
 
 
 def test_a_model_s_best_match_lies_on_the_best_of_every_window():
@@ -85,8 +93,8 @@ def test_a_model_s_best_match_lies_on_the_best_of_every_window():
         same.append(min(last, ours.end_row) - max(first, ours.start_row) > 30)
         gaps.append(1 / (1 + cost) - ours.score)
     print("shortfalls:", np.round(gaps, 4))
-    assert sum(same) >= 5
-    assert np.median(gaps) < 0.1
+    assert all(same)
+    assert np.median(gaps) < 0.015
 
 
 @pytest.mark.parametrize("duration", [(40, 160), 80])
