@@ -60,7 +60,7 @@ def _first_fitting_row(grid: CellGrid) -> int:
     is_misfit = _misfits(grid)
     has_data = (grid.is_data_column & ~is_misfit & (grid.kinds != EMPTY)).any(axis=1)
     has_time = (grid.is_time_column & (grid.kinds == TIME)).any(axis=1)
-    # A header has no data, and different names over most of the columns that do.
+    # A header holds no data, and has distinct names over most of the columns of data.
     fewest_names = max(2, 0.6 * np.sum(grid.is_data_column))
 
     def is_header(row: int) -> bool:
@@ -79,7 +79,8 @@ def _first_fitting_row(grid: CellGrid) -> int:
 
     is_below_header = False
     for row in candidates:
-        # A misfit is excused by a proper time or, in a table without times, by a header above.
+        # A row with a misfit is still data if it has a proper time. In a table without times, it
+        # is still data if a header stands above it.
         is_excused = has_time[row] or (is_below_header and not grid.has_times)
         fits = has_data[row] and (is_excused or not is_misfit[row].any())
         if fits and not new_header_follows(row):

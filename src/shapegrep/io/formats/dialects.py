@@ -17,7 +17,7 @@ _ONE_COLUMN = "\t"
 # These are the other separators, by preference. A comma comes last, as it may be a decimal mark.
 _SEPARATORS = "\t;|,"
 
-# This matches a whole cell in single quotes, but not the apostrophe in it's or in 1'234.
+# This matches a whole cell in single quotes, but not an apostrophe as in 1'234.
 _SINGLE_QUOTED_CELL = re.compile(
     r"""
     (?<! [^\s,;|] )                    # The cell starts the line, or follows a separator.
@@ -26,7 +26,7 @@ _SINGLE_QUOTED_CELL = re.compile(
     """,
     re.VERBOSE,
 )
-# This matches what is hidden from the sniffer.
+# This matches text in double quotes, or a quote of either kind on its own.
 _QUOTED_TEXT_OR_STRAY_QUOTE = re.compile(r"\"[^\"]*\"|['\"]")
 # Removing what this matches leaves the tabs, semicolons and bars, which no number holds.
 _ALL_BUT_SURE_SEPARATORS = re.compile(r"[^\t;|]")

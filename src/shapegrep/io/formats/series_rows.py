@@ -50,6 +50,7 @@ _NO_READING = "N"
 _METER_THEN_DAY = re.compile(rf"^{_METER_RECORD}([,;\t]).*\n{_DAY_RECORD}\1\d{{8}}\1", re.MULTILINE)
 # The first meter and day are sought in this many lines, since titles may stand above them.
 _MAX_TITLE_LINES = 20
+# NEM12 divides a day of this many minutes into equal intervals.
 _MINUTES_IN_A_DAY = 1440
 
 # This holds a day's readings under the key of their series and the date.

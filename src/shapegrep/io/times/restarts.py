@@ -20,9 +20,9 @@ def first_restart(times: Array, values: Array) -> int | None:
     if not (steps < 0).any() or is_shuffled(steps):
         return None
     recording = _Recording(times, values, steps)
-    for run in recording.suspect_runs[:_MAX_RUNS_EXAMINED]:
-        if recording.restarts_at(slice(*run.tolist())):
-            return int(run[0])
+    for start, stop in recording.suspect_runs[:_MAX_RUNS_EXAMINED].tolist():
+        if recording.restarts_at(slice(start, stop)):
+            return int(start)
     return None
 
 
@@ -74,7 +74,10 @@ class _Recording:
         return bool(is_about_an_hour and self._elapsed[run.start] > 0)
 
     def _repeats_samples(self, run: slice, covered: Array) -> bool:
-        """Tell whether the run repeats the earlier rows that it covers, as two downloads may."""
+        """Tell whether the run repeats earlier samples, as where two downloads overlap.
+
+        `covered` holds the earlier rows whose times lie within those of the run.
+        """
         if not len(covered):
             return False
         counterparts = run.start + self._times[run].searchsorted(self._times[covered])
