@@ -1,6 +1,6 @@
 """Copies a large table into plain arrays on disk, a piece at a time.
 
-Each piece passes three stages: `_PieceReader` parses it, `_TimeMender` deals with missing and
+Each piece passes three stages: `_PieceReader` parses it, `_TimeCleaner` deals with missing and
 repeated times, and `_write` appends it to the arrays.
 """
 
@@ -45,7 +45,7 @@ class TableCopy(NamedTuple):
 def copy_table(parser: TableParser, folder: Path) -> TableCopy:
     """Copy the parser's table into a folder. Raises `OutOfOrder` if its times go back."""
     reader = _PieceReader(parser)
-    mender = _TimeMender(parser.reading.merge)
+    cleaner = _TimeCleaner(parser.reading.merge)
     piece_surveys: list[list[CodeSurvey]] = []
 
     def surveyed_pieces() -> Iterator[Series]:
@@ -53,17 +53,17 @@ def copy_table(parser: TableParser, folder: Path) -> TableCopy:
             piece_surveys.append(parser.survey_codes(piece))
             yield piece
 
-    arrays = _write(mender.mended(surveyed_pieces()), folder)
+    arrays = _write(cleaner.cleaned(surveyed_pieces()), folder)
     surveys = total_surveys(piece_surveys)
 
     codes = MissingCodes.judge(surveys)
-    if mender.averaged_rows and any(codes.by_channel):
+    if cleaner.averaged_rows and any(codes.by_channel):
         # A code may be hidden in an average by now, so the copy is made again without the codes.
         pieces = (
             replace(piece, values=codes.removed_from(piece.values)) for piece in reader.pieces()
         )
-        arrays = _write(_TimeMender(parser.reading.merge).mended(pieces), folder)
-    notes = dict.fromkeys([*reader.notes, *mender.notes])
+        arrays = _write(_TimeCleaner(parser.reading.merge).cleaned(pieces), folder)
+    notes = dict.fromkeys([*reader.notes, *cleaner.notes])
     return TableCopy(arrays, surveys, tuple(notes))
 
 
@@ -98,7 +98,7 @@ class _PieceReader:
             rows_before += len(piece)
 
 
-class _TimeMender:
+class _TimeCleaner:
     """Gives each sample of a table in pieces a time of its own, as reading it whole would.
 
     Rows with no time are dropped. Rows that share a stamp are spread within it, or averaged.
@@ -116,7 +116,7 @@ class _TimeMender:
     def notes(self) -> tuple[str, ...]:
         return order_notes(self._untimed_rows, self._spread_rows, self.averaged_rows)
 
-    def mended(self, pieces: Iterable[Series]) -> Iterator[Series]:
+    def cleaned(self, pieces: Iterable[Series]) -> Iterator[Series]:
         """The samples with rising times, in pieces that may end elsewhere than those given."""
         waiting = None
         for piece in pieces:

@@ -56,7 +56,7 @@ class Batch(NamedTuple):
 
 
 class Feed:
-    """An iterator over the samples in lines that arrive. Making it waits for the first few.
+    """The samples in lines that arrive, batch by batch. Making a feed waits for its first lines.
 
     Attributes:
         head: A series of one sample, which shows the channels and the kind of time, and bears the
@@ -196,7 +196,7 @@ def _head_series(parser: TableParser, axis: TimeAxis | None) -> Series:
     if axis is not None:
         axis = axis._replace(times=axis.times[:1])
     zeros = np.zeros((1, len(parser.roles.numeric)))
-    return parser.labelled(zeros, axis, parser.roles.channels, notes)
+    return parser.named_series(zeros, axis, parser.roles.channels, notes)
 
 
 @dataclass(frozen=True)

@@ -271,6 +271,7 @@ def _parse_positions(table: "Table", cells: "pl.Series") -> list[Position | None
         holds_times = cells.str.contains(r"\d[-/:]\d|\d\.\d+\.\d|\p{L}{3}").any()
     if holds_times:
         return _parse_times(cells)
+    # The word "none" counts as an empty cell.
     numbers, _ = as_floats(cells, Reading(missing="none"), table.hint)
     return [_plain_number(number) for number in numbers.tolist()]
 

@@ -33,8 +33,9 @@ from .table import Cells, Column, Table, Wanted
 class TableParser:
     """How the rows of one table become samples.
 
-    A method that takes a `piece` accepts the table itself, or any of its `pieces`. Each series that
-    it gives is in the table's order, and has the kept columns as its last channels.
+    A reader calls `fetch`, `parse_times`, `parse_whole` or `parse_piece`, and lastly
+    `check_single_series`. A `piece` is the table itself, or any of its `pieces`. Each series that
+    the parser gives is in the table's order, and has the kept columns as its last channels.
 
     Attributes:
         table: The table whose names and first rows settled the roles.
@@ -69,8 +70,6 @@ class TableParser:
         """The notes on reading the rows, on choosing the columns, and on parsing the times."""
         time_notes = axis.notes if axis else ()
         return (*piece.notes, *self.roles.notes, *time_notes)
-
-    # Fetching cells
 
     @cached_property
     def tag_columns(self) -> list[Column]:
@@ -119,8 +118,6 @@ class TableParser:
         piece.notes = tuple(dict.fromkeys([*piece.notes, status.note]))
         return {column: cells[column].filter(~status.is_status) for column in cells}
 
-    # Parsing cells
-
     def parse_times(self, cells: Cells, keys: pl.Series | None = None) -> TimeAxis | None:
         """The time of each row, if the table has times. `keys` tell its series apart."""
         if not self.roles.times:
@@ -157,9 +154,9 @@ class TableParser:
             arrays.append(numbers)
         values = arrays[0] if len(arrays) == 1 else np.column_stack(arrays)
         distinct_notes = tuple(dict.fromkeys(notes))
-        return self.labelled(as_numbers("the table", values), axis, channels, distinct_notes)
+        return self.named_series(as_numbers("the table", values), axis, channels, distinct_notes)
 
-    def labelled(
+    def named_series(
         self, values: Array, axis: TimeAxis | None, channels: list[Column], notes: tuple[str, ...]
     ) -> Series:
         """Values and their times, as a series that bears the names of their columns."""
@@ -177,19 +174,15 @@ class TableParser:
             notes=notes,
         )
 
-    # Judging the codes of a table that comes in pieces
-
     def survey_codes(self, samples: Series) -> list[CodeSurvey]:
-        """The evidence on each channel's codes in one piece. It is empty if codes are kept."""
+        """The evidence on each channel's codes in one piece. There is none if codes are kept."""
         return survey_channels(samples.values) if self.reading.seeks_codes else []
 
     def code_filters(self, first_channels: list[Array]) -> list[CodeFilter]:
-        """A filter for each channel of a stream that starts so. It is empty if codes are kept."""
+        """A filter for each channel of a stream, given its first values, unless codes are kept."""
         if not self.reading.seeks_codes:
             return []
         return [CodeFilter(values) for values in first_channels]
-
-    # Checking the rows
 
     def check_single_series(
         self,
