@@ -3,9 +3,10 @@
 import naive
 import numpy as np
 import pytest
-from cases import HEAD_AND_SHOULDERS, TEXTURES, Q, T, drawn, shared, spans, textured, walk
+from cases import HEAD_AND_SHOULDERS, TEXTURES, Q, T, drawn, planned, shared, spans, textured, walk
 
 import shapegrep as sg
+from shapegrep.sources.chunks import Chunk, LengthGroup
 from shapegrep.sources.noise_floor import fit_noise_floors
 from shapegrep.sources.packed import PackedSource
 from shapegrep.sources.source import MemorySource
@@ -26,22 +27,47 @@ def test_the_noise_floor_is_the_naive_one(texture, size):
     floors = fit_noise_floors(source_of(values))
     for channel in range(2):
         expected = naive.noise_floors(values[:, channel])
-        assert floors[0, channel, 1:] == pytest.approx(expected, rel=1e-4)
+        assert floors.deviations[0, channel] == pytest.approx(expected, rel=1e-4)
 
 
 def test_each_series_of_a_pack_has_its_own_noise_floor():
     members = [source_of(walk(size, size) * size) for size in (*range(2, 300), 50, 50)]
-    alone = np.concatenate([fit_noise_floors(member) for member in members])
-    assert np.array_equal(fit_noise_floors(PackedSource(members)), alone)
+    alone = [fit_noise_floors(member) for member in members]
+    packed = fit_noise_floors(PackedSource(members))
+    deviations = np.concatenate([floors.deviations for floors in alone])
+    least_jumps = np.concatenate([floors.least_jumps for floors in alone])
+    assert np.array_equal(packed.deviations, deviations)
+    assert np.array_equal(packed.least_jumps, least_jumps)
 
 
 @pytest.mark.parametrize("size", [3000, 500_000])
 def test_the_floor_of_white_noise_is_five_standard_errors_and_a_slope_does_not_raise_it(size):
     noise = np.random.default_rng(0).normal(0, 3, size)
     expected = 5 * 3 / np.sqrt(256)
-    assert fit_noise_floors(source_of(noise))[0, 0, 8] == pytest.approx(expected, rel=0.4)
     sloped = noise + np.linspace(0, 30, size)
-    assert fit_noise_floors(source_of(sloped))[0, 0, 8] == pytest.approx(expected, rel=0.4)
+    for values in (noise, sloped):
+        floor_of_256_samples = fit_noise_floors(source_of(values)).deviations[0, 0, 7]
+        assert floor_of_256_samples == pytest.approx(expected, rel=0.4)
+
+
+def test_the_least_jump_of_white_noise_is_eight_of_its_deviations_in_each_channel():
+    noise = np.random.default_rng(0).normal(0, [3, 50], (3000, 2))
+    floors = fit_noise_floors(source_of(noise))
+    assert floors.least_jumps[0] == pytest.approx([8 * 3, 8 * 50], rel=0.1)
+
+
+def test_a_block_without_noise_floors_is_charged_for_roughness_instead_of_clarity():
+    plan, source = planned(walk(300), sg.sketch(PEAK))
+    chunk = Chunk(LengthGroup(np.array([50.0]), 1.0), 0, source.axis.extent, 0)
+    block = source.block(chunk, plan.limits, fit_noise_floors(source))
+    window = np.array([100]), np.array([150])
+
+    with_floors = block.paa(*window, points=32, ample_samples=6)
+    assert with_floors.factors[0] == 1
+    assert with_floors.addends[0] > 0
+    without_floors = block.without_noise_floors().paa(*window, points=32, ample_samples=6)
+    assert without_floors.factors[0] > 1
+    assert without_floors.addends[0] == 0
 
 
 @pytest.mark.parametrize("seed", range(4))

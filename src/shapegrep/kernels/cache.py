@@ -32,16 +32,24 @@ def _digest(*parts: object) -> str:
 
 @functools.cache
 def _folder(processor: tuple[str, ...]) -> Path:
-    # A kernel's code includes that of its helpers, so the folder is named after all the sources.
-    paths = [*sorted(Path(__file__).parent.rglob("*.py")), Path(rounding.__file__)]
+    """The folder that holds the kernels of this source code, for one kind of processor."""
+    # A kernel's machine code includes its helpers and its constants, so every source counts.
+    paths = sorted(Path(__file__).parent.rglob("*.py"))
+    paths.append(Path(rounding.__file__))
     sources = [path.read_bytes() for path in paths]
-    versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
-    root = numba.config.CACHE_DIR or user_cache_dir("shapegrep")
+    versions = (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__)
+    root = numba.config.CACHE_DIR
+    if not root:
+        root = user_cache_dir("shapegrep")
     return Path(root, _digest(sources, versions), _digest(processor))
 
 
 class KernelCache(NullCache):  # type: ignore[misc]
-    """The cache of one kernel. An entry that is damaged, or cannot be written, is compiled anew."""
+    """The cache of one kernel, with an entry for each set of argument types.
+
+    An entry is a checksum followed by the pickled code. If it is damaged, or could not be written,
+    the kernel is compiled anew.
+    """
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -51,15 +59,18 @@ class KernelCache(NullCache):  # type: ignore[misc]
             entry = self._path(signature, context.codegen()).read_bytes()
         except OSError:
             return None
-        checksum, code = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]
+        checksum = entry[:_CHECKSUM_BYTES]
+        code = entry[_CHECKSUM_BYTES:]
         if hashlib.sha256(code).digest() != checksum:
             return None
         return CompileResult._rebuild(context, *pickle.loads(code))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # Their addresses hold in this process alone.
+        # The addresses of dynamic globals are valid in this process alone.
+        if compiled.library.has_dynamic_globals:
             return
-        path, code = self._path(signature, compiled.codegen), dumps(compiled._reduce())
+        path = self._path(signature, compiled.codegen)
+        code = dumps(compiled._reduce())
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, hashlib.sha256(code).digest() + code)

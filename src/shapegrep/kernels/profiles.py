@@ -1,4 +1,6 @@
-"""What is measured of each window in a search for anomalies, and the peaks of those measures.
+"""Averages the windows of a search for anomalies, and finds the peaks of their profiles.
+
+A *profile* gives each window one number, which is the higher the odder the window is.
 
 A window runs from sample `firsts[i]` up to, but not including, `stops[i]`. All sums over windows
 are differences of running totals, so a long window costs no more than a short one.
@@ -14,6 +16,7 @@ from .records import Floats, Integers
 
 @inlined
 def _mean(totals: Floats, first: int, stop: int) -> float:
+    """The mean of the samples from `first` up to `stop`, given their running totals."""
     return float((totals[np.uintp(stop)] - totals[np.uintp(first)]) / (stop - first))
 
 
@@ -28,9 +31,9 @@ def average_bins(totals: Floats, firsts: Integers, stops: Integers, out: Floats)
         first = firsts[window]
         width = (stops[window] - first) / bins
         start = first
-        for part in range(bins):
-            stop = first + int((part + 1) * width + 0.5)
-            out[window, part] = _mean(totals, start, stop)
+        for i in range(bins):
+            stop = first + int((i + 1) * width + 0.5)
+            out[window, i] = _mean(totals, start, stop)
             start = stop
 
 
@@ -50,15 +53,16 @@ def shape_bins(
         level = _mean(totals, first, stops[window])
         start = first
         squares = 0.0
-        for part in range(bins):
-            stop = first + int((part + 1) * width + 0.5)
+        for i in range(bins):
+            stop = first + int((i + 1) * width + 0.5)
             rise = _mean(totals, start, stop) - level
-            out[window, part] = rise
+            out[window, i] = rise
             squares += rise * rise
             start = stop
-        gain = 1 / math.sqrt((math.sqrt(squares / bins) + floor) * usual_size * bins)
-        for part in range(bins):
-            out[window, part] *= gain
+        deviation = math.sqrt(squares / bins)
+        gain = 1 / math.sqrt((deviation + floor) * usual_size * bins)
+        for i in range(bins):
+            out[window, i] *= gain
 
 
 @kernel
@@ -69,7 +73,7 @@ def find_peaks(profile: Floats, firsts: Integers, reach: int, out: Integers) -> 
     two that start within `reach` of each other, only the higher counts. A long slope thus has many
     peaks, as it has many windows that do not overlap. `out` has room for one peak in each cell.
     """
-    count = 0
+    peaks = 0
     window = 0
     while window < profile.size:
         best = window
@@ -78,9 +82,10 @@ def find_peaks(profile: Floats, firsts: Integers, reach: int, out: Integers) -> 
             if profile[window] > profile[best]:
                 best = window
             window += 1
-        if count == 0 or firsts[best] - firsts[out[count - 1]] >= reach:
-            out[count] = best
-            count += 1
-        elif profile[best] > profile[out[count - 1]]:
-            out[count - 1] = best
-    return count
+        is_clear_of_last_peak = peaks == 0 or firsts[best] - firsts[out[peaks - 1]] >= reach
+        if is_clear_of_last_peak:
+            out[peaks] = best
+            peaks += 1
+        elif profile[best] > profile[out[peaks - 1]]:
+            out[peaks - 1] = best
+    return peaks

@@ -1,77 +1,115 @@
 """Statistics of many overlapping windows, in constant time each.
 
 Running totals over a whole series lose everything after a spike or a large offset. Here totals run
-outwards from a pivot inside the window, so they hold only its own samples, measured from one of
+outwards from a *pivot* inside the window, so they hold only its own samples, measured from one of
 them. Windows in order of start share a pivot until they have slid past it.
+
+Each sample has a row of totals, which covers the samples from the pivot to it. The pivot has the
+middle row. A window's statistics then come from the two rows at its ends.
 """
 
 from ..support.rounding import TOLERANCE
-from .jit import kernel
-from .line import count_below
+from .jit import inlined, kernel
 from .pips import Line
+from .positions import part_index
 from .records import Floats, Integers
 
-MOMENTS, EXTREMES, TREND, TURNS = range(4)
+# This kind of summary is the mean and the sample variance.
+MOMENTS = 0
+# This kind of summary is the least value and the greatest.
+EXTREMES = 1
+# This kind of summary is the least-squares slope. Its second number means nothing.
+TREND = 2
+# This kind of summary is how many steps fall, and how many rise.
+TURNS = 3
+
+
+@inlined
+def _row_of(totals: Floats, pivot: int, sample: int) -> int:
+    return int(totals.shape[0] // 2 - pivot + sample)
+
+
+@inlined
+def _extend(line: Line, kind: int, totals: Floats, pivot: int, inner: int, sample: int) -> None:
+    """Fill a sample's row from that of `inner`, which is its neighbour on the pivot's side."""
+    source = totals[_row_of(totals, pivot, inner)]
+    target = totals[_row_of(totals, pivot, sample)]
+    value = line.values[sample]
+    rise = value - line.values[pivot]
+    if kind == MOMENTS:
+        target[0] = source[0] + rise
+        target[1] = source[1] + rise * rise
+    elif kind == EXTREMES:
+        target[0] = min(source[0], value)
+        target[1] = max(source[1], value)
+    elif kind == TREND:
+        run = line.times[sample] - line.times[pivot]
+        target[0] = source[0] + rise
+        target[1] = source[1] + rise * run
+        target[2] = source[2] + run
+        target[3] = source[3] + run * run
+    else:
+        change_in_time_order = (value - line.values[inner]) * (sample - inner)
+        target[0] = source[0] + (change_in_time_order < 0)
+        target[1] = source[1] + (change_in_time_order > 0)
+
+
+@inlined
+def _summary(
+    line: Line, kind: int, totals: Floats, pivot: int, first: int, last: int
+) -> tuple[float, float]:
+    """The two statistics of a window, from the rows that `_extend` has filled for its ends."""
+    head = totals[_row_of(totals, pivot, first)]
+    tail = totals[_row_of(totals, pivot, last)]
+    count = last - first + 1.0
+    if kind == MOMENTS:
+        level = line.values[pivot]
+        rises = head[0] + tail[0]
+        squares = head[1] + tail[1]
+        mean = (level * count + rises) / count if rises != 0.0 else level
+        variance = max(count * squares - rises * rises, 0.0) / (count * (count - 1))
+        return mean, variance
+    if kind == EXTREMES:
+        return min(head[0], tail[0]), max(head[1], tail[1])
+    if kind == TREND:
+        rises = head[0] + tail[0]
+        products = head[1] + tail[1]
+        runs = head[2] + tail[2]
+        squared_runs = head[3] + tail[3]
+        slope = (count * products - runs * rises) / (count * squared_runs - runs * runs)
+        return slope / line.unit, products
+    return head[0] + tail[0], head[1] + tail[1]
 
 
 @kernel
 def summarize(
     line: Line, firsts: Integers, lasts: Integers, kind: int, totals: Floats, out: Floats
 ) -> None:
-    """Fill the two rows of `out`. `totals` is scratch space, (2 * longest window + 1, 4).
+    """Fill `out` (2, windows) with the two statistics of that `kind`.
 
-    MOMENTS: mean and sample variance. EXTREMES: least and greatest. TREND: the least-squares
-    slope. TURNS: how many steps fall, and how many rise.
+    `totals` is scratch space, as (2 * longest window + 1, 4). Only TREND needs the line's times.
     """
-    times, values = line.times, line.values
-    pivot = low = high = shift = -1
+    pivot = -1
+    # The rows of the samples from `low` to `high` are filled.
+    low = -1
+    high = -1
     for index in range(firsts.size):
-        first, last = firsts[index], lasts[index]
+        first = firsts[index]
+        last = lasts[index]
         if not first <= pivot <= last:
-            pivot = low = high = last
-            shift = totals.shape[0] // 2 - pivot
-            for part in range(4):
-                totals[pivot + shift, part] = values[pivot] if kind == EXTREMES else 0.0
-        while low > first or high < last:
-            if low > first:
-                inner, sample, low = low, low - 1, low - 1
-            else:
-                inner, sample, high = high, high + 1, high + 1
-            rise, run = values[sample] - values[pivot], times[sample] - times[pivot]
-            a, b = totals[inner + shift, 0], totals[inner + shift, 1]
-            if kind == MOMENTS:
-                a, b = a + rise, b + rise * rise
-            elif kind == EXTREMES:
-                a, b = min(a, values[sample]), max(b, values[sample])
-            elif kind == TREND:
-                a, b = a + rise, b + rise * run
-                totals[sample + shift, 2] = totals[inner + shift, 2] + run
-                totals[sample + shift, 3] = totals[inner + shift, 3] + run * run
-            else:
-                change = (values[sample] - values[inner]) * (sample - inner)
-                a, b = a + (change < 0), b + (change > 0)
-            totals[sample + shift, 0], totals[sample + shift, 1] = a, b
-
-        count = last - first + 1.0
-        a, b = (
-            totals[first + shift, 0] + totals[last + shift, 0],
-            totals[first + shift, 1] + totals[last + shift, 1],
-        )
-        if kind == MOMENTS:
-            mean = (values[pivot] * count + a) / count if a else values[pivot]
-            a, b = mean, max(count * b - a * a, 0.0) / (count * (count - 1))
-        elif kind == EXTREMES:
-            a, b = (
-                min(totals[first + shift, 0], totals[last + shift, 0]),
-                max(totals[first + shift, 1], totals[last + shift, 1]),
-            )
-        elif kind == TREND:
-            runs, squares = (
-                totals[first + shift, 2] + totals[last + shift, 2],
-                totals[first + shift, 3] + totals[last + shift, 3],
-            )
-            a = (count * b - runs * a) / (count * squares - runs * runs) / line.unit
-        out[0, index], out[1, index] = a, b
+            pivot = last
+            low = pivot
+            high = pivot
+            pivot_row = totals[_row_of(totals, pivot, pivot)]
+            for column in range(4):
+                pivot_row[column] = line.values[pivot] if kind == EXTREMES else 0.0
+        while low > first:
+            _extend(line, kind, totals, pivot, low, low - 1)
+            low -= 1
+        while high < last:
+            _extend(line, kind, totals, pivot, high, high + 1)
+            high += 1
+        out[0, index], out[1, index] = _summary(line, kind, totals, pivot, first, last)
 
 
 @kernel
@@ -83,15 +121,17 @@ def starts_before(
     share: float,
     starts: Integers,
 ) -> None:
-    """Fill `starts` with the first sample of the stretch before each window.
+    """Fill `starts` with the first sample of the stretch that leads up to each window.
 
-    It is as long as the whole pattern, of which the window shows a `share`.
+    That stretch is as long as the whole pattern, of which the window shows a `share`. It stays
+    within the window's part, and `bounds` has the first sample of each part.
     """
     for index in range(firsts.size):
-        high = firsts[index]
-        low = bounds[count_below(bounds, high + 1) - 1]
-        start = times[high]
+        first = firsts[index]
+        start = times[first]
         reach = (times[lasts[index]] - start) / share * (1 + TOLERANCE)
+        low = bounds[part_index(bounds, first)]
+        high = first
         while low < high:
             middle = (low + high) >> 1
             if start - times[middle] <= reach:

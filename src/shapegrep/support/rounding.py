@@ -1,16 +1,19 @@
-"""How near two numbers must be to count as equal, where only rounding parts them."""
+"""How near two numbers must be to count as equal, where only rounding parts them.
 
-# In usual steps: the rounding error of a position.
+Kernels compile these values in, so an edit here makes them all compile again.
+"""
+
+# A position may be off by this many usual steps through rounding.
 TOLERANCE = 1e-7
-# In usual steps. Times this near to even were even before they were rounded.
+# Times within this many usual steps of being evenly spaced were even before they were rounded.
 JITTER = 1e-3
-# Digits beyond these are rounding error, which must not break ties.
+# A score is rounded to this many decimals. Later digits are rounding error, and must break no tie.
 SCORE_DECIMALS = 12
-# Numbers this near, for their size, are equal: a change of units rounds them.
+# Two numbers that differ by this share of their size are equal: a change of units rounds them so.
 TIE_ROUNDING = 2e-15
-# The same for sums of normalised values, whose rounding errors add up.
+# Two sums of normalised values that differ by this much are equal, since their errors add up.
 TIE_SHARE = 1e-9
-# A rho this near the threshold equals it, and so does not pass.
+# A rho that is this near the threshold equals it, and so does not pass.
 RHO_ROUNDING = 1e-12
-# In a series' own spreads. Anything smaller is rounding error.
+# A difference of less than this share of a series' own spread is rounding error.
 ROUNDING = 1e-9

@@ -1,1 +1,1 @@
-"""Hill climbing from a lattice of probes to windows that end on samples."""
+"""Hill climbing, from a lattice of probes to windows that end on samples."""

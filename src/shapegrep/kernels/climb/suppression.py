@@ -1,4 +1,8 @@
-"""Non-maximum suppression: which probes are the best of their neighbourhood."""
+"""Non-maximum suppression, which finds the probes that are the best of their neighbourhood.
+
+The probes of each scale are in order of part and position. So for each pair of scales, one cursor
+moves forwards through the rivals, and each probe looks only at those that are near it.
+"""
 
 import numpy as np
 
@@ -17,28 +21,45 @@ def suppress_non_maxima(
     other_costs: Floats,
     is_peak: Flags,
 ) -> None:
-    """Unmark each probe near which another costs less than its bar, and no more in `other_costs`.
+    """Clear `is_peak` for each probe that a rival near it beats.
 
-    Scale r is the probes from `bounds[r]` up to `bounds[r + 1]`, in order. Probes of two scales are
-    near if their middles are within that pair's radius. The earlier wins a tie.
+    Args:
+        bounds: Scale s has the probes from `bounds[s]` up to `bounds[s + 1]`.
+        radii: For each pair of scales, the distance within which the middles of two probes make
+            them rivals. It is negative if those scales do not compete.
+        parts: The part of the stretch that each probe lies in.
+        middles: The position of each probe's middle.
+        costs: The cost of each probe.
+        bars: A rival must cost less than a probe's bar to beat it. The earlier wins a tie.
+        other_costs: A second cost of each probe, in which a rival must be no worse.
+        is_peak: Which probes are still standing.
     """
+    step = np.uintp(1)
     for scale in range(radii.shape[0]):
-        for other in range(radii.shape[0]):
-            nearest, stop = np.uintp(bounds[other]), np.uintp(bounds[other + 1])
-            radius, one = radii[scale, other], np.uintp(1)
+        for rival_scale in range(radii.shape[0]):
+            radius = radii[scale, rival_scale]
             if radius < 0:
                 continue
+            first_rival = np.uintp(bounds[rival_scale])
+            stop = np.uintp(bounds[rival_scale + 1])
             for probe in range(np.uintp(bounds[scale]), np.uintp(bounds[scale + 1])):
                 if not is_peak[probe]:
                     continue
-                part, low, high = parts[probe], middles[probe] - radius, middles[probe] + radius
-                while nearest < stop and (
-                    parts[nearest] < part or (parts[nearest] == part and middles[nearest] < low)
+                part = parts[probe]
+                low = middles[probe] - radius
+                high = middles[probe] + radius
+                while first_rival < stop and (
+                    parts[first_rival] < part
+                    or (parts[first_rival] == part and middles[first_rival] < low)
                 ):
-                    nearest += one
-                rival, bar, stands = nearest, bars[probe], True
+                    first_rival += step
+
+                bar = bars[probe]
+                is_unbeaten = True
+                rival = first_rival
                 while rival < stop and parts[rival] == part and middles[rival] <= high:
-                    cheaper = (costs[rival] < bar) | ((costs[rival] == bar) & (rival < probe))
-                    stands &= ~(cheaper & (other_costs[rival] <= other_costs[probe]))
-                    rival += one
-                is_peak[probe] = stands
+                    is_cheaper = (costs[rival] < bar) | ((costs[rival] == bar) & (rival < probe))
+                    is_no_worse = other_costs[rival] <= other_costs[probe]
+                    is_unbeaten &= ~(is_cheaper & is_no_worse)
+                    rival += step
+                is_peak[probe] = is_unbeaten

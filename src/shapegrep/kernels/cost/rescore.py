@@ -1,18 +1,28 @@
-"""What rescoring a window needs: its ends, its PAA, and shorter windows inside it."""
+"""Prepares given windows for scoring: it settles or clips their ends, and averages their bins."""
 
 from ...support.rounding import TOLERANCE
 from ..jit import kernel
-from ..line import average_line, part_around, part_of, position_of, sample_at_or_before
+from ..line import average_line
+from ..positions import (
+    length_between,
+    part_around,
+    part_index,
+    part_of,
+    position_of,
+    sample_at_or_after,
+    sample_at_or_before,
+)
 from ..records import Floats, Integers, Limits, Stretch
 from ..windows import NO_WINDOW, window_end
-from .clarity import window_charge
-from .noise import noise_factor
+from .charged_window import Points, window_between
+from .charges import cost_addend, cost_factor
+from .clarity import squared_clarity_of_points
 
 
 @kernel
 def average_windows(
     stretch: Stretch,
-    ample: int,
+    ample_samples: int,
     firsts: Integers,
     lasts: Integers,
     count: int,
@@ -20,25 +30,29 @@ def average_windows(
     factors: Floats,
     addends: Floats,
 ) -> None:
-    """Fill `bins` [channel, window, bin], flat, and each window's charges.
+    """Average each window into `count` bins, and work out its charges.
 
-    With a noise floor it is charged by its clarity, and otherwise for roughness and few samples.
+    `bins` is laid out as [channel, window, bin], so that each channel reads as one series in which
+    the windows lie end to end. `charges.py` says what `factors` and `addends` hold.
     """
-    channels, apart = stretch.values.shape[0], firsts.size * count
+    channels = stretch.values.shape[0]
+    channel_stride = firsts.size * count
     for index in range(firsts.size):
-        out, first, last = bins[index * count :], firsts[index], lasts[index]
-        part, samples = part_around(stretch, first), last - first + 1
-        start = position_of(part, first)
-        length = position_of(part, last) - start
+        part_number = part_index(stretch.bounds, firsts[index])
+        part = part_of(stretch, part_number)
+        window = window_between(part, part_number, firsts[index], lasts[index])
+
+        start = position_of(part, window.first)
+        width = window.length / count
+        target = bins[index * count :]
         for channel in range(channels):
-            average_line(part, channel, start, length / count, 0, count, out[channel * apart :], 1)
-        factors[index], addends[index] = 1.0, 0.0
-        if stretch.noise_floors.size:
-            charge = window_charge(part, samples, length, out, count, apart)
-            addends[index] = 2 * count * channels * charge
-        else:
-            noise = noise_factor(part, first, last, out, count, apart, 1)
-            factors[index] = max(1.0, ample / samples) * noise
+            channel_bins = target[channel * channel_stride :]
+            average_line(part, channel, start, width, 0, count, channel_bins, 1)
+
+        points = Points(target, count, channel_stride, point_stride=1, are_bins=True)
+        squared_clarity = squared_clarity_of_points(part, window, points)
+        factors[index] = cost_factor(part, window, points, ample_samples)
+        addends[index] = cost_addend(part, window, squared_clarity, 2 * count * channels)
 
 
 @kernel
@@ -56,11 +70,10 @@ def settle_windows(stretch: Stretch, limits: Limits, firsts: Integers, lasts: In
 def samples_within(
     stretch: Stretch, parts: Integers, lows: Floats, highs: Floats, out: Integers
 ) -> None:
-    """Fill `out` (2, ranges) with each part's first and last sample between two positions."""
+    """Fill `out` (2, ranges) with the first and last sample of a part between two positions."""
     for index in range(parts.size):
         part = part_of(stretch, parts[index])
-        first = sample_at_or_before(part, lows[index])
-        out[0, index] = first + (position_of(part, first) < lows[index])
+        out[0, index] = sample_at_or_after(part, lows[index])
         out[1, index] = sample_at_or_before(part, highs[index])
 
 
@@ -68,14 +81,17 @@ def samples_within(
 def clip_windows(
     stretch: Stretch, limits: Limits, head: float, tail: float, firsts: Integers, lasts: Integers
 ) -> None:
-    """Cut those shares off each window. Its last is NO_WINDOW if what is left does not count."""
+    """Cut the shares `head` and `tail` of its length off the two ends of each window, in place.
+
+    The last sample becomes NO_WINDOW if what is left does not count as a window.
+    """
     for index in range(firsts.size):
         part = part_around(stretch, firsts[index])
-        start, end = position_of(part, firsts[index]), position_of(part, lasts[index])
+        start = position_of(part, firsts[index])
+        end = position_of(part, lasts[index])
         first = sample_at_or_before(part, start + head * (end - start) + TOLERANCE)
         last = sample_at_or_before(part, end - tail * (end - start) + TOLERANCE)
-        length = position_of(part, last) - position_of(part, first)
-        fits = (
-            length >= limits.shortest - TOLERANCE and window_end(part, limits, first, last) == last
-        )
-        firsts[index], lasts[index] = first, last if fits else NO_WINDOW
+        is_long_enough = length_between(part, first, last) >= limits.shortest - TOLERANCE
+        is_window = is_long_enough and window_end(part, limits, first, last) == last
+        firsts[index] = first
+        lasts[index] = last if is_window else NO_WINDOW

@@ -1,6 +1,6 @@
 """Lower bounds on the DTW cost, for 32 neighbouring windows of a tile at once.
 
-Neighbours read overlapping samples, so each point of all 32 is one plain load, and they tend to
+Neighbours read overlapping samples, so each point of all 32 is one plain load. They also tend to
 fail together, so a bound is often abandoned after a few points.
 
 The envelope bounds take the inner points in groups. By convexity, a group's total lies outside
@@ -19,13 +19,22 @@ from ..records import Floats, Integers, Template
 from ..recurrence import add_excess
 from .tile import Tile
 
+# A bound checks whether any lane is left after this many groups. It must be a power of two.
 _GROUPS_PER_CHECK = 4
 
 
 class Groups(NamedTuple):
-    """A template's totals, each (channels, groups), the most telling group first."""
+    """A template's inner points in groups, with the group that rules out most windows first.
 
-    size: int  # A power of two.
+    Attributes:
+        size: How many points a group has. It is a power of two.
+        starts: The first point of each group.
+        points: The totals of the template's points, as (channels, groups).
+        lower: The totals of its lower envelope, in the same shape.
+        upper: The totals of its upper envelope, in the same shape.
+    """
+
+    size: int
     starts: Integers
     points: Floats
     lower: Floats
@@ -33,45 +42,52 @@ class Groups(NamedTuple):
 
 
 @inlined
-def end_points(template: Template, tile: Tile, offset: int) -> Lanes:
-    """LB_Kim: every path pairs the first points and the last. Infinite for untrusted windows."""
-    count, channels = template.points.shape
+def lb_kim(template: Template, tile: Tile, offset: int) -> Lanes:
+    """The cost of the first points and the last, which every warping path pairs.
+
+    It is for the windows from `offset` on, and is infinite for those that float32 cannot hold.
+    """
+    points, channels = template.points.shape
     total = load(tile.handicaps, offset)
     for channel in range(channels):
         at = channel * tile.samples.shape[1] + offset
-        gain, shift = load(tile.gains, at), load(tile.shifts, at)
-        for i in (0, count - 1):
+        gain = load(tile.gains, at)
+        shift = load(tile.shifts, at)
+        for i in (0, points - 1):
             value = multiply_add(load(tile.samples, at + i), gain, shift)
-            step = subtract(value, load_one(template.points, i * channels + channel))
-            total = multiply_add(step, step, total)
+            difference = subtract(value, load_one(template.points, i * channels + channel))
+            total = multiply_add(difference, difference, total)
     return total
 
 
 @inlined
-def within_envelope(
-    groups: Groups, tile: Tile, offset: int, reverse: bool, total: Lanes, limit: Lanes
+def within_lb_keogh(
+    groups: Groups, tile: Tile, offset: int, total: Lanes, limit: Lanes, reverse: bool
 ) -> int:
-    """A mask of the lanes in which `total` plus LB_Keogh is at most `limit`.
+    """A mask of the windows from `offset` on for which `total` plus LB_Keogh is at most `limit`.
 
-    It measures the windows against the template's envelope or, in `reverse`, the template
-    against each window's.
+    The bound measures each window against the template's envelope or, in `reverse`, the template
+    against each window's envelope.
     """
-    channels, count = groups.points.shape
-    root = math.sqrt(groups.size)
+    channels, group_count = groups.points.shape
+    root_of_size = math.sqrt(groups.size)
     for channel in range(channels):
         at = channel * tile.samples.shape[1] + offset
-        gain = multiply(load(tile.gains, at), splat(tile.gains, 1 / root))
-        shift = multiply(load(tile.shifts, at), splat(tile.gains, root))
-        for rank in range(count):
-            if not rank & (_GROUPS_PER_CHECK - 1) and not at_most(total, limit):
+        gain = multiply(load(tile.gains, at), splat(tile.gains, 1 / root_of_size))
+        shift = multiply(load(tile.shifts, at), splat(tile.gains, root_of_size))
+        for group in range(group_count):
+            is_time_to_check = (group & (_GROUPS_PER_CHECK - 1)) == 0
+            if is_time_to_check and not at_most(total, limit):
                 return 0
-            i, group = at + groups.starts[np.uintp(rank)], channel * count + rank
+            in_tile = at + groups.starts[np.uintp(group)]
+            in_template = channel * group_count + group
             if reverse:
-                value = load_one(groups.points, group)
-                lower = multiply_add(load(tile.lower, i), gain, shift)
-                upper = multiply_add(load(tile.upper, i), gain, shift)
+                value = load_one(groups.points, in_template)
+                lower = multiply_add(load(tile.lower, in_tile), gain, shift)
+                upper = multiply_add(load(tile.upper, in_tile), gain, shift)
             else:
-                value = multiply_add(load(tile.totals, i), gain, shift)
-                lower, upper = load_one(groups.lower, group), load_one(groups.upper, group)
+                value = multiply_add(load(tile.totals, in_tile), gain, shift)
+                lower = load_one(groups.lower, in_template)
+                upper = load_one(groups.upper, in_template)
             total = add_excess(total, value, lower, upper)
     return int(at_most(total, limit))
