@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from shapegrep.api.patterns import as_examples
-from shapegrep.api.query import checked_query
+from shapegrep.api.queries import checked_query
 from shapegrep.api.reading import read
-from shapegrep.engine.preparing import with_models, with_surroundings
+from shapegrep.fit.fit import Fit
 from shapegrep.io.inputs import as_series
 from shapegrep.model.methods import DTW
-from shapegrep.scoring.lengths import goes_by_time
+from shapegrep.model.query import QuerySet
+from shapegrep.scoring.lengths import choose_axis
 from shapegrep.scoring.plan import Plan
 from shapegrep.sources import chunks
 from shapegrep.sources.source import MemorySource
@@ -72,11 +73,11 @@ def uneven_times(rng, size):
 def planned(data, pattern, time=None, **options):
     """A search's plan, and its source."""
     series = as_series(data, time)
-    query = checked_query(as_examples(pattern, series), **options)
+    asked = QuerySet((checked_query(as_examples(pattern, series), options),))
     source = MemorySource.of(series)
-    query = with_models(with_surroundings(query, [source]), [(None, source)], Pool(1))
-    source = source.along(goes_by_time(query, series)[0])
-    return Plan.of(query, series, source.axis), source
+    queries = Fit(asked, [(None, source)], [source], Pool(1)).queries
+    source = source.along(choose_axis(queries, series).by_time)
+    return Plan.of(queries.first, series, source.axis), source
 
 
 def use_chunks_of(monkeypatch, rows):

@@ -10,7 +10,8 @@ from .api.evaluation import Evaluation
 from .api.examples import examples
 from .api.learn import learn
 from .api.matches import Matches
-from .api.motifs import Motif, Motifs, motifs
+from .api.motif_results import Motif, Motifs
+from .api.motifs import motifs
 from .api.outcomes import Outcomes
 from .api.reading import read, read_groups
 from .api.review import Review

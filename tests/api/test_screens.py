@@ -9,7 +9,7 @@ from cases import EXACT, HEAD_AND_SHOULDERS, drawn, spans, walk
 
 import shapegrep as sg
 from shapegrep.engine import screening
-from shapegrep.engine.scan import Scanner
+from shapegrep.engine.scan import Scan
 from shapegrep.scoring.overlay import overlay_of
 
 SKETCH, ROWS = sg.sketch(HEAD_AND_SHOULDERS), (40, 120)
@@ -82,11 +82,11 @@ def test_only_the_tails_of_long_series_are_packed(monkeypatch, options):
     days = {key: np.busday_offset("2001-01-01", range(len(own))) for key, own in every.items()}
     members = [(key, sg.Series(own, days[key])) for key, own in every.items()]
     options = {"ending": "4rows", "forming": 0.7, "duration": "20..90rows"} | options
-    pattern, sizes, scan = sg.any_of("double-top", "rounded-bottom", "peak"), [], Scanner.scan
+    pattern, sizes, scan = sg.any_of("double-top", "rounded-bottom", "peak"), [], Scan.run
     alone = [
         replace(m, key=key) for key, own in members for m in sg.search(own, pattern, **options)
     ]
-    monkeypatch.setattr(Scanner, "scan", lambda *a: sizes.append(a[1].axis.size) or scan(*a))
+    monkeypatch.setattr(Scan, "run", lambda *a: sizes.append(a[0].source.axis.size) or scan(*a))
     assert set(sg.search(sg.Groups(members, ()), pattern, **options)) == set(alone)
     assert len(alone) > 3
     assert max(sizes) < 12 * 250

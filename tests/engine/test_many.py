@@ -20,7 +20,7 @@ from cases import (
 
 import shapegrep as sg
 from shapegrep.cli import run
-from shapegrep.engine.scan import Scanner
+from shapegrep.engine.scan import Scan
 
 SKETCH = sg.sketch(HEAD_AND_SHOULDERS)
 SEARCHES = [
@@ -132,12 +132,12 @@ def ragged_tables(count):
 
 @pytest.mark.parametrize("duration", [None, (900, 3000), "20..50rows"])
 def test_ragged_series_with_uneven_times_share_a_few_scans(monkeypatch, duration):
-    tables, scans, scan = ragged_tables(60), [], Scanner.scan
+    tables, scans, scan = ragged_tables(60), [], Scan.run
     expected = merged(tables, 30, duration=duration)
-    monkeypatch.setattr(Scanner, "scan", lambda *a, **k: scans.append(1) or scan(*a, **k))
+    monkeypatch.setattr(Scan, "run", lambda *a, **k: scans.append(1) or scan(*a, **k))
     matches = sg.search(pl.concat(tables.values()), SKETCH, by="id", top=30, duration=duration)
     assert (essentials(matches), matches.skipped) == expected
-    assert len(scans) < 15
+    assert 0 < len(scans) < 15
 
 
 @pytest.mark.parametrize("each", [1, 3])

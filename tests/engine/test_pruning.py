@@ -21,7 +21,8 @@ from cases import (
 
 import shapegrep as sg
 from shapegrep.engine.filters import Filters
-from shapegrep.engine.scan import Scanner
+from shapegrep.engine.scan import Scan, scan
+from shapegrep.engine.scanner import Scanner
 from shapegrep.matchers import default as default_matcher
 from shapegrep.matchers.choice import matcher_for
 from shapegrep.matchers.default import DefaultMatcher
@@ -31,8 +32,8 @@ from shapegrep.sources.chunks import Chunk
 from shapegrep.support.pool import Pool
 
 
-def first_guess(plan, source):
-    return Scanner.of(plan).fitted(source)._guess(source, plan.query.top, -math.inf, Pool(1))
+def first_guess(plan, source, top):
+    return Scan(Scanner.of(plan).fitted(source), source, top, -math.inf, Pool(1)).first_guess()
 
 
 def check_against(windows, rng, monkeypatch, *args, **options):
@@ -74,17 +75,17 @@ def test_exact_mode_over_a_range_of_lengths(seed, monkeypatch):
 def test_exact_mode_with_a_pattern_long_enough_for_a_first_guess(texture, monkeypatch):
     rng = np.random.default_rng(7)
     values, pattern = textured(rng, texture, 4000), walk(200, seed=8)
-    plan, source = planned(values, pattern, method=EXACT, top=3)
-    assert first_guess(plan, source) > -math.inf
+    plan, source = planned(values, pattern, method=EXACT)
+    assert first_guess(plan, source, top=3) > -math.inf
     windows = list(naive.exact_windows(values, pattern, [200], 0.1))
     check_against(windows, rng, monkeypatch, values, pattern, method=EXACT)
 
 
 @pytest.mark.parametrize("guess", [0.5, 0.9, 0.97, 1.0])
 def test_a_guess_that_is_too_hopeful_costs_only_time(guess):
-    plan, source = planned(walk(3000), walk(40, seed=1), method=EXACT, top=20)
+    plan, source = planned(walk(3000), walk(40, seed=1), method=EXACT)
     found = [
-        Scanner.of(plan).scan(source, 20, -math.inf, Pool(1), guess=threshold).table
+        Scan(Scanner.of(plan), source, 20, -math.inf, Pool(1)).run(guess=threshold).table
         for threshold in (-math.inf, guess)
     ]
     assert len(found[0]) == 20
@@ -234,8 +235,8 @@ def test_default_search_from_a_guessed_threshold(seed, monkeypatch):
     monkeypatch.setattr(default_matcher, "GUESS_WINDOWS", 5)
     rng, pattern = np.random.default_rng(seed), sg.sketch(HEAD_AND_SHOULDERS)
     options = {"time": uneven_times(rng, 2000) if seed % 2 else None, "duration": (20, 60)}
-    plan, source = planned(walk(2000, seed), pattern, top=3, **options)
-    assert first_guess(plan, source) > -math.inf
+    plan, source = planned(walk(2000, seed), pattern, **options)
+    assert first_guess(plan, source, top=3) > -math.inf
     check_against(
         list(all_candidates(plan, source)), rng, monkeypatch, walk(2000, seed), pattern, **options
     )
@@ -255,9 +256,9 @@ def test_one_long_match_that_swallows_the_best_short_ones(monkeypatch):
     values = np.concatenate([np.linspace(0, 100, 1500), 100 + 3 * walk(700)])
     pattern = sg.sketch([0, 1])
     plan, source = planned(values, pattern, duration=(12, 2000))
-    passes, one_pass = [], Scanner._one_pass
-    monkeypatch.setattr(Scanner, "_one_pass", lambda *args: passes.append(1) or one_pass(*args))
-    found = Scanner.of(plan).fitted(source).scan(source, 5, -math.inf, Pool(1)).table
+    passes, one_pass = [], Scan._one_pass
+    monkeypatch.setattr(Scan, "_one_pass", lambda *args: passes.append(1) or one_pass(*args))
+    found = scan(Scanner.of(plan).fitted(source), source, 5, -math.inf, Pool(1)).table
     assert len(passes) > 1
     assert [match[:3] for match in found.tolist()] == naive.select(all_candidates(plan, source), 5)
 

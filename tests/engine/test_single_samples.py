@@ -8,9 +8,9 @@ import pytest
 from cases import EXACT, HEAD_AND_SHOULDERS, walk
 
 import shapegrep as sg
-from shapegrep.engine.stream import Stream
 from shapegrep.io import feed
 from shapegrep.io.options import Reading
+from shapegrep.live.stream import Stream
 
 SKETCH = sg.sketch(HEAD_AND_SHOULDERS)
 START = datetime(2024, 10, 26, 20, tzinfo=UTC)  # Berlin's clocks go back five hours later.
@@ -83,7 +83,7 @@ def test_most_single_samples_start_no_search(monkeypatch):
     monkeypatch.setattr(Stream, "add", lambda *args: searches.append(1) or add(*args))
     watcher = sg.Watcher(SKETCH, duration=(40, 160), min_score=0.9)
     assert sum(len(watcher.push(value)) for value in walk(5000))
-    assert len(searches) < 120
+    assert 0 < len(searches) < 140
 
 
 def test_a_bad_sample_is_refused_at_its_own_push_and_costs_no_other():

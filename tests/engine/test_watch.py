@@ -13,9 +13,10 @@ from cases import EXACT, HEAD_AND_SHOULDERS, Q, T, drawn, walk
 
 import shapegrep as sg
 from shapegrep.cli import run
-from shapegrep.engine import scan, settling
+from shapegrep.engine import scanner
 from shapegrep.engine.selector import verdicts_on
 from shapegrep.kernels.settle import KEPT, settling_points
+from shapegrep.live import selectors
 from shapegrep.model.windows import candidates
 from shapegrep.sources import live
 from shapegrep.sources.noise_floor import fit_noise_floors
@@ -87,10 +88,10 @@ def test_blocks_change_nothing_and_nothing_is_known_early(options, seed):
 @pytest.mark.parametrize("options", WATCHES.values(), ids=WATCHES)
 @pytest.mark.parametrize("seed", range(4))
 def test_without_its_deadline_a_watch_is_the_search(monkeypatch, options, seed):
-    monkeypatch.setattr(settling, "PATIENCE", 1000)
+    monkeypatch.setattr(selectors, "PATIENCE", 1000)
     values, times = recording(seed)
     whole = MemorySource.of(sg.Series(values))  # Both get the noise floor of the whole recording.
-    monkeypatch.setattr(scan, "fit_noise_floors", lambda *_: fit_noise_floors(whole))
+    monkeypatch.setattr(scanner, "fit_noise_floors", lambda *_: fit_noise_floors(whole))
     found = watched(values, times, range(100, len(values), 100), **options)
     assert windows(m for m, _ in found) == windows(
         sg.search(values, SKETCH, time=times, top=None, **options)

@@ -19,11 +19,11 @@ from exploring import explorer
 import shapegrep as sg
 from shapegrep.cli import run
 from shapegrep.explorer import tabs
+from shapegrep.explorer.chart import Chart
 from shapegrep.explorer.dataset import Dataset
 from shapegrep.explorer.question import Catalogue, Question
 from shapegrep.explorer.session import Session
 from shapegrep.explorer.tabs import Superseded
-from shapegrep.explorer.view import View
 
 NAMED = {"column": "sunspots", "key": "", "like": [{"name": "peak"}]}
 
@@ -118,7 +118,7 @@ def test_a_line_keeps_each_pixel_s_extremes(size, is_uneven):
     rng = np.random.default_rng(size)
     values, times = rng.normal(size=size), uneven_times(rng, size) if is_uneven else None
     values[rng.integers(size, size=size // 50)] = np.inf
-    view = View(sg.Series(values, times))
+    view = Chart(sg.Series(values, times))
     start, stop = np.quantile(view.places, [0.11, 0.93])
     x, y = view.line(start, stop, 300)
     assert len(x) <= 1000

@@ -1,30 +1,61 @@
 """Finds the stretches that are least like the rest, with no pattern given."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NoReturn, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn, Unpack
 
 import numpy as np
 
 from ..discovery.anomalies import CLEAR_SCORE
-from ..io.options import Columns, FileOptions, Reading
+from ..io.times.spans import as_end
 from ..io.view import View, as_shown
-from ..model.durations import Duration, Durations, parse_durations, parse_length
+from ..model.durations import Duration, parse_durations, parse_length
 from ..model.match import Match
 from ..model.schema import ColumnGroup
 from ..model.series import Array
 from ..support.errors import ShapegrepError, count, number_within, whole_number
-from ..support.pool import Pool
+from ..support.options import Option, Section, check_names, takes_options
 from ..support.progress import reporting
-from .collection import collect
+from .collection import Collection, collect
+from .data import Access
 from .matches import Matches
 from .needs import Needs
+from .options import AnyDuration, ClusterOptions, SeriesOptions, Until
 
 if TYPE_CHECKING:
     from ..discovery.anomalies.search import Finding
     from ..discovery.tape import Tape
 
+# At most this many anomalies are listed, since more than that are hardly anomalous.
 MOST_ANOMALIES = 1000
+
+_Since = Annotated[
+    Any, Option("Look only from here on, and take earlier data as normal.", Section.DATA, "WHEN")
+]
+_Every = Annotated[
+    Duration | None,
+    Option("Compare whole periods, like 1d, 1w or 48rows.", Section.NARROWING, "LENGTH"),
+]
+_Top = Annotated[
+    int | None,
+    Option(
+        "How many to list. By default, all that stand out.", Section.NARROWING, "N", typed_as=int
+    ),
+]
+
+
+class AnomalyOptions(SeriesOptions, ClusterOptions, total=False):
+    """The options of `anomalies`, besides its positional ones."""
+
+    until: Until
+    min_score: Annotated[
+        float | None,
+        Option(
+            f"The lowest score to list, from 0 to 1. Noise seldom reaches {CLEAR_SCORE}.",
+            Section.NARROWING,
+            "SCORE",
+            typed_as=float,
+        ),
+    ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +66,7 @@ class Anomalies(Matches):
     nouns = ("anomaly", "anomalies")
 
     def chance(self, *_: Any, **__: Any) -> NoReturn:
-        """Anomalies have no p-values."""
+        """Anomalies have no p-values, so this raises a `ShapegrepError`."""
         raise ShapegrepError(
             f"anomalies have no pattern to try on noise, where a score of {CLEAR_SCORE} is rare"
         )
@@ -43,111 +74,147 @@ class Anomalies(Matches):
     suggest_min_score = chance
 
 
+@takes_options
 def anomalies(
     data: Any,
-    duration: Durations | None = None,
-    since: Any = None,
-    every: Duration | None = None,
-    top: int | None = None,
-    *,
-    time: Any = None,
-    value: Columns = None,
-    by: Columns = None,
-    each: bool = False,
-    only: Columns = None,
-    min_score: float | None = None,
-    max_gap: Duration | None = None,
-    until: Any = None,
-    log: bool = False,
-    workers: int | None = None,
-    executor: Any = None,
-    progress: bool | Callable[[float], None] | None = None,
-    **reading: Unpack[FileOptions],
+    duration: AnyDuration = None,
+    since: _Since = None,
+    every: _Every = None,
+    top: _Top = None,
+    **options: Unpack[AnomalyOptions],
 ) -> Anomalies:
     """Find the stretches of `data` that lie furthest from what is normal for it, oddest first.
 
-    With neither `top` nor `min_score`, the result has all that stand out. If none does, it has the
-    oddest stretch, and a note.
-
     Args:
-        duration: One length or (shortest, longest). By default, from one sample to half the data.
-        since: Look only from here on. The data before it shows what is normal.
-        every: Compare whole periods of this length, like "1d", "1w" or "48rows".
-        top: How many to keep, whether or not they stand out.
-        min_score: The lowest score to keep. Scores run from 0 to 1, and noise seldom reaches 0.5.
+        data: The recording, in any form that `search` takes. It is held in memory.
+        **options: Those of `AnomalyOptions`, and the arguments before them.
 
-    The other arguments are those of `search`.
+    Returns:
+        With neither `top` nor `min_score`, all the stretches that stand out. If none does, the
+        oddest stretch, and a note.
+
+    Example:
+        >>> import numpy as np
+        >>> import shapegrep as sg
+        >>> values = np.random.default_rng(0).normal(size=2000)
+        >>> values[700:760] += 6
+        >>> [(odd.start_row, odd.end_row, odd.oddity) for odd in sg.anomalies(values)]
+        [(700, 759, 'level')]
     """
     from ..discovery.anomalies.search import FEWEST_WINDOWS, find_anomalies  # Loads Numba.
     from ..discovery.periods import whole_periods
     from ..discovery.tape import Tape
 
+    check_names(options, anomalies)
     if duration is not None and every is not None:
         raise ShapegrepError("`every` sets the length itself: leave out `duration`")
-    most = MOST_ANOMALIES if top is None else whole_number("top", top, 1)
-    if most > MOST_ANOMALIES:
-        raise ShapegrepError(f"`top` is limited to {MOST_ANOMALIES:,} anomalies")
-    if min_score is not None:
-        least = min_score = number_within("min_score", min_score, 0, 1)
-    else:
-        least = CLEAR_SCORE if top is None else 0.0
+    wanted = _Wanted.of(top, options.get("min_score"))
     lengths = None if duration is None else parse_durations(duration)
     period = None if every is None else parse_length("every", every)
-    needed = {"duration": lengths[0]} if lengths else {"every": period} if period else {}
-    options = Reading.of(time, value, reading, by, each)
-    pool = Pool.of(workers, executor)
-    view = Needs.of(None).view(since, until, log)
+    given_lengths = {}
+    if lengths:
+        given_lengths["duration"] = lengths[0]
+    if period:
+        given_lengths["every"] = period
+    # All that comes before `since` is read too, as it shows what is normal.
+    access = Access.of(options, Needs())
+    since = as_end("since", since)
 
-    with reporting(progress, "seeking anomalies") as report:
-        collection = collect(data, time, options, replace(view, since=""), only, pool, needed)
+    with reporting(options.get("progress"), "seeking anomalies") as report:
+        collection = collect(data, access, given_lengths)
         notes = list(collection.notes)
-        tape = Tape.of(collection.named, lengths, max_gap)
+        tape = Tape.of(collection.named, lengths, options.get("max_gap"))
         periods = None
         if period:
             firsts, lasts, incomplete = whole_periods(tape, period, FEWEST_WINDOWS)
-            periods = firsts, lasts
+            periods = (firsts, lasts)
             if incomplete:
                 notes.append(f"left out {count(incomplete, 'incomplete period')}")
-        is_later = _from(view.since, tape)
-        findings = find_anomalies(tape, is_later, periods, most, least, pool, report)
+        is_judged = _samples_from(since, tape)
+        findings = find_anomalies(
+            tape, is_judged, periods, wanted.most, wanted.least_score, access.pool, report
+        )
 
-    wanted = [finding for finding in findings if finding.score >= least]
-    if min_score and not wanted:
-        notes.append(f"no stretch scores {min_score:g} or more (lower `min_score`)")
-    elif not findings or findings[0].score < CLEAR_SCORE:
-        notes.append(f"nothing stands out: scores under {CLEAR_SCORE} are what noise gets")
-        wanted = wanted or findings[:1]
-    elif top is None and len(wanted) == most:
-        notes.append(f"these are the oddest {most:,}, and there may be more")
+    listed, notes_on_list = wanted.among(findings)
+    result = _empty_result(collection, (*notes, *notes_on_list), wanted.min_score)
+    return result.with_only(tuple(_as_match(tape, finding, access.view.log) for finding in listed))
 
-    held = {key: as_shown(series) for key, series in collection.named}
-    origin = replace(collection.origin, in_memory=held, files={}, view=View(), wait=0.0)
-    shown = held.get(None, collection.named[0][1].between(0, -1))
-    empty = Anomalies(
-        (), shown, {}, tuple(notes), errors=collection.errors, min_score=min_score, origin=origin
+
+class _Wanted(NamedTuple):
+    """Which anomalies the user asked for."""
+
+    top: int | None
+    min_score: float | None
+
+    @classmethod
+    def of(cls, top: object, min_score: object) -> "_Wanted":
+        checked_top = None if top is None else whole_number("top", top, 1)
+        if checked_top is not None and checked_top > MOST_ANOMALIES:
+            raise ShapegrepError(f"`top` is limited to {MOST_ANOMALIES:,} anomalies")
+        checked_score = None if min_score is None else number_within("min_score", min_score, 0, 1)
+        return cls(checked_top, checked_score)
+
+    @property
+    def most(self) -> int:
+        return MOST_ANOMALIES if self.top is None else self.top
+
+    @property
+    def least_score(self) -> float:
+        if self.min_score is not None:
+            return self.min_score
+        return CLEAR_SCORE if self.top is None else 0.0
+
+    def among(self, findings: "list[Finding]") -> "tuple[list[Finding], list[str]]":
+        """The findings to list, with a note if they are not simply all that stand out."""
+        listed = [finding for finding in findings if finding.score >= self.least_score]
+        if self.min_score and not listed:
+            return [], [f"no stretch scores {self.min_score:g} or more (lower `min_score`)"]
+        if not findings or findings[0].score < CLEAR_SCORE:
+            note = f"nothing stands out: scores under {CLEAR_SCORE} are what noise gets"
+            return listed or findings[:1], [note]
+        if self.top is None and len(listed) == self.most:
+            return listed, [f"these are the oddest {self.most:,}, and there may be more"]
+        return listed, []
+
+
+def _empty_result(
+    collection: Collection, notes: tuple[str, ...], min_score: float | None
+) -> Anomalies:
+    """A result that has everything but its anomalies."""
+    in_memory = {key: as_shown(series) for key, series in collection.named}
+    _, first = collection.named[0]
+    return Anomalies(
+        (),
+        series=in_memory.get(None, first.between(0, -1)),
+        skipped={},
+        notes=notes,
+        errors=collection.errors,
+        min_score=min_score,
+        origin=replace(collection.origin, in_memory=in_memory, files={}, view=View(), wait=0.0),
     )
-    return empty.with_only(tuple(_as_match(tape, finding, view.log) for finding in wanted))
 
 
-def _from(since: str, tape: "Tape") -> Array:
-    """Which samples of the tape's block lie at or after `since`."""
+def _samples_from(since: str, tape: "Tape") -> Array:
+    """Which samples of the concatenated series lie at or after `since`."""
     if not since:
         return np.ones(len(tape.block), bool)
     is_later = []
     for member in tape.members:
-        _, first, stop = View(since).bounds(member.head)
-        is_later.append((np.arange(len(member.head)) >= first) & (first < stop))
-    return np.asarray(np.concatenate(is_later)[tape.block.rows(np.arange(len(tape.block)))])
+        bounds = View(since).bounds(member.head)
+        has_any = bounds.first < bounds.stop
+        is_later.append(has_any & (np.arange(len(member.head)) >= bounds.first))
+    present_rows = tape.block.rows(np.arange(len(tape.block)))
+    return np.asarray(np.concatenate(is_later)[present_rows])
 
 
 def _as_match(tape: "Tape", finding: "Finding", log: bool) -> Match:
     from ..discovery.anomalies.reports import Stretch, anomaly_match  # Loads Numba.
 
     firsts, lasts = np.array([finding.odd, finding.normal]).T
-    odd, normal = (
+    odd, normal = [
         Stretch(tape.members[member].head, first, last, tape.keys[member])
         for member, first, last in tape.located(firsts, lasts)
-    )
+    ]
     return anomaly_match(
         odd, normal, finding.channel, finding.view, finding.score, by_time=tape.by_time, log=log
     )

@@ -1,50 +1,68 @@
 """Replays a watch over history, and counts what followed its alerts."""
 
 import os
-from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
-from ..io.options import Columns, FileOptions, Reading
 from ..io.view import as_shown
-from ..model.conditions import Prefilters, Rules, Tally
-from ..model.durations import Duration, Durations, parse_length
-from ..model.match import Match
-from ..model.methods import DTW, PIP
-from ..model.query import Query
-from ..model.series import Series
-from ..support.pool import Pool
+from ..model.durations import Duration, parse_length
+from ..model.query import QuerySet
+from ..support.options import Option, Section, check_names, switch, takes_options
 from ..support.progress import Report, reporting
 from .anomalies import Anomalies
-from .fitting import Data, check_fit, sole_series
+from .data import Access, Data, Usable, check_searchable, open_as_data, sole_series
 from .matches import Matches
 from .needs import Needs, members_of
+from .options import DataOptions, ProgressOptions
 from .outcomes import Outcomes
 from .patterns import is_span
-from .watch import anomaly_watch, in_order_known, is_anomaly, watched_query
+from .pointers import patterns_in
+from .watch import in_order_known
+from .watch_queries import AlertOptions, anomaly_watch, delay_option, is_anomaly, watch_queries
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ..discovery.anomalies.live import AnomalyStreams
-    from ..sources.opening import Member
+    from ..live.replay import Replay
 
-_ROWS_AT_ONCE = 1 << 20
-_ANOMALY_ROWS_AT_ONCE = 1 << 16
+# Unless it is told otherwise, a back-test looks this far past each alert.
+DEFAULT_HORIZON = "20rows"
+
 _HINDSIGHT = (
     "the example is from this data, so only the alerts after it are free of hindsight: give `since`"
 )
 
 
+class BacktestOptions(DataOptions, AlertOptions, ProgressOptions, total=False):
+    """All the options of `backtest`."""
+
+    delay: Annotated[
+        Duration | None,
+        delay_option("The longest wait after a match. auto is a watch's own.", default=0),
+    ]
+    horizon: Annotated[
+        Duration,
+        Option(
+            "How far past an alert to look.",
+            Section.CHANCE,
+            "LENGTH",
+            default=DEFAULT_HORIZON,
+            flags=("--horizon", "--next"),
+        ),
+    ]
+    percent: Annotated[bool, switch("Give that change in percent.", Section.CHANCE)]
+
+
 @dataclass(frozen=True, repr=False)
 class Backtest:
-    """The alerts that a watch would have given, and what followed them.
+    """The alerts that a watch would have given, and what followed them. `backtest` makes one.
 
     Attributes:
-        matches: In the order in which they were known, each with its `known_at`.
+        matches: The alerts, in the order in which they were known, each with its `known_at`.
         outcomes: The changes from then on, beside those after any moment.
     """
 
@@ -58,160 +76,110 @@ class Backtest:
         return f"{self.matches._repr_html_()}<pre>{escape(repr(self.outcomes))}</pre>"
 
     def plot(self, path: str | os.PathLike[str] | None = None, *, panels: int = 12) -> "Figure":
-        """The first alerts, over the fan of what followed all. Saved, if there is a `path`."""
+        """Draw the alerts on the series, over the fan of what followed them.
+
+        Args:
+            path: Where to save the picture. Without it, the result is a pyplot figure to show.
+            panels: How many of the first alerts get a panel of their own.
+
+        Returns:
+            The figure.
+        """
         return self.matches.plot(path, panels=panels, outcomes=self.outcomes)
 
 
-def backtest(
-    data: Any,
-    pattern: Any,
-    *,
-    time: Any = None,
-    value: Columns = None,
-    by: Columns = None,
-    each: bool = False,
-    only: Columns = None,
-    duration: Durations | None = None,
-    min_score: float | Literal["auto"] | None = None,
-    delay: Duration | None = 0,
-    horizon: Duration = "20rows",
-    percent: bool = False,
-    method: DTW | PIP = DTW(),  # noqa: B008 (immutable)
-    prefilter: Prefilters = None,
-    rules: Rules = None,
-    max_gap: Duration | None = None,
-    since: Any = None,
-    until: Any = None,
-    log: bool = False,
-    workers: int | None = None,
-    progress: bool | Callable[[float], None] | None = None,
-    **reading: Unpack[FileOptions],
-) -> Backtest:
+@takes_options
+def backtest(data: Any, pattern: Any, **options: Unpack[BacktestOptions]) -> Backtest:
     """Feed `data` to a `Watcher`, and measure what followed from the moment each match was known.
 
     Args:
+        data: The history, in any form that `search` takes.
         pattern: Any that `search` takes, or "anomaly".
-        delay: The longest wait after a match's end. None is the default of a `Watcher`.
-        horizon: How far ahead to look, like "30d" or "20rows".
-        percent: Measure changes in percent.
+        **options: Those of `BacktestOptions`.
 
-    The other arguments are those of `search` and `Watcher`.
+    Returns:
+        The alerts, and what followed them.
+
+    Example:
+        >>> import shapegrep as sg
+        >>> tested = sg.backtest("examples/sunspots_monthly.csv", "peak", duration="8y..14y")
+        >>> all(alert.known_at == alert.end for alert in tested.matches)
+        True
     """
-    needs, pool = Needs.of(pattern, prefilter, rules), Pool.of(workers)
-    options = needs.reading(Reading.of(time, value, reading, by, each))
-    view = replace(needs.view(since, until, log), looks_back=False)  # It starts at `since`.
-    parse_length("horizon", horizon)
+    check_names(options, backtest)
+    needs = Needs.of(pattern, options.get("prefilter"), options.get("rules"))
+    # A watch that starts at `since` has seen nothing before, and gets samples as they were written.
+    access = Access.of(options, needs).with_view(looks_back=False)
+    access = replace(access, reading=replace(access.reading, as_written=True))
+    options["log"] = access.view.log
+    delay = options.get("delay", 0)
+    horizon = options.get("horizon", DEFAULT_HORIZON)
+    parse_length("horizon", horizon)  # A replay may be long, so a bad length is refused first.
+
     with ExitStack() as cleanup:
-        source = Data(data, time, replace(options, as_written=True), view, only, pool, cleanup)
-        matching = {"duration": duration, "method": method, "prefilter": prefilter, "rules": rules}
-        replay = _Replay(source, options, pool, cleanup, progress)
+        opened = open_as_data(data, access, cleanup)
+        report = cleanup.enter_context(reporting(options.get("progress")))
         if is_anomaly(pattern):
-            watch = anomaly_watch(min_score, delay, max_gap, view.log, **matching)
-            alerts = replay.anomalies(watch)
+            alerts = _replay_anomalies(opened, anomaly_watch(options, delay), report)
         else:
-            patterns = source.patterns(pattern, value, reading)
-            query = watched_query(
-                patterns, min_score, delay, max_gap=max_gap, log=view.log, **matching
-            )
-            alerts = replay.matches(query, has_hindsight=any(map(is_span, members_of(pattern))))
-    return Backtest(alerts, alerts.outcomes(horizon, percent=percent))
+            queries = watch_queries(patterns_in(opened, pattern), options, delay)
+            has_hindsight = any(map(is_span, members_of(pattern)))
+            alerts = _replay_patterns(opened, queries, has_hindsight, report)
+    return Backtest(alerts, alerts.outcomes(horizon, percent=options.get("percent", False)))
 
 
-@dataclass(frozen=True)
-class _Replay:
-    """Feeds some data to a watch, and gathers the alerts."""
+def _replay_patterns(data: Data, queries: QuerySet, has_hindsight: bool, report: Report) -> Matches:
+    usable = data.usable(partial(check_searchable, queries))
+    replay = _replay_of(data, usable, report)
+    alerts = replay.matches(queries)
+    skipped = replay.tally.conclude(stacklevel=3)
+    skipped.pop("prefilter", None)  # How many windows it saw depends on the pruning.
 
-    source: Data
-    reading: Reading
-    pool: Pool
-    cleanup: ExitStack
-    progress: bool | Callable[[float], None] | None
-
-    def matches(self, query: Query, has_hindsight: bool) -> Matches:
-        members, errors = self.source.every_member(partial(check_fit, query))
-        report = self.cleanup.enter_context(reporting(self.progress))
-        found, tally = _alerts(query, self._streams(members), self.reading, self.pool, report)
-        notes = [_HINDSIGHT] if has_hindsight else []
-        if not found:
-            notes.append(f"no window reaches a score of {query.least_score:g} and passes any tests")
-        skipped = {why: n for why, n in tally.conclude(stacklevel=3).items() if why != "prefilter"}
-        searched = Query.of_all([replace(member, delay=None) for member in query.every])
-        empty = self._empty(Matches, members, errors, notes, searched)
-        empty = replace(empty, skipped=skipped, min_score=query.least_score)
-        return empty.with_only(tuple(in_order_known(found)))
-
-    def anomalies(self, watch: "AnomalyStreams") -> Matches:
-        from ..discovery.anomalies.live import WARM_UP  # Loads Numba.
-        from .follower import Follower
-
-        members, errors = self.source.every_member(watch.check_times)
-        report = self.cleanup.enter_context(reporting(self.progress))
-        streams = self._streams(members)
-        total = max(sum(map(len, streams.values())), 1)
-        done = 0
-        found = []
-        for key, series in streams.items():
-            follower = Follower(watch, self.reading, key, self.pool)
-            for first in range(0, len(series), _ANOMALY_ROWS_AT_ONCE):
-                piece = series.between(first, first + _ANOMALY_ROWS_AT_ONCE - 1)
-                found += follower.take(piece)
-                done += len(piece)
-                report(done / total)
-            found += follower.close()
-        nothing = f"after the first {WARM_UP} samples, nothing scores {watch.min_score:g} or more"
-        empty = self._empty(Anomalies, members, errors, [] if found else [nothing], None)
-        return replace(empty, min_score=watch.min_score).with_only(tuple(in_order_known(found)))
-
-    def _streams(self, members: "list[Member]") -> dict[str | None, Series]:
-        arrivals = self.source.arrivals()
-        return {key: arrivals[key] for key, _ in members}
-
-    def _empty(
-        self,
-        kind: type[Matches],
-        members: "list[Member]",
-        errors: dict[str, str],
-        last_notes: list[str],
-        searched: Query | None,
-    ) -> Matches:
-        """A result that has everything but its matches."""
-        of_series = dict.fromkeys(note for _, member in members for note in member.head.notes)
-        return kind(
-            (),
-            as_shown(sole_series(members)),
-            {},
-            (*self.source.notes, *of_series, *last_notes),
-            errors=tuple(errors.values()),
-            origin=replace(self.source.origin(searched, errors), wait=0.0),
-        )
+    notes = [_HINDSIGHT] if has_hindsight else []
+    if not alerts:
+        notes.append(f"no window reaches a score of {queries.min_score:g} and passes any tests")
+    result = _empty_result(Matches, data, usable, notes, queries.with_fields(delay=None))
+    result = replace(result, skipped=skipped, min_score=queries.min_score)
+    return result.with_only(tuple(in_order_known(alerts)))
 
 
-def _alerts(
-    query: Query, every: Mapping[str | None, Series], reading: Reading, pool: Pool, report: Report
-) -> tuple[list[Match], Tally]:
-    """Feed each series to a watch of its own. The short ones are then searched together."""
-    from ..engine.replay import LONGEST_REPLAYED, Replays  # Loads Numba.
-    from ..engine.watching import Streams
-    from .follower import Follower
+def _replay_anomalies(data: Data, watch: "AnomalyStreams", report: Report) -> Matches:
+    from ..discovery.anomalies.live import WARM_UP  # Loads Numba.
 
-    streams = Streams(query)
-    replays = Replays(query)
-    matches = []
-    tally = Tally()
-    done = 0
-    total = max(sum(map(len, every.values())), 1)
-    for key, series in every.items():
-        is_packed = len(every) > 1 and len(series) <= LONGEST_REPLAYED and not reading.hold
-        replays.key = key
-        follower = Follower(replays if is_packed else streams, reading, key, pool)
-        for first in range(0, len(series), _ROWS_AT_ONCE):
-            piece = series.between(first, first + _ROWS_AT_ONCE - 1)
-            matches += follower.take(piece)
-            if not is_packed or query.delay is None:
-                done += len(piece)
-            report(done / total)
-        matches += follower.close()
-        tally.add(follower.tally)
-    matches += replays.alerts(pool, tally, lambda: report(done / total))
-    report(1.0)
-    return matches, tally
+    usable = data.usable(watch.check_times)
+    alerts = _replay_of(data, usable, report).anomalies(watch)
+
+    notes = []
+    if not alerts:
+        score = f"{watch.min_score:g}"
+        notes.append(f"after the first {WARM_UP} samples, nothing scores {score} or more")
+    result = _empty_result(Anomalies, data, usable, notes, None)
+    result = replace(result, min_score=watch.min_score)
+    return result.with_only(tuple(in_order_known(alerts)))
+
+
+def _replay_of(data: Data, usable: Usable, report: Report) -> "Replay":
+    from ..live.replay import Replay  # Loads Numba.
+
+    arrivals = data.arrivals()
+    series = {key: arrivals[key] for key, _ in usable.members}
+    return Replay(series, data.access.reading, data.access.pool, report)
+
+
+def _empty_result(
+    result_type: type[Matches],
+    data: Data,
+    usable: Usable,
+    last_notes: list[str],
+    queries: QuerySet | None,
+) -> Matches:
+    """A result that has everything but its matches."""
+    return result_type(
+        (),
+        series=as_shown(sole_series(usable.members)),
+        skipped={},
+        notes=(*data.notes, *usable.notes, *last_notes),
+        errors=tuple(usable.errors.values()),
+        # Outcomes start once an alert is known, so they need not wait for a look ahead.
+        origin=replace(data.origin(queries, usable.errors), wait=0.0),
+    )

@@ -11,11 +11,10 @@ import numpy as np
 from ..io.labelled import samples_at
 from ..io.labels import read_labels
 from ..io.options import names_in
-from ..model.labels import NEEDS_KEYS, Label
+from ..model.labels import Label, key_among
 from ..model.match import Match
 from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, count, listed, quoted, suggestion
-from .origin import Origin
 
 if TYPE_CHECKING:
     from .matches import Matches
@@ -141,7 +140,7 @@ def evaluation_of(matches: "Matches", given_labels: Any, kind: str | None) -> Ev
     all_kinds = sorted({label.kind for label in labels if label.kind})
     labels_by_key = _place_labels(labels, origin.series(), key_columns)
 
-    patterns = pattern_names(origin) or [None]
+    patterns = origin.pattern_names or [None]
     if kind is not None and kind in patterns:  # The kind is one pattern's name, so it alone counts.
         patterns = [kind]
         matches = matches[[match.pattern == kind for match in matches]]
@@ -156,14 +155,6 @@ def evaluation_of(matches: "Matches", given_labels: Any, kind: str | None) -> Ev
     return Evaluation(matches[is_true], matches[~is_true], tuple(missed), tuple(counted_kinds))
 
 
-def pattern_names(origin: Origin) -> list[str | None]:
-    """Return the name of each pattern that `search` sought. A lone pattern's name is None.
-
-    The list is empty for any other result, such as anomalies.
-    """
-    return [query.name for query in getattr(origin.query, "every", ())]
-
-
 def _place_labels(
     labels: Sequence[Label],
     series_by_key: Mapping[str | None, Series],
@@ -172,7 +163,7 @@ def _place_labels(
     """Return the labels of each series that was searched. Those outside its range are left out."""
     spans: dict[str | None, list[_LabelSpan]] = {key: [] for key in series_by_key}
     for label in labels:
-        key = _key_of_label(label, series_by_key.keys(), key_columns)
+        key = key_among(label.key_by(key_columns), series_by_key.keys())
         series = series_by_key.get(key)
         if series is None or not len(series):
             continue
@@ -180,18 +171,6 @@ def _place_labels(
         if stop > first:
             spans[key].append(_LabelSpan(label, first, stop - 1))
     return {key: _SeriesLabels(series, spans[key]) for key, series in series_by_key.items()}
-
-
-def _key_of_label(
-    label: Label, keys: Collection[str | None], key_columns: Sequence[str]
-) -> str | None:
-    """Return the key of a label's series. A lone series has the label if either lacks a key."""
-    key = label.key_by(key_columns)
-    if len(keys) == 1 and (key is None or None in keys):
-        return next(iter(keys))
-    if key is None:
-        raise ShapegrepError(NEEDS_KEYS)
-    return key
 
 
 def _kinds_of_examples(

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class _Kinds(AnyOf):
     column: str | None = None
 
 
-def examples(like: Any, unlike: Any = None) -> Any:
+def examples(like: Any, unlike: Any = None) -> Examples | AnyOf:
     """Seek what resembles any of several examples, and most of all what resembles them all.
 
     Args:
@@ -38,6 +38,13 @@ def examples(like: Any, unlike: Any = None) -> Any:
 
     Returns:
         `Examples` or, for labels of several kinds, `any_of` a pattern for each kind.
+
+    Example:
+        >>> import shapegrep as sg
+        >>> cycles = sg.examples(["1954-04..1964-10", "1784-04..1797-11"])
+        >>> matches = sg.search("examples/sunspots_monthly.csv", cycles, top=3)
+        >>> [match.is_example for match in matches]
+        [True, True, False]
     """
     counter_examples = () if unlike is None else _without_tables(as_members("unlike", unlike))
     if isinstance(like, AnyOf) or type(like) is Examples:
@@ -118,9 +125,9 @@ def _without_tables(members: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(flattened)
 
 
-def _with_counter_examples(pattern: Any, unlike: tuple[Any, ...]) -> Any:
+def _with_counter_examples(pattern: Any, unlike: tuple[Any, ...]) -> Examples | AnyOf:
     if not unlike:
-        return pattern
+        return cast(Examples | AnyOf, pattern)
     if isinstance(pattern, AnyOf):
         members = pattern.patterns.items()
         patterns = {name: _with_counter_examples(member, unlike) for name, member in members}

@@ -17,7 +17,7 @@ from ..stats.measures import measured
 from ..stats.outcomes import outcomes_of
 from ..support.errors import ShapegrepError, number_within
 from ..support.progress import Report, reporting
-from .evaluation import Evaluation, evaluation_of, pattern_names
+from .evaluation import Evaluation, evaluation_of
 from .origin import Origin
 from .outcomes import Outcomes
 
@@ -195,7 +195,7 @@ class Matches(MatchList):
         if not origin.reading.is_grouped:
             keys += origin.files
         searched = map(origin.searched, origin.in_memory)
-        return counts_of(self, by, searched, {"key": keys, "pattern": pattern_names(origin)})
+        return counts_of(self, by, searched, {"key": keys, "pattern": origin.pattern_names})
 
     def evaluate(self, labels: Any, kind: str | None = None) -> Evaluation:
         """Compare the matches with labels, to see what was missed and what is false.

@@ -1,249 +1,203 @@
-"""Finds the shapes that recur, with no pattern given."""
+"""Finds the shapes that recur, with no pattern given.
 
-import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+`discovery/` proposes groups of like windows. Here a pattern is learned from each group, and an
+ordinary search for that pattern gives all the motif's occurrences.
+"""
+
+from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Unpack, overload
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import numpy as np
 
 from ..engine.cut import LOWEST_CUT
-from ..io.options import Columns, FileOptions, Reading
 from ..io.view import as_shown
-from ..model.durations import Duration, Durations, Length, parse_durations
+from ..model.durations import parse_durations
 from ..model.learned import Learned
+from ..model.notes import Note, NoteKind
 from ..model.query import BRIDGED_GAP
-from ..model.series import Groups, Series
-from ..output.motifs import motif_cells
-from ..output.tables import html_table, text_table
+from ..model.series import Groups
 from ..support.errors import whole_number
+from ..support.options import Option, Section, check_names, takes_options
 from ..support.pool import Pool
-from ..support.progress import reporting
+from ..support.progress import Report, reporting
 from .collection import Collection, collect
+from .data import Access
 from .learn import learn
 from .matches import Matches
+from .motif_results import Motif, Motifs
 from .needs import Needs
+from .options import AnyDuration, ClusterOptions, DataOptions
 from .search import search
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from ..discovery.groups import Group
     from ..discovery.tape import Tape
 
-# Some groups turn out to be a better motif again.
+# Up to this many groups are tried for each motif, as some turn out to be an earlier motif again.
 TRIES_PER_MOTIF = 3
-
-_NOTHING = "no shape recurs more closely than it would by chance"
+# Proposing the groups takes about this share of the progress bar, and searching takes the rest.
 _SHARE_OF_PROPOSING = 0.6
 
+_NOTHING = Note("no shape recurs more closely than it would by chance", NoteKind.NOTHING_FOUND)
 
-@dataclass(frozen=True, repr=False)
-class Motif:
-    """A shape that recurs.
-
-    Attributes:
-        matches: All its occurrences, best first.
-        pattern: What finds just those in a `search`. It can be saved, or given to a `Watcher`.
-        examples: The stretches from which that was learned, each after the key of its series.
-        period: Of a steady rhythm, the length of one cycle. Each occurrence is then a cycle.
-    """
-
-    matches: Matches
-    pattern: Learned
-    examples: tuple[tuple[str | None, Series], ...] = field(compare=False)
-    period: Length | None = None
-
-    def __repr__(self) -> str:
-        return repr(self.matches)
-
-    def _repr_html_(self) -> str:
-        return self.matches._repr_html_()
-
-    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
-        """Its occurrences on the series and over each other. Saved, if there is a `path`."""
-        return Motifs((self,), self.matches.series).plot(path)
+_Top = Annotated[
+    int,
+    Option(
+        "The most motifs to list. There are fewer if no more recur beyond chance.",
+        Section.NARROWING,
+        "N",
+        default=3,
+        typed_as=int,
+    ),
+]
 
 
-@dataclass(frozen=True, repr=False)
-class Motifs(Sequence[Motif]):
-    """Motifs, best first. Prints as a table, and can be plotted.
-
-    Attributes:
-        series: What was searched. Of several, the first.
-        notes: What was assumed, and why nothing was found if nothing was.
-        errors: Why each file that was left out could not be searched.
-    """
-
-    _motifs: tuple[Motif, ...]
-    series: Series
-    notes: tuple[str, ...] = ()
-    errors: tuple[str, ...] = ()
-
-    def __len__(self) -> int:
-        return len(self._motifs)
-
-    @overload
-    def __getitem__(self, index: int) -> Motif: ...
-    @overload
-    def __getitem__(self, index: slice) -> "Motifs": ...
-    def __getitem__(self, index: int | slice) -> "Motif | Motifs":
-        found = self._motifs[index]
-        return replace(self, _motifs=found) if isinstance(found, tuple) else found
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and self._motifs == tuple(other)
-
-    def __repr__(self) -> str:
-        return text_table(*self._table())
-
-    def _repr_html_(self) -> str:
-        return html_table(*self._table())
-
-    def cells(self) -> list[list[str]]:
-        """The table as text, with its header."""
-        return motif_cells([motif.matches for motif in self], [motif.period for motif in self])
-
-    def _table(self) -> tuple[list[list[str]], list[str]]:
-        cells = self.cells() if self else []
-        return cells, [*["no motifs"] * (not self), *self.errors, *self.notes]
-
-    def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
-        """The series with each motif in its colour, and each one's occurrences over each other.
-
-        With a `path` the picture is saved there; without, it is a pyplot figure to show.
-        """
-        from ..plot.motifs import plot_motifs
-
-        return plot_motifs([one.matches for one in self], self.series, path)
+class MotifOptions(DataOptions, ClusterOptions, total=False):
+    """The options of `motifs`, besides its positional ones."""
 
 
+@takes_options
 def motifs(
-    data: Any,
-    duration: Durations | None = None,
-    top: int = 3,
-    *,
-    time: Any = None,
-    value: Columns = None,
-    by: Columns = None,
-    each: bool = False,
-    only: Columns = None,
-    max_gap: Duration | None = None,
-    since: Any = None,
-    until: Any = None,
-    log: bool = False,
-    workers: int | None = None,
-    executor: Any = None,
-    progress: bool | Callable[[float], None] | None = None,
-    **reading: Unpack[FileOptions],
+    data: Any, duration: AnyDuration = None, top: _Top = 3, **options: Unpack[MotifOptions]
 ) -> Motifs:
-    """Find the shapes that recur in `data`, each with all its occurrences and a pattern.
+    """Find the shapes that recur in `data`.
 
     Args:
-        duration: One length or (shortest, longest). By default, any length.
-        top: The most motifs to give. There are fewer if no more recur beyond chance.
+        data: The recording, in any form that `search` takes. It is held in memory.
+        **options: Those of `MotifOptions`, and the arguments before them.
 
-    The other arguments are those of `search`.
+    Returns:
+        The motifs, best first, each with all its occurrences and a pattern that finds them.
+
+    Example:
+        >>> import shapegrep as sg
+        >>> [cycle] = sg.motifs("examples/sunspots_monthly.csv")
+        >>> len(cycle.matches)
+        21
     """
-    from ..discovery.groups import Claims  # Loads Numba.
-    from ..discovery.motifs import best_groups
-    from ..discovery.tape import Tape
+    from ..discovery.tape import Tape  # Loads Numba.
     from ..discovery.units import ConstantDataError
 
-    top, pool = whole_number("top", top, 1), Pool.of(workers, executor)
+    check_names(options, motifs)
+    top = whole_number("top", top, 1)
     lengths = None if duration is None else parse_durations(duration)
-    options = Reading.of(time, value, reading, by, each)
-    view = Needs.of(None).view(since, until, log)
-    needed = {"duration": lengths[0]} if lengths else {}
-    with reporting(progress, "seeking motifs") as report:
-        collection = collect(data, time, options, view, only, pool, needed)
-        shown = as_shown(collection.named[0][1])
+    given_lengths = {"duration": lengths[0]} if lengths else {}
+    access = Access.of(options, Needs())
+    options["log"] = access.view.log
+
+    with reporting(options.get("progress"), "seeking motifs") as report:
+        collection = collect(data, access, given_lengths)
+        _, first = collection.named[0]
         try:
-            tape = Tape.of(collection.named, lengths, max_gap, BRIDGED_GAP).dithered()
+            tape = Tape.of(collection.named, lengths, options.get("max_gap"), BRIDGED_GAP)
+            tape = tape.dithered()
         except ConstantDataError as error:
-            return Motifs((), shown, (*collection.notes, str(error)), collection.errors)
-        learner = _Learner(collection, tape, max_gap, view.log, workers, executor)
-        claims, found = Claims(), list[Motif]()
+            reason = Note(str(error), NoteKind.NOTHING_FOUND)
+            return Motifs((), as_shown(first), (*collection.notes, reason), collection.errors)
+        found = _MotifFinder(collection, tape, options).best(top, access.pool, report)
+    notes = collection.notes if found else (*collection.notes, _NOTHING)
+    return Motifs(tuple(found), as_shown(first), notes, collection.errors)
+
+
+class _MotifFinder:
+    """Turns groups of windows into patterns, and searches for those."""
+
+    def __init__(self, collection: Collection, tape: "Tape", options: MotifOptions) -> None:
+        self._tape = tape
+        self._options = options
+        self._series = [as_shown(series) for _, series in collection.named]
+        keys: list[Any] = [key for key, _ in collection.named]
+        self._data: Any = self._series[0]
+        if keys[0] is not None:
+            self._data = Groups(list(zip(keys, self._series, strict=True)), ())
+
+    def best(self, top: int, pool: Pool, report: Report) -> list[Motif]:
+        """Up to `top` motifs, each of which lies mostly clear of the ones before it."""
+        from ..discovery.groups import Claims  # Loads Numba.
+        from ..discovery.motifs.proposals import best_groups
+
+        found: list[Motif] = []
+        claims = Claims()
         proposed = 0.0
 
-        def show(share: float | None = None) -> None:
+        def show_progress(share_proposed: float | None = None) -> None:
             nonlocal proposed
-            proposed = share or proposed
+            proposed = share_proposed or proposed
             report(_SHARE_OF_PROPOSING * proposed + (1 - _SHARE_OF_PROPOSING) * len(found) / top)
 
-        groups = best_groups(tape, claims, pool, show)
+        groups = best_groups(self._tape, claims, pool, show_progress)
         for group in islice(groups, TRIES_PER_MOTIF * top):
-            motif = learner.motif(group)
-            firsts, lasts = tape.samples_of(motif.matches)
-            if len(firsts) > 1 and (group.period or claims.are_free(firsts, lasts).mean() > 0.5):
+            motif = self._motif_of(group)
+            firsts, lasts = self._tape.samples_of(motif.matches)
+            recurs = len(firsts) > 1
+            if recurs and (group.period or claims.are_free(firsts, lasts).mean() > 0.5):
                 found.append(motif)
                 claims.add(firsts, lasts)
             claims.add(group.firsts[group.examples], group.lasts[group.examples])
-            show()
+            show_progress()
             if len(found) == top:
                 break
         report(1.0)
-    notes = (*collection.notes, *[_NOTHING] * (not found))
-    return Motifs(tuple(found), shown, notes, collection.errors)
+        return found
 
-
-class _Learner:
-    """Turns groups of windows into patterns, and searches for those."""
-
-    def __init__(
-        self,
-        collection: Collection,
-        tape: "Tape",
-        max_gap: Duration | None,
-        log: bool,
-        workers: int | None,
-        executor: Any,
-    ) -> None:
-        shown = [(key, as_shown(one)) for key, one in collection.named]
-        self._data: Any = shown[0][1] if shown[0][0] is None else Groups(shown, ())  # type: ignore[arg-type]
-        self._series, self._tape = [one for _, one in shown], tape
-        self._learning: dict[str, Any] = {"max_gap": max_gap, "log": log, "workers": workers}
-        self._searching: dict[str, Any] = {
-            "workers": workers,
-            "executor": executor,
-            "progress": False,
-        }
-
-    def motif(self, group: "Group") -> Motif:
+    def _motif_of(self, group: "Group") -> Motif:
         from ..discovery.lengths import (  # Loads Numba.
             duration_around,
             duration_of_cycles,
             period_of,
         )
 
-        tape, ends = self._tape, (group.firsts[group.examples], group.lasts[group.examples])
-        places = tape.located(*ends)
-        examples = tuple((tape.keys[n], self._series[n].numbered(a, b)) for n, a, b in places)
+        tape = self._tape
+        firsts = group.firsts[group.examples]
+        lasts = group.lasts[group.examples]
+        examples = tuple(
+            (tape.keys[member], self._series[member].numbered(first, last))
+            for member, first, last in tape.located(firsts, lasts)
+        )
         duration: Any
         if group.period is None:
-            duration = duration_around(tape, *ends)
+            duration = duration_around(tape, firsts, lasts)
             period = None
         else:
             duration = duration_of_cycles(tape, group.period)
             period = period_of(tape, group.period)
-        like = [example for _, example in examples]
-        pattern = learn(self._data, like, duration=duration, **self._learning)
-        return Motif(*self._with_cut(group, pattern), examples, period)
+        pattern = learn(
+            self._data,
+            [example for _, example in examples],
+            duration=duration,
+            max_gap=self._options.get("max_gap"),
+            log=self._options["log"],
+            workers=self._options.get("workers"),
+        )
+        matches, pattern = self._occurrences(group, pattern)
+        return Motif(matches, pattern, examples, period)
 
-    def _with_cut(self, group: "Group", pattern: Learned) -> tuple[Matches, Learned]:
-        """The occurrences, and the pattern with the cut that gives those."""
+    def _occurrences(self, group: "Group", pattern: Learned) -> tuple[Matches, Learned]:
+        """A group's occurrences, and its pattern with the cut that gives just those."""
         from ..discovery.cut import MOST_GROWTH, motif_cut  # Loads Numba.
 
         assert pattern.cut is not None
         most = None if group.is_seed else (MOST_GROWTH + 2) * len(group.firsts)
-        least = pattern.cut if group.is_seed else LOWEST_CUT
-        if not (found := search(self._data, pattern, top=most, min_score=least, **self._searching)):
+        lowest_cut = pattern.cut if group.is_seed else LOWEST_CUT
+        found = self._search(pattern, most, lowest_cut)
+        if not found:
             return found, pattern
         scores = np.array([match.score for match in found])
         is_member = group.holds(*self._tape.samples_of(found))
-        cut = max(motif_cut(group, scores, is_member, pattern.cut), least)
+        cut = max(motif_cut(group, scores, is_member, pattern.cut), lowest_cut)
         pattern = replace(pattern, min_score=cut, cut=cut)
-        if len(found) == most and scores[-1] >= cut:
-            return search(self._data, pattern, top=None, **self._searching), pattern
+        if len(found) == most and scores[-1] >= cut:  # The list ended before the cut.
+            return self._search(pattern, None, cut), pattern
         return replace(found[: int((scores >= cut).sum())], min_score=cut), pattern
+
+    def _search(self, pattern: Learned, top: int | None, min_score: float) -> Matches:
+        return search(
+            self._data,
+            pattern,
+            top=top,
+            min_score=min_score,
+            workers=self._options.get("workers"),
+            executor=self._options.get("executor"),
+            progress=False,
+        )

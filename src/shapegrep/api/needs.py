@@ -6,37 +6,43 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..io.catalogues import catalogue
-from ..io.options import Reading
+from ..io.options import Reading, check_switch
 from ..io.times.spans import as_end
 from ..io.view import View
 from ..model.conditions import as_list, quantities_in
-from ..model.durations import Length
 from ..model.expressions import Quantity
 from ..model.learned import Learned
 from ..model.match import Match
 from ..model.pattern import AnyOf, Examples, Sketch
 from ..model.saving import is_saved, load_pattern
 from ..model.series import Series
-from ..support.errors import ShapegrepError, listed, quoted
+from ..support.errors import ShapegrepError, listed
 
 
 class Needs(NamedTuple):
-    quantities: frozenset[Quantity]
-    log: bool  # Whether a pattern was learned from logarithms.
-    channels: tuple[str, ...]  # The columns that its examples came from, if they agree.
+    """The columns and the scale that a pattern calls for. With no pattern, there are none."""
+
+    quantities: frozenset[Quantity] = frozenset()  # All that its expressions ask of a window.
+    log: bool = False  # Whether it was learned from logarithms.
+    channels: tuple[str, ...] = ()  # The columns that its examples came from, if they agree.
 
     @classmethod
-    def of(cls, pattern: Any, *tests: object) -> "Needs":
-        every, log = [test for given in tests for test in as_list(given)], False
-        for one in described_in(pattern):
-            every += one.rules + (one.prefilter if isinstance(one, Learned) else ())
-            log |= isinstance(one, Learned) and one.log
-        expressions = dict.fromkeys(test for test in every if isinstance(test, str))
+    def of(cls, pattern: Any, *given_tests: object) -> "Needs":
+        """The needs of a pattern as a user gives it, with any prefilters and rules beside it."""
+        tests = [test for given in given_tests for test in as_list(given)]
+        log = False
+        for member in with_settings_in(pattern):
+            tests += member.rules
+            if isinstance(member, Learned):
+                tests += member.prefilter
+                log |= member.log
+        expressions = dict.fromkeys(test for test in tests if isinstance(test, str))
         return cls(quantities_in(expressions), log, _channels_of(pattern))
 
     @property
     def columns(self) -> set[str | None]:
-        return {one.column for one in self.quantities}
+        """The columns that the tests name. None stands for the values that are searched."""
+        return {quantity.column for quantity in self.quantities}
 
     def reading(self, given: Reading) -> Reading:
         """The reading with the columns that the pattern and its tests name."""
@@ -44,49 +50,64 @@ class Needs(NamedTuple):
         reading = replace(given, pattern_columns=() if is_per_column else self.channels)
         return reading.keeping(self.columns)
 
-    def view(self, since: Any, until: Any, log: object, ending: Length | None = None) -> View:
+    def takes_logs(self, log: object) -> bool:
+        """Whether logarithms are searched, given the user's own `log`."""
+        check_switch("log", log)
+        return bool(log or self.log)
+
+    def view(self, since: Any, until: Any, log: object) -> View:
         """The view of the data that these arguments of a search ask for."""
-        if log not in (None, True, False):
-            raise ShapegrepError(f"`log` must be True or False, not {quoted(log)}")
-        ends = as_end("since", since), as_end("until", until)
-        looks_back = any(one.is_before for one in self.quantities)
-        return View(*ends, ending, looks_back, bool(log or self.log))
+        return View(
+            log=self.takes_logs(log),
+            since=as_end("since", since),
+            until=as_end("until", until),
+            looks_back=any(quantity.is_before for quantity in self.quantities),
+        )
 
 
 def members_of(pattern: Any) -> Iterator[Any]:
     """A pattern, and each of its alternatives and examples."""
     yield pattern
-    if isinstance(pattern, AnyOf | Examples):
-        for one in pattern.patterns.values() if isinstance(pattern, AnyOf) else pattern.like:
-            yield from members_of(one)
+    if isinstance(pattern, AnyOf):
+        for alternative in pattern.patterns.values():
+            yield from members_of(alternative)
+    elif isinstance(pattern, Examples):
+        for example in pattern.like:
+            yield from members_of(example)
 
 
-def described_in(pattern: Any) -> Iterator[Sketch | Learned]:
+def with_settings_in(pattern: Any) -> Iterator[Sketch | Learned]:
     """The names, sketches and learned patterns in a pattern, which have settings of their own."""
-    for one in members_of(pattern):
-        if is_saved(one):
-            with suppress(ShapegrepError):  # It is refused later, under its name.
-                yield from described_in(load_pattern(one))
-        elif isinstance(
-            one := catalogue().get(one) if isinstance(one, str) else one, Sketch | Learned
-        ):
-            yield one
-
-
-def _channels_of(pattern: Any) -> tuple[str, ...]:
-    learned = [member for member in described_in(pattern) if isinstance(member, Learned)]
-    examples = [*members_of(pattern), *(example for member in learned for example in member.like)]
-    windows = [example.window if isinstance(example, Match) else example for example in examples]
-    named = {window.names for window in windows if isinstance(window, Series) and window.names}
-    if len(named) > 1 and len(set(map(frozenset, named))) == 1:
-        raise ShapegrepError(
-            f"the examples have the columns {listed(min(named))} in different orders: "
-            "read or learn them all with the same `value`"
-        )
-    return named.pop() if len(named) == 1 else ()
+    for member in members_of(pattern):
+        if is_saved(member):
+            with suppress(ShapegrepError):  # A bad file is refused later, under its pattern's name.
+                yield from with_settings_in(load_pattern(member))
+        elif isinstance(member, str) and member in catalogue():
+            yield catalogue()[member]
+        elif isinstance(member, Sketch | Learned):
+            yield member
 
 
 def has_min_score(pattern: Any) -> bool:
     """Whether a pattern, or each of several, brings its own lowest score."""
-    every = pattern.patterns.values() if isinstance(pattern, AnyOf) else [pattern]
-    return all(any(own.min_score is not None for own in described_in(one)) for one in every)
+    if isinstance(pattern, AnyOf):
+        return all(map(has_min_score, pattern.patterns.values()))
+    return any(member.min_score is not None for member in with_settings_in(pattern))
+
+
+def _channels_of(pattern: Any) -> tuple[str, ...]:
+    """The names of the examples' channels, if all that have names have the same."""
+    examples = list(members_of(pattern))
+    for member in with_settings_in(pattern):
+        if isinstance(member, Learned):
+            examples += member.like
+    windows = [example.window if isinstance(example, Match) else example for example in examples]
+    orders = {window.names for window in windows if isinstance(window, Series) and window.names}
+    if len(orders) == 1:
+        return orders.pop()
+    if len(set(map(frozenset, orders))) == 1:
+        raise ShapegrepError(
+            f"the examples have the columns {listed(min(orders))} in different orders: "
+            "read or learn them all with the same `value`"
+        )
+    return ()

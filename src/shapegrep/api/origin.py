@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..io.options import Reading
 from ..io.view import View
-from ..model.query import Query
+from ..model.query import QuerySet
 from ..model.series import Series
 from ..stats.chance import Experiment
 from ..support.errors import ShapegrepError
@@ -21,25 +21,34 @@ if TYPE_CHECKING:
 # A match has beaten the windows that end somewhat later. On random walks, that no longer shows
 # after this share of its length.
 LOOK_AHEAD = 1 / 3
-_BYTES_PER_STORED_BYTE = 8  # With a surrogate and its spectrum.
+# Each byte of a file is taken to need this many in memory, with a surrogate and its spectrum.
+_BYTES_PER_STORED_BYTE = 8
 
 
 @dataclass(frozen=True)
 class Origin:
-    """A search's query and data. Files that were let go are named, and read again on demand."""
+    """A search's queries and data. Files that were let go are named, and read again on demand."""
 
-    query: "Query | SlidingQuery | None"  # None once it has been pickled without its functions.
+    query: "QuerySet | SlidingQuery | None"  # None once it has been pickled without its functions.
     in_memory: Mapping[str | None, Series]
     files: Mapping[str | None, str] = field(default_factory=dict)  # Absolute paths, by key.
     reading: Reading = field(default_factory=Reading)
     view: View = field(default_factory=View)  # The range that was searched.
     threads: int = 1
-    wait: float = LOOK_AHEAD  # As a share of a match's length: how far past it the search looked.
+    wait: float = LOOK_AHEAD  # How far past a match the search looked, as a share of its length.
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A user's function may not pickle, and the matches must."""
-        query = None if self.query and self.query.has_functions else self.query
-        return Origin, (query, *list(vars(self).values())[1:])
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out a query that holds a user's function, since the matches must pickle."""
+        if self.query and self.query.has_functions:
+            return {**vars(self), "query": None}
+        return vars(self)
+
+    @property
+    def pattern_names(self) -> list[str | None]:
+        """The name of each query's pattern. A lone pattern's is None."""
+        if isinstance(self.query, QuerySet):
+            return [query.name for query in self.query]
+        return []
 
     def searched(self, key: str | None) -> Series:
         """The range of one of the series in memory."""
@@ -55,28 +64,33 @@ class Origin:
             )
         size = sum(os.path.getsize(path) for path in self.files.values() if os.path.isfile(path))
         check_fits("holding all of the data", _BYTES_PER_STORED_BYTE * size, "search a part of it")
-        members = {key: self.searched(key) for key in self.in_memory}
-        for key, path in self.files.items():
+        series = {key: self.searched(key) for key in self.in_memory}
+        for file_key, path in self.files.items():
             opened = open_data(path, None, self.reading, self.view, Pool(1), None)
-            members |= {own: source.head for own, source in opened.within(key)}
-        return members
+            for key, source in opened.within(file_key):
+                series[key] = source.head
+        return series
 
     def experiment(self) -> Experiment:
         """The same search, ready to run on surrogates."""
-        from ..engine.driver import Searcher  # Loads Numba.
-
         if self.query is None:
             raise ShapegrepError(
                 "these matches were pickled without their search's functions: ask before pickling"
             )
-        if isinstance(self.query, Query):
-            every = [
-                replace(one, top_per_series=None, min_score=-math.inf) for one in self.query.every
-            ]
-            searcher, like = Searcher(Query.of_all(every)), [p for one in every for p in one.like]
-            can_batch = not any(one.needs_model for one in every)
-            series = self.series()
-            if self.query.log:  # Rules see the surrogates' own values, not the data's.
-                series = {key: replace(s.logged(), others=s.others) for key, s in series.items()}
-            return Experiment(series, searcher.best_scores, like, self.threads, can_batch)
+        if isinstance(self.query, QuerySet):
+            return self._experiment_for(self.query)
         return Experiment(self.series(), self.query.best_scores, (), self.threads)
+
+    def _experiment_for(self, queries: QuerySet) -> Experiment:
+        from ..fit.trials import TrialSearcher  # Loads Numba.
+
+        searcher = TrialSearcher(queries.with_fields(min_score=-math.inf))
+        examples = [example for query in queries for example in query.like]
+        series = self.series()
+        if queries.first.log:
+            # Rules are to see the surrogates' own values, so the data's are not kept beside them.
+            series = {
+                key: replace(given.logged(), others=given.others) for key, given in series.items()
+            }
+        can_batch = not queries.needs_model
+        return Experiment(series, searcher.best_scores, examples, self.threads, can_batch)

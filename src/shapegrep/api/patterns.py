@@ -1,11 +1,15 @@
-"""Whatever a user gives as a pattern, as a sketch or an example."""
+"""Turns whatever a user gives as a pattern into sketches and examples.
+
+There are three levels: `as_alternatives` takes any pattern, `as_examples` one of the alternatives
+in that, and `as_pattern` one of the sketches or examples in that.
+"""
 
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -32,17 +36,32 @@ from ..model.saving import is_saved, load_pattern
 from ..model.series import Series
 from ..support.errors import ShapegrepError, listed, quoted, suggestion
 
+# A pattern may have this many samples. A longer one is most likely the data, given by mistake.
 MAX_PATTERN_SAMPLES = 10_000_000
 
+# A span has two dots in its last part, unlike a path such as "../a.csv", or is like "last 60rows".
 _SPAN = re.compile(r"\.\.[^/\\]*$|(^|:)\s*last\s+\d")
-_THE_DATAS_OWN = ("sheet", "time_format", "encoding", "rate", "step", "across", "hold", "keep")
+# These options describe the data's own file, and so do not apply to the file of an example.
+_OPTIONS_OF_THE_DATA = (
+    "sheet",
+    "time_format",
+    "encoding",
+    "rate",
+    "step",
+    "across",
+    "hold",
+    "keep",
+)
 
+# Gives the samples of the data that the text of a span names.
 Spans = Callable[[str], Series]
+# A sketch or an example, with its surroundings.
+_Placed = tuple[Sketch | Series, Context]
 
 
 @contextmanager
 def about(name: str | None) -> Iterator[None]:
-    """Makes errors say which of several patterns they concern."""
+    """Make errors say which of several patterns they concern."""
     try:
         yield
     except ShapegrepError as error:
@@ -74,9 +93,9 @@ def by_name(pattern: Any) -> Mapping[Any, Any]:
 
 def _loaded(pattern: Any) -> Any:
     """The pattern that a file holds, also where that file is the only example. Others stay."""
-    if type(pattern) is Examples and not pattern.like[1:] + pattern.unlike:
-        return _loaded(pattern.like[0]) if is_saved(pattern.like[0]) else pattern
-    return load_pattern(pattern) if is_saved(pattern) else pattern
+    is_lone_example = type(pattern) is Examples and len(pattern.like) == 1 and not pattern.unlike
+    file = pattern.like[0] if is_lone_example else pattern
+    return load_pattern(file) if is_saved(file) else pattern
 
 
 def as_examples(
@@ -92,42 +111,53 @@ def as_examples(
     """
 
     def converted(member: Any) -> Learned:
-        if isinstance(member := _loaded(member), AnyOf):
+        member = _loaded(member)
+        if isinstance(member, AnyOf):
             raise ShapegrepError(
                 f"a file of several patterns, {listed(member.patterns)}, cannot serve as an example"
             )
         if isinstance(member, Learned):
-            one = member
+            learned = member
         else:
-            one = Learned((as_pattern(member, data, spans, value, **options),))
+            learned = Learned((as_pattern(member, data, spans, value, **options),))
         if data is not None:
-            check_channels(one.like[0], data)
-        alone = tuple(map(Context.alone, one.like + one.unlike))
-        return replace(one, surroundings=one.surroundings or alone)
+            check_channels(learned.like[0], data)
+        alone = tuple(map(Context.alone, learned.like + learned.unlike))
+        return replace(learned, surroundings=learned.surroundings or alone)
 
     given = pattern if type(pattern) is Examples else Examples((pattern,))
-    wanted, unwanted = ([converted(one) for one in side] for side in (given.like, given.unlike))
-    like = [pair for one in wanted for pair in _placed(one)[: len(one.like)]]
-    unlike = [pair for one in wanted for pair in _placed(one)[len(one.like) :]]
-    unlike += [pair for one in unwanted for pair in _placed(one)[: len(one.like)]]
-    members, places = zip(*like, *unlike, strict=True)
+    wanted = [converted(member) for member in given.like]
+    unwanted = [converted(member) for member in given.unlike]
+    return _joined(wanted, unwanted)
+
+
+def _joined(wanted: list[Learned], unwanted: list[Learned]) -> Learned:
+    """One pattern from several. The examples of the `unwanted` become counter-examples."""
+    like: list[_Placed] = []
+    unlike: list[_Placed] = []
+    for pattern in wanted:
+        like += _placed(pattern)[: len(pattern.like)]
+        unlike += _placed(pattern)[len(pattern.like) :]
+    for pattern in unwanted:
+        unlike += _placed(pattern)[: len(pattern.like)]
+    members, surroundings = zip(*like, *unlike, strict=True)
     if len({member.values[0].size for member in members if len(member.values)}) > 1:
         raise ShapegrepError("the examples differ in their number of channels: give all the same")
     if len(wanted) + len(unwanted) == 1:
         return wanted[0]
-    both = checked_examples(members[: len(like)], members[len(like) :])
+
+    checked = checked_examples(members[: len(like)], members[len(like) :])
     # Further examples must lose nothing that a learned pattern found, but counter-examples may.
-    learned = [member for member in wanted if member.model and member.cut is not None]
-    earlier = learned[0] if learned and not unwanted else None
+    learned = [pattern for pattern in wanted if pattern.model and pattern.cut is not None]
     return replace(
         wanted[0],
-        like=both.like,
-        unlike=both.unlike,
-        surroundings=places,
+        like=checked.like,
+        unlike=checked.unlike,
+        surroundings=surroundings,
         model=None,
         cut=None,
         rejected=_rejected_among(wanted),
-        earlier=earlier,
+        earlier=learned[0] if learned and not unwanted else None,
     )
 
 
@@ -145,7 +175,7 @@ def is_span(pattern: object) -> bool:
     return isinstance(pattern, str) and bool(_SPAN.search(pattern)) and not os.path.exists(pattern)
 
 
-def _placed(pattern: Learned) -> list[tuple[Sketch | Series, Context]]:
+def _placed(pattern: Learned) -> list[_Placed]:
     return list(zip(pattern.like + pattern.unlike, pattern.surroundings, strict=True))
 
 
@@ -165,27 +195,21 @@ def as_pattern(
         pattern = pattern.like[0]
     if isinstance(pattern, Examples | AnyOf):
         raise ShapegrepError("this takes one pattern: several examples go with a search")
+    if isinstance(pattern, Label):
+        raise ShapegrepError("labels point into a recording: `learn` the pattern from that first")
+
     if isinstance(pattern, Match):
         pattern = pattern.window
-    elif isinstance(pattern, Label):
-        raise ShapegrepError("labels point into a recording: `learn` the pattern from that first")
     elif isinstance(pattern, str) and SKETCH_TEXT.fullmatch(pattern):
         pattern = sketch_from_text(pattern)
-    elif isinstance(pattern, str) and NAME.fullmatch(pattern) and pattern in (named := catalogue()):
-        pattern = named[pattern]
+    elif isinstance(pattern, str) and NAME.fullmatch(pattern) and pattern in catalogue():
+        pattern = catalogue()[pattern]
     elif isinstance(pattern, str) and pattern != "-" and not os.path.exists(pattern):
-        if not is_span(pattern):
-            raise ShapegrepError(
-                f"the pattern {quoted(pattern)} is not a name from the catalogue"
-                f"{suggestion(pattern, catalogue())}, a sketch (0,4,2,6,2,4,0), "
-                "a span of the data (2008-01-01..2009-01-01) or an existing file"
-            )
-        if spans is None and data is None:
-            raise ShapegrepError("a stream has no span to point at: learn it from a recording")
-        pattern = spans(pattern) if spans else span_of(pattern, cast(Series, data))
+        pattern = _span(pattern, data, spans)
     elif has_columns(pattern):
         names = names_in(value) if data is None else data.names
-        pattern = _example(pattern, names, None if data is None else data.time_name, options)
+        time = None if data is None else data.time_name
+        pattern = _example_in_table(pattern, names, time, options)
     elif not isinstance(pattern, Sketch):
         pattern = as_series(pattern, role="the pattern")
 
@@ -197,24 +221,45 @@ def as_pattern(
     return pattern
 
 
+def _span(text: str, data: Series | None, spans: Spans | None) -> Series:
+    """The samples that a text names, which can by now be nothing but a span."""
+    if not is_span(text):
+        raise ShapegrepError(
+            f"the pattern {quoted(text)} is not a name from the catalogue"
+            f"{suggestion(text, catalogue())}, a sketch (0,4,2,6,2,4,0), "
+            "a span of the data (2008-01-01..2009-01-01) or an existing file"
+        )
+    if spans is not None:
+        return spans(text)
+    if data is None:
+        raise ShapegrepError("a stream has no span to point at: learn it from a recording")
+    return span_of(text, data)
+
+
 @uses_polars
-def _example(pattern: Any, names: Sequence[str], time: str | None, options: FileOptions) -> Series:
-    """An example from a file or a table, read with the data's options where they apply."""
+def _example_in_table(
+    source: Any, names: Sequence[str], time: str | None, options: FileOptions
+) -> Series:
+    """An example from a file or a table, read with the data's columns and options if they fit."""
     from ..io.formats.files import contents
     from ..io.tables.cells import TIME
 
-    shared: Any = {name: given for name, given in options.items() if name not in _THE_DATAS_OWN}
+    shared: Any = {
+        name: given for name, given in options.items() if name not in _OPTIONS_OF_THE_DATA
+    }
     try:
-        with contents(pattern, Reading()) as table:
+        with contents(source, Reading()) as table:
             if isinstance(table, np.ndarray):
                 return as_series(table, role="it")
             if not any(column.kind == TIME for column in table.columns):
                 shared.pop("timezone", None)
             value = list(names) if names and all(map(table.find, names)) else None
-            time = time if len(table.columns) > 1 and table.find(time or "") else None
+            if len(table.columns) < 2 or not table.find(time or ""):
+                time = None
             try:
                 series = as_series(table, time, value, **shared)
             except ShapegrepError:
+                # The example may have been cut out of the data's file, with the same kind of times.
                 if not options.get("time_format"):
                     raise
                 series = as_series(table, time, value, time_format=options["time_format"], **shared)

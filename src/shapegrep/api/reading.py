@@ -6,8 +6,10 @@ from ..io.inputs import as_groups, as_series, has_columns
 from ..io.options import Columns, FileOptions, Reading
 from ..model.series import Groups, Series
 from ..support.errors import ShapegrepError
+from ..support.options import check_names, takes_options
 
 
+@takes_options
 def read(
     source: Any, time: str | None = None, value: Columns = None, **options: Unpack[FileOptions]
 ) -> Series:
@@ -18,28 +20,24 @@ def read(
             packed; "-" for standard input; or a pandas, Polars or Arrow table.
         time: The time column. By default, the column of dates or the one named like a time.
         value: The column to search, or a list for several channels. By default, the only column
-            of numbers, or the conventional one such as "close".
-        time_format: Like "%d.%m.%Y %H:%M"; or "s", "ms", "us" or "ns" since 1970; "excel" for a
-            spreadsheet's day numbers; or "number" to leave numbers as they are.
-        day_first: Whether 07/03/2024 is in March, where the column does not show it.
-        timezone: The zone of times that have no offset, and in which all are reported.
-        missing: A number or word that stands for no value, or a list of them. By default, codes
-            like -9999 that cannot be measurements; an empty list keeps those.
-        decimal: "." or ",", where the numbers do not show it.
-        encoding: Of a text file that is not UTF-8, UTF-16 or Western European.
-        sheet: A workbook's sheet, by name or counted from 1.
-        rate, step: The samples in a second, or the time between them, in place of any times.
-        hold: The rows are a log of changes, and each value lasts until the next row.
-        merge: The rows are one series, whatever they look like: sort them by their times, and
-            average those that share one.
-        across: Each row is a series. `value` names the one to read.
-        keep: Other columns to keep beside the values, for rules and pictures.
+            of numbers, or the conventional one such as "close". With `across`, it names the row.
+        **options: Those of `FileOptions`.
+
+    Returns:
+        The series, in order of time, with notes on anything that was assumed.
+
+    Example:
+        >>> import shapegrep as sg
+        >>> sunspots = sg.read("examples/sunspots_monthly.csv")
+        >>> len(sunspots), sunspots.names
+        (3126, ('sunspots',))
     """
     if not has_columns(source):
         raise ShapegrepError(f"`source` must be a path or a table, not a {type(source).__name__}")
     return as_series(source, time, value, **options)
 
 
+@takes_options
 def read_groups(
     source: Any,
     time: str | None = None,
@@ -49,8 +47,28 @@ def read_groups(
     each: bool = False,
     **options: Unpack[FileOptions],
 ) -> Groups:
-    """Read the series of a table once, to search them many times. See `read` and `search`."""
-    reading = Reading.of(time, value, options, by, each)
+    """Read the several series of a table once, to search them many times.
+
+    Args:
+        source: A path or a table, as `read` takes.
+        time: The time column.
+        value: The column to search, or a list for several channels.
+        by: The column, or columns, whose keys tell apart the series of a long table.
+        each: Take each column of numbers, or each of `value`, as a series of its own.
+        **options: Those of `FileOptions`.
+
+    Returns:
+        The series, each with its key.
+
+    Example:
+        >>> import polars as pl
+        >>> import shapegrep as sg
+        >>> table = pl.DataFrame({"pump": ["a", "a", "b", "b"], "flow": [1.0, 2.0, 3.0, 4.0]})
+        >>> [key for key, series in sg.read_groups(table, by="pump").members]
+        ['a', 'b']
+    """
+    check_names(options, read_groups)
+    reading = Reading.of_table({**options, "time": time, "value": value, "by": by, "each": each})
     if not reading.is_grouped:
         raise ShapegrepError(
             "give `by` for a long table, `each` for a wide one, or `across` if each row is a series"

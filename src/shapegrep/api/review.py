@@ -1,37 +1,35 @@
 """Corrects a search by example, from a person's answers about its windows."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import compress
-from typing import Any, Literal, NamedTuple, Unpack
+from typing import Annotated, Any, NamedTuple, Unpack
 
 import numpy as np
 
 from ..engine.bisection import Observation, count_of_events
 from ..engine.cut import RUNNERS_UP, Ranked, count_to_valley, cut_after
-from ..io.options import Columns, FileOptions, Reading
-from ..model.conditions import Prefilters, Rules
-from ..model.durations import Duration, Durations
 from ..model.labels import Label
 from ..model.learned import Learned
 from ..model.match import Cut, Match, MatchList
-from ..model.methods import DTW, PIP, is_exact
-from ..model.query import Query
+from ..model.query import QuerySet
 from ..model.series import Series
 from ..support.errors import ShapegrepError, count, listed, quoted, whole_number
-from ..support.pool import Pool
+from ..support.options import Option, Section, check_names, takes_options
 from ..support.progress import reporting
 from .answers import Answers, Example, Name, Place, overlap_any
+from .cuts import with_cut_explained, with_cuts
+from .data import Access, Searched, open_as_data
 from .examples import examples
-from .fitting import Data, with_cuts
 from .learn import frozen
 from .matches import Matches
 from .needs import Needs
+from .options import ClusterOptions, DataOptions, MatchingOptions, MinScore, score_option
 from .patterns import is_span
-from .query import checked_queries
-from .search import for_chance, with_cut_explained
+from .pointers import patterns_in, surroundings_in, windows_of_labels
+from .queries import checked_queries, for_chance
 
 # The ranking holds this many windows for each match, so that the cut has room to fall.
 DEPTH_PER_MATCH = 4
@@ -44,12 +42,24 @@ STALE_SHARE = 0.25
 NEAR_THE_CUT = 1.25
 
 
-class _Fit(NamedTuple):
+class ReviewOptions(DataOptions, MatchingOptions, ClusterOptions, total=False):
+    """All the options of `Review`."""
+
+    min_score: Annotated[
+        MinScore, score_option("The cut until the first answer. By default it is automatic.")
+    ]
+    top: Annotated[
+        int | None,
+        Option("How many matches to list. By default, all.", Section.NARROWING, "N", typed_as=int),
+    ]
+
+
+class _Round(NamedTuple):
     """The models that were fitted to some answers, and how they rank the data."""
 
     patterns: dict[Name, Learned]
-    asked: Query  # Before its models were fitted.
-    query: Query
+    asked: QuerySet  # The queries before their models were fitted.
+    fitted: QuerySet
     ranking: MatchList
     failed_files: Collection[str]
     verdicts: int  # How many answers had changed the patterns.
@@ -73,86 +83,58 @@ class Review:
     Answers are facts. An accepted window stays in the matches, and a rejected one stays out. The
     pattern also learns from them, and the cut moves to where the answers change from yes to no.
 
-    Args:
-        data: The recording, in any form that `search` takes. It is held in memory.
-        like: The examples, in any form that `learn` takes.
-        unlike: Counter-examples, in the same forms.
-        top: How many matches to list. By default, all of them.
-        min_score: The cut until the first answer. By default it is automatic.
-
-    The other arguments are those of `search`.
-
     Example:
-        review = Review("ecg.csv", ["1331..1499rows"], value="MLII")
-        match = review.question()
-        review.answer(match, True)
-        review.pattern.save("beat.shape")
+        >>> import shapegrep as sg
+        >>> review = sg.Review("examples/sunspots_monthly.csv", ["1954-04..1964-10"])
+        >>> match = review.question()
+        >>> review.answer(match, True)
+        >>> review
+        <Review: 1 accepted, 0 rejected>
+        >>> review.pattern.save("cycle.shape")
     """
 
+    @takes_options
     def __init__(
-        self,
-        data: Any,
-        like: Any,
-        unlike: Any = None,
-        *,
-        time: Any = None,
-        value: Columns = None,
-        by: Columns = None,
-        each: bool = False,
-        only: Columns = None,
-        duration: Durations | None = None,
-        method: DTW | PIP = DTW(),  # noqa: B008 (immutable)
-        top: int | None = None,
-        min_score: float | Literal["auto"] | None = None,
-        prefilter: Prefilters = None,
-        rules: Rules = None,
-        max_gap: Duration | None = None,
-        since: Any = None,
-        until: Any = None,
-        log: bool = False,
-        workers: int | None = None,
-        executor: Any = None,
-        progress: bool | Callable[[float], None] | None = None,
-        **reading: Unpack[FileOptions],
+        self, data: Any, like: Any, unlike: Any = None, **options: Unpack[ReviewOptions]
     ) -> None:
-        given = examples(like, unlike)
-        needs = Needs.of(given, prefilter, rules)
-        options = needs.reading(Reading.of(time, value, reading, by, each))
-        view = needs.view(since, until, log)
-        pool = Pool.of(workers, executor)
-        with ExitStack() as cleanup:
-            self._data = Data(data, time, options, view, only, pool, cleanup, in_memory=True)
-        self._top = None if top is None else whole_number("top", top, 1)
-        self._progress = progress
-        self._arguments: dict[str, Any] = {
-            "duration": duration,
-            "method": method,
-            "prefilter": prefilter,
-            "rules": rules,
-            "max_gap": max_gap,
-            "log": view.log,
-        }
+        """Search the data for the examples, ready for the first question.
 
-        patterns = self._data.patterns(given, value, reading, duration)
-        asked = checked_queries(patterns, min_score=min_score, **self._arguments)
-        if any(isinstance(query.method, PIP) or is_exact(query.method) for query in asked.every):
+        Args:
+            data: The recording, in any form that `search` takes. It is held in memory.
+            like: The examples, in any form that `learn` takes.
+            unlike: Counter-examples, in the same forms.
+            **options: Those of `ReviewOptions`.
+        """
+        check_names(options, Review.__init__)
+        pattern = examples(like, unlike)
+        needs = Needs.of(pattern, options.get("prefilter"), options.get("rules"))
+        access = Access.of(options, needs)
+        options["log"] = access.view.log
+        with ExitStack() as cleanup:
+            self._data = open_as_data(data, access, cleanup, in_memory=True)
+        top = options.get("top")
+        self._top = None if top is None else whole_number("top", top, 1)
+        # After the first search, the answers say where the cut is.
+        self._options: ReviewOptions = {**options, "min_score": None}
+
+        patterns = patterns_in(self._data, pattern, options.get("duration"))
+        asked = checked_queries(patterns, options)
+        if not all(query.method.is_averaged_dtw for query in asked):
             raise ShapegrepError(
                 "a review needs the default `method`: PIPs and exact mode take one pattern"
             )
-        query, cut = self._data.fitted(asked, surveys=True)
+        fitted, cut = self._data.with_models_and_cut(asked)
         if cut is None:
             raise ShapegrepError("none of the files can be searched for these examples")
-        given_cuts = {pattern.name: pattern.min_score for pattern in query.every}
         self._first_cuts = {
-            name: cut.by_pattern[name] if score == -np.inf else score
-            for name, score in given_cuts.items()
+            query.name: query.min_score if query.min_score > -np.inf else cut.by_pattern[query.name]
+            for query in fitted
         }
-        first_cut = replace(cut, by_pattern=self._first_cuts)
-        first_matches, _ = self._search(with_cuts(query, first_cut))
+        first_matches = self._search(with_cuts(fitted, self._first_cuts)).matches
         self._first_counts = Counter(match.pattern for match in first_matches)
         self._answers = Answers.at_first(patterns, first_matches)
         self._verdicts = 0
-        self._fit = self._ranked(patterns, asked, query, expected=len(first_matches))
+        self._round = self._ranked(patterns, asked, fitted, expected=len(first_matches))
         self._question: Match | None = None
         self._matches: Matches | None = None
 
@@ -169,9 +151,12 @@ class Review:
         """The window whose answer would tell most, or None if there is none left to ask about.
 
         It is the one that is as likely to be an event as not. Several patterns take turns.
+
+        Returns:
+            The same match each time, until there is an answer.
         """
         if self._question is None:
-            if self._verdicts > (1 + STALE_SHARE) * self._fit.verdicts:
+            if self._verdicts > (1 + STALE_SHARE) * self._round.verdicts:
                 self._refit()
             answers = self._answers
             names = sorted(answers.like, key=lambda name: len(answers.observations(name)))
@@ -196,7 +181,8 @@ class Review:
         if verdict is None:
             answers = self._answers.skipping(place)
         else:
-            example = Example(samples, self._data.surroundings(key, samples), place, is_answer=True)
+            surroundings = surroundings_in(self._data, key, samples)
+            example = Example(samples, surroundings, place, is_answer=True)
             if isinstance(verdict, bool | np.bool_) and not verdict:
                 answers = self._answers.rejecting(example)
                 is_as_ranked = False
@@ -206,7 +192,8 @@ class Review:
                 is_as_ranked = name == ranked_as
             if rank is not None:
                 answers = answers.observing(ranked_as, place, Observation(rank, is_as_ranked))
-        checked_queries(answers.patterns(), **self._arguments)
+        # This raises if the patterns can no longer be searched for, before anything has changed.
+        checked_queries(answers.patterns(), self._options)
 
         if verdict is not None or answers.settled != self._answers.settled:
             self._verdicts += 1
@@ -228,29 +215,29 @@ class Review:
         self._refit()
         cuts = self._cuts()
         # A survey leaves a pattern the cut that it comes with, and only fills its memory.
-        queries = [replace(query, usual_cut=cuts[query.name]) for query in self._fit.query.every]
-        query, surveyed = self._data.fitted(Query.of_all(queries), surveys=True)
+        queries = self._round.fitted.mapped(
+            lambda query: replace(query, usual_cut=cuts[query.name])
+        )
+        queries, surveyed = self._data.with_models_and_cut(queries)
         assert surveyed
         cut = replace(surveyed, by_pattern=cuts)
-        prefilter = self._arguments["prefilter"]
-        rules = self._arguments["rules"]
-        return frozen(self._fit.patterns, with_cuts(query, cut), cut, prefilter, rules)
+        return frozen(self._round.patterns, with_cuts(queries, cuts), cut, self._options)
 
     def _occurrences(self) -> Matches:
-        fit = self._fit
+        ranking = self._round.ranking
         cuts = self._cuts()
-        scores = np.array([match.score for match in fit.ranking])
-        is_kept = scores >= [cuts[match.pattern] for match in fit.ranking]
-        cut = Cut(cuts, scores, is_kept, tuple(fit.ranking[~is_kept][:RUNNERS_UP]))
+        scores = np.array([match.score for match in ranking])
+        is_kept = scores >= [cuts[match.pattern] for match in ranking]
+        cut = Cut(cuts, scores, is_kept, tuple(ranking[~is_kept][:RUNNERS_UP]))
         if len(cuts) == 1 and is_kept.any() and not is_kept.all():
-            found = replace(fit.ranking[is_kept], min_score=min(cuts.values()))
+            found = replace(ranking[is_kept], min_score=min(cuts.values()))
         else:
             # A window under its own pattern's cut may have hidden one that reaches another's.
-            found, _ = self._search(with_cuts(fit.query, cut))
+            found = self._search(with_cuts(self._round.fitted, cuts)).matches
         notes = (*found.notes, *self._notes_on_missing(found))
-        found = with_cut_explained(replace(found[: self._top], cut=cut, notes=notes), cut)
-        origin = self._data.origin(for_chance(fit.asked, fit.query), fit.failed_files)
-        return Matches.of(found, origin)
+        found = with_cut_explained(replace(found[: self._top], notes=notes), cut)
+        chance_queries = for_chance(self._round.asked, self._round.fitted)
+        return Matches.of(found, self._data.origin(chance_queries, self._round.failed_files))
 
     def _notes_on_missing(self, found: MatchList) -> list[str]:
         """A note if the search's own options rule out windows that were accepted."""
@@ -262,37 +249,37 @@ class Review:
 
     def _refit(self) -> None:
         """Fit the models to the answers and rank the data again, unless that has been done."""
-        if self._fit.verdicts == self._verdicts:
+        if self._round.verdicts == self._verdicts:
             return
         standings = map(self._standing, self._answers.like)
         expected = sum(standing.rank_at(standing.kept) for standing in standings)
         patterns = self._answers.patterns()
-        asked = checked_queries(patterns, **self._arguments)
-        query, _ = self._data.fitted(asked, surveys=False)
-        self._fit = self._ranked(patterns, asked, query, expected)
+        asked = checked_queries(patterns, self._options)
+        self._round = self._ranked(patterns, asked, self._data.with_models(asked), expected)
 
     def _ranked(
-        self, patterns: dict[Name, Learned], asked: Query, query: Query, expected: int
-    ) -> _Fit:
+        self, patterns: dict[Name, Learned], asked: QuerySet, fitted: QuerySet, expected: int
+    ) -> _Round:
         """Rank the windows whatever their scores, to well past the `expected` number of matches."""
         depth = max(DEPTH_PER_MATCH * expected, LEAST_DEPTH)
-        uncut = [replace(pattern, min_score=-np.inf, top=depth) for pattern in query.every]
-        ranking, failed_files = self._search(Query.of_all(uncut))
-        return _Fit(patterns, asked, query, ranking, failed_files, self._verdicts)
+        uncut = replace(fitted.with_fields(min_score=-np.inf), top=depth)
+        ranking, failed_files = self._search(uncut)
+        return _Round(patterns, asked, fitted, ranking, failed_files, self._verdicts)
 
-    def _search(self, query: Query) -> tuple[MatchList, Collection[str]]:
-        with reporting(self._progress) as report:
-            return self._data.search(query, report)
+    def _search(self, queries: QuerySet) -> Searched:
+        with reporting(self._options.get("progress")) as report:
+            return self._data.search(queries, report)
 
     def _standing(self, name: Name) -> _Standing:
-        ranking = self._fit.ranking
+        ranking = self._round.ranking
         is_open = ~overlap_any(ranking, self._answers.settled)
         windows = [match for match in compress(ranking, is_open) if match.pattern == name]
         scores = np.array([match.score for match in windows])
         # A short ranking holds every window, so nothing lies under it but the lowest scores.
         floor = ranking[-1].score if len(ranking) >= LEAST_DEPTH else 0.0
         ranked = Ranked(scores, floor, len(self._answers.like[name]))
-        if observations := self._answers.observations(name):
+        observations = self._answers.observations(name)
+        if observations:
             kept = count_of_events(ranked, observations)
         elif self._answers.has_verdicts:
             # Nothing has been said about the cut, so the list loses only what was rejected.
@@ -337,12 +324,12 @@ class Review:
         if isinstance(window, Match):
             return window.key, replace(window.window, rows=window.rows)
         if isinstance(window, Label):
-            return self._data.labelled([window], self._arguments["duration"])[0]
+            return windows_of_labels(self._data, [window], self._options.get("duration"))[0]
         if not is_span(window):
             raise ShapegrepError(
                 f"an answer is about a match or a span like '900..1100rows', not {quoted(window)}"
             )
-        return self._data.keyed_span(str(window))
+        return self._data.span(str(window))
 
     def _name_for(self, verdict: object, window: object, ranked_as: Name) -> Name:
         """The pattern that an answer other than False or None gives a window to."""
@@ -351,7 +338,7 @@ class Review:
         if not isinstance(verdict, bool | np.bool_):
             names = f", or one of {listed(self.names)}" if self.names else ""
             raise ShapegrepError(f"an answer is True, False or None{names}, not {quoted(verdict)}")
-        if not self.names[1:]:
+        if len(self.names) < 2:
             return next(iter(self._answers.like))
         if isinstance(window, Match) and window.pattern in self.names:
             return window.pattern

@@ -1,62 +1,72 @@
-"""The public search."""
+"""The public search, and the steps that it takes: open, check, fit and scan."""
 
-import math
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, Literal, Unpack
+from typing import Annotated, Any, Unpack
 
-from ..io.options import Columns, FileOptions, Reading
-from ..model.conditions import Prefilters, Rules
-from ..model.durations import Duration, Durations, parse_wait
-from ..model.match import Cut, MatchList
-from ..model.methods import DTW, PIP
-from ..model.query import Query
-from ..output.tables import format_score
-from ..support.errors import number_within, quoted
-from ..support.pool import Pool
+from ..model.durations import Duration, Length, parse_wait
+from ..model.query import QuerySet
+from ..support.errors import ShapegrepError, number_within, quoted, whole_number
+from ..support.options import Option, Section, check_names, takes_options
 from ..support.progress import reporting
-from .fitting import Data, with_cuts
+from .cuts import with_cut_explained, with_cuts
+from .data import Access, open_as_data
 from .matches import Matches
 from .needs import Needs
-from .query import checked_queries, is_automatic, screening
+from .options import ClusterOptions, DataOptions, MatchingOptions, is_automatic
+from .pointers import patterns_in
+from .queries import as_screen, checked_queries, for_chance
 
-
-class _Default(int):
-    """A number that can be told from the same one given on purpose."""
-
-
-_DEFAULT_TOP = _Default(10)
+# A search lists this many matches, unless it is told how many or where to cut.
+DEFAULT_TOP = 10
+# At least this share of a forming pattern must have been seen, since less could be anything.
 LEAST_FORMING = 0.1
 
 
-def search(
-    data: Any,
-    pattern: Any,
-    *,
-    time: Any = None,
-    value: Columns = None,
-    by: Columns = None,
-    each: bool = False,
-    only: Columns = None,
-    duration: Durations | None = None,
-    method: DTW | PIP = DTW(),  # noqa: B008 (immutable)
-    top: int | None = _DEFAULT_TOP,
-    top_per_series: int | None = None,
-    min_score: float | Literal["auto"] | None = None,
-    prefilter: Prefilters = None,
-    rules: Rules = None,
-    max_gap: Duration | None = None,
-    since: Any = None,
-    until: Any = None,
-    ending: Duration | None = None,
-    forming: float | None = None,
-    log: bool = False,
-    workers: int | None = None,
-    executor: Any = None,
-    progress: bool | Callable[[float], None] | None = None,
-    **reading: Unpack[FileOptions],
-) -> Matches:
+def _top_from_text(text: str) -> int | None:
+    if text == "all":
+        return None
+    try:
+        return int(text)
+    except ValueError:
+        raise ShapegrepError(f"`top` must be a whole number or all, not {quoted(text)}") from None
+
+
+class SearchOptions(DataOptions, MatchingOptions, ClusterOptions, total=False):
+    """All the options of `search`."""
+
+    top: Annotated[
+        int | None,
+        Option(
+            f"How many matches; {DEFAULT_TOP} by default.",
+            Section.NARROWING,
+            "N|all",
+            in_python="None keeps all that reach `min_score`. The default does not apply with an "
+            "automatic cut, with `top_per_series`, or with `ending` and a lowest score.",
+            default=DEFAULT_TOP,
+            parse=_top_from_text,
+        ),
+    ]
+    top_per_series: Annotated[
+        int | None, Option("How many of each series.", Section.NARROWING, "N", typed_as=int)
+    ]
+    ending: Annotated[
+        Duration | None,
+        Option("Only what ends this near the end, like 5rows.", Section.NARROWING, "LENGTH"),
+    ]
+    forming: Annotated[
+        float | None,
+        Option(
+            "Also what is still forming, with this much seen, like 0.6.",
+            Section.NARROWING,
+            "SHARE",
+            typed_as=float,
+        ),
+    ]
+
+
+@takes_options
+def search(data: Any, pattern: Any, **options: Unpack[SearchOptions]) -> Matches:
     """Find where `pattern` occurs in `data`: best first, and never overlapping.
 
     Args:
@@ -65,83 +75,81 @@ def search(
         pattern: A `sketch`; an example, in any form that `data` may take; or text: a catalogue
             name, a sketch ("0,4,2,6,2,4,0") or a span of the data ("2008..2009", "last 60rows");
             several `examples`; a pattern from `learn`, or its file; or `any_of` several.
-        time: The time column's name, or the times themselves.
-        value: The column to search, or a list for several channels.
-        by: The column, or columns, whose keys tell apart the series of a long table.
-        each: Search each column of numbers, or each of `value`, as a series of its own.
-        only: The key, or keys, of the series to search. A span may still come from another.
-        duration: One length or (shortest, longest), each like "90d" or "60rows", a timedelta, or
-            a number in the time axis' units. By default an example is sought near its own
-            length, a name at its usual lengths, and a plain sketch at every length.
-        method: How windows are compared with the pattern.
-        top: How many matches to keep. None keeps all that reach `min_score`.
-        top_per_series: How many to keep of each series. `top` then applies only if it is given.
-        min_score: The lowest score to keep; 1 is a perfect match. "auto" keeps all that stand
-            apart from the rest, and `top` then applies only if it is given.
-        prefilter: What a window must pass: an expression like "var > 2", a function of the
-            window, or a list of them.
-        rules: The same, but they also see its score and corners: `function(window, corners)`.
-        max_gap: The longest gap between samples that a window may hold. By default, a quarter
-            of the window and four usual steps.
-        since, until: The range to search, as times or like "100rows". Both are inclusive.
-        ending: Matches must end within this length of their series' last sample. With a lowest
-            score, `top` then applies only if it is given.
-        forming: Also find patterns that a series' end cuts off, with at least this share seen.
-        log: Compare logarithms, as suits prices. Rules and results stay in the data's units.
-        workers: How many threads to use. By default, one for each core.
-        executor: A Dask client or a `concurrent.futures` executor, to use in their place.
-        progress: Whether a long search shows a bar (by default, on a terminal), or a function
-            to call with the share that is done.
-        reading: What a file cannot settle itself, as in `read`.
+        **options: Those of `SearchOptions`.
+
+    Returns:
+        The matches, which print as a table and can be plotted, exported and tested.
 
     Raises:
         ShapegrepError: For any bad input.
+
+    Example:
+        >>> import shapegrep as sg
+        >>> sunspots = sg.read("examples/sunspots_monthly.csv")
+        >>> cycles = sg.search(sunspots, "0,3,10,8,5,3,1,0", duration="9y..14y", top=3)
+        >>> [cycle.start.year for cycle in cycles]
+        [1784, 1954, 1996]
     """
-    is_auto, needs = is_automatic(min_score), Needs.of(pattern, prefilter, rules)
-    options = needs.reading(Reading.of(time, value, reading, by, each))
-    near = None if ending is None else parse_wait("ending", ending)
-    share = None if forming is None else number_within("forming", forming, LEAST_FORMING, 1)
-    view, pool = needs.view(since, until, log, near), Pool.of(workers, executor)
+    check_names(options, search)
+    ending, forming = _checked_screen(options)
+    needs = Needs.of(pattern, options.get("prefilter"), options.get("rules"))
+    access = Access.of(options, needs).with_view(ending=ending)
+    options["log"] = access.view.log
+
     with ExitStack() as cleanup:
-        source = Data(data, time, options, view, only, pool, cleanup)
-        asked = checked_queries(
-            source.patterns(pattern, value, reading, duration),
-            duration=duration,
-            method=method,
-            top=None if top is _DEFAULT_TOP and (is_auto or top_per_series is not None) else top,
-            top_per_series=top_per_series,
-            min_score=min_score,
-            prefilter=prefilter,
-            rules=rules,
-            max_gap=max_gap,
-            log=view.log,
-        )
-        report = cleanup.enter_context(reporting(progress))
-        query, cut = source.fitted(asked, surveys=is_auto)
-        query, again = with_cuts(query, cut) if cut else query, for_chance(asked, query)
-        if near or share:
-            if near and top is _DEFAULT_TOP and query.least_score > -math.inf:
-                query = replace(query, top=None)  # A screen must not drop a hit in silence.
-            query, again = (screening(one, near, share) for one in (query, again))
-            query, cut = source.fitted(query, False)[0], cut and replace(cut, runners_up=())
-        found, failed = source.search(query, report)
-    found = replace(found, cut=cut)
-    found = with_cut_explained(found, cut) if cut else found
-    found = replace(found, is_cut_short=top is _DEFAULT_TOP and len(found) == query.top)
-    return Matches.of(found, source.origin(again, failed))
+        opened = open_as_data(data, access, cleanup)
+        patterns = patterns_in(opened, pattern, options.get("duration"))
+        asked = _with_counts(checked_queries(patterns, options), options)
+        report = cleanup.enter_context(reporting(options.get("progress")))
+
+        if is_automatic(options.get("min_score")):
+            queries, cut = opened.with_models_and_cut(asked)
+        else:
+            queries = opened.with_models(asked)
+            cut = None
+        if cut:
+            queries = with_cuts(queries, cut.by_pattern)
+        chance_queries = for_chance(asked, queries)
+
+        if ending or forming:
+            queries = opened.with_models(as_screen(queries, ending, forming))
+            chance_queries = as_screen(chance_queries, ending, forming)
+            if cut:
+                cut = replace(cut, runners_up=())  # They lie anywhere, and not at the end.
+        found, failed_files = opened.search(queries, report)
+
+    if cut:
+        found = with_cut_explained(found, cut)
+    is_cut_short = "top" not in options and len(found) == queries.top
+    found = replace(found, is_cut_short=is_cut_short)
+    return Matches.of(found, opened.origin(chance_queries, failed_files))
 
 
-def for_chance(asked: Query, fitted: Query) -> Query:
-    """A model that was learned from this data favours it, so each surrogate must learn its own."""
-    pairs = zip(asked.every, fitted.every, strict=True)
-    return Query.of_all([replace(one, surroundings=own.surroundings) for one, own in pairs])
+def _checked_screen(options: SearchOptions) -> tuple[Length | None, float | None]:
+    """The values of `ending` and `forming`, which make a search a screen."""
+    ending = options.get("ending")
+    forming = options.get("forming")
+    return (
+        None if ending is None else parse_wait("ending", ending),
+        None if forming is None else number_within("forming", forming, LEAST_FORMING, 1),
+    )
 
 
-def with_cut_explained(found: MatchList, cut: Cut) -> MatchList:
-    if all(match.is_example for match in found) and (found or cut.runners_up):
-        note = f"nothing {'else ' * bool(found)}stands apart from the rest"
-        for best in cut.runners_up[:1]:
-            note += f": the best window scores {format_score(best.score)}"
-        return replace(found, notes=(*found.notes[: None if found else -1], note))
-    cuts = [f"{c:g}" + f" for {quoted(n)}" * (n is not None) for n, c in cut.by_pattern.items()]
-    return replace(found, notes=(f"the cut is at a score of {', '.join(cuts)}", *found.notes))
+def _with_counts(queries: QuerySet, options: SearchOptions) -> QuerySet:
+    """The queries with the numbers of matches to keep, in all and of each series."""
+    top = options.get("top", _default_top(queries, options))
+    if top is not None:
+        top = whole_number("top", top, 1)
+    top_per_series = options.get("top_per_series")
+    if top_per_series is not None:
+        top_per_series = whole_number("top_per_series", top_per_series, 1)
+    return replace(queries, top=top, top_per_series=top_per_series)
+
+
+def _default_top(queries: QuerySet, options: SearchOptions) -> int | None:
+    """The default `top` applies only where nothing else says how many matches are wanted."""
+    if is_automatic(options.get("min_score")) or options.get("top_per_series") is not None:
+        return None
+    if options.get("ending") is not None and queries.has_min_score:
+        return None  # A screen must not drop a hit in silence.
+    return DEFAULT_TOP

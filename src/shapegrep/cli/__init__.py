@@ -1,4 +1,7 @@
-"""The command line. Commands load NumPy and no more until they run, so `--help` is quick."""
+"""The command line: its commands, and how errors become one line and an exit code.
+
+No command loads any heavy library but NumPy until it runs, so that `--help` is quick.
+"""
 
 import gc
 import logging
@@ -16,8 +19,9 @@ from ..support.temporary import remove_temporary_files
 from . import align, backtest, discover, learn, review, search, watch
 from .compile import compile_ahead
 from .explore import explore
-from .output import ERROR, FOUND, INTERRUPTED, discard_unwritten_output, tell
+from .output import ERROR, FOUND, INTERRUPTED, tell
 from .patterns import patterns
+from .pipes import discard_unwritten
 from .sections import Sectioned
 from .tspatternquery import pips, query, variance
 
@@ -56,10 +60,7 @@ def _top_level(
 
 def run(arguments: list[str]) -> int:
     """Run one command, and return its exit code."""
-    # A leading space keeps a sketch like -1,0,1 from being taken for an option.
-    arguments = [
-        f" {word}" if SKETCH_TEXT.fullmatch(word) and word[0] == "-" else word for word in arguments
-    ]
+    arguments = [_never_an_option(word) for word in arguments]
     try:
         return app(arguments, prog_name="shapegrep", standalone_mode=False) or FOUND
     except ShapegrepError as error:
@@ -78,14 +79,21 @@ def run(arguments: list[str]) -> int:
     return ERROR
 
 
+def _never_an_option(word: str) -> str:
+    """A leading space keeps a sketch like -1,0,1 from being taken for an option."""
+    is_negative_sketch = word.startswith("-") and SKETCH_TEXT.fullmatch(word)
+    return f" {word}" if is_negative_sketch else word
+
+
 def main() -> NoReturn:
+    """The entry point of the `shapegrep` program."""
     gc.set_threshold(100_000)  # Importing and compiling make many objects that stay.
     logging.basicConfig(format="shapegrep: %(message)s")
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     code = run(sys.argv[1:])
     if code == ERROR:
-        discard_unwritten_output()
+        discard_unwritten(sys.stdout)
     if code == INTERRUPTED:
         sys.stderr.flush()
         remove_temporary_files()

@@ -17,6 +17,7 @@ from ..model.series import Array, Series
 from ..output.records import plain_time
 from ..support.errors import ShapegrepError, quoted
 from . import options
+from .groups import reads_files
 from .output import NOTHING_FOUND, Format, save_picture, tell, write_records
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ class _Input(NamedTuple):
     value: list[str] | None
 
 
-@options.reads_files
+@reads_files
 def align(
     a: Annotated[str, Argument(metavar="A", help="A file, or numbers like 1,2,3.")],
     b: Annotated[str, Argument(metavar="B", help="The same. - is standard input.")],

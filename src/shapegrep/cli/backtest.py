@@ -1,16 +1,15 @@
 """`shapegrep backtest`."""
 
-from typing import Annotated
-
-from typer import Option
+from typing import Any
 
 from ..api import backtest as testing
-from ..api.watch import ANOMALY
-from ..io.options import FileOptions
-from ..model.methods import DTW, PIP
-from . import options
-from .methods import chosen_method, score_or_auto
-from .output import ALERT_FIELDS, Column, Format, report
+from ..api.watch_queries import ANOMALY
+from ..model.schema import ColumnGroup
+from ..support.options import options_of
+from .groups import gathering, with_options
+from .options import Form, Plot
+from .output import Column, Format, MatchReport
+from .words import Files, Pattern, Sought, asks_for_anomalies
 
 EXAMPLES = """\b
 Examples:
@@ -21,70 +20,22 @@ Examples:
 Exits with 0 if there are alerts, 1 if there are none, and 2 on an error."""
 
 
-@options.reads_files
-@options.gathering("method", chosen_method)
+@with_options("options", options_of(testing.backtest))
+@gathering("sought", Sought.of)
 def backtest(
-    pattern: options.Pattern,
-    files: options.Files = None,
-    alternatives: options.Alternatives = None,
-    like: options.Like = None,
-    unlike: options.Unlike = None,
-    time: options.Time = None,
-    value: options.Values = None,
-    by: options.By = None,
-    each: options.Each = False,
-    only: options.Only = None,
-    duration: options.Duration = None,
-    min_score: options.LowestScore = None,
-    delay: Annotated[
-        str,
-        Option(metavar="LENGTH|auto", help="The longest wait after a match. auto is watch's own."),
-    ] = "0",
-    horizon: Annotated[
-        str, Option("--horizon", "--next", metavar="LENGTH", help="How far past an alert to look.")
-    ] = "20rows",
-    percent: options.Percent = False,
-    prefilter: options.Prefilter = None,
-    rule: options.Rule = None,
-    max_gap: options.MaxGap = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    log: options.Log = False,
-    own_catalogue: options.Catalogue = None,
-    form: options.Form = Format.TABLE,
-    plot: options.Plot = None,
-    workers: options.Workers = None,
-    progress: options.Progress = None,
+    pattern: Pattern,
+    files: Files = None,
+    form: Form = Format.TABLE,
+    plot: Plot = None,
     *,
-    method: DTW | PIP,
-    reading: FileOptions,
+    sought: Sought,
+    options: dict[str, Any],
 ) -> None:
     """Replay a watch over history, and show what followed its alerts."""
-    words = [pattern, *(files or [])]
-    data, given = options.data_and_pattern(words, like, unlike, alternatives, own_catalogue, plot)
-    found = testing.backtest(
-        data,
-        ANOMALY if options.asks_for_anomalies(given) else given,
-        time=time,
-        value=value or None,
-        by=by or None,
-        each=each,
-        only=only or None,
-        duration=duration,
-        min_score=score_or_auto(min_score),
-        delay=None if delay == "auto" else delay,
-        horizon=horizon,
-        percent=percent,
-        method=method,
-        prefilter=prefilter,
-        rules=rule,
-        max_gap=max_gap,
-        since=since,
-        until=until,
-        log=log,
-        workers=workers,
-        progress=progress,
-        **reading,
-    )
+    data, shape = sought.data_and_pattern(pattern, files, plot)
+    found = testing.backtest(data, ANOMALY if asks_for_anomalies(shape) else shape, **options)
     changes = Column("next", found.outcomes.changes, found.outcomes.written)
-    report(found.matches, form, plot, (), [changes], found.outcomes, ALERT_FIELDS)
+    report = MatchReport(
+        found.matches, columns=[changes], outcomes=found.outcomes, more_groups=ColumnGroup.ALERT
+    )
+    report.write(form, plot)

@@ -1,4 +1,4 @@
-"""`shapegrep compile`, which uses each feature once."""
+"""`shapegrep compile`, which uses each feature once so that all its kernels are compiled."""
 
 from collections.abc import Callable
 
@@ -16,29 +16,46 @@ from .output import tell
 
 def compile_ahead() -> None:
     """Compile every feature now, so that none pauses on first use. For images and clusters."""
-    from .. import dtw  # Loads Numba.
-
-    values, shape = np.random.default_rng(0).normal(size=20_000).cumsum(), "0,2,1,3"
-    short, example, rows = values[:2000], values[100:140], values[:800].reshape(20, 40)
-    uses: list[Callable[[], object]] = [
-        lambda: search(values, shape, top=1, progress=False),
-        lambda: search(short, shape, rules="p1 > before.mean", progress=False),
-        lambda: search(short, example, min_score="auto", progress=False),
-        lambda: search(values, example, method=DTW(resolution=None), progress=False),
-        lambda: search(short, shape, method=PIP(), top=1, progress=False).chance(1, progress=False),
-        lambda: anomalies(short, progress=False),
-        lambda: motifs(short, 40, top=1, progress=False),
-        lambda: pips(short, 5),
-        lambda: Watcher(shape, duration=20, min_score=0.5).push(short),
-        lambda: Watcher(shape, duration=20, min_score=0.5, delay=0).push(short),
-        lambda: (dtw.distance(example, example), dtw.align(example, example)),
-        lambda: (dtw.align(values, values), dtw.align(example, example, method="sparse")),
-        lambda: (dtw.pairwise(rows), dtw.pairwise(rows, dtype=np.float32)),
-        lambda: (dtw.nearest(example, rows), dtw.nearest(example, rows, dtype=np.float32)),
-    ]
+    uses = _uses()
     with reporting(None, "compiling") as report:
         for done, use in enumerate(uses):
             report(done / len(uses))
             use()
         report(1.0)
     tell("every feature is compiled for this processor")
+
+
+def _uses() -> list[Callable[[], object]]:
+    """Calls that between them reach every kernel. Some kernels serve only long series."""
+    from .. import dtw  # Loads Numba.
+
+    long = np.random.default_rng(0).normal(size=20_000).cumsum()
+    short = long[:2000]
+    example = long[100:140]
+    rows = long[:800].reshape(20, 40)
+    sketch = "0,2,1,3"
+
+    def chance_by_pips() -> object:
+        matches = search(short, sketch, method=PIP(), top=1, progress=False)
+        return matches.chance(1, progress=False)
+
+    return [
+        lambda: search(long, sketch, top=1, progress=False),
+        lambda: search(short, sketch, rules="p1 > before.mean", progress=False),
+        lambda: search(short, example, min_score="auto", progress=False),
+        lambda: search(long, example, method=DTW(resolution=None), progress=False),
+        chance_by_pips,
+        lambda: anomalies(short, progress=False),
+        lambda: motifs(short, 40, top=1, progress=False),
+        lambda: pips(short, 5),
+        lambda: Watcher(sketch, duration=20, min_score=0.5).push(short),
+        lambda: Watcher(sketch, duration=20, min_score=0.5, delay=0).push(short),
+        lambda: dtw.distance(example, example),
+        lambda: dtw.align(example, example),
+        lambda: dtw.align(long, long),
+        lambda: dtw.align(example, example, method="sparse"),
+        lambda: dtw.pairwise(rows),
+        lambda: dtw.pairwise(rows, dtype=np.float32),
+        lambda: dtw.nearest(example, rows),
+        lambda: dtw.nearest(example, rows, dtype=np.float32),
+    ]

@@ -2,29 +2,31 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from ..api import anomalies as odd
-from ..api import motifs as recurring
-from ..io.inputs import several_paths
-from ..io.options import FileOptions
-from ..model.match import FIELDS, LATER_FIELDS
+from ..api.anomalies import anomalies as find_anomalies
+from ..api.motif_results import Motifs
+from ..api.motifs import motifs as find_motifs
+from ..model.schema import column_names
 from ..output.records import records_of
 from ..support.errors import ShapegrepError, quoted
-from . import options
+from ..support.options import Section, options_of
+from .cluster import connected
+from .groups import with_options
+from .options import Form, Plot, option
 from .output import (
     ERROR,
     FOUND,
     NOTHING_FOUND,
     Format,
-    report,
+    MatchReport,
     save_picture,
     tell,
     write_records,
 )
-from .search import cluster
+from .words import data_in
 
 MOTIF_EXAMPLES = """\b
 Examples:
@@ -41,155 +43,85 @@ Examples:
 
 Exits with 0 if it lists any, 1 if it lists none, and 2 on an error."""
 
-Files = Annotated[
+_Files = Annotated[
     list[str], Argument(metavar="FILE...", help="Files or globs; - is standard input.")
 ]
-Duration = Annotated[
-    str | None,
-    Option(metavar="LENGTH", help="One length or a range: 90d, 40..160rows. By default, any."),
-]
-MaxGap = Annotated[str | None, Option(metavar="LENGTH", help="The longest gap in a window.")]
 
 
-def _data(files: list[str], plot: str | None) -> list[str] | str:
-    paths = several_paths(files[0] if len(files) == 1 else files)
-    options.check_plot(plot, *(paths or files))
-    return paths or files[0]
-
-
-@options.reads_files
+@with_options("options", options_of(find_motifs))
 def motifs(
-    files: Files,
-    duration: Duration = None,
-    top: Annotated[int, Option(metavar="N", help="The most motifs to list.")] = 3,
+    files: _Files,
     output: Annotated[
         str | None,
         Option("--output", "-o", metavar="FOLDER", help="Save their patterns in a new folder."),
     ] = None,
-    time: options.Time = None,
-    value: options.Values = None,
-    by: options.By = None,
-    each: options.Each = False,
-    only: options.Only = None,
-    max_gap: MaxGap = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    log: options.Log = False,
     form: Annotated[
-        Format, Option("--format", help="csv and json list every occurrence.")
+        Format, option(Section.OUTPUT, "csv and json list every occurrence.", "--format")
     ] = Format.TABLE,
-    plot: options.Plot = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
-    progress: options.Progress = None,
+    plot: Plot = None,
     *,
-    reading: FileOptions,
+    options: dict[str, Any],
 ) -> None:
     """Find the shapes that recur, with all their occurrences."""
-    data, folder = _data(files, plot), None if output is None else _checked_folder(output)
-    with cluster(scheduler) as executor:
-        found = recurring.motifs(
-            data,
-            duration,
-            top,
-            time=time,
-            value=value or None,
-            by=by or None,
-            each=each,
-            only=only or None,
-            max_gap=max_gap,
-            since=since,
-            until=until,
-            log=log,
-            workers=workers,
-            executor=executor,
-            progress=progress,
-            **reading,
-        )
+    data = data_in(files, plot)
+    if output is not None:
+        _check_folder(output)
+    with connected(options) as options:
+        found = find_motifs(data, **options)
+
+    _write_motifs(found, form)
+    for error in found.errors:
+        tell(f"error: {error}")
+    for note in found.notes:
+        tell(note)
+    if output is not None and found:
+        _save_patterns(found, output)
+    save_picture(found.plot, plot)
+    if found.errors:
+        raise Exit(ERROR)
+    raise Exit(FOUND if found else NOTHING_FOUND)
+
+
+def _write_motifs(found: Motifs, form: Format) -> None:
+    """A table has a row for each motif, and the other formats a row for each occurrence."""
     if form is not Format.TABLE:
-        names = (*FIELDS, *LATER_FIELDS)
+        names = column_names()
         rows = [
-            [n, *row] for n, one in enumerate(found, 1) for row in records_of(one.matches, names)
+            [rank, *record]
+            for rank, motif in enumerate(found, 1)
+            for record in records_of(motif.matches, names)
         ]
         write_records(["motif", *names], rows, form)
     elif found:
         header, *cells = found.cells()
         write_records(header, cells, form)
-    for line in (*(f"error: {error}" for error in found.errors), *found.notes):
-        tell(line)
-    if folder and found:
-        folder.mkdir(exist_ok=True)
-        for rank, motif in enumerate(found, 1):
-            motif.pattern.save(folder / f"motif-{rank}.shape")
-        tell(f"saved the patterns in {output}, as motif-1.shape" + " and so on" * (len(found) > 1))
-    save_picture(found.plot, plot)
-    raise Exit(ERROR if found.errors else FOUND if found else NOTHING_FOUND)
 
 
-def _checked_folder(name: str) -> Path:
-    """Another run numbers its motifs alike, so it must not overwrite these."""
+def _check_folder(name: str) -> None:
     folder = Path(name).expanduser()
-    if not (folder.is_dir() or (not os.path.lexists(folder) and folder.parent.is_dir())):
+    can_be_made = not os.path.lexists(folder) and folder.parent.is_dir()
+    if not (folder.is_dir() or can_be_made):
         raise ShapegrepError(f"`output` {quoted(name)} must be a folder, or a new one inside one")
+    # Every run numbers its motifs alike, so it would overwrite those of another.
     if any(folder.glob("motif-*.shape")):
         raise ShapegrepError(f"`output` {quoted(name)} holds motifs already: name another folder")
-    return folder
 
 
-@options.reads_files
+def _save_patterns(found: Motifs, name: str) -> None:
+    folder = Path(name).expanduser()
+    folder.mkdir(exist_ok=True)
+    for rank, motif in enumerate(found, 1):
+        motif.pattern.save(folder / f"motif-{rank}.shape")
+    files = "motif-1.shape and so on" if len(found) > 1 else "motif-1.shape"
+    tell(f"saved the patterns in {name}, as {files}")
+
+
+@with_options("options", options_of(find_anomalies))
 def anomalies(
-    files: Files,
-    duration: Duration = None,
-    since: Annotated[
-        str | None,
-        Option(metavar="WHEN", help="Look only from here on, and take earlier data as normal."),
-    ] = None,
-    every: Annotated[
-        str | None, Option(metavar="LENGTH", help="Compare whole periods, like 1d or 1w.")
-    ] = None,
-    top: Annotated[
-        int | None, Option(metavar="N", help="How many to list. By default, all that stand out.")
-    ] = None,
-    min_score: Annotated[
-        float | None, Option(metavar="SCORE", help="The lowest to list. Noise seldom reaches 0.5.")
-    ] = None,
-    time: options.Time = None,
-    value: options.Values = None,
-    by: options.By = None,
-    each: options.Each = False,
-    only: options.Only = None,
-    max_gap: MaxGap = None,
-    until: options.Until = None,
-    log: options.Log = False,
-    form: options.Form = Format.TABLE,
-    plot: options.Plot = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
-    progress: options.Progress = None,
-    *,
-    reading: FileOptions,
+    files: _Files, form: Form = Format.TABLE, plot: Plot = None, *, options: dict[str, Any]
 ) -> None:
     """Find the stretches that lie furthest from normal, and say how each is odd."""
-    data = _data(files, plot)
-    with cluster(scheduler) as executor:
-        found = odd.anomalies(
-            data,
-            duration,
-            since,
-            every,
-            top,
-            time=time,
-            value=value or None,
-            by=by or None,
-            each=each,
-            only=only or None,
-            min_score=min_score,
-            max_gap=max_gap,
-            until=until,
-            log=log,
-            workers=workers,
-            executor=executor,
-            progress=progress,
-            **reading,
-        )
-    report(found, form, plot)
+    data = data_in(files, plot)
+    with connected(options) as options:
+        found = find_anomalies(data, **options)
+    MatchReport(found).write(form, plot)

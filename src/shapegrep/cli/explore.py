@@ -5,12 +5,13 @@ from typing import Annotated
 from typer import Option
 
 from ..explorer.opening import open_in_browser, prepared
-from ..io.options import FileOptions
+from ..io.options import FileOptions, TableOptions
 from . import options
+from .groups import reads_files, typer_option
 from .output import tell
 
 
-@options.reads_files
+@reads_files
 def explore(
     file: options.File,
     time: options.Time = None,
@@ -18,7 +19,7 @@ def explore(
         list[str] | None,
         Option(metavar="COL", help="A column to offer; all by default. Repeatable."),
     ] = None,
-    by: options.By = None,
+    by: Annotated[list[str] | None, typer_option(TableOptions, "by")] = None,
     own_catalogue: options.Catalogue = None,
     port: Annotated[
         int,
@@ -29,7 +30,8 @@ def explore(
     reading: FileOptions,
 ) -> None:
     """Go from a recording to a checked list of events, in your browser."""
-    _, server = prepared(file, time, value, by, own_catalogue, port, reading)
+    table_options = {**reading, "time": time, "value": value, "by": by}
+    server = prepared(file, table_options, own_catalogue, port)
     print(server.url, flush=True)
     tell("the explorer is at that address; Ctrl-C stops it")
     if browser:

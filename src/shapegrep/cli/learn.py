@@ -1,18 +1,17 @@
 """`shapegrep learn`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from ..api import learn as learning
-from ..io.options import FileOptions
-from ..model.methods import DTW, PIP
 from ..model.pattern import AnyOf
 from ..model.saving import check_destination
 from ..support.errors import count, listed
-from . import options
-from .methods import chosen_method, score_or_auto
+from ..support.options import options_of
+from .groups import gathering, with_options
 from .output import tell
+from .words import Files, Sought
 
 EXAMPLES = """\b
 Examples:
@@ -21,8 +20,8 @@ Examples:
   tail -n +1 -f live.csv | shapegrep watch beat.shape"""
 
 
-@options.reads_files
-@options.gathering("method", chosen_method)
+@with_options("options", options_of(learning.learn))
+@gathering("sought", Sought.of)
 def learn(
     pattern: Annotated[
         str, Argument(metavar="PATTERN", help="An example, or anything else that search takes.")
@@ -30,54 +29,15 @@ def learn(
     output: Annotated[
         str, Option("--output", "-o", metavar="FILE", help="Where to save it, like beat.shape.")
     ],
-    files: options.Files = None,
-    alternatives: options.Alternatives = None,
-    like: options.Like = None,
-    unlike: options.Unlike = None,
-    time: options.Time = None,
-    value: options.Values = None,
-    by: options.By = None,
-    each: options.Each = False,
-    only: options.Only = None,
-    duration: options.Duration = None,
-    min_score: Annotated[
-        str | None,
-        Option(metavar="SCORE|auto", help="What a search keeps unless it gives its own."),
-    ] = None,
-    prefilter: options.Prefilter = None,
-    rule: options.Rule = None,
-    max_gap: options.MaxGap = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    log: options.Log = False,
-    own_catalogue: options.Catalogue = None,
-    workers: options.Workers = None,
+    files: Files = None,
     *,
-    method: DTW | PIP,
-    reading: FileOptions,
+    sought: Sought,
+    options: dict[str, Any],
 ) -> None:
     """Learn a pattern from examples in one recording, and save it to use on others."""
     check_destination(output)
-    words = [pattern, *(files or [])]
-    learned = learning.learn(
-        *options.data_and_pattern(words, like, unlike, alternatives, own_catalogue, None),
-        time=time,
-        value=value or None,
-        by=by or None,
-        each=each,
-        only=only or None,
-        duration=duration,
-        method=method,
-        min_score=score_or_auto(min_score),
-        prefilter=prefilter,
-        rules=rule,
-        max_gap=max_gap,
-        since=since,
-        until=until,
-        log=log,
-        workers=workers,
-        **reading,
-    )
+    data, like = sought.data_and_pattern(pattern, files)
+    learned = learning.learn(data, like, **options)
     learned.save(output)
     if isinstance(learned, AnyOf):
         tell(f"saved the patterns {listed(learned.patterns)} as {output}")

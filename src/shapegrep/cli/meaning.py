@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple, NoReturn
 
-from typer import Option
-
 from ..api.matches import Matches
 from ..model.durations import format_seconds, parse_length
 from ..stats.measures import Measured, measured
 from ..support.errors import ShapegrepError, quoted, whole_number
-from .options import Percent
+from ..support.options import Section
+from .options import option
 from .output import Column, Format, MatchReport
 
 # `--chance` tries this many random series unless it is told otherwise, as `Matches.chance` does.
@@ -91,33 +90,44 @@ def _measure_column(measure: Measured) -> Column:
 
 def questions(
     chance: Annotated[
-        bool, Option("--chance", help="Add how often random data gives a match as good.")
+        bool, option(Section.CHANCE, "Add how often random data gives a match as good.", "--chance")
     ] = False,
     trials: Annotated[
         int | None,
-        Option(metavar="N", help="How many random series --chance tries; 200 by default."),
+        option(
+            Section.CHANCE, "How many random series --chance tries; 200 by default.", metavar="N"
+        ),
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help="For those random series.")] = 0,
+    seed: Annotated[int, option(Section.CHANCE, "For those random series.", metavar="N")] = 0,
     false_alarms: Annotated[
         str | None,
-        Option(metavar="N/LENGTH", help="Suggest the --min-score for this rate, like 1/30d."),
+        option(
+            Section.CHANCE, "Suggest the --min-score for this rate, like 1/30d.", metavar="N/LENGTH"
+        ),
     ] = None,
     next: Annotated[
         str | None,
-        Option(
+        option(
+            Section.CHANCE,
+            "Add the change over this long after each match.",
             "--next",
             "--horizon",
             metavar="LENGTH",
-            help="Add the change over this long after each match.",
         ),
     ] = None,
-    percent: Percent = False,
+    percent: Annotated[
+        bool, option(Section.CHANCE, "Give that change in percent.", "--percent")
+    ] = False,
     corners: Annotated[
-        bool, Option("--corners", help="Add the value, time and row of each corner.")
+        bool, option(Section.OUTPUT, "Add the value, time and row of each corner.", "--corners")
     ] = False,
     measure: Annotated[
         list[str] | None,
-        Option(metavar="EXPRESSION", help="Add and plot a measure, like 't3 - t2'. Repeatable."),
+        option(
+            Section.OUTPUT,
+            "Add and plot a measure, like 't3 - t2'. Repeatable.",
+            metavar="EXPRESSION",
+        ),
     ] = None,
 ) -> Questions:
     """Declare the options for Typer, and check them before the search starts."""

@@ -1,13 +1,13 @@
-"""The options that choose how shapes are compared."""
+"""The options that together make the library's one `method`."""
 
 from enum import StrEnum
-from typing import Annotated, Any
-
-from typer import Option
+from functools import partial
+from typing import Annotated, Literal
 
 from ..model.methods import DTW, PIP
 from ..support.errors import ShapegrepError, quoted
-from . import options
+from ..support.options import Section
+from .options import Distance, DistanceChoice, Normalize, Rho, option
 
 
 class Method(StrEnum):
@@ -15,50 +15,50 @@ class Method(StrEnum):
     PIP = "pip"
 
 
+_option = partial(option, Section.COMPARISON)
+
+
 def chosen_method(
-    method: Annotated[Method, Option(help="How shapes are compared.")] = Method.DTW,
+    method: Annotated[Method, _option("How shapes are compared.")] = Method.DTW,
     warp: Annotated[
-        float, Option(metavar="SHARE", help="How far a point may move, as a share of the match.")
+        float, _option("How far a point may move, as a share of the match.", metavar="SHARE")
     ] = DTW.warp,
     normalize: Annotated[
-        options.Normalize, Option(help="z ignores level and height, center ignores level.")
-    ] = options.Normalize.Z,
+        Normalize, _option("z ignores level and height, center ignores level.")
+    ] = Normalize.Z,
     resolution: Annotated[
-        str, Option(metavar="N|auto", help="How many points each window is averaged into.")
+        str, _option("How many points each window is averaged into.", metavar="N|auto")
     ] = "auto",
     exact: Annotated[
-        bool, Option("--exact", help="Try every offset at full resolution, as the UCR Suite does.")
+        bool, _option("Try every offset at full resolution, as the UCR Suite does.", "--exact")
     ] = False,
     shape_only: Annotated[
-        bool, Option("--shape-only", help="Judge examples by their shape alone.")
+        bool, _option("Judge examples by their shape alone.", "--shape-only")
     ] = False,
-    rho: options.Rho = PIP.rho,
-    distance: options.Distance = options.DistanceChoice.VERTICAL,
+    rho: Rho = PIP.rho,
+    distance: Distance = DistanceChoice.VERTICAL,
 ) -> DTW | PIP:
+    """The method that the options describe. Those of the other method must be left out."""
     if exact and resolution != "auto":
         raise ShapegrepError("--exact uses every sample: leave out `resolution`")
-    points: Any = None if exact else number_or("resolution", resolution, "auto")
-    dtw, pip = DTW(warp, points, normalize.value, shape_only), PIP(rho, distance.value)
-    chosen, unused = (pip, dtw) if method is Method.PIP else (dtw, pip)
-    if unused != type(unused)():
-        raise ShapegrepError(
-            "--rho and --distance go with --method pip, and --warp, --normalize, --resolution, "
-            "--shape-only and --exact with --method dtw"
-        )
-    return chosen
+    dtw = DTW(warp, None if exact else _points(resolution), normalize.value, shape_only)
+    pip = PIP(rho, distance.value)
+    if method is Method.DTW and pip == PIP():
+        return dtw
+    if method is Method.PIP and dtw == DTW():
+        return pip
+    raise ShapegrepError(
+        "--rho and --distance go with --method pip, and --warp, --normalize, --resolution, "
+        "--shape-only and --exact with --method dtw"
+    )
 
 
-def number_or(name: str, text: str, word: str) -> int | str:
+def _points(resolution: str) -> int | Literal["auto"]:
+    if resolution == "auto":
+        return "auto"
     try:
-        return text if text == word else int(text)
+        return int(resolution)
     except ValueError:
         raise ShapegrepError(
-            f"`{name}` must be a whole number or {word}, not {quoted(text)}"
+            f"`resolution` must be a whole number or auto, not {quoted(resolution)}"
         ) from None
-
-
-def score_or_auto(text: str | None) -> Any:
-    try:
-        return text if text in (None, "auto") else float(str(text))
-    except ValueError:
-        raise ShapegrepError(f"`min_score` must be a number or auto, not {quoted(text)}") from None

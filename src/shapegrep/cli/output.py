@@ -18,7 +18,7 @@ from ..model.series import Array
 from ..output.records import as_csv, as_json, corner_records, match_records, records_of
 from ..output.tables import aligned, cells_of, printable, remarks
 from ..stats.measures import Measured
-from .pipes import discard_unwritten, until_the_reader_leaves
+from .pipes import until_the_reader_leaves
 
 # A command exits with this status if it found something, as grep does.
 FOUND = 0
@@ -31,9 +31,6 @@ ERROR = 2
 
 # A command exits with this status after Ctrl-C, as shells expect.
 INTERRUPTED = 130
-
-# A watch and a back-test export these columns besides the usual ones, even if they find nothing.
-ALERT_FIELDS = ColumnGroup.ALERT
 
 # The library's messages name an argument like `max_gap`, or with a value like `min_score="auto"`.
 _ARGUMENT = re.compile(r'`(?P<name>[a-z_]+)(?:="(?P<value>\w+)")?`')
@@ -164,19 +161,6 @@ class MatchReport:
         plot_matches(self.matches, path, DEFAULT_PANELS, self.outcomes, self.measures)
 
 
-def report(
-    matches: Matches,
-    form: Format,
-    plot: str | None,
-    hints: Sequence[str] = (),
-    columns: Sequence[Column] = (),
-    outcomes: Outcomes | None = None,
-    more_groups: ColumnGroup = ColumnGroup.COMMON,
-) -> NoReturn:
-    """Write the matches and exit. The arguments are those of `MatchReport` and its `write`."""
-    MatchReport(matches, hints, columns, outcomes, more_groups).write(form, plot)
-
-
 def report_counts(
     matches: Matches, by: list[str], form: Format, plot: str | None, hints: Sequence[str] = ()
 ) -> NoReturn:
@@ -202,7 +186,7 @@ def report_live(batches: Iterable[Matches], form: Format, groups: ColumnGroup) -
     Returns:
         The number of matches that were found.
     """
-    names = column_names(groups | ALERT_FIELDS)
+    names = column_names(groups | ColumnGroup.ALERT)
     table = _LiveTable()
     found = 0
     with until_the_reader_leaves(sys.stdout):
@@ -281,8 +265,3 @@ def _table_cell(value: Any) -> str:
 def _print(text: str, stream: TextIO) -> None:
     with until_the_reader_leaves(stream):
         print(text, file=stream)
-
-
-def discard_unwritten_output() -> None:
-    """Drop what standard output can no longer write, so that Python exits without complaint."""
-    discard_unwritten(sys.stdout)

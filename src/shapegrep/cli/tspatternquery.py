@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from ..api import tspatternquery
 from ..api.needs import Needs
+from ..api.options import MatchingOptions, ProgressOptions
 from ..api.patterns import as_pattern
 from ..api.reading import read
 from ..api.variance import variance_density
@@ -20,11 +21,13 @@ from ..model.series import Series
 from ..output.records import plain_time
 from ..support.errors import ShapegrepError
 from . import options
-from .options import DistanceChoice, check_plot, resolved
-from .output import Format, report, save_picture, tell, write_records
+from .groups import reads_files, typer_option
+from .options import DistanceChoice, check_plot
+from .output import Format, MatchReport, save_picture, tell, write_records
+from .words import resolved
 
 
-@options.reads_files
+@reads_files
 def query(
     shape: Annotated[
         str, Argument(metavar="PATTERN", help="A sketch (0,4,2,6,2,4,0), a name or a file.")
@@ -45,18 +48,18 @@ def query(
     rho: options.Rho = 0.7,
     distance: options.Distance = DistanceChoice.PERPENDICULAR,
     time_unit: options.TimeUnit = "s",
-    prefilter: options.Prefilter = None,
-    rule: options.Rule = None,
+    prefilter: Annotated[list[str] | None, typer_option(MatchingOptions, "prefilter")] = None,
+    rule: Annotated[list[str] | None, typer_option(MatchingOptions, "rules")] = None,
     own_catalogue: options.Catalogue = None,
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
-    progress: options.Progress = None,
+    progress: Annotated[bool | None, typer_option(ProgressOptions, "progress")] = None,
     *,
     reading: FileOptions,
 ) -> None:
     """Slide one window over a file, as TSPatternQuery does, and list matches in time order."""
     check_plot(plot, file, shape, own_catalogue)
-    given_pattern = resolved(shape, file, own_catalogue)
+    given_pattern = resolved(shape, file == "-", own_catalogue)
     # The file is read first, because the pattern may be a span of it.
     needs = Needs.of(given_pattern, prefilter, rule)
     series = read_series(file, time, needs.reading(Reading.of(time, value, reading)))
@@ -74,7 +77,7 @@ def query(
         rules=rule,
         progress=progress,
     )
-    report(matches, form, plot)
+    MatchReport(matches).write(form, plot)
 
 
 def _with_intervals(pattern: Sketch | Series, intervals: str) -> Sketch:
@@ -85,7 +88,7 @@ def _with_intervals(pattern: Sketch | Series, intervals: str) -> Sketch:
     return replace(pattern, intervals=timed.intervals, is_in_seconds=timed.is_in_seconds)
 
 
-@options.reads_files
+@reads_files
 def pips(
     file: options.File,
     k: Annotated[int, Option("--k", "-k", metavar="N", help="How many points.")] = 7,
@@ -116,7 +119,7 @@ def pips(
     save_picture(draw, plot)
 
 
-@options.reads_files
+@reads_files
 def variance(
     file: options.File,
     window: Annotated[int, Option(metavar="N", help="Samples in each window.")],

@@ -4,24 +4,29 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-from typer import Argument, Exit, Option
+from typer import Argument, Exit
 
 from ..api.anomalies import Anomalies
 from ..api.matches import Matches
 from ..api.needs import Needs
 from ..api.patterns import as_alternatives
-from ..api.watch import ANOMALY, Watcher, is_anomaly
-from ..io.options import FileOptions, Reading
-from ..model.methods import DTW, PIP
+from ..api.watch import Watcher, WatchOptions
+from ..api.watch_queries import ANOMALY, is_anomaly
+from ..io.options import FileOptions, Reading, TableOptions
 from ..model.pattern import any_of
-from ..model.series import Series
+from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, count
-from . import options
-from .methods import chosen_method, score_or_auto
+from ..support.options import declared_in, subset_of
+from .groups import gathering, with_options
+from .options import Form
 from .output import NOTHING_FOUND, Format, report_live, tell
+from .words import Sought, asks_for_anomalies
+
+if TYPE_CHECKING:
+    from ..io.feed import Feed
 
 EXAMPLES = """\b
 Examples:
@@ -31,7 +36,8 @@ Examples:
 
 When the input ends, exits with 0 if there were matches and 1 if not; with 2 on an error."""
 
-_LINES = {
+# For each reason to skip a line, these words follow "skipping lines".
+_SKIPPED_LINES = {
     "unread": "with no readable value",
     "no time": "with no readable time",
     "no key": "with nothing in the `by` column",
@@ -40,124 +46,122 @@ _LINES = {
 }
 
 
-@options.reads_files
-@options.gathering("method", chosen_method)
+@with_options("options", declared_in(TableOptions) | declared_in(WatchOptions))
+@gathering("sought", Sought.of)
 def watch(
     pattern: Annotated[
         str | None,
         Argument(metavar="PATTERN", help="A name, a sketch, a file, or the word anomaly."),
     ] = None,
-    alternatives: options.Alternatives = None,
-    like: options.Like = None,
-    unlike: options.Unlike = None,
-    duration: Annotated[
-        str | None, Option(metavar="LENGTH", help="One length or a range: 90d, 40..160rows.")
-    ] = None,
-    min_score: options.LowestScore = None,
-    delay: Annotated[
-        str | None,
-        Option(
-            metavar="LENGTH",
-            help="The longest wait after a match's end; 0 reports it at once. By default, until "
-            "nothing can displace it.",
-        ),
-    ] = None,
-    time: options.Time = None,
-    value: options.Values = None,
-    by: options.By = None,
-    each: options.Each = False,
-    prefilter: options.Prefilter = None,
-    rule: options.Rule = None,
-    max_gap: options.MaxGap = None,
-    log: options.Log = False,
-    own_catalogue: options.Catalogue = None,
-    form: options.Form = Format.TABLE,
+    form: Form = Format.TABLE,
     *,
-    method: DTW | PIP,
-    reading: FileOptions,
+    sought: Sought,
+    options: dict[str, Any],
 ) -> None:
     """Report each match in the lines of standard input, as they arrive."""
     from ..io.feed import Feed
     from ..io.formats.files import reported
     from ..io.lines import arriving_lines
 
-    columns = Reading(time, value or None, by=by or None, each=each, **reading)
-    if columns.across:
+    reading = Reading.of_table(subset_of(options, TableOptions))
+    if reading.across:
         raise ShapegrepError("a watch takes a sample from each line: leave out `across`")
-    like = [*filter(None, [pattern]), *(like or [])]
-    given = options.pattern_of(like, unlike, alternatives, "-", own_catalogue)
-    shape: Any = ANOMALY
-    if not options.asks_for_anomalies(given):
-        read = as_alternatives(given, None, value=None if each else value, **reading)
-        shape = read.get(None) or any_of(**{str(name): member for name, member in read.items()})
-    watcher = Watcher(
-        shape,
-        duration=duration,
-        min_score=score_or_auto(min_score),
-        delay=None if delay == "auto" else delay,
-        method=method,
-        prefilter=prefilter,
-        rules=rule,
-        max_gap=max_gap,
-        log=log,
-        rate=columns.rate,
-        step=columns.step,
-        hold=columns.hold,
-    )
-    if delay is None and not is_anomaly(shape):
+    shape = _shape(sought.with_first_example(pattern) if pattern else sought, options)
+    watcher = Watcher(shape, **subset_of(options, WatchOptions))
+    if "delay" not in options and not is_anomaly(shape):
         tell(
             f"a match is reported about {watcher.delay} after its end; `delay` 0 reports it at once"
         )
-    columns = Needs.of(shape, prefilter, rule).reading(columns)
+
+    reading = Needs.of(shape, options.get("prefilter"), options.get("rules")).reading(reading)
     with reported("-"):
-        feed = Feed(arriving_lines(sys.stdin.fileno(), columns.encoding), columns)
+        feed = Feed(arriving_lines(sys.stdin.fileno(), reading.encoding), reading)
     for note in feed.head.notes:
         tell(note)
-    unusable, told = Counter[str](), set[str]()
-
-    def skipped_lines() -> dict[str, int]:
-        counts = {**watcher.skipped_samples, **unusable}
-        return {why: counts[reason] for reason, why in _LINES.items() if counts.get(reason)}
-
-    def settled() -> Iterator[Matches]:
-        for number, (values, times, keys) in enumerate(feed):
-            own = values[:, : values.shape[1] - len(columns.kept)]
-            is_read = np.isfinite(own) & ((own > 0) | (not log))
-            timed = True if times is None else np.isfinite(times)
-            unusable["unread"] += int(np.sum(timed & ~(is_read.any(1) if each else is_read.all(1))))
-            unusable["no key"] += keys.count(None) if keys else 0
-            restarts = watcher.restarts
-            # The first push shows the zone and the names.
-            if len(values) > 1 or not number or columns.is_grouped or columns.kept:
-                block = replace(feed.head, values=values, times=times).parted(columns.kept)
-                yield from _pushed(watcher, block, keys, each)
-            else:
-                yield watcher.push(values.squeeze().tolist(), None if times is None else times[0])
-            if watcher.restarts > restarts:
-                tell("the clock was set back, so the watch goes on from its new time")
-            for why in skipped_lines().keys() - told:
-                tell(f"skipping lines {why}")
-                told.add(why)
-        yield watcher.close()
-
-    kind = Anomalies if is_anomaly(shape) else Matches
+    relay = _Relay(feed, reading, watcher, log=options.get("log", False))
+    result_type = Anomalies if is_anomaly(shape) else Matches
     try:
-        found = report_live(settled(), form, kind.later_fields)
+        found = report_live(relay.results(), form, result_type.later_fields)
     finally:
-        for why, lines in skipped_lines().items():
-            tell(f"skipped {count(lines, 'line')} {why}")
+        for reason, lines in relay.skipped_lines().items():
+            tell(f"skipped {count(lines, 'line')} {reason}")
     if not found:
         raise Exit(NOTHING_FOUND)
 
 
-def _pushed(
-    watcher: Watcher, block: Series, keys: list[str | None] | None, each: bool
-) -> Iterator[Matches]:
-    if not each:
-        yield watcher.push(block, key=keys)
-        return
-    if keys:
-        raise ShapegrepError("a watch takes `by` or `each`, but not both")
-    for place, values in enumerate(block.columns.T):
-        name = block.names[place] if block.names else f"column_{place + 1}"
-        yield watcher.push(replace(block, values=values, names=()), key=name)
+def _shape(sought: Sought, options: dict[str, Any]) -> Any:
+    """The pattern, with any files of examples read as the stream's own lines will be."""
+    pattern = sought.pattern(data_is_piped=True)
+    if asks_for_anomalies(pattern):
+        return ANOMALY
+    value = None if options.get("each") else options.get("value")
+    by_name = as_alternatives(pattern, None, value=value, **subset_of(options, FileOptions))
+    if None in by_name:
+        return by_name[None]
+    return any_of(**{str(name): member for name, member in by_name.items()})
+
+
+class _Relay:
+    """Pushes the samples of a feed to a watcher, and says when lines are skipped."""
+
+    def __init__(self, feed: "Feed", reading: Reading, watcher: Watcher, log: bool) -> None:
+        self._feed = feed
+        self._reading = reading
+        self._watcher = watcher
+        self._log = log
+        self._unusable = Counter[str]()  # Lines that the watcher does not count itself, by reason.
+        self._told_reasons: set[str] = set()
+
+    def results(self) -> Iterator[Matches]:
+        """The result of each push, and then of the end of the input."""
+        for number, (values, times, keys) in enumerate(self._feed):
+            self._count_unusable(values, times, keys)
+            restarts = self._watcher.restarts
+            yield from self._push(values, times, keys, is_first=number == 0)
+            if self._watcher.restarts > restarts:
+                tell("the clock was set back, so the watch goes on from its new time")
+            for reason in self.skipped_lines():
+                if reason not in self._told_reasons:
+                    tell(f"skipping lines {reason}")
+                    self._told_reasons.add(reason)
+        yield self._watcher.close()
+
+    def skipped_lines(self) -> dict[str, int]:
+        """How many lines have been skipped, by the words that say why."""
+        counts = {**self._watcher.skipped_samples, **self._unusable}
+        return {words: counts[key] for key, words in _SKIPPED_LINES.items() if counts.get(key)}
+
+    def _count_unusable(
+        self, values: Array, times: Array | None, keys: list[str | None] | None
+    ) -> None:
+        channels = values[:, : values.shape[1] - len(self._reading.kept)]
+        is_read = np.isfinite(channels)
+        if self._log:
+            is_read &= channels > 0
+        is_unread = ~(is_read.any(axis=1) if self._reading.each else is_read.all(axis=1))
+        if times is not None:
+            is_unread &= np.isfinite(times)  # The watcher counts a line that has no time.
+        self._unusable["unread"] += int(is_unread.sum())
+        if keys:
+            self._unusable["no key"] += keys.count(None)
+
+    def _push(
+        self, values: Array, times: Array | None, keys: list[str | None] | None, is_first: bool
+    ) -> Iterator[Matches]:
+        reading = self._reading
+        # Plain numbers are far quicker to push, but the first push must show the zone and names.
+        if len(values) <= 1 and not (is_first or reading.is_grouped or reading.kept):
+            yield self._watcher.push(values.squeeze().tolist(), None if times is None else times[0])
+            return
+        block = replace(self._feed.head, values=values, times=times).parted(reading.kept)
+        if not reading.each:
+            yield self._watcher.push(block, key=keys)
+        elif keys:
+            raise ShapegrepError("a watch takes `by` or `each`, but not both")
+        else:
+            yield from self._push_each_column(block)
+
+    def _push_each_column(self, block: Series) -> Iterator[Matches]:
+        for place, values in enumerate(block.columns.T):
+            name = block.names[place] if block.names else f"column_{place + 1}"
+            yield self._watcher.push(replace(block, values=values, names=()), key=name)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..engine.preparing import FITTING_STEP_RATIO
+from ..fit.sampler import FITTING_STEP_RATIO
 from ..kernels.records import Limits
 from ..model.durations import Length
 from ..model.match import Match

@@ -15,7 +15,7 @@ from ..kernels.pips import PipTemplate
 from ..matchers.matcher import Sieve
 from ..model.conditions import Tally, Tests, parse_rules
 from ..model.expressions import Quantity
-from ..model.methods import DTW, PIP, is_exact
+from ..model.methods import DTW, PIP
 from ..model.query import Query
 from ..model.series import Array
 from ..model.windows import distinct
@@ -55,7 +55,7 @@ def _corner_method(method: DTW | PIP, shape: Shape) -> _CornersByAlignment | _Co
     """Choose how the corners of a window are found, for the rules that name them."""
     if isinstance(method, PIP):
         return _CornersByPips(pip_template(shape, method))
-    if is_exact(method):
+    if method.is_exact:
         return _CornersByPips(pip_template(shape, PIP(rho=1.0)))
     return _CornersByAlignment(corner_template(shape, method.warp))
 
@@ -134,6 +134,7 @@ class Filters:
         table = table.take(distinct(table["first"], table["last"], table["distance"]))
         firsts = block.samples(table["first"])
         lasts = block.samples(table["last"])
+        corners = None
 
         if self.corner_method is not None:
             find_corners = self.corner_method.finder(tracks, block)
@@ -146,9 +147,11 @@ class Filters:
             table = table.take(windows.indices)
             firsts = windows.firsts
             lasts = windows.lasts
+            if self.whole_shape is not None and self.whole_shape.shares_corners_with_rules:
+                corners = windows.corner_fit.pips
 
         if self.whole_shape is not None and len(table):
-            table = table.compress(self.whole_shape.is_in(block.stretch, firsts, lasts))
+            table = table.compress(self.whole_shape.is_in(block.stretch, firsts, lasts, corners))
         return table
 
     def _apply_user_tests(

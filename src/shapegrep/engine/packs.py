@@ -1,4 +1,9 @@
-"""The best few matches of each series in a pack, which has no one threshold to prune with."""
+"""Finds the best few matches of each series in a pack, which has no one threshold to prune with.
+
+A few series give a guess at the score that the others' matches will reach. All are scanned down to
+that guess, and then those that have too few matches are scanned in full. The constants here change
+only the speed.
+"""
 
 import math
 
@@ -9,58 +14,73 @@ from ..model.windows import joined, ranked
 from ..sources.packed import PackedSource
 from ..support.pool import Pool
 from ..support.progress import Report, quietly
-from .scan import Scanner, Selected
+from .ranking import Wanted
+from .scan import Selected, scan
+from .scanner import Scanner
 
-LONGEST_MEMBER = 1 << 13  # A longer series gains more from a threshold of its own.
-_SAMPLE_MEMBERS, _MOST_SAMPLED = 24, 1 / 8
-_SHARE_LEFT = 0.12  # Of the series: those that the guess may be too high for.
+# A series with more samples than this gains more from a threshold of its own than from a pack.
+LONGEST_MEMBER = 1 << 13
+# The guess comes from about this many series.
+_SAMPLED_MEMBERS = 24
+# It comes from at most this share of all the series.
+_MOST_SAMPLED = 1 / 8
+# The guess is meant to be too high for about this share of the series.
+_SHARE_LEFT = 0.12
 
 
 def best_of_each(
-    scanner: Scanner,
-    pack: PackedSource,
-    each: int,
-    top: int | None,
-    min_score: float,
-    pool: Pool,
-    report: Report,
+    scanner: Scanner, pack: PackedSource, wanted: Wanted, pool: Pool, report: Report
 ) -> Selected:
-    """The best `top` among each series' best `each`.
+    """The best windows of a pack, with at most `wanted.top_per_series` of each series."""
 
-    A few series give a guess at what the others will reach. All are scanned down to that, and then
-    those that have too few matches are scanned in full.
-    """
+    def scan_members(members: Array, min_score: float, report: Report = quietly) -> Selected:
+        """The best windows of each of some series, numbered as in the whole pack."""
+        part = pack.only(members)
+        selected = scan(scanner.fitted(part), part, None, min_score, pool, report)
+        owners = part.members_at(selected.table["first"])
+        shifts = (pack.bounds[members] - part.bounds[:-1])[owners]
+        selected.table["first"] += shifts
+        selected.table["last"] += shifts
+        is_wanted = _ranks_within(owners) < wanted.top_per_series
+        return selected._replace(table=selected.table.compress(is_wanted))
 
-    def scanned(members: Array, least: float, report: Report = quietly) -> Selected:
-        some = pack.only(members)
-        found = scanner.fitted(some).scan(some, None, least, pool, report)
-        owners = some.members_at(found.table["first"])
-        for end in ("first", "last"):
-            found.table[end] += (pack.bounds[members] - some.bounds[:-1])[owners]
-        return found._replace(table=found.table.compress(_ranks_within(owners) < each))
+    members = np.arange(len(pack.bounds) - 1)
+    sampled = members[:: math.ceil(max(len(members) / _SAMPLED_MEMBERS, 1 / _MOST_SAMPLED))]
+    sample = scan_members(sampled, wanted.min_score).table
+    guess = _guess(sample, pack, len(sampled), wanted)
 
-    every = np.arange(len(pack.bounds) - 1)
-    sampled = every[:: math.ceil(max(len(every) / _SAMPLE_MEMBERS, 1 / _MOST_SAMPLED))]
-    sample, guess = scanned(sampled, min_score).table, min_score
-    if len(sample):
-        last = _ranks_within(pack.members_at(sample["first"])[::-1])[::-1] == 0
-        guess = float(np.quantile(sample["score"][last], _SHARE_LEFT, method="lower"))
-        if top and (ample := 2 + 2 * top * len(sampled) // len(every)) < len(sample):
-            guess = max(guess, float(sample["score"][ample]))
-    found = scanned(every, guess, report)
-    owners = pack.members_at(found.table["first"])
-    is_done = np.bincount(owners, minlength=len(every)) == each
-    if guess <= min_score or is_done.all() or len(found.table) >= (top or math.inf):
-        return found._replace(table=found.table[:top])
-    rest = scanned(every[~is_done], min_score)
-    found.tally.add(rest.tally)
-    return found._replace(
-        table=ranked(joined([found.table.compress(is_done[owners]), rest.table]))[:top]
-    )
+    selected = scan_members(members, guess, report)
+    owners = pack.members_at(selected.table["first"])
+    is_done = np.bincount(owners, minlength=len(members)) == wanted.top_per_series
+    has_enough = wanted.top is not None and len(selected.table) >= wanted.top
+    if guess <= wanted.min_score or is_done.all() or has_enough:
+        return selected._replace(table=selected.table[: wanted.top])
+
+    rest = scan_members(members[~is_done], wanted.min_score)
+    selected.tally.add(rest.tally)
+    table = ranked(joined([selected.table.compress(is_done[owners]), rest.table]))
+    return selected._replace(table=table[: wanted.top])
+
+
+def _guess(sample: Array, pack: PackedSource, sampled: int, wanted: Wanted) -> float:
+    """A score that most series will reach, given the best windows of so many `sampled` ones."""
+    if not len(sample):
+        return wanted.min_score
+    owners = pack.members_at(sample["first"])
+    is_worst_of_series = _ranks_within(owners[::-1])[::-1] == 0
+    guess = float(np.quantile(sample["score"][is_worst_of_series], _SHARE_LEFT, method="lower"))
+    if wanted.top:
+        # The sample's share of the best windows of all is doubled, to be on the safe side.
+        rank = 2 + 2 * wanted.top * sampled // (len(pack.bounds) - 1)
+        if rank < len(sample):
+            guess = max(guess, float(sample["score"][rank]))
+    return guess
 
 
 def _ranks_within(owners: Array) -> Array:
-    """How many earlier entries have the same owner."""
-    order, ranks = np.argsort(owners, kind="stable"), np.empty(len(owners), np.int64)
-    ranks[order] = np.arange(len(owners)) - owners[order].searchsorted(owners[order])
+    """For each entry, how many earlier entries have the same owner."""
+    order = np.argsort(owners, kind="stable")
+    sorted_owners = owners[order]
+    ranks = np.empty(len(owners), np.int64)
+    ranks[order] = np.arange(len(owners)) - sorted_owners.searchsorted(sorted_owners)
     return ranks

@@ -1,4 +1,4 @@
-"""Where an example lies in the data that it was taken from, as its samples show."""
+"""Finds where an example lies in the data that it was taken from, by comparing samples."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,22 +13,27 @@ from ..model.windows import NO_CANDIDATES, candidates, joined
 from ..scoring.shape import Shape
 from ..sources.source import Source
 
+# The data is compared in pieces of this many rows, which bounds the memory for a file on disk.
 _PIECE_ROWS = 1 << 22
+# An example with fewer samples than this may equal any number of windows by chance.
 _FEWEST_SAMPLES = 3
+# An example's samples are compared in up to this many batches, each of which rules out more places.
+_BATCHES = 64
 
 
 def places_of(patterns: Iterable[Sketch | Series], data: Source) -> Array:
     """A table of the windows of the data that equal one of the patterns, sample for sample."""
-    examples = [p.columns for p in patterns if isinstance(p, Series) and len(p) >= _FEWEST_SAMPLES]
-    size, tables = data.axis.size, [NO_CANDIDATES]
-    for first in range(0, size if examples else 0, _PIECE_ROWS):
-        stop = min(first + _PIECE_ROWS + max(map(len, examples)) - 1, size)
-        values = data.values(first, stop)
+    examples = [columns for columns in _examples_among(patterns) if len(columns) >= _FEWEST_SAMPLES]
+    if not examples:
+        return NO_CANDIDATES
+    overlap = max(map(len, examples)) - 1
+    tables = []
+    for start in range(0, data.axis.size, _PIECE_ROWS):
+        values = data.values(start, min(start + _PIECE_ROWS + overlap, data.axis.size))
+        columns = values.reshape(len(values), -1)
         for example in examples:
-            firsts = first + _copies(example, values.reshape(len(values), -1))
-            tables.append(
-                candidates(firsts, firsts + len(example) - 1, *np.zeros((2, len(firsts))))
-            )
+            firsts = start + _starts_of_copies(example, columns)
+            tables.append(_stretches(firsts, firsts + len(example) - 1))
     return joined(tables)
 
 
@@ -36,78 +41,104 @@ def are_copies(
     patterns: Iterable[Sketch | Series], data: Series, firsts: Array, lasts: Array
 ) -> Array:
     """Which windows of the data equal one of the patterns, sample for sample."""
-    found = np.zeros(len(firsts), bool)
-    for example in (one.columns for one in patterns if isinstance(one, Series)):
-        alike = np.flatnonzero(lasts - firsts + 1 == len(example))
-        heads = data.columns[firsts[alike], 0]
-        alike = alike[(heads == example[0, 0]) | np.isnan(heads)]
-        for index, first in zip(alike.tolist(), firsts[alike].tolist(), strict=True):
+    is_copy = np.zeros(len(firsts), bool)
+    for example in _examples_among(patterns):
+        suspects = np.flatnonzero(lasts - firsts + 1 == len(example))
+        first_values = data.columns[firsts[suspects], 0]
+        suspects = suspects[(first_values == example[0, 0]) | np.isnan(first_values)]
+        for index, first in zip(suspects.tolist(), firsts[suspects].tolist(), strict=True):
             window = data.columns[first : first + len(example)]
-            found[index] |= np.array_equal(example, window, equal_nan=True)
-    return found
-
-
-def _copies(example: Array, columns: Array) -> Array:
-    """The first sample of each copy. The example's extremes rule out most places at once."""
-    present = np.flatnonzero(np.isfinite(example).all(axis=1))
-    if len(columns) < len(example) or columns.shape[1] != example.shape[1] or not len(present):
-        return np.empty(0, np.int64)
-    own = example[present, 0]
-    extreme, *others = present[np.argsort(-np.abs(own - np.median(own)), kind="stable")]
-    starts = columns[extreme : len(columns) - len(example) + extreme + 1, 0] == example[extreme, 0]
-    firsts = np.flatnonzero(starts)
-    for samples in np.array_split([extreme, *others], min(len(present), 64)):
-        is_equal = columns[firsts[:, None] + samples] == example[samples]
-        if not len(firsts := firsts[is_equal.all(axis=(1, 2))]):
-            break
-    return firsts
+            is_copy[index] |= np.array_equal(example, window, equal_nan=True)
+    return is_copy
 
 
 def barred_places(query: Query, data: Source) -> Array:
-    """The stretches that no match may overlap: counter-examples, and the latest stretch."""
-    latest = places_of([one for one in query.like if isinstance(one, Latest)], data)
-    return joined([_rejected_places(query.like, query.unlike, data), latest])
-
-
-def _rejected_places(
-    like: Iterable[Sketch | Series], unlike: Iterable[Sketch | Series], data: Source
-) -> Array:
-    """The disjoint stretches that counter-examples cover, less what the examples cover."""
-    # A flat window is never a match, and barring all its copies would bar the events beside them.
-    unlike = [example for example in unlike if not Shape.of(example, by_time=False).is_flat]
-    if not len(rejected := places_of(unlike, data)):
-        return rejected
-    wanted = places_of(like, data)
-    edges = np.unique(
-        [*rejected["first"], *rejected["last"] + 1, *wanted["first"], *wanted["last"] + 1]
-    )
-
-    def covers(table: Array) -> Array:
-        begun, ended = (
-            np.sort(ends).searchsorted(edges[:-1], "right")
-            for ends in (table["first"], table["last"] + 1)
-        )
-        return np.asarray(begun > ended)
-
-    kept = np.flatnonzero(covers(rejected) & ~covers(wanted))
-    return candidates(edges[kept], edges[kept + 1] - 1, *np.zeros((2, len(kept))))
+    """The stretches that no match may overlap: counter-examples, and a span like "last 60rows"."""
+    latest = [example for example in query.like if isinstance(example, Latest)]
+    return joined([_rejected_places(query, data), places_of(latest, data)])
 
 
 def surroundings_of(example: Series, sources: Iterable[Source]) -> Context:
     """The example with as many samples on each side, where a source holds it. Otherwise alone."""
     size = len(example)
-    for source in sources if size >= _FEWEST_SAMPLES else ():
-        first = example.row_at(0)  # A span knows its row, which spares reading a whole file.
-        there = source.values(first, first + size) if first + size <= source.axis.size else None
-        if there is None or not np.array_equal(there, example.values, equal_nan=True):
-            if not len(places := places_of([example], source)):
-                continue
-            first = int(places["first"][0])
-        lead, stop = min(size + 2, first), min(first + 2 * size + 2, source.axis.size)
+    if size < _FEWEST_SAMPLES:
+        return Context.alone(example)
+    margin = size + 2
+    for source in sources:
+        first = _start_in(source, example)
+        if first is None:
+            continue
+        lead = min(margin, first)
+        stop = min(first + size + margin, source.axis.size)
         wider = source.load(first - lead, stop, in_full=True).head
         wider = wider.between(0, len(wider) - 1, copy=True)
-        if example.times is None or wider.times is None:  # It is then measured in rows.
-            wider = replace(wider, times=None)
-        if (example.times is None) == (wider.times is None):
+        if example.times is None:  # The example is measured in rows, and so must its context be.
+            return Context(replace(wider, times=None), lead, size)
+        if wider.times is not None:
             return Context(wider, lead, size)
     return Context.alone(example)
+
+
+def _start_in(source: Source, example: Series) -> int | None:
+    """The sample at which a source holds an example, if it does."""
+    # A span knows its row, which spares reading a whole file.
+    first = example.row_at(0)
+    stop = first + len(example)
+    if stop <= source.axis.size:
+        values = source.values(first, stop)
+        if np.array_equal(values, example.values, equal_nan=True):
+            return first
+    places = places_of([example], source)
+    return int(places["first"][0]) if len(places) else None
+
+
+def _examples_among(patterns: Iterable[Sketch | Series]) -> list[Array]:
+    """The samples, as (samples, channels), of each pattern that is no sketch."""
+    return [pattern.columns for pattern in patterns if isinstance(pattern, Series)]
+
+
+def _stretches(firsts: Array, lasts: Array) -> Array:
+    """A table of windows that have no scores."""
+    zeros = np.zeros(len(firsts))
+    return candidates(firsts, lasts, zeros, zeros)
+
+
+def _starts_of_copies(example: Array, columns: Array) -> Array:
+    """The first sample of each copy of an example."""
+    present = np.flatnonzero(np.isfinite(example).all(axis=1))
+    if len(columns) < len(example) or columns.shape[1] != example.shape[1] or not len(present):
+        return np.empty(0, np.int64)
+    # The example's most extreme samples rule out the most places, so they are compared first.
+    values = example[present, 0]
+    by_extremity = present[np.argsort(-np.abs(values - np.median(values)), kind="stable")]
+    extreme = by_extremity[0]
+    window_count = len(columns) - len(example) + 1
+    firsts = np.flatnonzero(columns[extreme : extreme + window_count, 0] == example[extreme, 0])
+    for samples in np.array_split(by_extremity, min(len(present), _BATCHES)):
+        is_equal = columns[firsts[:, None] + samples] == example[samples]
+        firsts = firsts[is_equal.all(axis=(1, 2))]
+        if not len(firsts):
+            break
+    return firsts
+
+
+def _rejected_places(query: Query, data: Source) -> Array:
+    """The disjoint stretches that counter-examples cover, less what the examples cover."""
+    # A flat window is never a match, and barring all its copies would bar the events beside them.
+    unlike = [pattern for pattern in query.unlike if not Shape.of(pattern, by_time=False).is_flat]
+    rejected = places_of(unlike, data)
+    if not len(rejected):
+        return rejected
+    wanted = places_of(query.like, data)
+    both = joined([rejected, wanted])
+    # Between two neighbouring edges, each window covers either every sample or none.
+    edges = np.union1d(both["first"], both["last"] + 1)
+    kept = np.flatnonzero(_covers(rejected, edges[:-1]) & ~_covers(wanted, edges[:-1]))
+    return _stretches(edges[kept], edges[kept + 1] - 1)
+
+
+def _covers(table: Array, samples: Array) -> Array:
+    """Which of some samples lie in any window of a table."""
+    begun = np.sort(table["first"]).searchsorted(samples, "right")
+    ended = np.sort(table["last"] + 1).searchsorted(samples, "right")
+    return np.asarray(begun > ended)

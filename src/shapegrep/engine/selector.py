@@ -1,4 +1,8 @@
-"""Chooses the best disjoint windows from candidates that arrive chunk by chunk."""
+"""Chooses the best disjoint windows from candidates that arrive chunk by chunk.
+
+Selection is greedy: the best window is kept, any that overlaps it is dropped, and so on. The
+selectors of live streams, in `live/selectors.py`, do the same under limits of time.
+"""
 
 import math
 
@@ -21,24 +25,30 @@ class Selector:
 
     The k-th best score so far is no safe threshold, since one later window can displace two earlier
     ones. The k-th best *settled* match, which no later window can reach, is.
+
+    Attributes:
+        top: How many windows are wanted, or None for all.
+        threshold: No window that scores less can be in the answer.
     """
 
     def __init__(self, top: int | None, threshold: float = -math.inf) -> None:
         self.top = top
-        self.threshold = threshold  # No window that scores less can be in the answer.
+        self.threshold = threshold
         self._settled: list[Array] = []
         self._pending: list[Array] = []
-        self._undecided = self._fresh = 0
+        self._undecided_count = 0
+        self._fresh_count = 0
 
     def add(self, table: Array, frontier: int) -> None:
         """Take more candidates. Any still to come start at sample `frontier` or later."""
         self._pending.append(table)
-        self._fresh += len(table)
-        # Waiting for as many again keeps a long undecided window from making this quadratic.
-        if self._fresh and 2 * self._fresh >= self._undecided:
+        self._fresh_count += len(table)
+        # Waiting for half as many again keeps a long undecided window from making this quadratic.
+        if self._fresh_count and 2 * self._fresh_count >= self._undecided_count:
             self._settle(frontier)
 
     def finish(self) -> Array:
+        """The selected windows, best first, once there are no more candidates."""
         self._settle(END)
         return ranked(joined(self._settled))
 
@@ -46,8 +56,10 @@ class Selector:
         table = joined(self._pending)
         table = ranked(table.compress(table["score"] >= self.threshold))
         verdicts = verdicts_on(table, frontier)
-        self._pending = [table.compress(verdicts == UNDECIDED)]
-        self._undecided, self._fresh = len(self._pending[0]), 0
+        undecided = table.compress(verdicts == UNDECIDED)
+        self._pending = [undecided]
+        self._undecided_count = len(undecided)
+        self._fresh_count = 0
         self._settled.append(table.compress(verdicts == KEPT))
         if self.top is not None:
             best = ranked(joined(self._settled))[: self.top]

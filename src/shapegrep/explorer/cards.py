@@ -12,26 +12,28 @@ from ..output.tables import format_length_with_unit, format_score
 from ..output.thinning import visible_samples
 from ..scoring.overlay import overlay_of
 from .fields import Fields
-from .source import Source
+from .selection import Selection
 
 # A line on a card is thinned to what this many columns of pixels can show.
 _CARD_PIXELS = 100
 
 
-def span_of(source: Source, match: Match) -> Fields:
+def span_of(selection: Selection, match: Match) -> Fields:
     """Return what the page needs to shade a match: its place, its score and its pattern's index."""
     pattern_index = None
     if match.pattern:  # The explorer names its patterns "pattern-1", "pattern-2" and so on.
         pattern_index = int(match.pattern.removeprefix("pattern-")) - 1
-    place = source.place_of(match.key, match.window, match.start_row)
+    place = selection.place_of(match.key, match.window, match.start_row)
     return place | {"score": match.score, "of": pattern_index}
 
 
-def cards_of(source: Source, matches: Sequence[Match], ranks: Sequence[int | None]) -> list[Fields]:
+def cards_of(
+    selection: Selection, matches: Sequence[Match], ranks: Sequence[int | None]
+) -> list[Fields]:
     """Return a card for each match. The rank of a window that fell short of the cut is None."""
     write_time = time_writer([match.window for match in matches])
     return [
-        span_of(source, match) | _captions(match, rank, write_time) | _drawing(match)
+        span_of(selection, match) | _captions(match, rank, write_time) | _drawing(match)
         for match, rank in zip(matches, ranks, strict=True)
     ]
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,19 +13,27 @@ from ..io.options import FileOptions
 from ..io.tables.names import VALUE_NAMES, words_of
 from ..model.series import Groups, Series
 from ..support.errors import SeveralSeries, ShapegrepError, quoted
-from .view import View
+from .chart import Chart
 
 
 @dataclass
 class Dataset:
-    file: str | None  # None if it was given in Python.
+    """Each column of each series, with what a command would need to read the same.
+
+    Attributes:
+        file: The path of the data, or None if it was given in Python.
+        columns: The series by column, and then by key. A lone series has an empty key.
+        needs_value: Whether a search of the data must be told the column.
+    """
+
+    file: str | None
     time: str | None
     by: list[str]
     reading: FileOptions
-    columns: dict[str, dict[str, Series]]  # By name, and then by key, which is "" for a lone one.
+    columns: dict[str, dict[str, Series]]
     notes: tuple[str, ...]
-    needs_value: bool  # Whether a search of the data must be told the column.
-    _views: dict[tuple[str, str], View] = field(default_factory=dict)
+    needs_value: bool
+    _charts: dict[tuple[str, str], Chart] = field(default_factory=dict)
 
     @classmethod
     def read(
@@ -35,92 +42,103 @@ class Dataset:
         """Every column of numbers, or the `values`. A long table's keys are found if need be."""
         file = os.fspath(data) if isinstance(data, str | os.PathLike) else None
         if not isinstance(time, str | None):
-            data, time, values, reading = (
-                as_series(data, time, values or None, **reading),
-                None,
-                [],
-                {},
-            )
+            # The times themselves were given, and only one series can take those.
+            data = as_series(data, time, values or None, **reading)
+            time = None
+            values = []
+            reading = {}
         try:
-            members, notes = read_groups(
-                data, time, values or None, by=by or None, each=True, **reading
-            )
+            groups = read_groups(data, time, values or None, by=by or None, each=True, **reading)
         except ShapegrepError as error:
             cause = error if isinstance(error, SeveralSeries) else error.__context__
             if by or file == "-" or not isinstance(cause, SeveralSeries):
                 raise
             return cls.read(data, time, values, cause.columns, reading)
-        columns: dict[str, dict[str, Series]] = {}
-        for label, series in members:
-            for name, one in _channels_of(series, "value" if isinstance(data, Groups) else label):
-                key = (
-                    label
-                    if isinstance(data, Groups)
-                    else label.removesuffix(name).removesuffix(": ")
-                )
-                columns.setdefault(name, {})[key] = one
-        needs_value = (bool(values) or len(columns) > 1) and not isinstance(data, Groups)
-        return cls(file, time, by, reading, columns, notes, needs_value)
+        was_grouped = isinstance(data, Groups)
+        columns = _by_column_and_key(groups, was_grouped)
+        needs_value = not was_grouped and (bool(values) or len(columns) > 1)
+        return cls(file, time, by, reading, columns, groups.notes, needs_value)
 
     @property
     def title(self) -> str:
-        return {None: "your data", "-": "standard input"}.get(self.file) or os.path.basename(
-            str(self.file)
-        )
+        if self.file is None:
+            return "your data"
+        return "standard input" if self.file == "-" else os.path.basename(self.file)
 
     @property
     def has_keys(self) -> bool:
-        return any("" not in own for own in self.columns.values())
+        """Whether it holds several series, and not just several columns."""
+        return any("" not in by_key for by_key in self.columns.values())
 
     @property
     def usual_column(self) -> str:
-        """The conventional one, or the first that is no mere counter."""
-        spelled = {"".join(words_of(name)): name for name in reversed(self.columns)}
-        named = (spelled[name] for name in VALUE_NAMES if name in spelled)
-        falling = (
-            name
-            for name, own in self.columns.items()
-            if any((one.values[1:] < one.values[:-1]).any() for one in own.values())
-        )
-        return next(chain(named, falling, self.columns))
+        """The column to show first: a conventional one, or the first that is no mere counter."""
+        by_spelling = {"".join(words_of(name)): name for name in reversed(self.columns)}
+        for conventional in VALUE_NAMES:
+            if conventional in by_spelling:
+                return by_spelling[conventional]
+        for name, by_key in self.columns.items():
+            if any((series.values[1:] < series.values[:-1]).any() for series in by_key.values()):
+                return name
+        return next(iter(self.columns))
 
-    def view(self, column: Any, key: Any) -> View:
-        series = self._one(column, key)
-        if (column, key) not in self._views:
-            self._views[column, key] = View(series)
-        return self._views[column, key]
-
-    def _one(self, column: Any, key: Any) -> Series:
-        known = isinstance(column, str) and isinstance(key, str)
-        if not known or key not in self.columns.get(column, ()):
-            raise ShapegrepError(f"the data has no series {quoted(column)} of {quoted(key)}")
-        return self.columns[column][key]
+    def chart(self, column: Any, key: Any) -> Chart:
+        series = self._column(column, key)
+        if (column, key) not in self._charts:
+            self._charts[column, key] = Chart(series)
+        return self._charts[column, key]
 
     def series(self, columns: list[str], key: str, kept: Sequence[str] = ()) -> Series:
         """Those columns of one key as its channels, and the `kept` ones beside them for rules."""
-        first, *others = every = [self._one(column, key) for column in columns]
-        if any(len(one) != len(first) for one in others):
+        channels = [self._column(column, key) for column in columns]
+        series = channels[0]
+        if any(len(channel) != len(series) for channel in channels):
             raise ShapegrepError("those columns have different rows: show one at a time")
-        beside = {name: self.columns[name].get(key, first[:0]) for name in kept}
-        if beside := {
-            name: np.asarray(one) for name, one in beside.items() if len(one) == len(first)
-        }:
-            first = replace(first, others=beside)
-        if not others:
-            return first
-        values = np.column_stack([one.values for one in every])
-        return replace(first, values=values, names=tuple(columns) if first.names else ())
+        others = {}
+        for name in kept:
+            other = self.columns[name].get(key)
+            if other is not None and len(other) == len(series):
+                others[name] = np.asarray(other)
+        if others:
+            series = replace(series, others=others)
+        if len(channels) == 1:
+            return series
+        values = np.column_stack([channel.values for channel in channels])
+        return replace(series, values=values, names=tuple(columns) if series.names else ())
 
     def groups(self, columns: list[str], kept: Sequence[str] = ()) -> Groups:
         """The series of every key that has all those columns."""
-        keys = [k for k in self.columns[columns[0]] if all(k in self.columns[c] for c in columns)]
-        return Groups([(key or columns[0], self.series(columns, key, kept)) for key in keys], ())
+        members = [
+            (key or columns[0], self.series(columns, key, kept))
+            for key in self.columns[columns[0]]
+            if all(key in self.columns[column] for column in columns)
+        ]
+        return Groups(members, ())
+
+    def _column(self, column: Any, key: Any) -> Series:
+        are_names = isinstance(column, str) and isinstance(key, str)
+        if not are_names or key not in self.columns.get(column, ()):
+            raise ShapegrepError(f"the data has no series {quoted(column)} of {quoted(key)}")
+        return self.columns[column][key]
+
+
+def _by_column_and_key(groups: Groups, was_grouped: bool) -> dict[str, dict[str, Series]]:
+    """Sort the series by column. Unless they were given as `Groups`, labels end in their column."""
+    columns: dict[str, dict[str, Series]] = {}
+    for label, series in groups.members:
+        for name, channel in _channels_of(series, "value" if was_grouped else label):
+            key = label if was_grouped else label.removesuffix(name).removesuffix(": ")
+            columns.setdefault(name, {})[key] = channel
+    return columns
 
 
 def _channels_of(series: Series, label: str) -> list[tuple[str, Series]]:
-    """Each channel after its name. One that has none is named after its `label`."""
+    """Each channel after its name. A lone one that has none is named after its `label`."""
     if series.values.ndim == 1:
-        return [(series.names[0] if series.names else label.rpartition(": ")[2], series)]
+        name = series.names[0] if series.names else label.rpartition(": ")[2]
+        return [(name, series)]
     names = series.names or [f"column_{place + 1}" for place in range(series.values.shape[1])]
-    pairs = zip(names, series.values.T, strict=True)
-    return [(name, replace(series, values=own, names=(name,))) for name, own in pairs]
+    return [
+        (name, replace(series, values=values, names=(name,)))
+        for name, values in zip(names, series.values.T, strict=True)
+    ]

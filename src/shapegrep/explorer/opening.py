@@ -4,6 +4,7 @@ import importlib.util
 import os
 import sys
 import threading
+from collections.abc import Mapping
 from html import escape
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -13,14 +14,16 @@ from ..api.matches import Matches
 from ..api.search import search
 from ..io.catalogues import catalogue as named_patterns
 from ..io.options import Columns, FileOptions, names_in
-from ..model.learned import Learned
 from ..model.pattern import any_of
 from ..support.errors import ShapegrepError, whole_number
+from ..support.options import takes_options
+from .fields import pattern_name
 
 if TYPE_CHECKING:
     from .server import Explorer
     from .session import Session
 
+# In a notebook, the page is this many pixels high.
 _FRAME_HEIGHT = 760
 
 
@@ -32,28 +35,30 @@ class Exploration:
     """
 
     def __init__(self, session: "Session", server: "Explorer") -> None:
-        self.url, self._session, self._server = server.url, session, server
+        self.url = server.url
+        self._session = session
+        self._server = server
         self._thread = threading.Thread(target=server.serve_forever, name="explorer", daemon=True)
         self._thread.start()
 
     @property
     def matches(self) -> Matches | None:
-        """Those of the latest search. None while there is no pattern, or no answer to it yet."""
+        """The matches of the latest search. None while there is no pattern, or no answer yet."""
         answer = self._session.latest
         return answer.matches if answer else None
 
     @property
     def pattern(self) -> Any:
         """What was sought, as `learn` would give it with the page's cut, or `any_of` several."""
-        if (answer := self._session.latest) is None:
+        answer = self._session.latest
+        if answer is None:
             return None
-        numbers = [number for number, side in enumerate(answer.question.sides) if side]
-        every: list[Learned] = [answer.question.learned(n, answer.matches) for n in numbers]
-        return (
-            any_of(**dict(zip(answer.question.patterns, every, strict=True)))
-            if every[1:]
-            else every[0]
-        )
+        learned = {
+            pattern_name(number): answer.question.learned(number, answer.matches)
+            for number, slot in enumerate(answer.question.slots)
+            if slot
+        }
+        return any_of(**learned) if len(learned) > 1 else next(iter(learned.values()))
 
     def wait(self) -> None:
         """Keep a script running until Ctrl-C, and then close."""
@@ -82,6 +87,7 @@ class Exploration:
         return f'<iframe src="{escape(self.url)}" style="{style}" allow="clipboard-write"></iframe>'
 
 
+@takes_options
 def explore(
     data: Any,
     *,
@@ -91,53 +97,78 @@ def explore(
     catalogue: str | os.PathLike[str] | None = None,
     port: int = 0,
     browser: bool | None = None,
-    **reading: Unpack[FileOptions],
+    **options: Unpack[FileOptions],
 ) -> Exploration:
-    """Open the explorer on `data`, and return at once. The result has what the page finds.
+    """Open the explorer on `data`, and return at once.
 
     Args:
         data: An array, a table, a `Series`, `Groups` or one file.
+        time: The time column's name, or the times themselves.
         value: The columns to offer. By default, all that hold numbers.
+        by: The column, or columns, whose keys tell apart the series of a long table.
         catalogue: A file of your own named patterns.
-        port: By default, any free one.
+        port: The port to listen on. By default, any free one.
         browser: Whether to open the page there. By default it is, except in a notebook.
+        **options: Those of `FileOptions`.
 
-    The other arguments are those of `search`.
+    Returns:
+        The running explorer, whose `matches` and `pattern` are those that the page finds.
+
+    Example:
+        >>> import shapegrep as sg
+        >>> with sg.explore("examples/sunspots_monthly.csv", browser=False) as explored:
+        ...     print(explored.url)
+        http://127.0.0.1:.../?token=...
     """
     is_notebook = "ipykernel" in sys.modules
-    session, server = prepared(data, time, value, by, catalogue, port, reading, is_notebook)
+    _check_startable(port)
+    session = _new_session(data, {**options, "time": time, "value": value, "by": by}, catalogue)
+    server = _new_server(session, port, can_be_framed=is_notebook)
     if browser or (browser is None and not is_notebook):
         open_in_browser(server.url)
     return Exploration(session, server)
 
 
 def prepared(
-    data: Any,
-    time: Any,
-    value: Columns,
-    by: Columns,
-    catalogue: str | os.PathLike[str] | None,
-    port: int,
-    reading: FileOptions,
-    can_be_framed: bool = False,
-) -> "tuple[Session, Explorer]":
-    """A session on the data, and a server that listens but does not answer yet."""
+    data: Any, options: Mapping[str, Any], catalogue: str | os.PathLike[str] | None, port: int
+) -> "Explorer":
+    """A server for the data, which listens but does not answer yet."""
+    _check_startable(port)
+    return _new_server(_new_session(data, options, catalogue), port, can_be_framed=False)
+
+
+def _check_startable(port: int) -> None:
     if not all(map(importlib.util.find_spec, ("starlette", "uvicorn"))):
         raise ShapegrepError("the explorer needs Starlette and Uvicorn: install shapegrep[explore]")
-    from .dataset import Dataset  # These load Numba.
-    from .question import Catalogue
-    from .server import Explorer
-    from .session import Session
-
     if whole_number("port", port, 0) > 65535:
         raise ShapegrepError("`port` must be at most 65535")
+
+
+def _new_session(
+    data: Any, options: Mapping[str, Any], catalogue: str | os.PathLike[str] | None
+) -> "Session":
+    from .dataset import Dataset  # These load Numba.
+    from .question import Catalogue
+    from .session import Session
+
     file = None if catalogue is None else os.fspath(catalogue)
-    own = named_patterns(file) if file else {}
-    named = Catalogue({**own, **named_patterns(), **own}, file, frozenset(own))
-    session = Session(Dataset.read(data, time, names_in(value), names_in(by), reading), named)
+    own_patterns = named_patterns(file) if file else {}
+    # The user's own patterns are listed first, and replace any built-in ones of the same names.
+    patterns = {**own_patterns, **named_patterns(), **own_patterns}
+    reading: Any = dict(options)
+    time = reading.pop("time", None)
+    values = names_in(reading.pop("value", None))
+    by = names_in(reading.pop("by", None))
+    dataset = Dataset.read(data, time, values, by, reading)
+    return Session(dataset, Catalogue(patterns, file, frozenset(own_patterns)))
+
+
+def _new_server(session: "Session", port: int, can_be_framed: bool) -> "Explorer":
+    from .server import Explorer
+
     server = Explorer(session, port, can_be_framed)
     threading.Thread(target=_load_kernels, daemon=True).start()
-    return session, server
+    return server
 
 
 def open_in_browser(url: str) -> None:
@@ -147,7 +178,7 @@ def open_in_browser(url: str) -> None:
 
 
 def _load_kernels() -> None:
-    """While the user looks at the page, so that the first search does not wait for them."""
+    """Load the kernels while the user looks at the page, so that no search has to wait."""
     values = np.random.default_rng(0).normal(size=400).cumsum()
     for pattern in ("double-top", values[:40]):
         search(values, pattern, duration=(30, 60), progress=False)

@@ -1,16 +1,17 @@
-"""The command and the Python that repeat a question."""
+"""Writes the command and the Python that repeat a question."""
 
 import shlex
 from typing import Any, NamedTuple
 
+from ..api.search import search
+from ..support.options import options_of
 from .question import Question
-from .source import Member
+from .selection import Example
 
-_METHODS = {  # As options, and as code.
-    "dtw": ([], None),
-    "shape": (["--shape-only"], "sg.DTW(shape_only=True)"),
-    "pip": (["--method", "pip"], "sg.PIP()"),
-}
+# Each of the page's methods is written like this on the command line.
+_METHOD_WORDS = {"dtw": [], "shape": ["--shape-only"], "pip": ["--method", "pip"]}
+# In Python, each method but the default is written like this.
+_METHOD_CODE = {"shape": "sg.DTW(shape_only=True)", "pip": "sg.PIP()"}
 
 
 class Extras(NamedTuple):
@@ -22,75 +23,117 @@ class Extras(NamedTuple):
 
 
 def command_for(question: Question, top: int | None, extras: Extras) -> str | None:
-    """None if the data is in no file."""
-    if (file := question.source.data.file) is None:
+    """The shell command, or None if the data is in no file."""
+    file = question.selection.data.file
+    if file is None:
         return None
-    words, options = ["shapegrep", "search"], dict[str, Any]()
-    (first, *like), *others = question.patterns.values()
-    if others:
-        for name, side in question.patterns.items():
-            words += [word for member in side for word in ("-e", f"{name}={member.text}")]
+    if file.startswith("-") and file != "-":
+        file = f"./{file}"
+    words = ["shapegrep", "search", *_pattern_words(question, file)]
+
+    declared = options_of(search)
+    for name, value in _options(question).items():
+        words += _option_words(declared[name].flag(name), value)
+    words += _option_words("--top", top or "all")
+    if extras.chance:
+        words.append("--chance")
+    if extras.horizon:
+        words += _option_words("--next", extras.horizon)
+    if extras.horizon and extras.percent:
+        words.append("--percent")
+    return shlex.join(words + _METHOD_WORDS[question.method])
+
+
+def _pattern_words(question: Question, file: str) -> list[str]:
+    """The words for the patterns, with the file in its place among them."""
+    words = []
+    if len(question.patterns) > 1:
+        for name, slot in question.patterns.items():
+            for example in slot:
+                words += ["-e", f"{name}={example.text}"]
+        words.append(file)
     else:
-        words += _option("like", first.text) if first.text[0] == "-" else [first.text]
-        options["like"] = [member.text for member in like]
-    words.append(f"./{file}" if file.startswith("-") and file != "-" else file)
-    options["unlike"] = [member.text for member in question.unlike]
-    every = [member for side in (*question.sides, question.unlike) for member in side]
-    if any(member.text in question.catalogue.own_names for member in every):
-        options["catalogue"] = question.catalogue.own_file
-    options |= _arguments(question) | {"top": top or "all"}
-    options |= {"chance": extras.chance or [], "next": extras.horizon or []}
-    options |= {"percent": bool(extras.horizon and extras.percent) or []}
-    for name, given in options.items():
-        for one in given if isinstance(given, list) else [given]:
-            words += _option("rule" if name == "rules" else name, one)
-    return shlex.join(words + _METHODS[question.method][0])
+        [slot] = question.patterns.values()
+        first, *others = [example.text for example in slot]
+        words += _option_words("--like", first) if first.startswith("-") else [first]
+        words.append(file)
+        words += _option_words("--like", others)
+    words += _option_words("--unlike", [example.text for example in question.unlike])
+
+    texts = {example.text for slot in (*question.slots, question.unlike) for example in slot}
+    if texts & question.catalogue.own_names:
+        words += _option_words("--catalogue", question.catalogue.own_file)
+    return words
+
+
+def _option_words(flag: str, value: Any) -> list[str]:
+    """The words that give an option its value. A switch's flag may be like "--on/--off"."""
+    if isinstance(value, list):
+        return [word for member in value for word in _option_words(flag, member)]
+    if isinstance(value, bool):
+        on, *off = flag.split("/")
+        return [on] if value else off
+    if str(value).startswith("-"):  # As a word of its own, it would be taken for an option.
+        return [f"{flag}={value}"]
+    return [flag, str(value)]
 
 
 def code_for(question: Question, top: int | None, extras: Extras) -> str:
-    catalogue, file = question.catalogue, question.source.data.file
+    """A Python program. If the data is in no file, that calls it `data`."""
+    file = question.selection.data.file
+    arguments = ["data" if file is None else repr(file), _pattern_code(question)]
+    arguments += [f"{name}={value!r}" for name, value in _options(question).items()]
+    arguments.append(f"top={top!r}")
+    if question.method in _METHOD_CODE:
+        arguments.append(f"method={_METHOD_CODE[question.method]}")
 
-    def written(member: Member) -> str:
-        is_own = member.text in catalogue.own_names
-        return (
-            f"sg.catalogue({catalogue.own_file!r})[{member.text!r}]"
-            if is_own
-            else repr(member.text)
-        )
-
-    def pattern(side: list[Member]) -> str:
-        like, unlike = (", ".join(map(written, own)) for own in (side, question.unlike))
-        whole = f"sg.examples([{like}]{f', unlike=[{unlike}]' if unlike else ''})"
-        return whole if unlike or side[1:] else like
-
-    named = {name: pattern(side) for name, side in question.patterns.items()}
-    several = "".join(f"        {name!r}: {one},\n" for name, one in named.items())
-    sought = f"sg.any_of(**{{\n{several}    }})" if len(named) > 1 else next(iter(named.values()))
-    arguments = ["data" if file is None else repr(file), sought]
-    arguments += [f"{k}={v!r}" for k, v in (_arguments(question) | {"top": top}).items()]
-    arguments += [f"method={code}"] if (code := _METHODS[question.method][1]) else []
     lines = ["import shapegrep as sg", "", "matches = sg.search("]
-    lines += [*(f"    {argument}," for argument in arguments), ")"]
-    lines += ["chance = matches.chance()"] * extras.chance
-    percent = ", percent=True" * extras.percent
-    lines += [f"outcomes = matches.outcomes({extras.horizon!r}{percent})"] * bool(extras.horizon)
+    lines += [f"    {argument}," for argument in arguments]
+    lines.append(")")
+    if extras.chance:
+        lines.append("chance = matches.chance()")
+    if extras.horizon:
+        percent = ", percent=True" if extras.percent else ""
+        lines.append(f"outcomes = matches.outcomes({extras.horizon!r}{percent})")
     return "\n".join(lines) + "\n"
 
 
-def _arguments(question: Question) -> dict[str, Any]:
-    source, data = question.source, question.source.data
-    value = source.columns if source.columns[1:] else source.columns[0]
+def _pattern_code(question: Question) -> str:
+    catalogue = question.catalogue
+
+    def example_code(example: Example) -> str:
+        if example.text in catalogue.own_names:
+            return f"sg.catalogue({catalogue.own_file!r})[{example.text!r}]"
+        return repr(example.text)
+
+    def slot_code(slot: list[Example]) -> str:
+        like = ", ".join(map(example_code, slot))
+        unlike = ", ".join(map(example_code, question.unlike))
+        if unlike:
+            return f"sg.examples([{like}], unlike=[{unlike}])"
+        return f"sg.examples([{like}])" if len(slot) > 1 else like
+
+    if len(question.patterns) == 1:
+        [slot] = question.patterns.values()
+        return slot_code(slot)
+    entries = [
+        f"        {name!r}: {slot_code(slot)},\n" for name, slot in question.patterns.items()
+    ]
+    return "sg.any_of(**{\n" + "".join(entries) + "    })"
+
+
+def _options(question: Question) -> dict[str, Any]:
+    """The options of `search` that read the data from the start, and ask the question of it."""
+    selection = question.selection
+    data = selection.data
+    value = selection.columns if len(selection.columns) > 1 else selection.columns[0]
     options = {
         "time": data.time,
-        "value": value if data.needs_value and source.series.names else None,
+        "value": value if data.needs_value and selection.series.names else None,
+        "by": data.by or None,
+        "only": selection.only,
+        "each": selection.is_column_of_array or None,
+        **data.reading,
+        **question.options,
     }
-    options |= {"by": data.by or None, "only": source.only, "each": source.is_one_of_each or None}
-    every = {**options, **data.reading, **question.options}
-    return {name: given for name, given in every.items() if given is not None}
-
-
-def _option(name: str, given: Any) -> list[str]:
-    flag = f"--{name.replace('_', '-')}"
-    if isinstance(given, bool):
-        return [flag] if given else ["--month-first"] * (name == "day_first")
-    return [f"{flag}={given}"] if str(given).startswith("-") else [flag, str(given)]
+    return {name: given for name, given in options.items() if given is not None}

@@ -24,6 +24,7 @@ from .session import ACTIONS, Session
 from .tabs import Superseded
 
 HOST = "127.0.0.1"
+# No request of the page comes near this size.
 MOST_REQUEST_BYTES = 1 << 16
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -50,7 +51,8 @@ class Explorer(uvicorn.Server):
                 f"cannot listen on `port` {port}: choose another ({os.strerror(error.errno or 0)})"
             ) from None
         port = self._socket.getsockname()[1]
-        self._session, self._token = session, secrets.token_urlsafe(24)
+        self._session = session
+        self._token = secrets.token_urlsafe(24)
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")}
         self.url = f"http://{HOST}:{port}/?token={self._token}"
         self._files = {
@@ -87,9 +89,11 @@ class Explorer(uvicorn.Server):
     async def _guard(
         self, request: Request, proceed: Callable[[Request], Awaitable[Response]]
     ) -> Response:
-        host, origin = request.headers.get("host"), request.headers.get("origin")
+        """Refuse a request from another site, or one without the token."""
+        host = request.headers.get("host")
+        origin = request.headers.get("origin")
         token = request.headers.get("x-token") or request.query_params.get("token", "")
-        is_code = request.scope["path"].startswith("/static/")  # The same for everyone.
+        is_code = request.scope["path"].startswith("/static/")  # The page's code is no secret.
         response: Response
         if host not in self._hosts or origin not in (None, f"http://{host}"):
             response = PlainTextResponse("The explorer answers only its own page.", 403)
@@ -105,12 +109,14 @@ class Explorer(uvicorn.Server):
         return FileResponse(path, media_type=_TYPES[path.suffix]) if path else Response(None, 404)
 
     async def _act(self, request: Request) -> Response:
-        if (action := request.path_params["action"]) not in ACTIONS:
+        action = request.path_params["action"]
+        if action not in ACTIONS:
             return _refusal("there is no such action", 404)
         body = b""
         try:
             async for part in request.stream():
-                if len(body := body + part) > MOST_REQUEST_BYTES:
+                body += part
+                if len(body) > MOST_REQUEST_BYTES:
                     return _refusal("the request is too large: use fewer points or rules", 413)
             fields = json.loads(body)
         except (ValueError, RecursionError, ClientDisconnect):
@@ -127,7 +133,7 @@ class Explorer(uvicorn.Server):
 
 
 def _refusal(message: str, status: int) -> Response:
-    """The page shows it beside the field that it names first."""
+    """An error, which the page shows beside the first field that the message names."""
     named = re.search(r"`(\w+)", message)
-    fields = {"error": for_the_page(message), "field": named and named[1]}
+    fields = {"error": for_the_page(message), "field": named[1] if named else None}
     return Response(json.dumps(fields), status, media_type="application/json")

@@ -1,4 +1,4 @@
-"""The page's requests, each from plain fields to plain fields."""
+"""Answers the page's requests. Each action takes plain fields, and gives plain fields."""
 
 import threading
 from dataclasses import replace
@@ -6,157 +6,201 @@ from functools import partial
 
 import numpy as np
 
+from ..api.matches import Matches
 from ..io.catalogues import as_toml
-from ..model.match import FIELDS, LATER_FIELDS
+from ..model.notes import NoteKind, note_kind
 from ..model.pattern import Sketch
 from ..model.saving import as_json
 from ..model.series import Array
-from ..output.records import as_csv, records_with
+from ..output.records import as_csv, match_records
 from ..output.tables import format_score, remarks
 from ..support.errors import ShapegrepError
 from . import suggestions
 from .cards import cards_of, plain, span_of
+from .chart import Chart
 from .dataset import Dataset
-from .fields import Fields, field_of, for_the_page, number_in, text_in
+from .fields import Fields, ends_in, field_of, for_the_page, text_in
 from .question import MOST_MATCHES, Catalogue, Question
 from .repeating import Extras, code_for, command_for
-from .source import Source
+from .selection import Selection
 from .tabs import Answer, Tab
 
+# The page may call these methods of a `Session`, and no others.
 ACTIONS = (
-    *("about", "series", "line", "range", "motifs", "anomalies", "search", "clear", "left_out"),
-    *("chance", "outcomes", "csv", "repeat", "pattern", "entry"),
+    "about",
+    "series",
+    "line",
+    "range",
+    "motifs",
+    "anomalies",
+    "search",
+    "clear",
+    "left_out",
+    "chance",
+    "outcomes",
+    "csv",
+    "repeat",
+    "pattern",
+    "entry",
 )
-_MOST_PIXELS, _MOST_TABS = 4000, 32
-_BEST_CARDS, _CARDS_AT_THE_CUT = 48, 6
+
+# A line is thinned to at most this many pixels, however wide the page says that it is.
+_MOST_PIXELS = 4000
+# The answers of this many open pages are kept.
+_MOST_TABS = 32
+# This many of the best matches get a card.
+_BEST_CARDS = 48
+# This many windows on each side of the cut get a card too.
+_CARDS_AT_THE_CUT = 6
+# A lower cut is shown as this, which fits its place on the page.
+_LOWEST_SHOWN_CUT = -9.0
 
 
 class Session:
+    """One run of the explorer, which any number of pages may share.
+
+    Attributes:
+        latest: The latest answer to any page, unless that page has since asked anew.
+    """
+
     def __init__(self, data: Dataset, catalogue: Catalogue) -> None:
-        self.data, self.catalogue = data, catalogue
-        self.latest: Answer | None = None  # Of any page, unless that page has asked anew.
+        self.data = data
+        self.catalogue = catalogue
+        self.latest: Answer | None = None
         self._latest_tab: Tab | None = None
         self._tabs: dict[str, Tab] = {}
         self._lock = threading.Lock()
 
     def about(self, _: Fields) -> Fields:
+        """What the data holds, and which named patterns there are."""
+        data = self.data
+        key_columns = data.by
+        if data.has_keys and not key_columns:
+            key_columns = ["Series"]
+        named = self.catalogue.patterns.items()
         return {
-            "file": self.data.title,
-            "columns": [
-                {"name": name, "keys": list(own)} for name, own in self.data.columns.items()
-            ],
-            "column": self.data.usual_column,
-            "by": self.data.by or ["Series"] * self.data.has_keys,
-            "notes": [for_the_page(note) for note in self.data.notes],
+            "file": data.title,
+            "columns": [{"name": name, "keys": list(keys)} for name, keys in data.columns.items()],
+            "column": data.usual_column,
+            "by": key_columns,
+            "notes": [for_the_page(note) for note in data.notes],
             "patterns": [
-                _described(name, one)
-                for name, one in self.catalogue.patterns.items()
-                if one.values.ndim == 1
+                _described(name, sketch) for name, sketch in named if sketch.values.ndim == 1
             ],
         }
 
     def series(self, fields: Fields) -> Fields:
-        return self.data.view(fields.get("column"), fields.get("key")).about()
+        """What the page needs to set up the chart of a series."""
+        return self._chart(fields).about()
 
     def line(self, fields: Fields) -> Fields:
-        view = self.data.view(fields.get("column"), fields.get("key"))
-        start, stop = sorted(number_in(fields, end) for end in ("start", "stop"))
-        x, y = view.line(start, stop, min(max(field_of(fields, "pixels", int), 1), _MOST_PIXELS))
-        return {"x": x.tolist(), "y": plain(y)}
+        """The points that draw a range of a series."""
+        chart = self._chart(fields)
+        start, stop = sorted(ends_in(fields))
+        pixels = min(max(field_of(fields, "pixels", int), 1), _MOST_PIXELS)
+        places, values = chart.line(start, stop, pixels)
+        return {"x": places.tolist(), "y": plain(values)}
 
     def range(self, fields: Fields) -> Fields:
-        """The texts that name the ends of a view."""
-        view = self.data.view(fields.get("column"), fields.get("key"))
-        _, text = view.span(view.series, *(number_in(fields, end) for end in ("start", "stop")))
+        """The texts that name the ends of a range."""
+        chart = self._chart(fields)
+        _, text = chart.span(chart.series, *ends_in(fields))
         since, _, until = text.partition("..")
-        return {"since": since + "rows" * until.endswith("rows"), "until": until}
+        if until.endswith("rows"):
+            since += "rows"
+        return {"since": since, "until": until}
 
     def motifs(self, fields: Fields) -> Fields:
-        work = partial(suggestions.recurring, Source(fields, self.data))
+        work = partial(suggestions.recurring, Selection(fields, self.data))
         return self._tab(fields).in_turn("motifs", work)
 
     def anomalies(self, fields: Fields) -> Fields:
-        return self._tab(fields).in_turn(
-            "anomalies", partial(suggestions.odd, Source(fields, self.data))
-        )
+        work = partial(suggestions.odd, Selection(fields, self.data))
+        return self._tab(fields).in_turn("anomalies", work)
 
     def clear(self, fields: Fields) -> Fields:
-        (tab := self._tab(fields)).cancel()
+        """Stop whatever a page has asked for."""
+        tab = self._tab(fields)
+        tab.cancel()
         if tab is self._latest_tab:
             self.latest = None
         return {}
 
     def search(self, fields: Fields) -> Fields:
+        """The places of all matches, with cards for the best and for the last before the cut."""
         self.clear(fields)
-        tab, question = self._tab(fields), Question(fields, self.data, self.catalogue)
-        matches, source = tab.in_turn("search", question.answer), question.source
+        tab = self._tab(fields)
+        question = Question(fields, self.data, self.catalogue)
+        matches = tab.in_turn("search", question.answer)
         answer = Answer(question, matches)
-        self.latest, self._latest_tab = answer, tab
-        finds = [rank for rank, match in enumerate(matches) if not match.is_example]
-        best, last = np.arange(len(matches))[:_BEST_CARDS].tolist(), finds[-_CARDS_AT_THE_CUT:]
-        notes = [n for n in remarks(matches) if n not in self.data.notes and "cut is at" not in n]
-        notes += [f"these are the best {MOST_MATCHES:,}"] * (len(matches) == MOST_MATCHES)
+        self.latest = answer
+        self._latest_tab = tab
+
+        def cards_at(indices: list[int]) -> list[Fields]:
+            return cards_of(question.selection, matches[indices], [index + 1 for index in indices])
+
+        finds = [index for index, match in enumerate(matches) if not match.is_example]
+        cut = matches.min_score
         return {
             "id": tab.keep(answer),
-            "spans": [span_of(source, match) for match in matches],
-            "best": cards_of(source, matches[best], [rank + 1 for rank in best]),
-            "last": cards_of(source, matches[last], [rank + 1 for rank in last]),
-            "cut": None
-            if matches.min_score is None
-            else format_score(max(matches.min_score, -9.0)),
+            "spans": [span_of(question.selection, match) for match in matches],
+            "best": cards_at(np.arange(len(matches))[:_BEST_CARDS].tolist()),
+            "last": cards_at(finds[-_CARDS_AT_THE_CUT:]),
+            "cut": None if cut is None else format_score(max(cut, _LOWEST_SHOWN_CUT)),
             "is_automatic": matches.cut is not None,
-            "notes": [for_the_page(note) for note in notes],
-            "like": [[member.text for member in side] for side in question.sides],
-            "unlike": [member.text for member in question.unlike],
+            "notes": [for_the_page(note) for note in self._notes_on(matches)],
+            "like": [[example.text for example in slot] for slot in question.slots],
+            "unlike": [example.text for example in question.unlike],
         }
 
     def left_out(self, fields: Fields) -> Fields:
         """The scores under an answer's cut, and cards for the best of those windows."""
         answer = self._answer(fields)
-        under = self._tab(fields).in_turn(
-            "left_out", partial(answer.question.left_out, answer.matches)
-        )
+        work = partial(answer.question.left_out, answer.matches)
+        under = self._tab(fields).in_turn("left_out", work)
         best = under[:_CARDS_AT_THE_CUT]
-        cards = cards_of(answer.question.source, best, [None] * len(best))
+        cards = cards_of(answer.question.selection, best, [None] * len(best))
         return {"scores": [match.score for match in under], "cards": cards}
 
     def chance(self, fields: Fields) -> Fields:
+        """The p-value of each match."""
         return {"p": plain(self._chance(fields, "chance"))}
 
-    def _chance(self, fields: Fields, kind: str) -> Array:
-        """A download is of another `kind` than the cards' request, so neither cancels the other."""
-        if (answer := self._answer(fields)).chance is None:
-            measure = answer.matches.chance
-            answer.chance = self._tab(fields).in_turn(kind, lambda report: measure(progress=report))
-        return answer.chance
-
     def outcomes(self, fields: Fields) -> Fields:
-        horizon, percent = field_of(fields, "horizon", str), bool(fields.get("percent"))
-        found = self._answer(fields).matches.outcomes(horizon, percent=percent)
+        """What followed the matches."""
+        horizon = field_of(fields, "horizon", str)
+        percent = bool(fields.get("percent"))
+        outcomes = self._answer(fields).matches.outcomes(horizon, percent=percent)
+        changes = outcomes.changes
         return {
-            "span": found.span,
-            "verdict": found.verdict,
-            "table": found.table,
-            "remarks": [for_the_page(remark) for remark in found.remarks],
-            "changes": [None if np.isnan(c) else found.written(c) for c in found.changes],
-            "paths": found.paths[np.isfinite(found.changes)][:_BEST_CARDS].tolist(),
-            "median": plain(found.matched_fan[2]),
-            "fan": [plain(quantile) for quantile in found.baseline_fan],
+            "span": outcomes.span,
+            "verdict": outcomes.verdict,
+            "table": outcomes.table,
+            "remarks": [for_the_page(remark) for remark in outcomes.remarks],
+            "changes": [
+                None if np.isnan(change) else outcomes.written(change) for change in changes
+            ],
+            "paths": outcomes.paths[np.isfinite(changes)][:_BEST_CARDS].tolist(),
+            "median": plain(outcomes.matched_fan[2]),
+            "fan": [plain(quantile) for quantile in outcomes.baseline_fan],
         }
 
     def csv(self, fields: Fields) -> Fields:
-        answer, extras, columns = self._answer(fields), _extras(fields), {}
+        """The matches as the command would export them."""
+        matches = self._answer(fields).matches
+        extras = _extras(fields)
+        columns = {}
         if extras.chance:
             columns["chance"] = self._chance(fields, "csv")
         if extras.horizon:
-            columns["next"] = answer.matches.outcomes(
-                extras.horizon, percent=extras.percent
-            ).changes
-        rows = records_with(answer.matches, FIELDS, columns.values())
-        return {"text": as_csv([[*FIELDS, *columns, *LATER_FIELDS], *rows])}
+            columns["next"] = matches.outcomes(extras.horizon, percent=extras.percent).changes
+        records = match_records(matches, columns.items())
+        return {"text": as_csv([records.names, *records.rows])}
 
     def repeat(self, fields: Fields) -> Fields:
-        answer, extras = self._answer(fields), _extras(fields)
+        """The command and the Python that give the same answer."""
+        answer = self._answer(fields)
+        extras = _extras(fields)
         top = MOST_MATCHES if len(answer.matches) == MOST_MATCHES else answer.question.top
         return {
             "command": command_for(answer.question, top, extras),
@@ -164,39 +208,63 @@ class Session:
         }
 
     def pattern(self, fields: Fields) -> Fields:
+        """The file of one of the patterns."""
         answer = self._answer(fields)
         learned = answer.question.learned(field_of(fields, "number", int, 0), answer.matches)
         return {"text": as_json(learned).decode()}
 
     def entry(self, fields: Fields) -> Fields:
-        """A lone sketch as a catalogue."""
+        """A lone sketch as the file of a catalogue."""
         answer = self._answer(fields)
-        [(first, *like), *others], options = (
-            answer.question.patterns.values(),
-            answer.question.options,
-        )
-        if (
-            like
-            or others
-            or answer.question.unlike
-            or not isinstance(drawn := first.pattern, Sketch)
-        ):
+        question = answer.question
+        examples = [example for slot in question.slots for example in slot]
+        sketch = examples[0].pattern
+        if len(examples) > 1 or question.unlike or not isinstance(sketch, Sketch):
             raise ShapegrepError("only a lone sketch can be saved in a catalogue")
-        rules, duration = (*drawn.rules, *options.get("rules", ())), options.get("duration")
-        drawn = replace(
-            drawn, duration=duration or drawn.duration, min_score=answer.matches.min_score
+        sketch = replace(
+            sketch,
+            duration=question.options.get("duration", sketch.duration),
+            min_score=answer.matches.min_score,
+            rules=(*sketch.rules, *question.selection.rules),
         )
-        return {"text": as_toml(field_of(fields, "name", str), replace(drawn, rules=rules))}
+        return {"text": as_toml(field_of(fields, "name", str), sketch)}
 
     def cancel(self) -> None:
-        for tab in [*self._tabs.values()]:
+        """Stop the work of every page."""
+        for tab in list(self._tabs.values()):
             tab.cancel()
+
+    def _notes_on(self, matches: Matches) -> list[str]:
+        """The notes of a search. The page shows the cut, and the data's own notes, elsewhere."""
+        notes = [
+            note
+            for note in remarks(matches)
+            if note not in self.data.notes and note_kind(note) is not NoteKind.CUT
+        ]
+        if len(matches) == MOST_MATCHES:
+            notes.append(f"these are the best {MOST_MATCHES:,}")
+        return notes
+
+    def _chance(self, fields: Fields, kind: str) -> Array:
+        """A download is of another `kind` than the cards' request, so neither cancels the other."""
+        answer = self._answer(fields)
+        if answer.chance is None:
+            answer.chance = self._tab(fields).in_turn(
+                kind, lambda report: answer.matches.chance(progress=report)
+            )
+        return answer.chance
+
+    def _chart(self, fields: Fields) -> Chart:
+        return self.data.chart(fields.get("column"), fields.get("key"))
 
     def _tab(self, fields: Fields) -> Tab:
         """The page that asks. The one that has been silent longest makes room for a new one."""
+        name = text_in(fields, "tab")
         with self._lock:
-            tab = self._tabs.pop(name := text_in(fields, "tab"), None) or Tab()
-            self._tabs = dict([*self._tabs.items(), (name, tab)][-_MOST_TABS:])
+            tab = self._tabs.pop(name, None) or Tab()
+            self._tabs[name] = tab
+            if len(self._tabs) > _MOST_TABS:
+                del self._tabs[next(iter(self._tabs))]
         return tab
 
     def _answer(self, fields: Fields) -> Answer:
@@ -205,11 +273,19 @@ class Session:
 
 def _extras(fields: Fields) -> Extras:
     return Extras(
-        bool(fields.get("chance")), text_in(fields, "horizon"), bool(fields.get("percent"))
+        chance=bool(fields.get("chance")),
+        horizon=text_in(fields, "horizon"),
+        percent=bool(fields.get("percent")),
     )
 
 
-def _described(name: str, drawn: Sketch) -> Fields:
-    pairs = zip(drawn.offsets.tolist(), drawn.values.tolist(), strict=True)
-    own = {key: getattr(drawn, key) for key in ("description", "rules", "min_score", "duration")}
-    return {"name": name, "points": [{"x": x, "y": y} for x, y in pairs], **own}
+def _described(name: str, sketch: Sketch) -> Fields:
+    points = zip(sketch.offsets.tolist(), sketch.values.tolist(), strict=True)
+    return {
+        "name": name,
+        "points": [{"x": x, "y": y} for x, y in points],
+        "description": sketch.description,
+        "rules": sketch.rules,
+        "min_score": sketch.min_score,
+        "duration": sketch.duration,
+    }

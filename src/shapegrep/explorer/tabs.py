@@ -14,8 +14,10 @@ from ..support.errors import ShapegrepError
 from ..support.progress import Report
 from .question import Question
 
+# Any work for a page is stopped after this many seconds.
 MOST_SECONDS = 120
-_KEPT_ANSWERS = 3  # The page may still show an answer while a newer one is on its way.
+# This many answers are kept, since the page may still show one while a newer is on its way.
+_KEPT_ANSWERS = 3
 
 Result = TypeVar("Result")
 
@@ -26,20 +28,27 @@ class Superseded(Exception):
 
 @dataclass
 class Answer:
+    """A question with its matches and, once the page has asked for them, their p-values."""
+
     question: Question
     matches: Matches
     chance: Array | None = None
 
 
 class Tab:
+    """One open page. Its requests are numbered, so that a newer one can stop an older."""
+
     def __init__(self) -> None:
         self._answers: dict[int, Answer] = {}
-        self._numbers, self._latest = itertools.count(1), dict[str, int]()
+        self._numbers = itertools.count(1)
+        self._latest: dict[str, int] = {}  # The number of the latest request of each kind.
         self._working = defaultdict[str, threading.Lock](threading.Lock)
 
     def keep(self, answer: Answer) -> int:
+        """Keep an answer, and give the number by which the page may refer to it."""
         number = next(self._numbers)
-        self._answers = dict([*self._answers.items(), (number, answer)][-_KEPT_ANSWERS:])
+        answers = [*self._answers.items(), (number, answer)]
+        self._answers = dict(answers[-_KEPT_ANSWERS:])
         return number
 
     def answer(self, number: int) -> Answer:
@@ -48,8 +57,12 @@ class Tab:
         return self._answers[number]
 
     def in_turn(self, kind: str, work: Callable[[Report], Result]) -> Result:
-        """A search cancels whatever is older, and anything else only its own kind."""
-        number, deadline = next(self._numbers), time.monotonic() + MOST_SECONDS
+        """Do some work, which is stopped at its next report of progress if it is superseded.
+
+        A search supersedes whatever is older, and any other request only its own kind.
+        """
+        number = next(self._numbers)
+        deadline = time.monotonic() + MOST_SECONDS
         self._latest[kind] = number
 
         def check(_: float) -> None:

@@ -1,6 +1,6 @@
 """Chooses the matcher that serves a plan's method."""
 
-from ..model.methods import PIP, is_exact
+from ..model.methods import PIP
 from ..scoring.plan import Plan
 from .default import DefaultMatcher
 from .exact import ExactMatcher
@@ -14,6 +14,6 @@ def matcher_for(plan: Plan) -> Matcher:
         return PipMatcher(plan)
     if plan.query.model is not None:
         return LearnedMatcher(plan)
-    if is_exact(plan.method):
+    if plan.method.is_exact:
         return ExactMatcher(plan)
     return DefaultMatcher(plan)

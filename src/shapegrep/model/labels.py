@@ -1,18 +1,14 @@
 """Events that people have already marked in a recording."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import TypeAlias
 
+from ..support.errors import ShapegrepError
+
 # A position is a row, a number on the time axis, a time since the start, a day or an instant.
 Position: TypeAlias = int | float | timedelta | date
-
-# This is the error for labels that do not say which of several series they lie in.
-NEEDS_KEYS = (
-    "there are several series, so each label must name its own: "
-    "add a column that is called key, or as `by` is"
-)
 
 
 @dataclass(frozen=True)
@@ -65,3 +61,15 @@ class Label:
         if cells and None not in cells:
             return ", ".join(map(str, cells))
         return self.key
+
+
+def key_among(label_key: str | None, keys: Collection[str | None]) -> str | None:
+    """Return the key of a label's series. A lone series has the label if either lacks a key."""
+    if len(keys) == 1 and (label_key is None or None in keys):
+        return next(iter(keys))
+    if label_key is None:
+        raise ShapegrepError(
+            "there are several series, so each label must name its own: "
+            "add a column that is called key, or as `by` is"
+        )
+    return label_key

@@ -9,17 +9,8 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, overload
 import numpy as np
 
 from .outline import Outline, PatternLine
-from .schema import EXTRAS_GO_BEFORE, ColumnGroup, column_names, measure_columns
+from .schema import ColumnGroup
 from .series import Array, Moment, Series
-
-# These are the names of the common columns that an export has before any extras.
-FIELDS = tuple(column_names()[: column_names().index(EXTRAS_GO_BEFORE)])
-
-# These are the names of the common columns that an export has after any extras.
-LATER_FIELDS = tuple(column_names()[len(FIELDS) :])
-
-# These are the names of the columns that measure a match's samples.
-MEASURES = tuple(column.name for column in measure_columns())
 
 # A measure is one number, or one for each channel if there are several.
 Measure: TypeAlias = float | tuple[float, ...]

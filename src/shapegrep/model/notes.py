@@ -7,7 +7,6 @@ from typing import Self
 class NoteKind(Enum):
     """What a note is about."""
 
-    DATA = auto()  # The note says what was assumed or left out while the data was read.
     CUT = auto()  # The note says where the automatic cut lies.
     NOTHING_FOUND = auto()  # The note says why the result is empty.
     OTHER = auto()

@@ -1,10 +1,12 @@
 """The patterns that a user describes: a sketch, a set of examples, or any of several patterns."""
 
+import hashlib
 import math
 import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -213,6 +215,30 @@ class Examples:
 
     like: tuple[Any, ...]
     unlike: tuple[Any, ...] = ()
+
+    @cached_property
+    def first_use(self) -> "FirstUse":
+        """What its spans pointed at when it was first used."""
+        return FirstUse()
+
+
+class FirstUse:
+    """Remembers the samples that some spans first pointed at, by a digest of their values.
+
+    A span means other samples in other data. A user who expects examples to carry over is warned.
+    """
+
+    def __init__(self) -> None:
+        self._digest: bytes | None = None
+
+    def differs_from(self, resolved: Examples) -> bool:
+        """Return whether the first use found other samples. The first call is that use."""
+        members = resolved.like + resolved.unlike
+        values = b"".join(np.asarray(member.values, float).tobytes() for member in members)
+        digest = hashlib.blake2b(values).digest()
+        if self._digest is None:
+            self._digest = digest
+        return digest != self._digest
 
 
 def checked_examples(like: Any, unlike: Any = ()) -> Examples:

@@ -1,100 +1,166 @@
-"""What a search asks for, whatever the data."""
+"""What a search asks for, whatever the data.
 
-from collections.abc import Sequence
+A `Query` is about one pattern. A `QuerySet` holds the queries that compete in one search.
+`api/queries.py` makes them from a user's arguments.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from .conditions import Rule, Tests
 from .durations import Duration, Length
 from .expressions import Quantity
-from .learned import Model
+from .learned import Learned, Model
 from .match import Context
-from .methods import DTW, PIP, is_exact
+from .methods import DTW, PIP
 from .pattern import Sketch
 from .series import Series
 
-# From one first part of a pattern to the next, as a share of it.
+# A pattern that is still forming is sought in its first parts, which grow by this share of it.
 FORMING_STEP = 1 / 16
-# The other searches bridge a long weekend, or a gap that spares a leg.
+# By default a window may hold a gap of this share of its length, plus this many usual steps. That
+# bridges a long weekend, or a gap that is too short to hide a leg of the pattern.
 BRIDGED_GAP = (0.25, 4.0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Query:
-    """A search's checked arguments. `api.query.checked_query` makes one."""
+    """The checked arguments of the search for one pattern."""
 
+    # These say what is sought.
+    name: str | None = None  # Its name among several patterns.
     like: tuple[Sketch | Series, ...]
     unlike: tuple[Sketch | Series, ...]
-    lengths: tuple[Length, Length] | None  # The shortest and the longest, if they were given.
     method: DTW | PIP
-    top: int | None
-    top_per_series: int | None
-    min_score: float
+    log: bool = False  # Whether the data and the examples were altered to their logarithms.
+
+    # These say which windows count.
+    lengths: tuple[Length, Length] | None  # The shortest and the longest, if they were given.
     max_gap: Duration | Length | None
+    min_score: float
     prefilters: Tests
     rules: tuple[Rule, ...]  # They are parsed once the pattern's number of corners is known.
-    surroundings: tuple[Context, ...] = ()  # Of each example, and then of each counter-example.
-    rejected: tuple[int, ...] = ()  # The numbers of the counter-examples that a review rejected.
-    model: Model | None = None  # Until one is learned, examples are compared by shape alone.
-    usual_cut: float | None = None  # That of the recording from which the model was learned.
-    earlier: "Query | None" = None  # A learned pattern as it was before it got more examples.
-    occurrence_score: float | None = None  # Of a sketch: the cut, which depends on no data.
-    quantities: frozenset[Quantity] = frozenset()  # All that its expressions ask for.
-    log: bool = False  # Whether the data and the examples were altered to their logarithms.
+    quantities: frozenset[Quantity] = frozenset()  # All that those tests ask of a window.
     ending: Length | None = None  # How near its series' last sample a window must end.
-    share: float = 1.0  # Under 1, it seeks only that much of the pattern, cut off by the end.
-    is_close_form: bool = False  # Whether its sketch has short margins, which neighbours share.
     delay: Length | None = None  # The longest that a watch may wait after a window's end.
-    name: str | None = None
-    others: tuple["Query", ...] = ()  # Further patterns, which compete with this one.
+
+    # These apply to examples.
+    surroundings: tuple[Context, ...] = ()  # Those of each example, and then each counter-example.
+    rejected: tuple[int, ...] = ()  # The numbers of the counter-examples that a review rejected.
+    model: Model | None = None  # Until a model is learned, examples are compared by shape alone.
+    usual_cut: float | None = None  # The cut in the recording from which the model was learned.
+    earlier: Learned | None = None  # A learned pattern as it was before it got more examples.
+
+    # This applies to sketches.
+    occurrence_score: float | None = None  # The cut, which depends on no data.
+
+    # These mark a query that was derived from the user's own.
+    share: float = 1.0  # Under 1, only that much of the pattern is sought, cut off by the end.
+    is_close_form: bool = False  # Whether the sketch has short margins, which neighbours share.
 
     @property
-    def every(self) -> tuple["Query", ...]:
-        """The query of each pattern."""
-        return (replace(self, others=()), *self.others) if self.others else (self,)
-
-    @staticmethod
-    def of_all(queries: Sequence["Query"]) -> "Query":
-        return replace(queries[0], others=tuple(queries[1:]))
+    def pattern(self) -> Sketch | Series:
+        """The first sketch or example, which gives rules their corners."""
+        return self.like[0]
 
     @property
-    def least_score(self) -> float:
-        """The lowest `min_score` of any pattern."""
-        return min(one.min_score for one in (self, *self.others))
+    def channels(self) -> int:
+        return int(self.pattern.values[0].size)
 
     @property
     def is_pinned(self) -> bool:
-        """Whether its windows are found from their ends."""
+        """Whether windows are found from their ends, with no look at any later sample."""
         return self.ending is not None or self.delay is not None
+
+    @property
+    def is_forming(self) -> bool:
+        """Whether only a first part of the pattern is sought."""
+        return self.share < 1
 
     @property
     def can_learn(self) -> bool:
         """Whether it has only examples, and more than their shape may count."""
         method = self.method
-        is_free = isinstance(method, DTW) and method.normalize == "z" and not method.shape_only
-        return is_free and not is_exact(method) and all(isinstance(p, Series) for p in self.like)
-
-    @property
-    def measures_clarity(self) -> bool:
-        """Whether it has only sketches, so that only the series says how tall a match must be."""
-        is_free = self.method.normalize == "z" and not is_exact(self.method)
-        return is_free and all(isinstance(pattern, Sketch) for pattern in self.like)
-
-    @property
-    def lone_sketch(self) -> Sketch | None:
-        """The sketch, if it seeks just one, and by the default method."""
-        is_default = isinstance(self.method, DTW) and not is_exact(self.method)
-        is_lone = is_default and len(self.like) == 1
-        return self.pattern if is_lone and isinstance(self.pattern, Sketch) else None
+        if not method.is_averaged_dtw or method.normalize != "z" or method.shape_only:
+            return False
+        return all(isinstance(pattern, Series) for pattern in self.like)
 
     @property
     def needs_model(self) -> bool:
         return self.model is None and self.can_learn
 
     @property
-    def pattern(self) -> Sketch | Series:
-        """The first pattern, which gives rules their corners."""
-        return self.like[0]
+    def measures_clarity(self) -> bool:
+        """Whether it has only sketches, so that only the series says how tall a match must be."""
+        if self.method.is_exact or self.method.normalize != "z":
+            return False
+        return all(isinstance(pattern, Sketch) for pattern in self.like)
+
+    @property
+    def lone_sketch(self) -> Sketch | None:
+        """The sketch, if just one is sought, and by the usual search."""
+        is_lone = self.method.is_averaged_dtw and len(self.like) == 1
+        if is_lone and isinstance(self.pattern, Sketch):
+            return self.pattern
+        return None
 
     @property
     def has_functions(self) -> bool:
-        return any(one.prefilters.functions or any(map(callable, one.rules)) for one in self.every)
+        """Whether any of its tests is a user's function, which may not survive pickling."""
+        return bool(self.prefilters.functions) or any(map(callable, self.rules))
+
+
+@dataclass(frozen=True)
+class QuerySet:
+    """The queries whose matches compete for the places in one ranking.
+
+    Attributes:
+        queries: One for each pattern, followed by any that were derived from those. They agree in
+            their channels, `log` and `delay`.
+        top: How many matches to keep, or None for all.
+        top_per_series: How many matches to keep of each series, or None for all.
+    """
+
+    queries: tuple[Query, ...]
+    top: int | None = None
+    top_per_series: int | None = None
+
+    def __iter__(self) -> Iterator[Query]:
+        return iter(self.queries)
+
+    @property
+    def first(self) -> Query:
+        """The first query, which speaks for all in what they agree on."""
+        return self.queries[0]
+
+    @property
+    def min_score(self) -> float:
+        """The lowest score that any of the queries keeps."""
+        return min(query.min_score for query in self)
+
+    @property
+    def has_min_score(self) -> bool:
+        """Whether each query has a lowest score."""
+        return self.min_score > -math.inf
+
+    @property
+    def needs_model(self) -> bool:
+        return any(query.needs_model for query in self)
+
+    @property
+    def has_functions(self) -> bool:
+        return any(query.has_functions for query in self)
+
+    def with_queries(self, queries: Iterable[Query]) -> "QuerySet":
+        """A search for as many matches, with other queries."""
+        return replace(self, queries=tuple(queries))
+
+    def mapped(self, change: Callable[[Query], Query]) -> "QuerySet":
+        """The same search, with each query changed by a function."""
+        return self.with_queries(map(change, self))
+
+    def with_fields(self, **fields: Any) -> "QuerySet":
+        """The same search, with some fields of each query replaced."""
+        return self.with_queries(replace(query, **fields) for query in self)

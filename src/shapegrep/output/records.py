@@ -69,13 +69,6 @@ def records_of(matches: MatchList, names: Sequence[str]) -> list[list[Any]]:
     return _as_rows([_plain_values(matches, column, write_time) for column in columns])
 
 
-def records_with(
-    matches: MatchList, _leading_names: Sequence[str], extras: Iterable[Array]
-) -> list[list[Any]]:
-    """Return the rows of `match_records`, for a caller that writes the header itself."""
-    return match_records(matches, [("", numbers) for numbers in extras]).rows
-
-
 def _plain_values(matches: MatchList, column: ResultColumn, write_time: TimeWriter) -> list[Any]:
     values = [column.value_of(match) for match in matches]
     if column.kind is ValueKind.TIME:

@@ -11,11 +11,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels.corners import CornerTemplate
 from ..kernels.records import Stretch
 from ..kernels.summaries import EXTREMES
 from ..model.series import Array
-from .corners import corner_template, fit_corners
 from .shape import LEAST_LEG, Shape
 from .summaries import summaries_of_values
 
@@ -37,22 +35,24 @@ _ORDINARY_STEP = 3.5
 class Legs:
     """The rises and falls of a sketch's first channel, and the rests between them.
 
-    Segment k of the sketch runs from corner k of the `template` to the next.
+    Segment k of the sketch runs from corner k to the next.
 
     Attributes:
-        template: The sketch, with a corner at each end of each leg.
+        corners: The sketch's points that are its ends or the ends of a leg.
+        segment_shares: The share of the sketch's length that each segment takes.
         legs: The indices of the segments that rise or fall.
         moves: How far each leg moves, as a share of the sketch's height. A fall is negative.
         rests: The indices of the other segments that lie between two legs.
     """
 
-    template: CornerTemplate
+    corners: Array
+    segment_shares: Array
     legs: Array
     moves: Array
     rests: Array
 
     @classmethod
-    def of(cls, shape: Shape, warp: float) -> "Legs | None":
+    def of(cls, shape: Shape) -> "Legs | None":
         """The legs of a sketch. None if it has at most one, which the score alone can vouch for."""
         heights = shape.values[0]
         height = np.ptp(heights)
@@ -72,12 +72,13 @@ class Legs:
         corners = np.unique([0, *leg_starts, *leg_ends, last_point])
         legs = corners.searchsorted(leg_starts)
         rests = np.setdiff1d(np.arange(legs[0], legs[-1]), legs)
-        return cls(corner_template(shape, warp, corners), legs, moves[is_leg], rests)
+        segment_shares = np.diff(shape.positions[corners] / shape.length)
+        return cls(corners, segment_shares, legs, moves[is_leg], rests)
 
     @property
     def shares(self) -> Array:
         """The share of the sketch's length that each leg takes."""
-        return np.asarray(np.diff(self.template.shares)[self.legs])
+        return np.asarray(self.segment_shares[self.legs])
 
     @property
     def is_brief(self) -> Array:
@@ -89,10 +90,12 @@ class Legs:
         """Whether a probe can fit the sketch well without its legs, and so must be tested too."""
         return bool(self.is_brief.any() or len(self.rests))
 
-    def are_in(self, stretch: Stretch, firsts: Array, lasts: Array) -> Array:
-        """Which windows have every leg, and keep still in the rests between them."""
+    def are_in(self, stretch: Stretch, firsts: Array, corners: Array) -> Array:
+        """Which windows have every leg, and keep still in the rests between them.
+
+        `corners` has a row for each window, with the sample that lines up with each corner.
+        """
         values = stretch.values[0]
-        corners = fit_corners(stretch, self.template, firsts, lasts).pips
         # A window with too few samples to give one to each corner has corners of -1.
         has_corners = corners[:, 0] >= 0
         heights = np.ptp(values[corners], axis=1)

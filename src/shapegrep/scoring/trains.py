@@ -88,7 +88,7 @@ class Room(NamedTuple):
         """
         if has_close_form:
             return cls(at_start=True, at_end=True)
-        last_stretch = len(legs.template.shares) - 2
+        last_stretch = len(legs.segment_shares) - 1
         starts_with_cliff = bool(legs.is_brief[0] and legs.legs[0] == 0)
         ends_with_cliff = bool(legs.is_brief[-1] and legs.legs[-1] == last_stretch)
         if starts_with_cliff == ends_with_cliff:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..io.times.spans import Samples
-from ..kernels.records import Limits
+from ..kernels.records import Limits, NoiseFloors
 from ..model.match import context_rows
 from ..model.series import Array, Series
 from .axis import Axis
@@ -183,7 +183,7 @@ class MemorySource(Source):
         """Return this source, as the `read` of a portion whose samples are already in memory."""
         return self
 
-    def block(self, chunk: Chunk, limits: Limits, noise_floors: Array = NO_FLOORS) -> Block:
+    def block(self, chunk: Chunk, limits: Limits, noise_floors: NoiseFloors = NO_FLOORS) -> Block:
         """The samples of a chunk, with the gaps marked that are too long for some window."""
         return load(self.head.columns, self.axis, limits, chunk, noise_floors)
 

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from ...model.conditions import Tally
-from ...model.durations import Duration
+from ...model.durations import Duration, Length
 from ...model.match import Match
 from ...model.series import Array, Series, joined_series
 from ...scoring.lengths import allowed_gap
@@ -75,6 +75,10 @@ class AnomalyStreams:
             _, longest_step = allowed_gap(self.max_gap, first, axis, (), (0, 0))
         return AnomalyStream(first, self, longest_step)
 
+    def wait(self) -> Length:
+        """Each alert is given at the sample that shows it."""
+        return Length(0, "rows")
+
 
 @dataclass(frozen=True)
 class _Fault:
@@ -130,7 +134,7 @@ class AnomalyStream:
     """
 
     # Any sample may raise an alert, so the stream is never idle.
-    lull = 0.0
+    idle_steps = 0.0
 
     def __init__(self, first: Series, watch: AnomalyStreams, longest_step: float | None) -> None:
         """With no `longest_step`, a window may hold any step that has been ordinary in the past."""

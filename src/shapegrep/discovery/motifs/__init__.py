@@ -16,5 +16,3 @@ This package proposes *motif sets*, which are windows that are like each other (
 (`search_lengths.py`). The matches above a cut (`cutoff.py`) are the motif's occurrences, and the
 next set must keep clear of them.
 """
-
-from .proposals import best_groups as best_groups

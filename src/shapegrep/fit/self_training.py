@@ -11,6 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..engine.filters import Filters
+from ..engine.places import places_of
+from ..engine.scan import scan
+from ..engine.scanner import Scanner
 from ..matchers.learned import LearnedMatcher
 from ..model.arrays import read_only
 from ..model.learned import Model
@@ -26,9 +30,6 @@ from ..scoring.strays import stray_examples
 from ..scoring.training import TrainingSet, TrainingWindows, most_deceptive, training_set
 from ..sources.sample import Sample, spread_over
 from ..support.pool import Pool
-from .filters import Filters
-from .places import places_of
-from .scan import Scanner
 
 # Self-training chooses among this many of the first model's best matches.
 SHORTLIST = 100
@@ -117,7 +118,7 @@ class SelfTrainer:
         query = replace(self._plan.query, model=self.first_model, min_score=-np.inf)
         matcher = LearnedMatcher(replace(self._plan, query=query), is_thorough=False)
         scanner = Scanner((matcher,), (Filters(),))
-        table = scanner.scan(sample.source, SHORTLIST + len(query.like), -np.inf, pool).table
+        table = scan(scanner, sample.source, SHORTLIST + len(query.like), -np.inf, pool).table
 
         examples = places_of(query.like, sample.source)
         middles = np.sort(examples["first"] + examples["last"]) / 2

@@ -1,0 +1,67 @@
+"""Searches many files under one ranking. Each worker opens its own, so none has to travel."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from ..io.options import Reading
+from ..io.view import View
+from ..model.query import QuerySet
+from ..sources.opening import open_data
+from ..support.errors import ShapegrepError, in_file
+from ..support.pool import Pool
+from ..support.progress import Report
+from .ranking import Ranking, Wanted, Work, gather
+from .searcher import Searcher
+
+
+class _File(NamedTuple):
+    place: int  # Its number among the files. Ties in the ranking go to the earlier.
+    key: str  # Its path as the user gave it.
+    path: str  # Its path for the worker that opens it.
+
+
+@dataclass(frozen=True)
+class FileSearch:
+    """A search of files that are all read in the same way."""
+
+    queries: QuerySet
+    reading: Reading
+    view: View
+
+    def run(self, paths: list[str], pool: Pool, report: Report) -> Ranking:
+        """Rank the files' matches. A file that cannot be searched is listed, and left out."""
+        ranking = Ranking(self.queries.top)
+        gather(self._works(paths, ranking, pool), len(paths), ranking, pool, report)
+        return ranking
+
+    def _works(self, paths: list[str], ranking: Ranking, pool: Pool) -> Iterator[Work]:
+        """The work of each file. It is made just before it starts, with the latest threshold."""
+        threads_per_file = Pool(max(pool.size // len(paths), 1))
+        shared_searcher = Searcher(self.queries, serves_many=True)
+        for place, key in enumerate(paths):
+            if pool.is_remote:
+                searcher = Searcher(self.queries)
+                file = _File(place, key, os.path.abspath(os.path.expanduser(key)))
+            else:
+                searcher = shared_searcher
+                file = _File(place, key, key)
+            min_score = ranking.threshold(self.queries.min_score)
+            yield partial(self._search, file, searcher, min_score, threads_per_file)
+
+    def _search(
+        self, file: _File, searcher: Searcher, min_score: float, pool: Pool, report: Report
+    ) -> Ranking:
+        wanted = Wanted.of(self.queries)._replace(min_score=min_score)
+        try:
+            with ExitStack() as cleanup:
+                opened = open_data(file.path, None, self.reading, self.view, Pool(1), cleanup)
+                ranking = searcher.search(opened.within(file.key), wanted, pool, report)
+        except ShapegrepError as error:
+            return Ranking(errors={file.key: in_file(file.key, error, file.path)})
+        ranking.ranked = [((file.place, *order), match) for order, match in ranking.ranked]
+        ranking.note(file.key, opened.notes)
+        return ranking
