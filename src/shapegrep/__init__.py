@@ -21,8 +21,8 @@ from .api.variance import VarianceDensity, variance_density
 from .api.watch import Watcher
 from .explorer.opening import Exploration, explore
 from .io.catalogues import catalogue
-from .model.labels import Label
-from .model.learned import Learned
+from .model.label import Label
+from .model.learned_pattern import Learned
 from .model.match import Match
 from .model.methods import DTW, PIP
 from .model.pattern import AnyOf, Examples, Sketch, any_of, sketch

@@ -10,8 +10,8 @@ from cases import drawn
 
 import shapegrep as sg
 from shapegrep.cli import run
-from shapegrep.engine.bisection import Observation, count_of_events
-from shapegrep.engine.cut import Ranked
+from shapegrep.fit.bisection import Observation, count_of_events
+from shapegrep.fit.threshold import Ranked
 
 PEAK, RING, VALLEY = [0, 0, 6, 0, 0], [0, 4, -4, 3, -3, 0], [0, -4, -4, 0]
 KINDS = [PEAK, RING, VALLEY] * 12

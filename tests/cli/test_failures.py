@@ -15,7 +15,7 @@ from cases import SUNSPOTS, walk
 import shapegrep as sg
 from shapegrep.api import search as searching
 from shapegrep.cli import run
-from shapegrep.output.records import as_json
+from shapegrep.output.exports import as_json
 from shapegrep.support import memory
 
 PROGRAM = [sys.executable, "-m", "shapegrep"]

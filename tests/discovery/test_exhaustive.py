@@ -13,19 +13,19 @@ from shapegrep.discovery.anomalies.extents import best_run
 from shapegrep.discovery.anomalies.signals import Signal, second_differences
 from shapegrep.discovery.anomalies.views import FLOOR, Profiler, View
 from shapegrep.discovery.anomalies.window_sets import Pieces, Windows
+from shapegrep.discovery.concatenation import Concatenation
 from shapegrep.discovery.motifs.candidates import MIN_CANDIDATES, neighbour_ratios
 from shapegrep.discovery.motifs.distance_profiles import EXCLUSION_ZONE, nearest_neighbours
 from shapegrep.discovery.motifs.sliding_sets import COARSE
 from shapegrep.discovery.motifs.subsequences import Resolution, Subsequences, WindowGrid
 from shapegrep.discovery.nearest import Points, squared_distances
-from shapegrep.discovery.tape import Tape
 from shapegrep.discovery.tasks import Cancellation
 
 RUNNING = Cancellation()
 
 
 def subsequences_of(values, length, resolution):
-    data = Tape.of([(None, Series(values))], None, None)
+    data = Concatenation.of([(None, Series(values))], None, None)
     return Subsequences.of(data, length, resolution)
 
 

@@ -11,7 +11,7 @@ from discovering import with_notches
 
 import shapegrep as sg
 from shapegrep.cli import run
-from shapegrep.discovery.anomalies import live
+from shapegrep.discovery.anomalies import online
 
 
 def noise(size=4000, seed=0):
@@ -63,7 +63,7 @@ def test_a_new_shape_is_an_alert():
 
 
 def test_a_new_level_becomes_normal_in_bounded_memory(monkeypatch):
-    monkeypatch.setattr(live, "MAX_PAST", 1000)
+    monkeypatch.setattr(online, "MAX_PAST", 1000)
     values = noise(6000)
     values[1500:5000] += 20
     watcher = sg.Watcher("anomaly")

@@ -23,11 +23,11 @@ import shapegrep as sg
 from shapegrep.engine.filters import Filters
 from shapegrep.engine.scan import Scan, scan
 from shapegrep.engine.scanner import Scanner
-from shapegrep.matchers import default as default_matcher
+from shapegrep.matchers import shapes as default_matcher
 from shapegrep.matchers.choice import matcher_for
-from shapegrep.matchers.default import DefaultMatcher
 from shapegrep.matchers.exact import ExactMatcher
 from shapegrep.matchers.matcher import Threshold
+from shapegrep.matchers.shapes import DefaultMatcher
 from shapegrep.sources.chunks import Chunk
 from shapegrep.support.pool import Pool
 

@@ -18,7 +18,7 @@ from shapegrep.engine.selector import verdicts_on
 from shapegrep.kernels.settle import KEPT, settling_points
 from shapegrep.live import selectors
 from shapegrep.model.windows import candidates
-from shapegrep.sources import live
+from shapegrep.sources import stream_buffer
 from shapegrep.sources.noise_floor import fit_noise_floors
 from shapegrep.sources.source import MemorySource
 
@@ -110,7 +110,7 @@ def test_shapes_that_stand_apart_are_those_of_the_search():
 
 
 def test_a_watch_learns_the_noise_floor_and_keeps_it_up_to_date(monkeypatch):
-    monkeypatch.setattr(live, "FIT_SAMPLES", 1024)
+    monkeypatch.setattr(stream_buffer, "FIT_SAMPLES", 1024)
     quiet = np.r_[np.zeros(200), drawn(HEAD_AND_SHOULDERS, 43), np.zeros(200)]
     values = np.r_[quiet, 100 * walk(3000), quiet, walk(3000) / 100, quiet]
     options = {"duration": 43, "min_score": 0.45}

@@ -8,19 +8,19 @@ import pytest
 from cases import TEXTURES, planned, textured, uneven_times, walk
 
 import shapegrep as sg
-from shapegrep.kernels.climb.records import VARIES, Probes
-from shapegrep.kernels.cost.exact import score_starts
+from shapegrep.kernels.climb.state import VARIES, Probes
+from shapegrep.kernels.cost.full_resolution import score_starts
 from shapegrep.kernels.cost.rescore import clip_windows
 from shapegrep.kernels.line import Runs
-from shapegrep.kernels.probes import Bounds
+from shapegrep.kernels.probe_costs import Bounds
 from shapegrep.kernels.records import Limits
 from shapegrep.matchers.climbing import Climber
+from shapegrep.matchers.lattice import LatticeScorer
+from shapegrep.matchers.peaks import ProbeField
 from shapegrep.model.arrays import read_only
-from shapegrep.scoring.default import PatternScorer
 from shapegrep.scoring.dtw import DtwScorer
-from shapegrep.scoring.lattice import LatticeScorer
 from shapegrep.scoring.lower_bounds import TILE_WINDOWS
-from shapegrep.scoring.peaks import Field
+from shapegrep.scoring.shape_cost import PatternScorer
 from shapegrep.sources.blocks import as_stretch, averages_of
 from shapegrep.sources.chunks import Chunk, LengthGroup
 
@@ -117,7 +117,7 @@ def test_non_maximum_suppression(seed):
     middles = np.concatenate([np.sort(rng.integers(40, size=size)) for size in sizes]) * 1.0
     costs, other_costs = rng.integers(5, size=(2, len(middles))) * 1.0
     scales, bars = np.repeat(range(4), sizes), costs - seed % 2
-    field = Field(scales * 2.0, np.zeros(len(costs), int), middles - scales, costs)
+    field = ProbeField(scales * 2.0, np.zeros(len(costs), int), middles - scales, costs)
     flags = field.peaks(np.arange(4) * 2.0, radii, None, bars, other_costs)
     assert flags.tolist() == naive.is_peak(scales, radii, middles, costs, bars, other_costs)
 

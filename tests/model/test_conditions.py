@@ -12,8 +12,8 @@ import shapegrep as sg
 from shapegrep.engine.quantities import WindowBatch
 from shapegrep.engine.tracks import Tracks
 from shapegrep.model.conditions import QUANTITIES, parse_prefilters, parse_rules
-from shapegrep.model.evaluation import Interval
 from shapegrep.model.expressions import Quantity
+from shapegrep.model.operators import Interval
 from shapegrep.sources.packed import PackedSource
 from shapegrep.sources.source import MemorySource
 

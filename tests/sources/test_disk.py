@@ -32,7 +32,7 @@ def in_pieces(monkeypatch, tmp_path):
     def switch():
         monkeypatch.setattr(stored, "LARGE_ROWS", 100)
         monkeypatch.setattr(stored, "LARGE_TEXT_BYTES", 100)
-        monkeypatch.setattr(copying, "FIT_ROWS", 500)
+        monkeypatch.setattr(copying, "STAMP_FIT_ROWS", 500)
         monkeypatch.setattr(stored, "_SURVEY_ROWS", 400)
         monkeypatch.setattr(text_tables, "PIECE_BYTES", 20_000)
         monkeypatch.setattr(tables, "PIECE_ROWS", 701)

@@ -10,7 +10,7 @@ from cases import HEAD_AND_SHOULDERS, SUNSPOTS, drawn, uneven_times, walk
 
 import shapegrep as sg
 from shapegrep.cli import run
-from shapegrep.kernels.surrogates import accumulate
+from shapegrep.kernels.autoregression import accumulate
 from shapegrep.scoring.overlay import overlay_of
 from shapegrep.stats import chance
 from shapegrep.stats.surrogates import Surrogates

@@ -22,8 +22,8 @@ from .needs import Needs
 from .options import AnyDuration, ClusterOptions, SeriesOptions, Until
 
 if TYPE_CHECKING:
-    from ..discovery.anomalies.search import Finding
-    from ..discovery.tape import Tape
+    from ..discovery.anomalies.offline import Finding
+    from ..discovery.concatenation import Concatenation
 
 # At most this many anomalies are listed, since more than that are hardly anomalous.
 MOST_ANOMALIES = 1000
@@ -62,7 +62,7 @@ class AnomalyOptions(SeriesOptions, ClusterOptions, total=False):
 class Anomalies(Matches):
     """Matches that each have an `oddity`, a `description` and a `normal` stretch."""
 
-    later_fields = ColumnGroup.COMMON | ColumnGroup.ANOMALY
+    column_groups = ColumnGroup.COMMON | ColumnGroup.ANOMALY
     nouns = ("anomaly", "anomalies")
 
     def chance(self, *_: Any, **__: Any) -> NoReturn:
@@ -101,9 +101,9 @@ def anomalies(
         >>> [(odd.start_row, odd.end_row, odd.oddity) for odd in sg.anomalies(values)]
         [(700, 759, 'level')]
     """
-    from ..discovery.anomalies.search import FEWEST_WINDOWS, find_anomalies  # Loads Numba.
-    from ..discovery.periods import whole_periods
-    from ..discovery.tape import Tape
+    from ..discovery.anomalies.offline import MIN_COMPARED_WINDOWS, find_anomalies  # Loads Numba.
+    from ..discovery.anomalies.periods import whole_periods
+    from ..discovery.concatenation import Concatenation
 
     check_names(options, anomalies)
     if duration is not None and every is not None:
@@ -123,21 +123,23 @@ def anomalies(
     with reporting(options.get("progress"), "seeking anomalies") as report:
         collection = collect(data, access, given_lengths)
         notes = list(collection.notes)
-        tape = Tape.of(collection.named, lengths, options.get("max_gap"))
+        concatenation = Concatenation.of(collection.named, lengths, options.get("max_gap"))
         periods = None
         if period:
-            firsts, lasts, incomplete = whole_periods(tape, period, FEWEST_WINDOWS)
+            firsts, lasts, incomplete = whole_periods(concatenation, period, MIN_COMPARED_WINDOWS)
             periods = (firsts, lasts)
             if incomplete:
                 notes.append(f"left out {count(incomplete, 'incomplete period')}")
-        is_judged = _samples_from(since, tape)
+        may_be_odd = _samples_from(since, concatenation)
         findings = find_anomalies(
-            tape, is_judged, periods, wanted.most, wanted.least_score, access.pool, report
+            concatenation, may_be_odd, periods, wanted.most, wanted.least_score, access.pool, report
         )
 
     listed, notes_on_list = wanted.among(findings)
     result = _empty_result(collection, (*notes, *notes_on_list), wanted.min_score)
-    return result.with_only(tuple(_as_match(tape, finding, access.view.log) for finding in listed))
+    return result.with_only(
+        tuple(_as_match(concatenation, finding, access.view.log) for finding in listed)
+    )
 
 
 class _Wanted(NamedTuple):
@@ -194,27 +196,33 @@ def _empty_result(
     )
 
 
-def _samples_from(since: str, tape: "Tape") -> Array:
+def _samples_from(since: str, concatenation: "Concatenation") -> Array:
     """Which samples of the concatenated series lie at or after `since`."""
     if not since:
-        return np.ones(len(tape.block), bool)
+        return np.ones(len(concatenation.block), bool)
     is_later = []
-    for member in tape.members:
+    for member in concatenation.members:
         bounds = View(since).bounds(member.head)
         has_any = bounds.first < bounds.stop
         is_later.append(has_any & (np.arange(len(member.head)) >= bounds.first))
-    present_rows = tape.block.rows(np.arange(len(tape.block)))
+    present_rows = concatenation.block.rows(np.arange(len(concatenation.block)))
     return np.asarray(np.concatenate(is_later)[present_rows])
 
 
-def _as_match(tape: "Tape", finding: "Finding", log: bool) -> Match:
-    from ..discovery.anomalies.reports import Stretch, anomaly_match  # Loads Numba.
+def _as_match(concatenation: "Concatenation", finding: "Finding", log: bool) -> Match:
+    from ..discovery.anomalies.reports import Excerpt, anomaly_match  # Loads Numba.
 
     firsts, lasts = np.array([finding.odd, finding.normal]).T
     odd, normal = [
-        Stretch(tape.members[member].head, first, last, tape.keys[member])
-        for member, first, last in tape.located(firsts, lasts)
+        Excerpt(concatenation.members[member].head, first, last, concatenation.keys[member])
+        for member, first, last in concatenation.located(firsts, lasts)
     ]
     return anomaly_match(
-        odd, normal, finding.channel, finding.view, finding.score, by_time=tape.by_time, log=log
+        odd,
+        normal,
+        finding.channel,
+        finding.view,
+        finding.score,
+        by_time=concatenation.by_time,
+        log=log,
     )

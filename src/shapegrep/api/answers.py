@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..engine.bisection import Observation
-from ..model.learned import Learned
+from ..fit.bisection import Observation
+from ..model.learned_pattern import Learned
 from ..model.match import Context, Match
 from ..model.pattern import MAX_EXAMPLES, Sketch
 from ..model.series import Array, Series

@@ -26,7 +26,7 @@ from .watch_queries import AlertOptions, anomaly_watch, delay_option, is_anomaly
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ..discovery.anomalies.live import AnomalyStreams
+    from ..discovery.anomalies.online import AnomalyWatch
     from ..live.replay import Replay
 
 # Unless it is told otherwise, a back-test looks this far past each alert.
@@ -143,8 +143,8 @@ def _replay_patterns(data: Data, queries: QuerySet, has_hindsight: bool, report:
     return result.with_only(tuple(in_order_known(alerts)))
 
 
-def _replay_anomalies(data: Data, watch: "AnomalyStreams", report: Report) -> Matches:
-    from ..discovery.anomalies.live import WARM_UP  # Loads Numba.
+def _replay_anomalies(data: Data, watch: "AnomalyWatch", report: Report) -> Matches:
+    from ..discovery.anomalies.online import WARM_UP  # Loads Numba.
 
     usable = data.usable(watch.check_times)
     alerts = _replay_of(data, usable, report).anomalies(watch)

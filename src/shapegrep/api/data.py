@@ -16,7 +16,7 @@ import numpy as np
 
 from ..io.inputs import several_paths
 from ..io.options import Columns, FileOptions, Reading, names_in
-from ..io.times.spans import extent_of, key_and_span, key_within
+from ..io.times.spans import extent_of, key_and_span, key_with_file
 from ..io.view import View
 from ..model.match import Cut, MatchList
 from ..model.pattern import check_channels
@@ -34,7 +34,7 @@ from .origin import Origin
 if TYPE_CHECKING:
     from ..engine.ranking import Ranking
     from ..fit.fit import Fit
-    from ..sources.opening import Member, Opened
+    from ..sources.open_data import Member, Opened
 
 # Of many files, this many are opened to fit a model or a cut, which bounds the time that takes.
 SAMPLE_FILES = 8
@@ -197,7 +197,7 @@ class OneTable(Data):
     """One table, array or file, which is opened at once."""
 
     def __init__(self, data: Any, access: Access, cleanup: ExitStack | None) -> None:
-        from ..sources.opening import open_data  # Loads Numba.
+        from ..sources.open_data import open_data  # Loads Numba.
 
         super().__init__(access)
         self._given = data
@@ -265,7 +265,7 @@ class SeveralFiles(Data):
         path, span = key_and_span(text, self._paths)
         span = span.lstrip()
         opened = self._file(path)
-        key = key_within(path, opened.key_of(span))
+        key = key_with_file(path, opened.key_of(span))
         return key, opened.span(span, self.access.view.until)
 
     def wholes_for(self, key: str | None) -> "list[Member]":
@@ -273,7 +273,7 @@ class SeveralFiles(Data):
         for path in self._paths:
             if len(self._paths) == 1 or key == path or str(key).startswith(f"{path}: "):
                 for key_in_file, source in self._file(path).wholes:
-                    wholes.append((key_within(path, key_in_file), source))
+                    wholes.append((key_with_file(path, key_in_file), source))
         return wholes
 
     def usable(self, check: Check) -> Usable:
@@ -333,7 +333,7 @@ class SeveralFiles(Data):
         return members
 
     def _file(self, path: str) -> "Opened":
-        from ..sources.opening import open_data  # Loads Numba.
+        from ..sources.open_data import open_data  # Loads Numba.
 
         if path not in self._open_files:
             self._open_files[path] = open_data(

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..io.labelled import samples_at
-from ..io.labels import read_labels
+from ..io.label_tables import read_labels
+from ..io.label_windows import samples_at
 from ..io.options import names_in
-from ..model.labels import Label, key_among
+from ..model.label import Label, key_among
 from ..model.match import Match
 from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, count, listed, quoted, suggestion

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..io.catalogues import catalogue
 from ..io.inputs import has_columns
-from ..io.labels import holds_labels, read_labels
-from ..model.labels import Label
-from ..model.pattern import MAX_PATTERNS, AnyOf, Examples, as_members, checked_examples
+from ..io.label_tables import holds_labels, read_labels
+from ..model.label import Label
+from ..model.pattern import MAX_PATTERNS, AnyOf, Examples, as_pattern_tuple, checked_examples
 from ..model.saving import is_saved
 from ..model.series import Series
 from ..support.errors import ShapegrepError, listed
@@ -46,10 +46,10 @@ def examples(like: Any, unlike: Any = None) -> Examples | AnyOf:
         >>> [match.is_example for match in matches]
         [True, True, False]
     """
-    counter_examples = () if unlike is None else _without_tables(as_members("unlike", unlike))
+    counter_examples = () if unlike is None else _without_tables(as_pattern_tuple("unlike", unlike))
     if isinstance(like, AnyOf) or type(like) is Examples:
         return _with_counter_examples(like, counter_examples)
-    members = as_members("like", like)
+    members = as_pattern_tuple("like", like)
     if len(members) == 1 and _is_table_of_labels(members[0]):
         return _with_counter_examples(_from_labels(members[0]), counter_examples)
     return checked_examples(_without_tables(members), counter_examples)

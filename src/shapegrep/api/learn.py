@@ -8,7 +8,7 @@ from typing import Annotated, Any, Unpack
 
 from ..model.conditions import as_list
 from ..model.durations import parse_length
-from ..model.learned import Learned
+from ..model.learned_pattern import Learned
 from ..model.match import Context, Cut
 from ..model.pattern import AnyOf, Sketch
 from ..model.query import Query, QuerySet
@@ -98,7 +98,7 @@ def _frozen_pattern(pattern: Learned, query: Query, cut: Cut, options: MatchingO
     surroundings = query.surroundings or tuple(map(Context.alone, members))
     surroundings = tuple(map(_detached, surroundings))
     copies = tuple(
-        member if isinstance(member, Sketch) else context.own
+        member if isinstance(member, Sketch) else context.window
         for member, context in zip(members, surroundings, strict=True)
     )
     model = query.model

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, overload
 
 from ..model.durations import Length
-from ..model.learned import Learned
+from ..model.learned_pattern import Learned
 from ..model.series import Series
-from ..output.motifs import motif_cells
+from ..output.motif_table import motif_cells
 from ..output.tables import html_table, text_table
 from .matches import Matches
 
@@ -105,6 +105,6 @@ class Motifs(Sequence[Motif]):
         Returns:
             The figure.
         """
-        from ..plot.motifs import plot_motifs
+        from ..plot.motif_figure import plot_motifs
 
         return plot_motifs([motif.matches for motif in self], self.series, path)

@@ -1,7 +1,7 @@
 """Finds the shapes that recur, with no pattern given.
 
-`discovery/` proposes groups of like windows. Here a pattern is learned from each group, and an
-ordinary search for that pattern gives all the motif's occurrences.
+`discovery/` proposes *motif sets*, which are windows that look alike. Here a pattern is learned
+from each, and an ordinary search for that pattern gives all the motif's occurrences.
 """
 
 from dataclasses import replace
@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import numpy as np
 
-from ..engine.cut import LOWEST_CUT
+from ..fit.threshold import LOWEST_CUT
 from ..io.view import as_shown
 from ..model.durations import parse_durations
-from ..model.learned import Learned
+from ..model.learned_pattern import Learned
 from ..model.notes import Note, NoteKind
 from ..model.query import BRIDGED_GAP
 from ..model.series import Groups
@@ -31,12 +31,12 @@ from .options import AnyDuration, ClusterOptions, DataOptions
 from .search import search
 
 if TYPE_CHECKING:
-    from ..discovery.groups import Group
-    from ..discovery.tape import Tape
+    from ..discovery.concatenation import Concatenation
+    from ..discovery.motifs.motif_sets import MotifSet
 
-# Up to this many groups are tried for each motif, as some turn out to be an earlier motif again.
+# Up to this many motif sets are tried for each motif, as some prove to be an earlier one again.
 TRIES_PER_MOTIF = 3
-# Proposing the groups takes about this share of the progress bar, and searching takes the rest.
+# Proposing the motif sets takes about this share of the progress bar, and searching takes the rest.
 _SHARE_OF_PROPOSING = 0.6
 
 _NOTHING = Note("no shape recurs more closely than it would by chance", NoteKind.NOTHING_FOUND)
@@ -76,7 +76,7 @@ def motifs(
         >>> len(cycle.matches)
         21
     """
-    from ..discovery.tape import Tape  # Loads Numba.
+    from ..discovery.concatenation import Concatenation  # Loads Numba.
     from ..discovery.units import ConstantDataError
 
     check_names(options, motifs)
@@ -90,21 +90,25 @@ def motifs(
         collection = collect(data, access, given_lengths)
         _, first = collection.named[0]
         try:
-            tape = Tape.of(collection.named, lengths, options.get("max_gap"), BRIDGED_GAP)
-            tape = tape.dithered()
+            concatenation = Concatenation.of(
+                collection.named, lengths, options.get("max_gap"), BRIDGED_GAP
+            )
+            concatenation = concatenation.dithered()
         except ConstantDataError as error:
             reason = Note(str(error), NoteKind.NOTHING_FOUND)
             return Motifs((), as_shown(first), (*collection.notes, reason), collection.errors)
-        found = _MotifFinder(collection, tape, options).best(top, access.pool, report)
+        found = _MotifFinder(collection, concatenation, options).best(top, access.pool, report)
     notes = collection.notes if found else (*collection.notes, _NOTHING)
     return Motifs(tuple(found), as_shown(first), notes, collection.errors)
 
 
 class _MotifFinder:
-    """Turns groups of windows into patterns, and searches for those."""
+    """Turns motif sets into patterns, and searches for those."""
 
-    def __init__(self, collection: Collection, tape: "Tape", options: MotifOptions) -> None:
-        self._tape = tape
+    def __init__(
+        self, collection: Collection, concatenation: "Concatenation", options: MotifOptions
+    ) -> None:
+        self._concatenation = concatenation
         self._options = options
         self._series = [as_shown(series) for _, series in collection.named]
         keys: list[Any] = [key for key, _ in collection.named]
@@ -114,8 +118,8 @@ class _MotifFinder:
 
     def best(self, top: int, pool: Pool, report: Report) -> list[Motif]:
         """Up to `top` motifs, each of which lies mostly clear of the ones before it."""
-        from ..discovery.groups import Claims  # Loads Numba.
-        from ..discovery.motifs.proposals import best_groups
+        from ..discovery.motifs.motif_sets import Claims  # Loads Numba.
+        from ..discovery.motifs.proposals import propose_motif_sets
 
         found: list[Motif] = []
         claims = Claims()
@@ -126,42 +130,42 @@ class _MotifFinder:
             proposed = share_proposed or proposed
             report(_SHARE_OF_PROPOSING * proposed + (1 - _SHARE_OF_PROPOSING) * len(found) / top)
 
-        groups = best_groups(self._tape, claims, pool, show_progress)
-        for group in islice(groups, TRIES_PER_MOTIF * top):
-            motif = self._motif_of(group)
-            firsts, lasts = self._tape.samples_of(motif.matches)
+        proposals = propose_motif_sets(self._concatenation, claims, pool, show_progress)
+        for motif_set in islice(proposals, TRIES_PER_MOTIF * top):
+            motif = self._motif_of(motif_set)
+            firsts, lasts = self._concatenation.samples_of(motif.matches)
             recurs = len(firsts) > 1
-            if recurs and (group.period or claims.are_free(firsts, lasts).mean() > 0.5):
+            if recurs and (motif_set.period or claims.are_free(firsts, lasts).mean() > 0.5):
                 found.append(motif)
                 claims.add(firsts, lasts)
-            claims.add(group.firsts[group.examples], group.lasts[group.examples])
+            claims.add(motif_set.firsts[motif_set.examples], motif_set.lasts[motif_set.examples])
             show_progress()
             if len(found) == top:
                 break
         report(1.0)
         return found
 
-    def _motif_of(self, group: "Group") -> Motif:
-        from ..discovery.lengths import (  # Loads Numba.
+    def _motif_of(self, motif_set: "MotifSet") -> Motif:
+        from ..discovery.motifs.search_lengths import (  # Loads Numba.
             duration_around,
             duration_of_cycles,
             period_of,
         )
 
-        tape = self._tape
-        firsts = group.firsts[group.examples]
-        lasts = group.lasts[group.examples]
+        concatenation = self._concatenation
+        firsts = motif_set.firsts[motif_set.examples]
+        lasts = motif_set.lasts[motif_set.examples]
         examples = tuple(
-            (tape.keys[member], self._series[member].numbered(first, last))
-            for member, first, last in tape.located(firsts, lasts)
+            (concatenation.keys[member], self._series[member].numbered(first, last))
+            for member, first, last in concatenation.located(firsts, lasts)
         )
         duration: Any
-        if group.period is None:
-            duration = duration_around(tape, firsts, lasts)
+        if motif_set.period is None:
+            duration = duration_around(concatenation, firsts, lasts)
             period = None
         else:
-            duration = duration_of_cycles(tape, group.period)
-            period = period_of(tape, group.period)
+            duration = duration_of_cycles(concatenation, motif_set.period)
+            period = period_of(concatenation, motif_set.period)
         pattern = learn(
             self._data,
             [example for _, example in examples],
@@ -170,22 +174,22 @@ class _MotifFinder:
             log=self._options["log"],
             workers=self._options.get("workers"),
         )
-        matches, pattern = self._occurrences(group, pattern)
+        matches, pattern = self._occurrences(motif_set, pattern)
         return Motif(matches, pattern, examples, period)
 
-    def _occurrences(self, group: "Group", pattern: Learned) -> tuple[Matches, Learned]:
-        """A group's occurrences, and its pattern with the cut that gives just those."""
-        from ..discovery.cut import MOST_GROWTH, motif_cut  # Loads Numba.
+    def _occurrences(self, motif_set: "MotifSet", pattern: Learned) -> tuple[Matches, Learned]:
+        """A motif set's occurrences, and its pattern with the cut that gives just those."""
+        from ..discovery.motifs.cutoff import MAX_MOTIF_GROWTH, motif_cut  # Loads Numba.
 
         assert pattern.cut is not None
-        most = None if group.is_seed else (MOST_GROWTH + 2) * len(group.firsts)
-        lowest_cut = pattern.cut if group.is_seed else LOWEST_CUT
+        most = None if motif_set.is_seed else (MAX_MOTIF_GROWTH + 2) * len(motif_set.firsts)
+        lowest_cut = pattern.cut if motif_set.is_seed else LOWEST_CUT
         found = self._search(pattern, most, lowest_cut)
         if not found:
             return found, pattern
         scores = np.array([match.score for match in found])
-        is_member = group.holds(*self._tape.samples_of(found))
-        cut = max(motif_cut(group, scores, is_member, pattern.cut), lowest_cut)
+        is_member = motif_set.holds(*self._concatenation.samples_of(found))
+        cut = max(motif_cut(motif_set, scores, is_member, pattern.cut), lowest_cut)
         pattern = replace(pattern, min_score=cut, cut=cut)
         if len(found) == most and scores[-1] >= cut:  # The list ended before the cut.
             return self._search(pattern, None, cut), pattern

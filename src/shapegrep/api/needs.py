@@ -11,7 +11,7 @@ from ..io.times.spans import as_end
 from ..io.view import View
 from ..model.conditions import as_list, quantities_in
 from ..model.expressions import Quantity
-from ..model.learned import Learned
+from ..model.learned_pattern import Learned
 from ..model.match import Match
 from ..model.pattern import AnyOf, Examples, Sketch
 from ..model.saving import is_saved, load_pattern

@@ -56,7 +56,7 @@ class Origin:
 
     def series(self) -> Mapping[str | None, Series]:
         """Every series that was searched, by key."""
-        from ..sources.opening import open_data  # Loads Numba.
+        from ..sources.open_data import open_data  # Loads Numba.
 
         if "-" in self.files:
             raise ShapegrepError(

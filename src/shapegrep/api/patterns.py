@@ -19,8 +19,8 @@ from ..io.inputs import as_series, has_columns
 from ..io.options import Columns, FileOptions, Reading, names_in
 from ..io.times.spans import span_of
 from ..io.times.timing import timed
-from ..model.labels import Label
-from ..model.learned import Learned
+from ..model.label import Label
+from ..model.learned_pattern import Learned
 from ..model.match import Context, Match
 from ..model.pattern import (
     SKETCH_TEXT,

@@ -4,12 +4,12 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..io.labelled import windows_at
+from ..io.label_windows import windows_at
 from ..io.options import names_in
 from ..io.times.spans import Samples
 from ..model.durations import Durations
-from ..model.labels import Label, key_among
-from ..model.learned import Learned
+from ..model.label import Label, key_among
+from ..model.learned_pattern import Learned
 from ..model.match import Context
 from ..model.pattern import AnyOf, Examples
 from ..model.series import Series

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..io.view import checked_logs
-from ..model.conditions import as_list, one_at_a_time, parse_prefilters
+from ..model.conditions import as_list, parse_prefilters, with_shared_lock
 from ..model.durations import Length, parse_durations
-from ..model.learned import Learned
+from ..model.learned_pattern import Learned
 from ..model.methods import DTW, PIP
-from ..model.pattern import Sketch, pair_error
+from ..model.pattern import Sketch, two_samples_error
 from ..model.query import FORMING_STEP, Query, QuerySet
 from ..model.series import Series
 from ..support.errors import ShapegrepError, number_within, quoted
@@ -66,7 +66,7 @@ def _with_settings(pattern: Learned, options: MatchingOptions) -> Query:
         raise ShapegrepError(
             f"`method` must be shapegrep.DTW() or shapegrep.PIP(), not {quoted(method)}"
         )
-    prefilters, rules = one_at_a_time(
+    prefilters, rules = with_shared_lock(
         [*pattern.prefilter, *as_list(options.get("prefilter"))],
         [*pattern.rules, *as_list(options.get("rules"))],
     )
@@ -77,7 +77,7 @@ def _with_settings(pattern: Learned, options: MatchingOptions) -> Query:
             "several examples need the default `method`: PIPs and exact mode take one pattern"
         )
     if duration is None and not method.is_exact and _looks_like_a_span(first):
-        raise pair_error(*first.values.tolist())
+        raise two_samples_error(*first.values.tolist())
     if isinstance(first, Sketch):
         rules = [*first.rules, *rules]
         min_score = _first_given(min_score, first.min_score)

@@ -9,10 +9,10 @@ from typing import Annotated, Any, NamedTuple, Unpack
 
 import numpy as np
 
-from ..engine.bisection import Observation, count_of_events
-from ..engine.cut import RUNNERS_UP, Ranked, count_to_valley, cut_after
-from ..model.labels import Label
-from ..model.learned import Learned
+from ..fit.bisection import Observation, count_of_events
+from ..fit.threshold import RUNNERS_UP, Ranked, count_to_valley, cut_after
+from ..model.label import Label
+from ..model.learned_pattern import Learned
 from ..model.match import Cut, Match, MatchList
 from ..model.query import QuerySet
 from ..model.series import Series

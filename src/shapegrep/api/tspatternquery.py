@@ -18,9 +18,9 @@ from ..model.conditions import (
     Prefilters,
     Rules,
     check_quantities,
-    one_at_a_time,
     parse_prefilters,
     parse_rules,
+    with_shared_lock,
 )
 from ..model.durations import Duration, Length, parse_length, unit_seconds
 from ..model.methods import DISTANCES, PIP, Distance
@@ -171,7 +171,7 @@ def _sliding_query(
     from ..scoring.plan import outline_of
     from ..scoring.shape import Shape
 
-    user_prefilters, user_rules = one_at_a_time(prefilter, rules)
+    user_prefilters, user_rules = with_shared_lock(prefilter, rules)
     tests = UserTests(
         prefilters=parse_prefilters(user_prefilters),
         rules=parse_rules([*pattern.rules, *user_rules], len(pattern.values)),
@@ -261,10 +261,10 @@ def plot_pips(
         >>> import shapegrep as sg
         >>> figure = sg.plot_pips([0, 1, 5, 2, 1, -3, 0], 4, "pips.png")
     """
-    from ..plot.tspatternquery import draw_pips
+    from ..plot.pips_and_variance import pips_figure
 
     series = one_channel(as_series(data, time, value, **reading))
-    return draw_pips(series, pip_samples(series, k, distance, time_unit), path)
+    return pips_figure(series, pip_samples(series, k, distance, time_unit), path)
 
 
 def pip_samples(series: Series, k: int, distance: str, time_unit: Duration) -> Array:

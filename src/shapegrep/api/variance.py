@@ -77,7 +77,7 @@ class VarianceDensity(KernelDensity):
             >>> density = sg.variance_density("examples/sunspots_monthly.csv", 12)
             >>> figure = density.plot("variance.png", pattern=[0, 30, 0])
         """
-        from ..plot.tspatternquery import plot_density  # Loads Matplotlib.
+        from ..plot.pips_and_variance import plot_density  # Loads Matplotlib.
 
         pattern_variance = None if pattern is None else self.variance_of(pattern)
         return plot_density(self, pattern_variance, path)

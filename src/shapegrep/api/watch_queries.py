@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from ..discovery.anomalies import CLEAR_SCORE
 from ..model.durations import Duration, Durations, parse_wait
-from ..model.learned import Learned
+from ..model.learned_pattern import Learned
 from ..model.methods import DTW
 from ..model.pattern import Sketch
 from ..model.query import Query, QuerySet
@@ -18,7 +18,7 @@ from .patterns import about
 from .queries import checked_queries
 
 if TYPE_CHECKING:
-    from ..discovery.anomalies.live import AnomalyStreams
+    from ..discovery.anomalies.online import AnomalyWatch
 
 # This word takes the place of a pattern in a watch for anomalies.
 ANOMALY = "anomaly"
@@ -57,9 +57,9 @@ def is_anomaly(pattern: Any) -> bool:
     return isinstance(pattern, str) and pattern == ANOMALY
 
 
-def anomaly_watch(options: AlertOptions, delay: Duration | None) -> "AnomalyStreams":
+def anomaly_watch(options: AlertOptions, delay: Duration | None) -> "AnomalyWatch":
     """A watch for anomalies."""
-    from ..discovery.anomalies.live import AnomalyStreams  # Loads Numba.
+    from ..discovery.anomalies.online import AnomalyWatch  # Loads Numba.
 
     for name in ("duration", "method", "prefilter", "rules"):
         given = options.get(name)
@@ -73,7 +73,7 @@ def anomaly_watch(options: AlertOptions, delay: Duration | None) -> "AnomalyStre
     min_score = number_within("min_score", given_score, 0, 1)
     if not min_score:
         raise ShapegrepError("every sample would be an anomaly: raise `min_score` above 0")
-    return AnomalyStreams(min_score, options.get("max_gap"), options["log"])
+    return AnomalyWatch(min_score, options.get("max_gap"), options["log"])
 
 
 def watch_queries(

@@ -14,7 +14,7 @@ from ..io.options import FileOptions
 from ..model.moments import time_writer
 from ..model.pattern import SKETCH_TEXT
 from ..model.series import Array, Series
-from ..output.records import plain_time
+from ..output.exports import plain_time
 from ..support.errors import ShapegrepError, quoted
 from . import options
 from .groups import reads_files

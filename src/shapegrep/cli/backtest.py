@@ -8,7 +8,7 @@ from ..model.schema import ColumnGroup
 from ..support.options import options_of
 from .groups import gathering, with_options
 from .options import Form, Plot
-from .output import Column, Format, MatchReport
+from .output import ExtraColumn, Format, MatchReport
 from .words import Files, Pattern, Sought, asks_for_anomalies
 
 EXAMPLES = """\b
@@ -34,7 +34,7 @@ def backtest(
     """Replay a watch over history, and show what followed its alerts."""
     data, shape = sought.data_and_pattern(pattern, files, plot)
     found = testing.backtest(data, ANOMALY if asks_for_anomalies(shape) else shape, **options)
-    changes = Column("next", found.outcomes.changes, found.outcomes.written)
+    changes = ExtraColumn("next", found.outcomes.changes, found.outcomes.written)
     report = MatchReport(
         found.matches, columns=[changes], outcomes=found.outcomes, more_groups=ColumnGroup.ALERT
     )

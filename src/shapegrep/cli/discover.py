@@ -10,7 +10,7 @@ from ..api.anomalies import anomalies as find_anomalies
 from ..api.motif_results import Motifs
 from ..api.motifs import motifs as find_motifs
 from ..model.schema import column_names
-from ..output.records import records_of
+from ..output.exports import records_of
 from ..support.errors import ShapegrepError, quoted
 from ..support.options import Section, options_of
 from .cluster import connected

@@ -9,7 +9,7 @@ from ..stats.measures import Measured, measured
 from ..support.errors import ShapegrepError, quoted, whole_number
 from ..support.options import Section
 from .options import option
-from .output import Column, Format, MatchReport
+from .output import ExtraColumn, Format, MatchReport
 
 # `--chance` tries this many random series unless it is told otherwise, as `Matches.chance` does.
 _DEFAULT_TRIALS = 200
@@ -59,9 +59,9 @@ class Questions:
         columns = []
         if self.trials:
             p_values = matches.chance(self.trials, self.seed, progress=progress)
-            columns.append(Column("chance", p_values, _format_p_value))
+            columns.append(ExtraColumn("chance", p_values, _format_p_value))
         if outcomes:
-            columns.append(Column("next", outcomes.changes, outcomes.written))
+            columns.append(ExtraColumn("next", outcomes.changes, outcomes.written))
         if self.false_alarms:
             hints = [*hints, _min_score_hint(matches, self.false_alarms, self.seed, progress)]
         measures = [measured(matches, expression) for expression in self.measures]
@@ -83,9 +83,9 @@ def _min_score_hint(matches: Matches, rate: AlarmRate, seed: int, progress: bool
     return f"`min_score` {score:.4f} keeps false alarms to about {rate.alarms:g} in {length}"
 
 
-def _measure_column(measure: Measured) -> Column:
+def _measure_column(measure: Measured) -> ExtraColumn:
     write = format_seconds if measure.is_in_seconds else "{:.6g}".format
-    return Column(measure.text, measure.numbers, write)
+    return ExtraColumn(measure.text, measure.numbers, write)
 
 
 def questions(

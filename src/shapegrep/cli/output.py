@@ -15,7 +15,7 @@ from ..api.matches import DEFAULT_PANELS, Matches
 from ..api.outcomes import Outcomes
 from ..model.schema import ColumnGroup, column_names
 from ..model.series import Array
-from ..output.records import as_csv, as_json, corner_records, match_records, records_of
+from ..output.exports import as_csv, as_json, corner_records, match_records, records_of
 from ..output.tables import aligned, cells_of, printable, remarks
 from ..stats.measures import Measured
 from .pipes import until_the_reader_leaves
@@ -63,7 +63,7 @@ def _as_option(argument: re.Match[str]) -> str:
     return f"{option} {argument['value']}" if argument["value"] else option
 
 
-class Column(NamedTuple):
+class ExtraColumn(NamedTuple):
     """An extra column that an option asks for, with a number for each match.
 
     Attributes:
@@ -93,7 +93,7 @@ class MatchReport:
 
     matches: Matches
     hints: Sequence[str] = ()
-    columns: Sequence[Column] = ()
+    columns: Sequence[ExtraColumn] = ()
     outcomes: Outcomes | None = None
     more_groups: ColumnGroup = ColumnGroup.COMMON
     corners: bool = False

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from ..api import search as searching
 from ..api.needs import has_min_score
-from ..io.labels import read_labels
+from ..io.label_tables import read_labels
 from ..output.tables import how_to_list_more
 from ..stats.counts import parse_grouping
 from ..support.errors import ShapegrepError

@@ -18,7 +18,7 @@ from ..io.options import FileOptions, Reading
 from ..model.moments import time_writer
 from ..model.pattern import Sketch, sketch
 from ..model.series import Series
-from ..output.records import plain_time
+from ..output.exports import plain_time
 from ..support.errors import ShapegrepError
 from . import options
 from .groups import reads_files, typer_option

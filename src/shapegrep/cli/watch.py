@@ -81,7 +81,7 @@ def watch(
     relay = _Relay(feed, reading, watcher, log=options.get("log", False))
     result_type = Anomalies if is_anomaly(shape) else Matches
     try:
-        found = report_live(relay.results(), form, result_type.later_fields)
+        found = report_live(relay.results(), form, result_type.column_groups)
     finally:
         for reason, lines in relay.skipped_lines().items():
             tell(f"skipped {count(lines, 'line')} {reason}")
@@ -153,7 +153,9 @@ class _Relay:
         if len(values) <= 1 and not (is_first or reading.is_grouped or reading.kept):
             yield self._watcher.push(values.squeeze().tolist(), None if times is None else times[0])
             return
-        block = replace(self._feed.head, values=values, times=times).parted(reading.kept)
+        block = replace(self._feed.head, values=values, times=times).split_extra_columns(
+            reading.kept
+        )
         if not reading.each:
             yield self._watcher.push(block, key=keys)
         elif keys:

@@ -7,14 +7,19 @@ import numpy as np
 from ..model.durations import format_seconds
 from ..support.errors import ShapegrepError
 from ..support.rounding import TOLERANCE
-from .tape import Tape
+from .concatenation import Concatenation
 
 # A window needs so many samples to have a shape to speak of.
 MIN_SHAPE_SAMPLES = 4
 
 
 def lengths_to_try(
-    data: Tape, *, ratio: float, default_shortest: float, default_windows: int, min_windows: int
+    data: Concatenation,
+    *,
+    ratio: float,
+    default_shortest: float,
+    default_windows: int,
+    min_windows: int,
 ) -> list[float]:
     """A geometric grid of lengths, within the user's duration if there is one.
 
@@ -48,14 +53,14 @@ def lengths_to_try(
     return [first, *(length for length in others if _disjoint_windows(data, length) >= needed)]
 
 
-def _disjoint_windows(data: Tape, length: float) -> int:
+def _disjoint_windows(data: Concatenation, length: float) -> int:
     """How many windows of a length fit into the data without overlapping."""
     firsts, lasts = data.pieces(length)
     piece_lengths = data.block.positions(lasts) - data.block.positions(firsts) + 1
     return int(((piece_lengths + TOLERANCE) // length).sum())
 
 
-def _check_room(data: Tape, length: float, needed: int) -> None:
+def _check_room(data: Concatenation, length: float, needed: int) -> None:
     """Raise unless the data holds the `needed` number of windows of a length."""
     room = _disjoint_windows(data, length)
     if room >= needed:
@@ -75,7 +80,7 @@ def _check_room(data: Tape, length: float, needed: int) -> None:
     )
 
 
-def _format_length(data: Tape, length: float) -> str:
+def _format_length(data: Concatenation, length: float) -> str:
     if not data.by_time:
         return f"{length:,.0f} rows"
     elapsed = (length - 1) * data.source.axis.step

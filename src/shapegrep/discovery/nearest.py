@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.neighbours import LANES, nearest_in_groups
+from ..kernels.nearest import LANES, nearest_in_groups
 from ..model.series import Array
 from ..support.scratch import aligned
 

@@ -98,7 +98,7 @@ class Alignment:
             >>> alignment = sg.dtw.align([0, 2, 0], [0, 0, 3, 0])
             >>> figure = alignment.plot("aligned.png", names=("Monday", "Tuesday"))
         """
-        from ..plot.alignment import plot_alignment
+        from ..plot.alignment_figure import plot_alignment
 
         return plot_alignment(self, names, path)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..io.options import Reading
 from ..io.view import View
 from ..model.query import QuerySet
-from ..sources.opening import open_data
+from ..sources.open_data import open_data
 from ..support.errors import ShapegrepError, in_file
 from ..support.pool import Pool
 from ..support.progress import Report

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.corners import CornerTemplate
-from ..kernels.pips import PipTemplate
+from ..kernels.corner_fit import CornerTemplate
+from ..kernels.pip_fit import PipTemplate
 from ..matchers.matcher import Sieve
 from ..model.conditions import Tally, Tests, parse_rules
 from ..model.expressions import Quantity
@@ -98,7 +98,7 @@ class Filters:
         return self.user_tests.quantities
 
     @property
-    def need_rows(self) -> bool:
+    def needs_rows(self) -> bool:
         """Whether a test or a message may ask for a window's times, rows or other columns."""
         if self.user_tests.prefilters or self.rules.functions:
             return True

@@ -19,7 +19,7 @@ from .scan import Selected, scan
 from .scanner import Scanner
 
 # A series with more samples than this gains more from a threshold of its own than from a pack.
-LONGEST_MEMBER = 1 << 13
+MAX_ROWS_FOR_BEST_OF_EACH = 1 << 13
 # The guess comes from about this many series.
 _SAMPLED_MEMBERS = 24
 # It comes from at most this share of all the series.

@@ -11,10 +11,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..kernels.pips import Line
-from ..kernels.summaries import EXTREMES, MOMENTS, TREND, TURNS, starts_before
-from ..model.evaluation import Interval
+from ..kernels.pip_fit import Line
+from ..kernels.window_statistics import EXTREMES, MOMENTS, TREND, TURNS, starts_before
 from ..model.expressions import Quantity
+from ..model.operators import Interval
 from ..model.series import Array, Series
 from ..scoring.pips import PipFit
 from ..scoring.summaries import summaries

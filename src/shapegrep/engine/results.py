@@ -9,7 +9,7 @@ import numpy as np
 from ..matchers.matcher import Matcher
 from ..model.conditions import Tally
 from ..model.durations import format_seconds
-from ..model.match import Context, FloatTrueOnlyAtOne, Match, context_rows
+from ..model.match import Context, FloatTrueOnlyAtOne, Match, context_margin
 from ..model.methods import PIP
 from ..model.moments import time_writer
 from ..model.notes import Note, NoteKind
@@ -79,7 +79,7 @@ def _contexts(series: Series, firsts: Array, lasts: Array, least_margin: int) ->
 
     Unless a window is huge its samples are copied, so that they outlive the caller's buffer.
     """
-    margins = np.maximum(context_rows(firsts, lasts), least_margin)
+    margins = np.maximum(context_margin(firsts, lasts), least_margin)
     leads = np.minimum(margins, firsts)
     sizes = lasts - firsts + 1
     spans = np.array([firsts - leads, lasts + margins, leads, sizes]).T.tolist()

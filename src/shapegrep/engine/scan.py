@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.windows import SKIP_REASONS
+from ..kernels.window_limits import SKIP_REASONS
 from ..matchers.matcher import Matcher, Threshold
 from ..model.conditions import Tally
 from ..model.series import Array
@@ -171,7 +171,7 @@ class Scan:
     ) -> Generator[Candidates, None, None]:
         """Have the workers find the chunks' candidates. The results come in the chunks' order."""
         needs_rows = any(
-            filters.need_rows or (filters.rules and self.source.head.others)
+            filters.needs_rows or (filters.rules and self.source.head.others)
             for filters in self.scanner.filters
         )
         tasks = (

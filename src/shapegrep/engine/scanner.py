@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.records import NoiseFloors
-from ..kernels.windows import SKIP_REASONS, count_skipped
+from ..kernels.window_limits import SKIP_REASONS, count_skipped
 from ..matchers.choice import matcher_for
 from ..matchers.matcher import Matcher, Threshold
 from ..model.conditions import Tally

@@ -16,8 +16,8 @@ from ..model.series import Series
 from ..scoring.lengths import MAX_STEPS, AxisChoice, choose_axis
 from ..scoring.plan import LONGEST_UNSUMMED, Plan
 from ..sources.axis import Axis
-from ..sources.opening import Member
-from ..sources.packed import LONGEST_MEMBER
+from ..sources.open_data import Member
+from ..sources.packed import MAX_PACKED_ROWS
 from ..sources.source import Source
 from ..support.pool import Pool
 from ..support.progress import Report, part_of
@@ -81,7 +81,7 @@ class Searcher:
             pack, unpacked = _split_off_pack(job, entries, wanted, pool)
             batches = [pack] if pack else []
             for entry in unpacked:
-                if len(members) > 1 and entry.size <= LONGEST_MEMBER:
+                if len(members) > 1 and entry.size <= MAX_PACKED_ROWS:
                     singles.append((job, entry))
                 else:
                     batches.append([entry])
@@ -171,7 +171,7 @@ def _split_off_pack(
     job: Job, entries: list[Entry], wanted: Wanted, pool: Pool
 ) -> tuple[list[Entry], list[Entry]]:
     """The entries that are to be scanned together as a pack, which may be none, and the rest."""
-    longest = packs.LONGEST_MEMBER if wanted.top_per_series else LONGEST_MEMBER
+    longest = packs.MAX_ROWS_FOR_BEST_OF_EACH if wanted.top_per_series else MAX_PACKED_ROWS
     pack = [entry for entry in entries if entry.size <= longest]
     if len(pack) < 2 or not job.can_pack(pool):
         return [], entries

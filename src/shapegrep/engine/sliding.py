@@ -10,7 +10,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..kernels.pips import PipTemplate
+from ..kernels.pip_fit import PipTemplate
 from ..model.conditions import Tally
 from ..model.match import Match
 from ..model.outline import Outline

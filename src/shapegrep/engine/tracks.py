@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.pips import Line
+from ..kernels.pip_fit import Line
 from ..model.arrays import read_only
 from ..model.series import GIVEN, Array, Series
 from ..scoring.pips import as_line

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.corners import CornerTemplate
+from ..kernels.corner_fit import CornerTemplate
 from ..kernels.records import Stretch
 from ..model.conditions import quantities_in
 from ..model.methods import DTW
@@ -69,7 +69,7 @@ class WholeShape(NamedTuple):
     @property
     def guides_probes(self) -> bool:
         """Whether a probe that fails must be kept from hiding one that passes."""
-        return self.legs is not None and self.legs.escape_probes
+        return self.legs is not None and self.legs.can_escape_probes
 
     def look_ahead(self, longest: float) -> float:
         """How many samples after a window of up to that length may matter."""

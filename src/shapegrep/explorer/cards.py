@@ -66,6 +66,6 @@ def _thinned_line(shares: Array, values: Array) -> Fields:
     return {"x": shares[kept].round(4).tolist(), "y": values[kept].astype(float).tolist()}
 
 
-def plain(values: Array) -> list[float | None]:
+def json_numbers(values: Array) -> list[float | None]:
     """Return numbers as JSON can hold them, with None for any that is not finite."""
     return list(np.where(np.isfinite(values), values, None))  # type: ignore[call-overload]

@@ -12,9 +12,9 @@ from typing import Any
 from ..api.learn import LearnOptions, learn
 from ..api.matches import Matches
 from ..api.search import search
-from ..engine.cut import LOWEST_CUT
+from ..fit.threshold import LOWEST_CUT
 from ..model.durations import parse_length
-from ..model.learned import Learned
+from ..model.learned_pattern import Learned
 from ..model.methods import DTW, PIP
 from ..model.pattern import (
     MAX_EXAMPLES,

@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from ..output.records import as_json
+from ..output.exports import as_json
 from ..support.errors import ShapegrepError
 from .fields import for_the_page
 from .session import ACTIONS, Session

@@ -12,11 +12,11 @@ from ..model.notes import NoteKind, note_kind
 from ..model.pattern import Sketch
 from ..model.saving import as_json
 from ..model.series import Array
-from ..output.records import as_csv, match_records
+from ..output.exports import as_csv, match_records
 from ..output.tables import format_score, remarks
 from ..support.errors import ShapegrepError
 from . import suggestions
-from .cards import cards_of, plain, span_of
+from .cards import cards_of, json_numbers, span_of
 from .chart import Chart
 from .dataset import Dataset
 from .fields import Fields, ends_in, field_of, for_the_page, text_in
@@ -99,7 +99,7 @@ class Session:
         start, stop = sorted(ends_in(fields))
         pixels = min(max(field_of(fields, "pixels", int), 1), _MOST_PIXELS)
         places, values = chart.line(start, stop, pixels)
-        return {"x": places.tolist(), "y": plain(values)}
+        return {"x": places.tolist(), "y": json_numbers(values)}
 
     def range(self, fields: Fields) -> Fields:
         """The texts that name the ends of a range."""
@@ -164,7 +164,7 @@ class Session:
 
     def chance(self, fields: Fields) -> Fields:
         """The p-value of each match."""
-        return {"p": plain(self._chance(fields, "chance"))}
+        return {"p": json_numbers(self._chance(fields, "chance"))}
 
     def outcomes(self, fields: Fields) -> Fields:
         """What followed the matches."""
@@ -181,8 +181,8 @@ class Session:
                 None if np.isnan(change) else outcomes.written(change) for change in changes
             ],
             "paths": outcomes.paths[np.isfinite(changes)][:_BEST_CARDS].tolist(),
-            "median": plain(outcomes.matched_fan[2]),
-            "fan": [plain(quantile) for quantile in outcomes.baseline_fan],
+            "median": json_numbers(outcomes.matched_fan[2]),
+            "fan": [json_numbers(quantile) for quantile in outcomes.baseline_fan],
         }
 
     def csv(self, fields: Fields) -> Fields:

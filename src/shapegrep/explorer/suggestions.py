@@ -6,7 +6,7 @@ from ..api.motifs import motifs
 from ..io.view import View
 from ..model.notes import NoteKind, note_kind
 from ..model.series import Groups, Series
-from ..output.motifs import typical
+from ..output.motif_table import typical
 from ..output.tables import format_score
 from ..support.progress import Report
 from .cards import cards_of

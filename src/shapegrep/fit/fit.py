@@ -8,7 +8,7 @@ from ..engine.places import surroundings_of
 from ..model.match import Context, Cut
 from ..model.query import Query, QuerySet
 from ..model.series import Series
-from ..sources.opening import Member
+from ..sources.open_data import Member
 from ..sources.source import Source
 from ..support.pool import Pool
 from .models import with_models

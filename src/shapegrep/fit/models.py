@@ -8,10 +8,10 @@ from ..model.match import Context
 from ..model.pattern import Sketch
 from ..model.query import Query, QuerySet
 from ..model.series import Series, deviation
-from ..scoring.days import whole_day_lengths
+from ..scoring.learned_model.days import whole_day_lengths
+from ..scoring.learned_model.training import TrainingWindows
 from ..scoring.plan import Plan
 from ..scoring.shape import BASE_RESOLUTION, Shape
-from ..scoring.training import TrainingWindows
 from ..sources.axis import Axis
 from ..support.pool import Pool
 from .sampler import Sampler, usual_length
@@ -80,7 +80,7 @@ def _first_part(context: Context, share: float) -> Context:
     steps = max(round(share * (context.size - 1)), 1)
     part = context._replace(size=steps + 1)
     # The rest of a lone example must not pass for the surroundings of its first part.
-    return Context.alone(part.own) if context.is_alone else part
+    return Context.alone(part.window) if context.is_alone else part
 
 
 def _counter_examples(query: Query) -> list[Context]:

@@ -13,7 +13,7 @@ from ..model.series import Series, are_same_kind
 from ..scoring.lengths import choose_axis
 from ..scoring.plan import Plan
 from ..sources.axis import Axis
-from ..sources.opening import Member
+from ..sources.open_data import Member
 from ..sources.sample import Sample, sample_of, spread_over
 
 # A series is left out if its usual step differs from the median one by this ratio or more, since

@@ -17,17 +17,36 @@ from ..engine.scan import scan
 from ..engine.scanner import Scanner
 from ..matchers.learned import LearnedMatcher
 from ..model.arrays import read_only
-from ..model.learned import Model
+from ..model.learned_pattern import Model
 from ..model.series import Array
-from ..scoring.background import Background, background_of, invented_background
-from ..scoring.default import PatternScorer
-from ..scoring.features import VIEWS, Describer, bins_for, looks_around, units_of, views_of
-from ..scoring.fitting import Fitter, squared_distances
-from ..scoring.learned import LEAST_DISTANCE, LearnedScorer, length_factors, scores_of, with_warping
+from ..scoring.dtw import never_cancelled
+from ..scoring.learned_model.background import Background, background_of, invented_background
+from ..scoring.learned_model.features import (
+    VIEWS,
+    Describer,
+    bins_for,
+    looks_around,
+    units_of,
+    views_of,
+)
+from ..scoring.learned_model.fitting import Fitter, squared_distances
+from ..scoring.learned_model.strays import stray_examples
+from ..scoring.learned_model.terms import (
+    LEAST_DISTANCE,
+    FeatureScorer,
+    length_factors,
+    scores_of,
+    with_warping,
+)
+from ..scoring.learned_model.training import (
+    TrainingSet,
+    TrainingWindows,
+    most_deceptive,
+    training_set,
+)
 from ..scoring.plan import Plan
 from ..scoring.shape import BASE_RESOLUTION
-from ..scoring.strays import stray_examples
-from ..scoring.training import TrainingSet, TrainingWindows, most_deceptive, training_set
+from ..scoring.shape_cost import PatternScorer
 from ..sources.sample import Sample, spread_over
 from ..support.pool import Pool
 
@@ -108,7 +127,7 @@ class SelfTrainer:
         copies, *to_avoid = self._training
         if not any(map(len, to_avoid)):
             return model
-        costs_of = LearnedScorer(model).costs_of
+        costs_of = FeatureScorer(model).costs_of
         framings = [most_deceptive(framed, costs_of(framed)) for framed in to_avoid]
         self._training = TrainingSet(copies, *framings)
         return fitted(self._training)
@@ -127,7 +146,7 @@ class SelfTrainer:
 
         features = self._describer.features(background.averages_of(table, self.first_model.bins))
         costs = 1 / np.maximum(table["score"], 1e-9) - 1
-        return Shortlist(features, costs / LearnedScorer(self.first_model).costs_of(features))
+        return Shortlist(features, costs / FeatureScorer(self.first_model).costs_of(features))
 
     def foreign_views(self, shortlist: Shortlist) -> set[str]:
         """The views in which the examples resemble nothing in the data, such as their units."""
@@ -140,7 +159,7 @@ class SelfTrainer:
         """The model after all rounds of self-training."""
         model = self.first_model
         for count in ROUNDS:
-            costs = shortlist.fixed_factors * LearnedScorer(model).costs_of(shortlist.features)
+            costs = shortlist.fixed_factors * FeatureScorer(model).costs_of(shortlist.features)
             matches = shortlist.features[np.argsort(costs, kind="stable")[:count]]
             trust = MOST_TRUST / count * _reciprocity(model, matches, shortlist.features)
             model = self._fitter.model(self._training, matches, trust)
@@ -155,14 +174,13 @@ class SelfTrainer:
             return np.empty(0)
         lengths = self._plan.own_lengths[self._trusted]
         shapes = read_only(np.hstack([shape.averaged(BASE_RESOLUTION) for shape, _ in examples]))
-        never_cancelled = np.zeros(1, np.int64)
         costs = []
         for index in spread_over(len(examples), MOST_HELD_OUT):
             others = np.delete(np.arange(len(examples)), index)
             model = self._fitter.model(self._training.with_only(others), matches, trust)
             dtw = PatternScorer(self._plan, examples[index], BASE_RESOLUTION).dtw
-            warp = dtw.costs(shapes, others * dtw.points, never_cancelled).min() / (2 * dtw.size)
-            cost = LearnedScorer(model).costs_of(self._training.like[[index]])
+            warp = dtw.costs(shapes, others * dtw.points, never_cancelled()).min() / dtw.score_unit
+            cost = FeatureScorer(model).costs_of(self._training.like[[index]])
             cost *= length_factors(lengths[[index]], lengths[others])
             costs.append(with_warping(model, cost, warp))
         return scores_of(np.concatenate(costs))

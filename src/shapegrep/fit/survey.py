@@ -11,16 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.cut import (
-    LOWEST_CUT,
-    RUNNERS_UP,
-    Ranked,
-    count_beyond_noise,
-    count_to_valley,
-    cut_after,
-    examples_agree,
-)
-from ..engine.memory import count_recognised, remembered
 from ..engine.results import matches_in
 from ..engine.scan import scan
 from ..engine.scanner import Scanner
@@ -29,12 +19,22 @@ from ..model.match import Cut, Match, Memory
 from ..model.query import Query, QuerySet
 from ..model.series import Array, Series
 from ..model.windows import joined, ranked, shifted
-from ..scoring.background import background_of
+from ..scoring.learned_model.background import background_of
 from ..scoring.plan import Plan
 from ..sources.noise import noise_like
 from ..sources.sample import Sample
 from ..support.pool import Pool
+from .recognition import count_recognised, remembered
 from .sampler import Sampler, usual_length
+from .threshold import (
+    LOWEST_CUT,
+    RUNNERS_UP,
+    Ranked,
+    count_beyond_noise,
+    count_to_valley,
+    cut_after,
+    examples_agree,
+)
 
 # This is the cut of examples when the data is too short to hold a single window.
 CUT_WITH_NO_DATA = 0.9

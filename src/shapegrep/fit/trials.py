@@ -7,7 +7,7 @@ from ..engine.ranking import Wanted
 from ..engine.searcher import Searcher
 from ..model.query import QuerySet
 from ..model.series import Series
-from ..sources.opening import Member
+from ..sources.open_data import Member
 from ..sources.source import MemorySource
 from ..support.pool import Pool
 from ..support.progress import quietly

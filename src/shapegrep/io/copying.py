@@ -17,8 +17,8 @@ from ..support.pool import read_ahead
 from .raw_arrays import RawArrays, RawColumn
 from .tables.codes import CodeSurvey, MissingCodes, total_surveys
 from .tables.table_parser import TableParser
-from .times.order import order_notes, rows_parted, sorted_and_averaged
-from .times.stamps import FIT_ROWS, Stamps
+from .times.order import count_spread_rows, order_notes, sorted_and_averaged
+from .times.stamps import STAMP_FIT_ROWS, Stamps
 
 # Each piece may have notes on its own cells. They are dropped once the file has this many.
 _MOST_NOTES = 8
@@ -128,7 +128,7 @@ class _TimeCleaner:
             # Rows that share the last stamp wait for the next piece, which may hold more of them.
             ready = _rows_before_last_stamp(waiting)
             # The first rows wait until there are enough to show how coarse the stamps are.
-            fewest = FIT_ROWS if self._stamps is None else 1
+            fewest = STAMP_FIT_ROWS if self._stamps is None else 1
             if ready >= fewest:
                 yield self._without_repeats(waiting.between(0, ready - 1), is_last=False)
                 waiting = waiting.between(ready, len(waiting) - 1)
@@ -150,7 +150,7 @@ class _TimeCleaner:
             self._stamps = Stamps.of(piece.times, piece.values)
         times = piece.times if self._merge else self._stamps.spread(piece.times, is_first, is_last)
         averaged = sorted_and_averaged(replace(piece, times=times))
-        self._spread_rows += rows_parted(piece.times, times)
+        self._spread_rows += count_spread_rows(piece.times, times)
         self.averaged_rows += len(piece) - len(averaged)
         return averaged
 

@@ -15,7 +15,7 @@ import polars as pl
 
 from ..model.series import Array, Series, are_same_kind
 from ..support.errors import ShapegrepError
-from .formats.dialects import SPACES, requoted, split
+from .formats.dialects import SPACES, split, with_double_quotes
 from .formats.text import Dialect, plain_line
 from .formats.text_tables import COMMENT
 from .options import Reading
@@ -208,7 +208,7 @@ class _RowSplitter:
 
     def rows(self, lines: list[str]) -> list[Row]:
         """A row for each line but the comments. One with text beyond its last cell is malformed."""
-        data_lines = [requoted(line) for line in lines if not line.startswith(COMMENT)]
+        data_lines = [with_double_quotes(line) for line in lines if not line.startswith(COMMENT)]
         width = self.width
         rows = []
         for _, row in _split_each(data_lines, self.separator):

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from ..support.errors import ShapegrepError
-from .formats.offsets import fixed_offset_scope
+from .formats.fixed_offsets import fixed_offset_scope
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

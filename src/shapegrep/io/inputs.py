@@ -15,7 +15,7 @@ import numpy as np
 from ..model.arrays import as_numbers
 from ..model.series import Groups, Series
 from ..support.errors import ShapegrepError
-from .arrays import as_times, without_markers
+from .array_input import as_times, without_markers
 from .forks import uses_polars
 from .options import Columns, FileOptions, Reading
 from .tables.codes import with_codes_judged_by_whole

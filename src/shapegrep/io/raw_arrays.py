@@ -11,7 +11,7 @@ import numpy as np
 
 from ..model.arrays import as_numbers
 from ..model.series import Array, Series
-from .arrays import without_markers
+from .array_input import without_markers
 
 
 @dataclass(frozen=True)

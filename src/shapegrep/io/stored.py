@@ -44,7 +44,7 @@ _SURVEY_ROWS = 1 << 21
 _ORDER_PROBES = 17
 
 
-class NeedsCopy(Exception):
+class CannotReadInPlace(Exception):
     """The file is too large to read whole, and cannot be read in pieces where it lies."""
 
 
@@ -82,7 +82,7 @@ def open_stored(
         The series, and its first sample, which bears the notes. None if it is better read whole.
 
     Raises:
-        NeedsCopy: If the file cannot be read in pieces where it lies.
+        CannotReadInPlace: If the file cannot be read in pieces where it lies.
     """
     with reported(path):
         file_format = format_of(path)
@@ -113,18 +113,18 @@ def open_stored(
         with reported(path):
             surveys = _survey_codes(opened.raw, bounds) if reading.seeks_codes else []
     codes = MissingCodes.judge(surveys, head.names)
-    head = replace(head, notes=head.notes + codes.notes).parted(opened.kept)
+    head = replace(head, notes=head.notes + codes.notes).split_extra_columns(opened.kept)
     if view.log or bounds.lead < bounds.first:
         head = head.altered(head.values)  # The view alters each piece, and the head must match.
     return Viewed(replace(file, codes=codes), view, bounds), head
 
 
 def _check_order(file: Stored) -> None:
-    """Raise `NeedsCopy` unless the times seem to rise, since a range is found by bisection."""
+    """Raise `CannotReadInPlace` unless times seem to rise, as ranges are found by bisection."""
     rows = np.unique(np.linspace(0, file.size - 1, _ORDER_PROBES, dtype=int)).tolist()
     times = np.concatenate([file.times(row, row + 1) for row in rows])
     if not rises(times):
-        raise NeedsCopy
+        raise CannotReadInPlace
 
 
 def _survey_codes(raw: Stored, bounds: Bounds) -> list[CodeSurvey]:
@@ -165,12 +165,12 @@ class _File:
         with self._checked_read():
             piece = self.raw.between(first, last)
         piece = replace(piece, values=self.codes.removed_from(piece.values))
-        return with_even_times(piece, self.reading, first).parted(self.kept)
+        return with_even_times(piece, self.reading, first).split_extra_columns(self.kept)
 
     def values(self, first: int, stop: int) -> Array:
         with self._checked_read():
             values = self.codes.removed_from(self.raw.values(first, stop))
-        return Series(values).parted(self.kept).values
+        return Series(values).split_extra_columns(self.kept).values
 
     def times(self, first: int, stop: int) -> Array:
         if self.reading.period:
@@ -213,7 +213,7 @@ def _open_text(path: Path, reading: Reading, folder: Path | None) -> _OpenedFile
         if parser is None:
             return None
         if folder is None:
-            raise NeedsCopy
+            raise CannotReadInPlace
         return _open_copy(parser, folder)
 
 
@@ -255,7 +255,7 @@ def _open_in_place(parser: TableParser, path: Path, row_count: int) -> _OpenedFi
     roles = parser.roles
     has_text = any(column.is_text for column in roles.numeric + roles.times)
     if has_text or len(roles.times) > 1:
-        raise NeedsCopy
+        raise CannotReadInPlace
 
     first_rows = Table(parser.table.frame.head(HEAD_ROWS))
     cells = parser.fetch(first_rows)

@@ -9,7 +9,7 @@ from ..model.durations import Length
 from ..model.moments import time_writer
 from ..model.series import GIVEN, Array, Series, Stored
 from ..support.errors import ShapegrepError, quoted
-from .times.spans import Samples, Unfit, first_within, last_present, samples_between
+from .times.spans import Samples, UnfitSpanEnd, first_within, last_present, samples_between
 
 # A screen looks at most this many rows before its earliest end, which spares it most of a huge
 # file.
@@ -56,7 +56,7 @@ class View:
         """Where the view lies in a series. If that is nowhere, it keeps one hidden sample."""
         try:
             first, stop = samples_between(self.since, self.until, data)
-        except Unfit as example:
+        except UnfitSpanEnd as example:
             raise ShapegrepError(
                 f"{self._range_options()} does not fit this data: "
                 f"write it as text, like '{example}' or '100rows'"

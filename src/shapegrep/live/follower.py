@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..io.arrays import as_times
+from ..io.array_input import as_times
 from ..io.options import Reading
 from ..io.times.order import check_times
 from ..io.times.timing import with_even_times

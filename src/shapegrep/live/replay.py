@@ -24,9 +24,9 @@ from ..model.series import Array, Series
 from ..model.windows import joined, shifted
 from ..sources.axis import Axis
 from ..sources.chunks import Chunk, cut_ends
-from ..sources.live import FIT_SAMPLES, LiveSource
 from ..sources.packed import PackedSource
 from ..sources.source import MemorySource, grouped
+from ..sources.stream_buffer import FIT_SAMPLES, LiveSource
 from ..support.frozen import changed
 from ..support.pool import Pool
 from ..support.progress import Report

@@ -20,7 +20,7 @@ from ..model.series import Array, Series
 from ..model.windows import NO_CANDIDATES, joined, shifted
 from ..sources.axis import Axis
 from ..sources.chunks import Chunk, LengthGroup, cut_ends, reach_of
-from ..sources.live import History, LiveSource
+from ..sources.stream_buffer import History, LiveSource
 from ..support.pool import Pool
 
 # A stream searches at the latest once it holds this many samples, which bounds its memory.

@@ -17,7 +17,7 @@ from ..model.series import Array, Series, tick_size, ticks_between
 from ..model.windows import END, NO_CANDIDATES, clear_of, joined, ranked
 from ..sources.axis import Axis
 from ..sources.chunks import LengthGroup
-from ..sources.live import LiveSource
+from ..sources.stream_buffer import LiveSource
 from ..support.rounding import JITTER
 from .scans import least_span
 

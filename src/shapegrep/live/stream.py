@@ -9,7 +9,7 @@ from ..model.conditions import Tally
 from ..model.match import Match
 from ..model.series import Array, Series
 from ..model.windows import shifted
-from ..sources.live import LiveSource
+from ..sources.stream_buffer import LiveSource
 from ..support.frozen import changed
 from .scans import MOST_ROWS_AT_ONCE, LiveScan
 from .selectors import Decisions, LiveSelector

@@ -22,7 +22,7 @@ from ..model.series import Array, Series
 from ..scoring.lengths import choose_axis, longest_of
 from ..scoring.plan import Plan
 from ..sources.axis import Axis
-from ..sources.live import LiveSource
+from ..sources.stream_buffer import LiveSource
 from ..support.pool import Pool
 from .scans import ChunkScan, EndScan
 from .selectors import DeadlineSelector, SettlingSelector

@@ -2,11 +2,11 @@
 
 from ..model.methods import PIP
 from ..scoring.plan import Plan
-from .default import DefaultMatcher
 from .exact import ExactMatcher
 from .learned import LearnedMatcher
 from .matcher import Matcher
 from .pips import PipMatcher
+from .shapes import DefaultMatcher
 
 
 def matcher_for(plan: Plan) -> Matcher:

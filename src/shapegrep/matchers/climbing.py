@@ -2,7 +2,7 @@
 
 A climb starts on the samples nearest a probe's ends. It moves both ends while the cost falls, and
 cuts its step when it cannot, down to one sample. The probe's effort says how far it goes with that.
-`kernels/climb/probes.py` has the details, and this module feeds that kernel and gathers its output.
+`kernels/climb/from_probes.py` has the details, and this module calls that kernel.
 
 A climb leaves each probe on the window where it stopped, by writing into the probes' arrays.
 """
@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.climb.areas import TERMS
-from ..kernels.climb.probes import climb_probes
-from ..kernels.climb.records import (
+from ..kernels.climb.from_probes import climb_probes
+from ..kernels.climb.state import (
     CLIMBER,
     COHORT,
     MOST_PER_PROBE,
@@ -29,8 +29,8 @@ from ..kernels.climb.records import (
 )
 from ..kernels.records import Limits
 from ..model.series import Array
-from ..scoring.default import PatternScorer
 from ..scoring.dtw import DtwScorer, dtw_template
+from ..scoring.shape_cost import PatternScorer
 from ..sources.blocks import Block
 from ..support.scratch import Scratch
 

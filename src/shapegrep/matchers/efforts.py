@@ -17,9 +17,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..kernels.climb.records import SPREADS, STANDS, VARIES
+from ..kernels.climb.state import SPREADS, STANDS, VARIES
 from ..model.series import Array
-from ..scoring.peaks import Field, neighbour_radii, nesting_radii
+from .peaks import ProbeField, neighbour_radii, nesting_radii
 
 # A perfect probe would have to be beaten by this much score for its rival to be clearly better.
 RIVAL_MARGIN = 0.12
@@ -30,7 +30,7 @@ SUPPRESSED = STANDS - 1
 
 # A rule test takes probes whose costs are in units of the score. It gives a mask of those that lie
 # on a window which the query's filters reject.
-RuleTest: TypeAlias = Callable[[Field], Array]
+RuleTest: TypeAlias = Callable[[ProbeField], Array]
 
 
 class Competition:
@@ -53,12 +53,12 @@ class Competition:
         furthest = (1 + radius) * longest - (grid + grid[:, None]) / 2
         self._nesting_radii = np.minimum(nesting_radii(grid), furthest)
 
-    def efforts(self, field: Field, is_hopeful: Array) -> Array:
+    def efforts(self, field: ProbeField, is_hopeful: Array) -> Array:
         """Each probe's effort, in a search with no rules. Only hopeful probes get any."""
         return self._efforts(field, is_hopeful, np.zeros(len(is_hopeful)))
 
     def efforts_under_rules(
-        self, field: Field, is_hopeful: Array, is_copy: Array, fails_rules: RuleTest
+        self, field: ProbeField, is_hopeful: Array, is_copy: Array, fails_rules: RuleTest
     ) -> Array:
         """Each probe's effort, in a search with rules. Only hopeful probes get any."""
         # A probe that costs more than every hopeful one can suppress none of them.
@@ -83,7 +83,7 @@ class Competition:
         # No probe gets less than it would without rules, so a rule loses no match that passes it.
         return np.asarray(np.maximum(without_rules, efforts_given(failures)))
 
-    def _efforts(self, field: Field, is_hopeful: Array, failures: Array) -> Array:
+    def _efforts(self, field: ProbeField, is_hopeful: Array, failures: Array) -> Array:
         """Each probe's effort. `failures` has 1 for a probe that the rules reject, and else 0."""
         is_peak = field.peaks(
             self._grid, self._neighbour_radii, among=is_hopeful, other_costs=failures

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.climb.records import Scored
-from ..kernels.cost.exact import score_starts
+from ..kernels.climb.state import Scored
+from ..kernels.cost.full_resolution import score_starts
 from ..kernels.lanes import DOUBLE_LANES
 from ..kernels.records import Limits
-from ..kernels.windows import GAP_FLOOR, GAP_SHARE, NO_WINDOW
+from ..kernels.window_limits import GAP_FLOOR, GAP_SHARE, NO_WINDOW
 from ..model.arrays import read_only
 from ..model.series import Array, Series
 from ..model.windows import joined

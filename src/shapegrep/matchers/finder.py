@@ -8,20 +8,20 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..kernels.climb.records import STANDS, Probes, Scored
+from ..kernels.climb.state import STANDS, Probes, Scored
 from ..kernels.cost.rescore import settle_windows
-from ..kernels.windows import NO_WINDOW
+from ..kernels.window_limits import NO_WINDOW
 from ..model.methods import DTW
 from ..model.series import Array
-from ..scoring.default import needs_rescoring
-from ..scoring.peaks import Field
 from ..scoring.plan import Plan
 from ..scoring.shape import BASE_RESOLUTION
+from ..scoring.shape_cost import needs_rescoring
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
 from .climbing import Climber, Climbs
 from .grid import length_grid
 from .matcher import Sieve, Threshold
+from .peaks import ProbeField
 from .probes import ChosenProbes, Prober
 
 # Each length of the grid is this many of a window's bins longer than the last. Warping covers that.
@@ -137,7 +137,7 @@ class Finder:
             copies.efforts[:] = STANDS
         return aligned
 
-    def _fails_rules(self, block: Block, passes: Sieve, probes: Field) -> Array:
+    def _fails_rules(self, block: Block, passes: Sieve, probes: ProbeField) -> Array:
         """A mask of the probes that lie on a window which the filters reject.
 
         The probes' costs are in units of the score.

@@ -13,14 +13,14 @@ from functools import cached_property
 import numpy as np
 
 from ..kernels.climb.moves import REACH_SHARE
-from ..kernels.climb.records import Scored
+from ..kernels.climb.state import Scored
 from ..model.series import Array
-from ..scoring.default import PatternScorer
-from ..scoring.features import CONTEXT
 from ..scoring.learned_model.copies import CopyScorer
+from ..scoring.learned_model.features import CONTEXT
 from ..scoring.learned_model.scorer import ModelScorer
 from ..scoring.plan import Plan
 from ..scoring.shape import BASE_RESOLUTION
+from ..scoring.shape_cost import PatternScorer
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk, LengthGroup
 from .climbing import Climber

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.climb.records import CLIMBS, STANDS, Probes
+from ..kernels.climb.state import CLIMBS, STANDS, Probes
 from ..kernels.line import Runs
 from ..model.series import Array
-from ..scoring.features import CONTEXT
+from ..scoring.learned_model.features import CONTEXT
 from ..scoring.learned_model.scorer import ModelScorer
-from ..scoring.peaks import Field, neighbour_radii
 from ..scoring.plan import Plan
 from ..sources.blocks import Block, averages_of
 from ..sources.chunks import Chunk
 from .grid import length_grid
 from .matcher import Threshold
+from .peaks import ProbeField, neighbour_radii
 from .pinned import Ends, ProbeLayout, scales_of
 
 # This many probes start within one length. Features are coarse enough to bridge the steps between.
@@ -128,20 +128,20 @@ class ModelProber:
 
     def _cheap_probes(
         self, block: Block, runs: _ProbeRuns, max_cost: float, cancelled: Array
-    ) -> Field:
+    ) -> ProbeField:
         """The probes of all runs that cost at most `max_cost`, in order."""
         bins_per_run = runs.counts * len(block.stretch.values) * self._stride
         batch_numbers = np.cumsum(bins_per_run) // _BINS_PER_BATCH
         batch_starts = 1 + np.flatnonzero(np.diff(batch_numbers))
 
-        fields = [Field(np.empty(0), np.empty(0, np.int64), np.empty(0), np.empty(0))]
+        fields = [ProbeField(np.empty(0), np.empty(0, np.int64), np.empty(0), np.empty(0))]
         for batch in np.split(np.arange(len(runs.counts)), batch_starts):
             if cancelled[0]:
                 break
             fields.append(self._cheap_probes_of_batch(block, runs.take(batch), max_cost))
-        return Field(*(np.concatenate(columns) for columns in zip(*fields, strict=True)))
+        return ProbeField(*(np.concatenate(columns) for columns in zip(*fields, strict=True)))
 
-    def _cheap_probes_of_batch(self, block: Block, runs: _ProbeRuns, max_cost: float) -> Field:
+    def _cheap_probes_of_batch(self, block: Block, runs: _ProbeRuns, max_cost: float) -> ProbeField:
         # With its context a probe is two lengths long, so a run covers more cells than it has
         # probes. The runs' bins lie end to end, and are scored as if a probe started at every cell.
         covered_cells = runs.counts + 2 * PROBES_PER_LENGTH - 1
@@ -167,7 +167,9 @@ class ModelProber:
         run_indices = run_indices[is_kept]
         cells = runs.first_cells[run_indices] + indices_in_run[is_kept]
         starts = cells * (runs.lengths / PROBES_PER_LENGTH)[run_indices]
-        return Field(runs.lengths[run_indices], runs.parts[run_indices], starts, costs[is_kept])
+        return ProbeField(
+            runs.lengths[run_indices], runs.parts[run_indices], starts, costs[is_kept]
+        )
 
 
 class PinnedModelProber:

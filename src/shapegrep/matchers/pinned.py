@@ -16,11 +16,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.climb.records import CLIMBS, STANDS, Probes
+from ..kernels.climb.state import CLIMBS, STANDS, Probes
 from ..kernels.line import Runs
-from ..kernels.pinned import START, Cells, list_starts, settle_starts
+from ..kernels.pinned_starts import START, Cells, list_starts, settle_starts
 from ..kernels.records import Limits, Stretch
-from ..kernels.windows import NO_WINDOW
+from ..kernels.window_limits import NO_WINDOW
 from ..model.arrays import read_only
 from ..model.series import Array
 from ..sources.blocks import Block, averages_of

@@ -10,14 +10,14 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from ..kernels.climb.records import CLIMBS, STANDS, VARIES, Probes, Scored
+from ..kernels.climb.state import CLIMBS, STANDS, VARIES, Probes, Scored
 from ..kernels.records import Z_NORMALIZE
 from ..model.arrays import read_only
 from ..model.series import Array
-from ..scoring.default import PatternScorer, needs_rescoring
 from ..scoring.dtw import DtwScorer, never_cancelled
 from ..scoring.plan import Plan
 from ..scoring.shape import Shape
+from ..scoring.shape_cost import PatternScorer, needs_rescoring
 from ..sources.blocks import Block
 from .climbing import Climber, Climbs
 from .gates import Gate, ProbeTemplate

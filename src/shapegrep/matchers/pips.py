@@ -9,16 +9,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..kernels.climb.pips import MOST_PER_START, STARTS_PER_LENGTH, climb_pips
-from ..kernels.climb.records import CLIMBS, TRIED, Scored
+from ..kernels.climb.by_pips import MOST_PER_START, STARTS_PER_LENGTH, climb_pips
+from ..kernels.climb.state import CLIMBS, TRIED, Scored
 from ..kernels.cost.rescore import clip_windows
-from ..kernels.pips import Line
-from ..kernels.windows import NO_WINDOW
+from ..kernels.pip_fit import Line
+from ..kernels.window_limits import NO_WINDOW
 from ..model.methods import DTW, PIP
 from ..model.series import Array
 from ..model.windows import distinct
 from ..scoring.dtw import STEP_PENALTY, DtwScorer
-from ..scoring.peaks import Field
 from ..scoring.pips import PipFit, PipScorer, as_line, line_of_block, pip_samples, pip_work
 from ..scoring.plan import Plan
 from ..scoring.shape import BASE_RESOLUTION
@@ -30,6 +29,7 @@ from .finder import BINS_PER_SCALE
 from .gates import PROBE_SHARE
 from .grid import in_groups, length_grid
 from .matcher import Matcher, Sieve, Threshold
+from .peaks import ProbeField
 from .pinned import Ends
 from .pinned_finder import PinnedProber
 from .probes import Prober
@@ -86,7 +86,7 @@ class PipMatcher(Matcher):
         best = hopeful.take(hopeful.efforts == CLIMBS)
         # The kernel finds each window's last sample from its length, which must not fall short.
         lengths = block.positions(best.lasts) - block.positions(best.firsts) + TOLERANCE
-        probes = Field(lengths, best.parts, best.starts, best.min_costs)
+        probes = ProbeField(lengths, best.parts, best.starts, best.min_costs)
         line = line_of_block(block, self.plan.step)
         found = self._climb(block, line, probes, best.firsts, threshold.cancelled)
         return self._scorer.table(block, Scored.joined(found))
@@ -118,7 +118,7 @@ class PipMatcher(Matcher):
         shape = self.plan.shape
         return PinnedProber(self.plan, shape, self._window_dtw, PIP_GATE_GAIN, self._gate_slack)
 
-    def _starts(self, chunk: Chunk, block: Block, threshold: Threshold) -> tuple[Field, Array]:
+    def _starts(self, chunk: Chunk, block: Block, threshold: Threshold) -> tuple[ProbeField, Array]:
         """The chunk's hopeful probes, and the first sample of each.
 
         A probe's cost here is the least that its gate lets through.
@@ -138,7 +138,7 @@ class PipMatcher(Matcher):
         return probes.take(kept), firsts[kept]
 
     def _climb(
-        self, block: Block, line: Line, probes: Field, firsts: Array, cancelled: Array
+        self, block: Block, line: Line, probes: ProbeField, firsts: Array, cancelled: Array
     ) -> list[Scored]:
         """The windows that the climbs from some probes stand on, if their gates let them through.
 

@@ -15,19 +15,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.climb.records import CLIMBS, Probes
-from ..kernels.probes import Bounds
+from ..kernels.climb.state import CLIMBS, Probes
+from ..kernels.probe_costs import Bounds
 from ..kernels.records import Limits
 from ..model.series import Array
 from ..scoring.dtw import DtwScorer
-from ..scoring.lattice import LatticeScorer
 from ..scoring.learned_model.copies import FURTHEST_COPY
-from ..scoring.peaks import Field, neighbour_radii
 from ..scoring.shape import Shape
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
 from .efforts import SUPPRESSED, Competition, RuleTest
 from .gates import Gate, ProbeTemplate
+from .lattice import LatticeScorer
+from .peaks import ProbeField, neighbour_radii
 
 # The gate has this gain, since moving the ends of a noisy window lowers its cost by up to so much.
 GATE_GAIN = 1.5
@@ -65,7 +65,7 @@ class _ScoredProbes(NamedTuple):
     """
 
     grid: Array
-    field: Field
+    field: ProbeField
     rigid_costs: Array
     is_copy: Array
     is_in_chunk: Array
@@ -153,7 +153,7 @@ class Prober:
 
     def all_hopeful(
         self, chunk: Chunk, block: Block, gate: Gate, max_cost: float, cancelled: Array
-    ) -> Field:
+    ) -> ProbeField:
         """All probes that let `max_cost` through, each with the least cost that it lets through."""
         bounds = Bounds(most=gate.max_probe_cost(max_cost), copy=math.inf)
         field, _ = self._lattice.cheapest(chunk, block, self._limits, bounds, cancelled)

@@ -9,12 +9,12 @@ are also candidates with a margin clipped off, at a slightly higher cost.
 
 import numpy as np
 
-from ..kernels.climb.records import CLIMBS, STANDS, Probes, Scored
+from ..kernels.climb.state import CLIMBS, STANDS, Probes, Scored
 from ..kernels.cost.rescore import clip_windows, settle_windows
-from ..kernels.windows import NO_WINDOW
+from ..kernels.window_limits import NO_WINDOW
 from ..model.series import Array
-from ..scoring.learned import clipped_costs
 from ..scoring.learned_model.scorer import ModelScorer
+from ..scoring.learned_model.terms import clipped_costs
 from ..scoring.pips import ALL_POINTS_UP_TO
 from ..scoring.plan import Plan
 from ..sources.blocks import Block

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from ..kernels.climb.records import CLIMBS, Probes, Scored
+from ..kernels.climb.state import CLIMBS, Probes, Scored
 from ..model.series import Array
 from ..model.windows import distinct
-from ..scoring.default import PatternScorer, combined_costs, contrasted_costs
 from ..scoring.plan import Plan
+from ..scoring.shape_cost import PatternScorer, combined_costs, contrasted_costs
 from ..sources.blocks import Block
 from ..sources.chunks import reach_of
 from .climbing import Climber, Climbs

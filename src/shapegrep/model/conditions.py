@@ -128,7 +128,7 @@ def check_quantities(quantities: Iterable[Quantity], series: Series) -> None:
             )
 
 
-def one_at_a_time(*groups: object) -> list[list[Any]]:
+def with_shared_lock(*groups: object) -> list[list[Any]]:
     """Each group of tests as a list, with one lock around all the functions in any of them.
 
     Workers are threads, and a user's function need not be safe to call from several at once.

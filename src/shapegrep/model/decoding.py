@@ -17,7 +17,7 @@ from pydantic import BeforeValidator, Field, TypeAdapter
 
 from ..support.errors import ShapegrepError, listed, number_within, quoted
 from .durations import Length, LengthKind
-from .learned import FEATURES_VERSION, Learned, Model
+from .learned_pattern import FEATURES_VERSION, Learned, Model
 from .match import Context, Memory
 from .methods import DTW, PIP
 from .pattern import MAX_EXAMPLES, MAX_PATTERNS, AnyOf, Sketch, sketch
@@ -231,7 +231,7 @@ Members: TypeAlias = Annotated[ListOf[Member], _at_most(MAX_EXAMPLES, "examples"
 # The learned model
 
 # A window of so many bins has so many octaves. This and `_feature_count` restate the layout of
-# `scoring/features.py`, which lies in a higher layer, for the present `FEATURES_VERSION`.
+# `scoring/learned_model/features.py`, in a higher layer, for the present `FEATURES_VERSION`.
 _OCTAVES = {32: 3, 64: 4, 128: 5}
 
 
@@ -389,7 +389,7 @@ class PatternEntry(Entry):
 
 
 def _without_context(member: Sketch | Context) -> Sketch | Series:
-    return member if isinstance(member, Sketch) else member.own
+    return member if isinstance(member, Sketch) else member.window
 
 
 def _in_context(member: Sketch | Context) -> Context:

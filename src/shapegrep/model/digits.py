@@ -3,7 +3,7 @@
 import math
 
 
-def to_digits_of(number: float, height: float) -> str:
+def format_to_scale_of(number: float, height: float) -> str:
     """Write a number with as many decimals as would show three significant digits of `height`."""
     if not 0 < height < math.inf:
         return f"{number:g}"

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..support.errors import ShapegrepError
 from .durations import Length
-from .learned import FEATURES_VERSION, Learned, Model
+from .learned_pattern import FEATURES_VERSION, Learned, Model
 from .match import Context, Memory
 from .pattern import AnyOf, Sketch
 from .series import Array

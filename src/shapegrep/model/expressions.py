@@ -1,7 +1,7 @@
 """Parses expressions like `p3 > p1 and t1 < 20min`, which are checked and never executed.
 
 Python's parser reads the text. A checker then copies the tree, refuses whatever is outside a small
-grammar, and replaces each name by a `Quantity`. `evaluation.py` evaluates the copy.
+grammar, and replaces each name by a `Quantity`. `operators.py` evaluates the copy.
 """
 
 import ast
@@ -16,7 +16,7 @@ import numpy as np
 
 from ..support.errors import ShapegrepError, quoted, suggestion
 from .durations import ROW_UNITS, Length, unit_seconds
-from .evaluation import (
+from .operators import (
     ARITHMETIC,
     COMPARISONS,
     UNARY_FUNCTIONS,

@@ -54,12 +54,12 @@ class Context(NamedTuple):
         return len(self.series) == self.size
 
     @property
-    def own(self) -> Series:
+    def window(self) -> Series:
         """The window, without its margins."""
         return self.series.between(self.lead, self.lead + self.size - 1)
 
 
-def context_rows(first: Any, last: Any) -> Any:
+def context_margin(first: Any, last: Any) -> Any:
     """Return the size of each margin of a window's context, where the series is long enough.
 
     `first` and `last` are the window's end samples, as two numbers or as two arrays.
@@ -136,7 +136,7 @@ class Match:
     @cached_property
     def window(self) -> Series:
         """The match's samples."""
-        return self.context.own
+        return self.context.window
 
     @property
     def rows(self) -> Array:
@@ -284,7 +284,7 @@ class MatchList(Sequence[Match]):
         min_score: The lowest score that was wanted, or the cut that was chosen.
         cut: How the lowest score was chosen, if it was automatic.
         is_cut_short: Whether the default `top` was reached, so that there may be more matches.
-        later_fields: The groups of columns that this class of result exports.
+        column_groups: The groups of columns that this class of result exports.
         nouns: What one match and several are called, in tables and pictures.
     """
 
@@ -297,7 +297,7 @@ class MatchList(Sequence[Match]):
     min_score: float | None = None
     cut: Cut | None = None
     is_cut_short: bool = False
-    later_fields: ClassVar[ColumnGroup] = ColumnGroup.COMMON
+    column_groups: ClassVar[ColumnGroup] = ColumnGroup.COMMON
     nouns: ClassVar[tuple[str, str]] = ("match", "matches")
 
     @property

@@ -84,7 +84,7 @@ class Sketch:
             >>> sg.load_pattern("peak.shape")
             <Learned pattern: like 1>
         """
-        from .learned import Learned
+        from .learned_pattern import Learned
 
         Learned((self,)).save(path)
 
@@ -243,7 +243,7 @@ class FirstUse:
 
 def checked_examples(like: Any, unlike: Any = ()) -> Examples:
     """Gather examples and counter-examples, each given as one pattern or as a list of them."""
-    examples = Examples(as_members("like", like), as_members("unlike", unlike))
+    examples = Examples(as_pattern_tuple("like", like), as_pattern_tuple("unlike", unlike))
     if not examples.like:
         raise ShapegrepError("`like` needs at least one example")
     if len(examples.like) + len(examples.unlike) > MAX_EXAMPLES:
@@ -251,7 +251,7 @@ def checked_examples(like: Any, unlike: Any = ()) -> Examples:
     return examples
 
 
-def as_members(name: str, given: Any) -> tuple[Any, ...]:
+def as_pattern_tuple(name: str, given: Any) -> tuple[Any, ...]:
     """One pattern or a list of them, as a tuple. `name` is the argument that gave them."""
     members = (given,) if _is_single_pattern(given) else tuple(given)
     # A learned pattern is a subclass of `Examples`, and may be a member.
@@ -259,7 +259,7 @@ def as_members(name: str, given: Any) -> tuple[Any, ...]:
         raise ShapegrepError(f"`{name}` must be a list of patterns, as in [first, second]")
     for member in members:
         if _is_pair_of_scalars(member):
-            raise pair_error(*member)
+            raise two_samples_error(*member)
     return members
 
 
@@ -278,7 +278,7 @@ def _is_pair_of_scalars(member: Any) -> bool:
     return len(member) == 2 and all(np.ndim(end) == 0 for end in member)
 
 
-def pair_error(first: Any, last: Any) -> ShapegrepError:
+def two_samples_error(first: Any, last: Any) -> ShapegrepError:
     """The error for an example of two samples, which has no shape but a line's."""
     if isinstance(first, Real) and isinstance(last, Real):
         span = f"{first:.15g}..{last:.15g}"

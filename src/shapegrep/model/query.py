@@ -12,7 +12,7 @@ from typing import Any
 from .conditions import Rule, Tests
 from .durations import Duration, Length
 from .expressions import Quantity
-from .learned import Learned, Model
+from .learned_pattern import Learned, Model
 from .match import Context
 from .methods import DTW, PIP
 from .pattern import Sketch

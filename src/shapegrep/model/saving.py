@@ -14,7 +14,7 @@ from typing import Any
 from ..support.errors import ShapegrepError, quoted, whole_number
 from ..support.temporary import write_atomically
 from .encoding import encode
-from .learned import Learned
+from .learned_pattern import Learned
 from .pattern import AnyOf
 
 # Every saved pattern has this text under the key "format".

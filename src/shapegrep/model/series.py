@@ -166,7 +166,7 @@ class Series(NDArrayOperatorsMixin):
             return self.names.index(channel)
         return 0 if channel is None else channel
 
-    def parted(self, names: Iterable[str]) -> "Series":
+    def split_extra_columns(self, names: Iterable[str]) -> "Series":
         """The series with its last channels moved to `others`, one under each of the `names`."""
         extra_names = list(names)
         if not extra_names:

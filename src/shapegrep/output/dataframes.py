@@ -17,7 +17,7 @@ from ..model.match import Match, MatchList
 from ..model.moments import in_utc
 from ..model.schema import ColumnGroup, ResultColumn, ValueKind, columns_in
 from ..model.series import Array, Key, Series
-from .records import corner_columns
+from .exports import corner_columns
 
 # The type of each kind of column whose type does not depend on the data.
 _FIXED_TYPES: dict[ValueKind, Any] = {
@@ -43,7 +43,7 @@ def polars_frame(matches: MatchList, corners: bool, any_key: str | None = None) 
     `any_key` is the key of any series that was searched. With no matches, it alone shows the type
     of the column of keys.
     """
-    groups = matches.later_fields
+    groups = matches.column_groups
     if matches and matches[0].known_at is not None:
         groups |= ColumnGroup.ALERT
 

@@ -10,7 +10,7 @@ from html import escape
 
 import numpy as np
 
-from ..model.digits import to_digits_of
+from ..model.digits import format_to_scale_of
 from ..model.durations import format_seconds
 from ..model.match import Match, MatchList, Measure
 from ..model.moments import TimeWriter, time_writer
@@ -224,7 +224,7 @@ def _format_measure(measure: Measure, height: Measure) -> str:
     """Write a measure to three digits of the match's height, for each of the first channels."""
     numbers = measure if isinstance(measure, tuple) else (measure,)
     heights = height if isinstance(height, tuple) else (height,)
-    return " ".join(map(to_digits_of, numbers[:_MAX_CHANNELS_IN_CELL], heights))
+    return " ".join(map(format_to_scale_of, numbers[:_MAX_CHANNELS_IN_CELL], heights))
 
 
 def format_score(score: float) -> str:

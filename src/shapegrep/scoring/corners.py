@@ -1,14 +1,14 @@
 """Finds the samples of a window that line up with a pattern's corners.
 
 A pattern's *corners* are a sketch's points, or an example's own PIPs. DTW says roughly where each
-falls in a window, and `kernels/corners.py` then takes the sample that sticks out furthest there.
+falls in a window, and `kernels/corner_fit.py` then takes the sample that sticks out furthest there.
 """
 
 from functools import partial
 
 import numpy as np
 
-from ..kernels.corners import CornerTemplate, CornerWork, find_corners
+from ..kernels.corner_fit import CornerTemplate, CornerWork, find_corners
 from ..kernels.lanes import DOUBLE_LANES
 from ..kernels.records import Stretch
 from ..model.methods import DTW

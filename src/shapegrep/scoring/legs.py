@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..kernels.records import Stretch
-from ..kernels.summaries import EXTREMES
+from ..kernels.window_statistics import EXTREMES
 from ..model.series import Array
 from .shape import LEAST_LEG, Shape
 from .summaries import summaries_of_values
@@ -86,7 +86,7 @@ class Legs:
         return self.shares <= BRIEF_LEG * (1 + 1e-9)
 
     @property
-    def escape_probes(self) -> bool:
+    def can_escape_probes(self) -> bool:
         """Whether a probe can fit the sketch well without its legs, and so must be tested too."""
         return bool(self.is_brief.any() or len(self.rests))
 

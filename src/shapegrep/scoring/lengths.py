@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.windows import GAP_FLOOR, GAP_SHARE
+from ..kernels.window_limits import GAP_FLOOR, GAP_SHARE
 from ..model.conditions import check_quantities
 from ..model.durations import Length, parse_length
 from ..model.pattern import NEAR_OWN_LENGTH, Sketch

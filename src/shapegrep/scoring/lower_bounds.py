@@ -11,8 +11,8 @@ import numpy as np
 
 from ..kernels.lanes import SINGLE_LANES
 from ..kernels.records import Scaling, Template, Workspace
-from ..kernels.screen.bounds import Groups
 from ..kernels.screen.cascade import screen_offsets
+from ..kernels.screen.lower_bounds import Groups
 from ..kernels.screen.tile import MAX_SHIFT, MAX_SPREAD_ERROR, SINGLE_EPSILON, Tile
 from ..model.series import Array
 from ..support.scratch import Scratch, aligned

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.corners import CornerTemplate
+from ..kernels.corner_fit import CornerTemplate
 from ..model.match import Match
 from ..model.outline import PatternLine
 from ..model.series import Array

@@ -3,14 +3,22 @@
 A window is reduced to as many PIPs as the pattern has. It passes if their rank correlation with the
 pattern's, Spearman's rho, is over the method's threshold. Its cost then says how far its PIPs lie
 from the pattern's, and its samples from the line through them. The arithmetic is in
-`kernels/pips.py`, and this module puts patterns and samples into the form that it takes.
+`kernels/pip_fit.py`, and this module puts patterns and samples into the form that it takes.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.pips import MEMO_SIZE, SEGMENT, Line, PipTemplate, PipWork, fit_windows, whole_pips
+from ..kernels.pip_fit import (
+    MEMO_SIZE,
+    SEGMENT,
+    Line,
+    PipTemplate,
+    PipWork,
+    fit_windows,
+    whole_pips,
+)
 from ..model.arrays import read_only
 from ..model.methods import DISTANCES, PIP
 from ..model.series import Array

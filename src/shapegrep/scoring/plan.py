@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.records import Limits
-from ..kernels.windows import GAP_FLOOR, GAP_SHARE
+from ..kernels.window_limits import GAP_FLOOR, GAP_SHARE
 from ..model.methods import DTW, PIP
 from ..model.outline import Outline, PatternLine
 from ..model.pattern import Sketch

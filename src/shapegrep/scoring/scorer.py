@@ -6,7 +6,7 @@ A search works in *costs*, which are 0 for a perfect match and grow without limi
 
 from abc import ABC, abstractmethod
 
-from ..kernels.climb.records import Scored
+from ..kernels.climb.state import Scored
 from ..model.series import Array
 from ..model.windows import candidates
 from ..sources.blocks import Block

@@ -1,12 +1,12 @@
 """Statistics of many ranges of a line's samples, each in constant time.
 
-A `kind` is one of those in `kernels/summaries.py`, which says what its two statistics are.
+A `kind` is one of those in `kernels/window_statistics.py`, which says what its two statistics are.
 """
 
 import numpy as np
 
-from ..kernels.pips import Line
-from ..kernels.summaries import summarize
+from ..kernels.pip_fit import Line
+from ..kernels.window_statistics import summarize
 from ..model.series import Array
 from .pips import as_line
 

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernels.records import Limits, Stretch
-from ..kernels.summaries import EXTREMES
+from ..kernels.window_statistics import EXTREMES
 from ..model.pattern import Sketch
 from ..model.series import Array
 from ..model.windows import candidates

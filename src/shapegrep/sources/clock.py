@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..io.times.stamps import Stamps, advanced, steps_of, usual_step, wraps_of
+from ..io.times.stamps import Stamps, advanced, steps_of, usual_step, wrap_periods
 from ..model.series import Array, Series, are_same_kind, joined_series, ticks_between
 from ..support.errors import ShapegrepError
 from ..support.rounding import JITTER
@@ -156,7 +156,7 @@ class Clock:
         assert block.times is not None
         assert self._usual_step is not None
         previous = self._last_reading if len(self._last_reading) else block.times[:1]
-        wraps = wraps_of(np.append(previous, block.times), self._usual_step)
+        wraps = wrap_periods(np.append(previous, block.times), self._usual_step)
         wrapped_ticks = self._wrapped_ticks + wraps.cumsum()
         self._last_reading = block.times[-1:].copy()
         self._wrapped_ticks = wrapped_ticks[-1]

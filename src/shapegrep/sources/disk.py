@@ -147,7 +147,7 @@ def open_on_disk(
     removes. Workers elsewhere read their own pieces, so for them even a small file stays on disk.
     """
     from ..io.copying import OutOfOrder  # Loads Polars.
-    from ..io.stored import NeedsCopy, open_stored  # Loads Polars.
+    from ..io.stored import CannotReadInPlace, open_stored  # Loads Polars.
 
     def open_in_pieces(copy_folder: Path | None) -> DiskSource | None:
         is_read_remotely = pool.is_remote and copy_folder is None
@@ -160,12 +160,12 @@ def open_on_disk(
             readers = pool if stored.is_shared else Pool(pool.size)
             time_axis = MarkedAxis.of_stored(stored, PIECE_ROWS // 2, readers)
             if time_axis is None:
-                raise NeedsCopy
+                raise CannotReadInPlace
         return DiskSource(stored, head, Axis(stored.size), time_axis)
 
-    with suppress(NeedsCopy):
+    with suppress(CannotReadInPlace):
         return open_in_pieces(copy_folder=None)
-    with suppress(NeedsCopy, OutOfOrder):
+    with suppress(CannotReadInPlace, OutOfOrder):
         return open_in_pieces(cleanup.enter_context(temporary_folder()))
     task = f"{quoted(os.fspath(path))} is not in time order, so reading it"
     check_fits(task, 4 * path.stat().st_size, "sort it first")

@@ -9,7 +9,7 @@ from .axis import Axis, PackAxis
 from .source import Excerpt, MemorySource, grouped
 
 # A series with more samples than this is searched alone, rather than in a pack.
-LONGEST_MEMBER = 1 << 18
+MAX_PACKED_ROWS = 1 << 18
 
 
 class PackedSource(MemorySource):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..io.times.spans import Samples
 from ..kernels.records import Limits, NoiseFloors
-from ..model.match import context_rows
+from ..model.match import context_margin
 from ..model.series import Array, Series
 from .axis import Axis
 from .blocks import NO_FLOORS, Block, load
@@ -117,7 +117,7 @@ class Source(ABC):
         for ranks in grouped(table["first"] // _EXCERPT_ROWS, table["first"]):
             firsts = table["first"][ranks]
             lasts = table["last"][ranks]
-            margins = context_rows(firsts, lasts)
+            margins = context_margin(firsts, lasts)
             first = max(int((firsts - margins).min()), 0)
             stop = min(int((lasts + margins).max()) + 1, self.axis.size)
             piece = self.load(first, stop, in_full=True)

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.surrogates import accumulate
+from ..kernels.autoregression import accumulate
 from ..model.series import Array, Series
 from .volatility import (
     PASSES,

@@ -84,7 +84,7 @@ class KernelDensity:
 
 def window_variances(values: Array, window: int) -> Array:
     """The sample variance of every run of `window` values."""
-    from ..kernels.summaries import MOMENTS  # This import loads Numba.
+    from ..kernels.window_statistics import MOMENTS  # This import loads Numba.
     from ..scoring.pips import as_line
     from ..scoring.summaries import summaries
 

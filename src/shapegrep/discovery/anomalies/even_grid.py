@@ -6,7 +6,7 @@ import numpy as np
 
 from ...model.series import Array
 from ...support.rounding import TOLERANCE
-from ..tape import Tape
+from ..concatenation import Concatenation
 from .signals import Signal, number_pieces
 from .views import BINS
 from .window_sets import Pieces, Windows
@@ -29,13 +29,13 @@ class EvenGrid:
             normal.
     """
 
-    data: Tape
+    data: Concatenation
     signals: list[Signal]
     slots: Array
     may_be_odd: Array
 
     @classmethod
-    def of(cls, data: Tape, may_be_odd: Array) -> "EvenGrid":
+    def of(cls, data: Concatenation, may_be_odd: Array) -> "EvenGrid":
         """The grid of some data. Here `may_be_odd` has an entry for each of the data's samples."""
         block = data.block
         steps = np.diff(block.positions(np.arange(len(block)))).astype(float)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...engine.results import make_matches
-from ...model.digits import to_digits_of
+from ...model.digits import format_to_scale_of
 from ...model.match import Match
 from ...model.outline import Outline, PatternLine
 from ...model.series import Array, Series
@@ -28,7 +28,7 @@ _ODDITIES = {
 }
 
 
-class Stretch(NamedTuple):
+class Excerpt(NamedTuple):
     """The rows from `first` to `last` of a series as it was searched, and that series' key."""
 
     series: Series
@@ -38,8 +38,8 @@ class Stretch(NamedTuple):
 
 
 def anomaly_match(
-    odd: Stretch,
-    normal: Stretch,
+    odd: Excerpt,
+    normal: Excerpt,
     channel: int,
     view: View,
     score: float,
@@ -79,7 +79,7 @@ def _channel_label(series: Series, channel: int) -> str | int | None:
     return series.names[channel] if len(series.names) == channel_count else channel
 
 
-def _bare_match(stretch: Stretch, outline: Outline) -> Match:
+def _bare_match(stretch: Excerpt, outline: Outline) -> Match:
     """A match with the stretch's window and context, and nothing about its oddity."""
     firsts = np.array([stretch.first])
     lasts = np.array([stretch.last])
@@ -87,7 +87,7 @@ def _bare_match(stretch: Stretch, outline: Outline) -> Match:
     return match
 
 
-def _outline(odd: Stretch, normal: Stretch, view: View, by_time: bool, log: bool) -> Outline:
+def _outline(odd: Excerpt, normal: Excerpt, view: View, by_time: bool, log: bool) -> Outline:
     """The normal stretch as a line. A like shape at another level is moved to meet the odd one."""
     normal_window = normal.series.between(normal.first, normal.last)
     odd_window = odd.series.between(odd.first, odd.last)
@@ -101,7 +101,7 @@ def _outline(odd: Stretch, normal: Stretch, view: View, by_time: bool, log: bool
     return replace(outline, lines=(PatternLine(shares, usual, is_sketch=False),))
 
 
-def _description(match: Match, odd: Stretch, channel: int, view: View) -> str:
+def _description(match: Match, odd: Excerpt, channel: int, view: View) -> str:
     """The words for what was seen in the odd stretch, and for what is normal."""
     assert match.normal
     seen = _present_values(match.window, channel)
@@ -173,7 +173,7 @@ def _present_values(series: Series, channel: int) -> Array:
     return np.asarray(series.columns[series.is_present, channel], float)
 
 
-def _values_beside(odd: Stretch, channel: int, width: int) -> list[Array]:
+def _values_beside(odd: Excerpt, channel: int, width: int) -> list[Array]:
     """The values in the user's own units, on each side of a stretch that has any."""
     series = odd.series.as_given()
     before = series.between(max(odd.first - width, 0), odd.first - 1)
@@ -191,10 +191,10 @@ def _mean_move(stretches: list[Array]) -> float:
 
 
 def _format(number: float) -> str:
-    return to_digits_of(float(number), abs(float(number)))
+    return format_to_scale_of(float(number), abs(float(number)))
 
 
 def _format_pair(seen: float, usual: float) -> tuple[str, str]:
     """Two numbers, with enough digits to show how they differ."""
     difference = abs(float(seen) - float(usual))
-    return to_digits_of(float(seen), difference), to_digits_of(float(usual), difference)
+    return format_to_scale_of(float(seen), difference), format_to_scale_of(float(usual), difference)

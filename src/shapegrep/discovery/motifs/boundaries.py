@@ -17,9 +17,9 @@ from ...model.series import Array, deviation
 from ...sources.blocks import averages_of
 from ...sources.sample import spread_over
 from ...support.rounding import ROUNDING
-from ..groups import Group
+from ..concatenation import Concatenation
 from ..length_grid import MIN_SHAPE_SAMPLES
-from ..tape import Tape
+from .motif_sets import MotifSet
 
 # A shape is trivial if it lies within this distance of a straight line or of a single jump.
 TRIVIAL_DISTANCE = 0.025
@@ -52,7 +52,7 @@ _MAX_OVERLAID = 32
 _INSIDE = slice(_MARGIN, _MARGIN + _BINS)
 
 
-def with_fitted_ends(data: Tape, motif_set: Group) -> Group:
+def with_fitted_ends(data: Concatenation, motif_set: MotifSet) -> MotifSet:
     """The same occurrences, as far as they agree, and neither overlap nor pass the limits."""
     shortest = _shortest_length(data)
     for _ in range(MAX_FITS):
@@ -83,7 +83,7 @@ def with_fitted_ends(data: Tape, motif_set: Group) -> Group:
     return _in_single_cycles(data, motif_set)
 
 
-def is_trivial(data: Tape, motif_set: Group) -> bool:
+def is_trivial(data: Concatenation, motif_set: MotifSet) -> bool:
     """Whether all that the set's windows have in common is a straight line, or a single jump."""
     windows = _overlay(data, motif_set, _median_length(data, motif_set))[:, :, _INSIDE]
     centred = windows - windows.mean(axis=2, keepdims=True)
@@ -109,16 +109,16 @@ def distances_to_trivial(shapes: Array, bins: int) -> Array:
     return np.asarray(np.maximum(1 - correlations.max(axis=1), 0))
 
 
-def _shortest_length(data: Tape) -> float:
+def _shortest_length(data: Concatenation) -> float:
     return max(data.limits.shortest, 2 * MIN_SHAPE_SAMPLES)
 
 
-def _median_length(data: Tape, motif_set: Group) -> float:
+def _median_length(data: Concatenation, motif_set: MotifSet) -> float:
     lengths = data.block.positions(motif_set.lasts) - data.block.positions(motif_set.firsts)
     return float(np.median(lengths))
 
 
-def _short_spacing(motif_set: Group, length: float) -> float:
+def _short_spacing(motif_set: MotifSet, length: float) -> float:
     """The lower quartile of the distances from each window's start to the next, in usual steps."""
     samples_apart = np.diff(np.sort(motif_set.firsts))
     steps_per_sample = length / np.median(motif_set.lasts - motif_set.firsts)
@@ -126,14 +126,16 @@ def _short_spacing(motif_set: Group, length: float) -> float:
     return spacing
 
 
-def _piece_bounds(data: Tape, motif_set: Group, length: float) -> tuple[Array, Array]:
+def _piece_bounds(data: Concatenation, motif_set: MotifSet, length: float) -> tuple[Array, Array]:
     """The positions at which the gapless piece around each window starts and ends."""
     piece_firsts, piece_lasts = data.pieces(length)
     pieces = piece_lasts.searchsorted(motif_set.firsts)
     return data.block.positions(piece_firsts[pieces]), data.block.positions(piece_lasts[pieces])
 
 
-def _moved(data: Tape, motif_set: Group, length: float, shift: float, new_length: float) -> Group:
+def _moved(
+    data: Concatenation, motif_set: MotifSet, length: float, shift: float, new_length: float
+) -> MotifSet:
     """The set with its starts shifted and a new length. Each window stays within its piece."""
     block = data.block
     lows, highs = _piece_bounds(data, motif_set, length)
@@ -144,7 +146,7 @@ def _moved(data: Tape, motif_set: Group, length: float, shift: float, new_length
     return motif_set._replace(firsts=np.minimum(firsts, lasts), lasts=lasts)
 
 
-def _overlay(data: Tape, motif_set: Group, length: float) -> Array:
+def _overlay(data: Concatenation, motif_set: MotifSet, length: float) -> Array:
     """The bins in and around some of the set's windows, as (channels, windows, bins)."""
     block = data.block
     overlaid = motif_set.take(np.array(spread_over(len(motif_set.firsts), _MAX_OVERLAID)))
@@ -217,7 +219,7 @@ def _best_bins(gains: Array, min_bins: float, max_bins: float) -> range | None:
     return None
 
 
-def _in_single_cycles(data: Tape, motif_set: Group) -> Group:
+def _in_single_cycles(data: Concatenation, motif_set: MotifSet) -> MotifSet:
     """The set with its windows cut up, if each holds several cycles of a rhythm."""
     length = _median_length(data, motif_set)
     if length <= 0:

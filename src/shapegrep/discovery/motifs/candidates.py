@@ -16,9 +16,9 @@ import numpy as np
 from ...model.series import Array
 from ...sources.sample import spread_over
 from ...support.rounding import ROUNDING
-from ..groups import DISTANCE_FLOOR
 from ..nearest import Points, squared_distances
 from ..tasks import Cancellation
+from .motif_sets import DISTANCE_FLOOR
 from .null_model import noise_like
 from .subsequences import MAX_DISTANCE, VALUES_PER_BATCH, Subsequences
 

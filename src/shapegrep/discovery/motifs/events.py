@@ -11,7 +11,7 @@ The thresholds were chosen on the "tune" splits of benchmarks/discovery_quality.
 import numpy as np
 
 from ...model.series import Array
-from ...scoring.features import (
+from ...scoring.learned_model.features import (
     Describer,
     bins_for,
     units_of,
@@ -21,8 +21,8 @@ from ...scoring.features import (
 )
 from ...sources.blocks import Block
 from ...sources.sample import spread_over
-from ..groups import Group, set_qualities
-from ..tape import Tape
+from ..concatenation import Concatenation
+from .motif_sets import MotifSet, set_qualities
 from .segmentation import Events, find_events
 
 # At most so many events are compared with each other.
@@ -40,7 +40,7 @@ LENGTH_WEIGHT = 0.5
 _RANDOM_WINDOWS = 256
 
 
-def event_sets(data: Tape) -> list[Group]:
+def event_sets(data: Concatenation) -> list[MotifSet]:
     """A set for each event that has any like it. There are none if the series has no rests."""
     events = find_events(data)
     if events is None:
@@ -65,7 +65,7 @@ def event_sets(data: Tape) -> list[Group]:
         size = min(1 + neighbour_count, size_limits[event])
         members = events.take(nearest_first[event, :size])
         quality = float(qualities[event].max())
-        sets.append(Group(members.firsts, members.lasts, quality, is_seed=True))
+        sets.append(MotifSet(members.firsts, members.lasts, quality, is_seed=True))
     return sets
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from ...model.series import Array, Series
 from ...sources.noise import noise_for
-from ..groups import DISTANCE_FLOOR
 from ..tasks import Cancellation
 from .distance_profiles import distances_to_noise
+from .motif_sets import DISTANCE_FLOOR
 from .subsequences import Subsequences
 
 # Each run of noise is so many window lengths long, and is made from as long a stretch of the data.

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator
 
 from ...support.pool import Pool
 from ...support.progress import Report
-from ..groups import Claims, Group
+from ..concatenation import Concatenation
 from ..length_grid import lengths_to_try
-from ..tape import Tape
 from ..tasks import Cancellation, running
 from .boundaries import is_trivial, with_fitted_ends
 from .events import event_sets
+from .motif_sets import Claims, MotifSet
 from .rhythms import rhythm_sets
 from .sliding_sets import SlidingSearch, SlidingSet
 from .subsequences import WindowGrid
@@ -28,7 +28,9 @@ DEFAULT_LENGTH_RATIO = 1.3
 DURATION_LENGTH_RATIO = 1.15
 
 
-def best_groups(data: Tape, claims: Claims, pool: Pool, report: Report) -> Iterator[Group]:
+def propose_motif_sets(
+    data: Concatenation, claims: Claims, pool: Pool, report: Report
+) -> Iterator[MotifSet]:
     """Yield the sets of rhythms, then those of events, and then those of sliding windows.
 
     The caller adds to the `claims` between one set and the next, and each set is the best that
@@ -55,7 +57,7 @@ def best_groups(data: Tape, claims: Claims, pool: Pool, report: Report) -> Itera
             yield proposal
 
 
-def _best_first(motif_sets: list[Group], claims: Claims) -> Iterator[Group]:
+def _best_first(motif_sets: list[MotifSet], claims: Claims) -> Iterator[MotifSet]:
     """Yield the unclaimed part of each set, in order of the quality of that part.
 
     A claim can only lower a set's quality, so a set is judged again only when it comes first.
@@ -73,7 +75,9 @@ def _best_first(motif_sets: list[Group], claims: Claims) -> Iterator[Group]:
             yield free_part
 
 
-def _sliding_sets(data: Tape, lengths: list[float], pool: Pool, report: Report) -> list[Group]:
+def _sliding_sets(
+    data: Concatenation, lengths: list[float], pool: Pool, report: Report
+) -> list[MotifSet]:
     """Search the sliding windows of every length, each length as one task."""
     # Only the grids are kept after a search, since the bin means take far more memory.
     grids: list[WindowGrid] = []
@@ -89,12 +93,12 @@ def _sliding_sets(data: Tape, lengths: list[float], pool: Pool, report: Report) 
         for index, sets_of_length in enumerate(results):
             for windows, quality in sets_of_length:
                 firsts, lasts = grids[index].samples(data.block, windows)
-                motif_sets.append(_without_constant(data, Group(firsts, lasts, quality)))
+                motif_sets.append(_without_constant(data, MotifSet(firsts, lasts, quality)))
             report((index + 1) / len(lengths))
     return motif_sets
 
 
-def _without_constant(data: Tape, motif_set: Group) -> Group:
+def _without_constant(data: Concatenation, motif_set: MotifSet) -> MotifSet:
     """The set without the windows whose samples are all equal.
 
     Such a window can seem to have a shape, since its bins also see the line to the next sample.

@@ -12,8 +12,8 @@ import numpy as np
 
 from ...model.series import Array
 from ...sources.blocks import Block
-from ..groups import Group
-from ..tape import Tape
+from ..concatenation import Concatenation
+from .motif_sets import MotifSet
 
 # The difference at a period is under this. At the period's multiples it may be twice as large.
 MAX_DIFFERENCE = 0.3
@@ -30,7 +30,7 @@ MIN_CYCLES = 5
 _MAX_STEPS = 1 << 18
 
 
-def rhythm_sets(data: Tape) -> list[Group]:
+def rhythm_sets(data: Concatenation) -> list[MotifSet]:
     """A set of cycles for each rhythm, from the shortest period to the longest."""
     block = data.block
     series = int(np.diff(block.stretch.bounds).argmax())
@@ -46,7 +46,7 @@ def rhythm_sets(data: Tape) -> list[Group]:
         spans = lasts - firsts
         is_whole = spans >= max(0.9 * np.median(spans), MIN_PERIOD // 2)
         if is_whole.sum() > 1:
-            cycles = Group(firsts, lasts, quality=0.0, is_seed=True, period=period)
+            cycles = MotifSet(firsts, lasts, quality=0.0, is_seed=True, period=period)
             sets.append(cycles.take(is_whole))
     return sets
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.series import Array
+from ..concatenation import Concatenation
 from ..random_walks import is_random_walk
-from ..tape import Tape
 from ..units import ENOUGH_SAMPLES, thinned
 
 # Distances from the resting state are all equally still under this share of their mean.
@@ -91,7 +91,7 @@ class _Activity:
         return max(_Split(*_otsu(self.smoothed(radius, stride)), radius) for radius in radii)
 
 
-def find_events(data: Tape) -> Events | None:
+def find_events(data: Concatenation) -> Events | None:
     """The events, or None if the data is not one of rests and events.
 
     It is also None if the events keep a steady beat, since the whole cycle is then the motif.
@@ -213,7 +213,7 @@ def _has_effective_count(events: Events, count: int) -> bool:
     return bool(events.sizes.sum() ** 2 >= count * (events.sizes**2).sum())
 
 
-def _are_usable(data: Tape, events: Events) -> Array:
+def _are_usable(data: Concatenation, events: Events) -> Array:
     """Which events are no scraps, hold no gap, have some shape, and keep to the duration."""
     firsts, lasts = events
     sizes = events.sizes

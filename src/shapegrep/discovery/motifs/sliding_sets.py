@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model.series import Array
-from ..groups import set_qualities
-from ..tape import Tape
+from ..concatenation import Concatenation
 from ..tasks import Cancellation
 from .boundaries import TRIVIAL_DISTANCE, distances_to_trivial
 from .candidates import choose_candidates
 from .distance_profiles import UNLIKE_DISTANCE, nearest_neighbours
+from .motif_sets import set_qualities
 from .null_model import NullModel
 from .subsequences import Resolution, Subsequences
 
@@ -49,7 +49,7 @@ class SlidingSearch:
     coarse: Subsequences
 
     @classmethod
-    def of(cls, data: Tape, length: float) -> "SlidingSearch":
+    def of(cls, data: Concatenation, length: float) -> "SlidingSearch":
         return cls(Subsequences.of(data, length, FINE), Subsequences.of(data, length, COARSE))
 
     def run(self, cancellation: Cancellation) -> list[SlidingSet]:

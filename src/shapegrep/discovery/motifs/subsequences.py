@@ -17,11 +17,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...kernels.line import Runs
-from ...kernels.moments import scale, slide
+from ...kernels.sliding_moments import scale, slide
 from ...model.series import Array
 from ...sources.blocks import Block, averages_of
 from ...support.rounding import ROUNDING, TOLERANCE
-from ..tape import Tape
+from ..concatenation import Concatenation
 
 # The distance between two shapes is 1 less their correlation, so opposite shapes are this far
 # apart. It also stands for the distance to a neighbour that does not exist.
@@ -59,7 +59,7 @@ class WindowGrid:
     spacing: int
 
     @classmethod
-    def over(cls, data: Tape, length: float, resolution: Resolution) -> "WindowGrid":
+    def over(cls, data: Concatenation, length: float, resolution: Resolution) -> "WindowGrid":
         """The windows of a length in every piece of the data that is long enough for one."""
         # A window has no more bins, and no more starts, than it has samples.
         bins = min(resolution.bins, int(length))
@@ -164,7 +164,7 @@ class Subsequences:
     bin_means: Array
 
     @classmethod
-    def of(cls, data: Tape, length: float, resolution: Resolution) -> "Subsequences":
+    def of(cls, data: Concatenation, length: float, resolution: Resolution) -> "Subsequences":
         grid = WindowGrid.over(data, length, resolution)
         averages = averages_of(data.block.stretch, grid.runs)
         if grid.spacing == 1:

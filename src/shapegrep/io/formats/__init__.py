@@ -5,7 +5,7 @@
 - `text` reads CSV and column text. `charsets` finds its encoding, `dialects` its separator, and
   `layout` its header and footer. `text_tables` then reads its rows.
 - `series_rows` reads the text formats that hold many samples on a line.
-- `documents` reads JSON.
+- `json_tables` reads JSON.
 - `workbooks` reads spreadsheets, whose headers and footers `layout` finds too.
 - `frames` takes the tables of pandas, Polars and Arrow, also from Parquet and Arrow files.
 """

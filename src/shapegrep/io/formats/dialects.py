@@ -61,7 +61,7 @@ def _single_spaced(line: str) -> str:
     return _SPACE_BEFORE_UNIT.sub("", " ".join(line.split()))
 
 
-def requoted(line: str) -> str:
+def with_double_quotes(line: str) -> str:
     """Replace the single quotes around cells with double ones, unless the line has any of those."""
     if "'" not in line or '"' in line:
         return line

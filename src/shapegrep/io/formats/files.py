@@ -17,9 +17,9 @@ from ...model.series import Array
 from ...support.errors import ShapegrepError, quoted
 from ..options import Reading
 from ..tables.table import Table
-from .documents import read_json
+from .fixed_offsets import allow_fixed_offsets
 from .frames import as_table, from_arrow, with_periods_as_dates
-from .offsets import allow_fixed_offsets
+from .json_tables import read_json
 from .unpack import DECOMPRESSORS, UNPACKING_ERRORS, first_bytes, plain_file
 from .versions import FileVersion
 

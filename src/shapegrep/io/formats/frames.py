@@ -15,7 +15,7 @@ from ...support.errors import ShapegrepError, quoted
 from ..tables.cells import MONTHS
 from ..tables.table import Table
 from ..tables.typed import in_zone, is_known_zone, typed_column
-from .offsets import allow_fixed_offsets
+from .fixed_offsets import allow_fixed_offsets
 
 # pandas stores an index without a name under a name like this.
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")

@@ -114,7 +114,7 @@ def _archive_table(lines: Iterable[str]) -> Table:
     sample_columns = [pl.Series(cells) for cells in zip(*padded_rows, strict=True)]
     no_names: list[tuple[str, ...]] = [()] * width
     table = side_by_side([pl.Series(labels), *sample_columns], [("label",), *no_names], index=[0])
-    table.has_known_labels = True
+    table.is_labelled_by_index_only = True
     return table
 
 

@@ -23,7 +23,7 @@ from ..tables.names import is_time_name
 from ..tables.table import HEAD_ROWS, Table
 from .cell_grid import Rows
 from .charsets import guess_encoding
-from .dialects import SPACES, guess_separator, requoted, split
+from .dialects import SPACES, guess_separator, split, with_double_quotes
 from .layout import Layout, find_layout
 from .series_rows import read_series_rows
 from .text_tables import COMMENT, Body, TextTable
@@ -92,7 +92,7 @@ def plain_line(line: str) -> str:
 
     The mark goes because a header is often written as a comment.
     """
-    return requoted(line.rstrip("\r\n").removeprefix(COMMENT)) + "\n"
+    return with_double_quotes(line.rstrip("\r\n").removeprefix(COMMENT)) + "\n"
 
 
 def _with_header_aligned(
@@ -193,14 +193,14 @@ def _is_binary(text: str) -> bool:
 
 def _as_utf8(file: Path, encoding: str, first_lines: list[str], cleanup: ExitStack) -> Path:
     """Return the file, or if need be a copy, in UTF-8 with line feeds and double quotes."""
-    has_single_quotes = any(requoted(line) != line for line in first_lines)
+    has_single_quotes = any(with_double_quotes(line) != line for line in first_lines)
     lacks_line_feeds = any(line.endswith("\r") for line in first_lines)
     if encoding in ("utf-8", "utf-8-sig") and not has_single_quotes and not lacks_line_feeds:
         return file
     source = cleanup.enter_context(file.open(encoding=encoding, errors="replace"))
     copy = scratch_file(cleanup)
     with copy.open("w", encoding="utf-8") as target:
-        target.writelines(map(requoted, source) if has_single_quotes else source)
+        target.writelines(map(with_double_quotes, source) if has_single_quotes else source)
     return copy
 
 

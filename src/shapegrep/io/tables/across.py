@@ -155,7 +155,7 @@ def _sample_columns(table: Table, key_columns: list[Column]) -> list[Column]:
     ]
     if len(samples) < 2:
         raise ShapegrepError("`across` needs several columns of numbers: leave it out")
-    if table.has_known_labels:
+    if table.is_labelled_by_index_only:
         return samples
     middle = samples[len(samples) // 2]
     while len(samples) > 2 and _is_label(samples[0], samples[1], middle):

@@ -36,14 +36,14 @@ def series_from_table(table: Table, reading: Reading, times_given: bool = False)
     if times_given:
         # The caller's times are taken to rise, so the numbers of the rows stand in for them.
         parser.check_single_series(table, cells, replace(series, times=np.arange(len(series))))
-        return series.parted(reading.kept)
+        return series.split_extra_columns(reading.kept)
 
     is_other = _other_records(parser, series)
     if is_other.any():
         notes = (*series.notes, other_records_note(is_other))
         series = replace(series.take(np.flatnonzero(~is_other)), notes=notes)
     parser.check_single_series(table, cells, series)
-    return timed(series, reading).parted(reading.kept)
+    return timed(series, reading).split_extra_columns(reading.kept)
 
 
 def groups_from_table(table: Table, reading: Reading) -> Groups:
@@ -108,7 +108,7 @@ def _finished_members(split: Split, channels: list[Column], reading: Reading) ->
             series = _timed_member(key, series, reading)
         if reading.each:
             key = f"{key}: {channels[0].name}" if key else channels[0].name
-        members.append((key, series.parted(kept)))
+        members.append((key, series.split_extra_columns(kept)))
     return members
 
 

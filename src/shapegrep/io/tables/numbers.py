@@ -8,7 +8,7 @@ import polars as pl
 
 from ...model.series import Array
 from ...support.errors import ShapegrepError, count, listed, quoted
-from ..arrays import without_markers
+from ..array_input import without_markers
 from ..options import Reading
 from .cells import NUMBER_PARTS, Hint, digits_pattern, evident_mark, other_mark, tidied
 from .table import as_array, is_text_type

@@ -120,14 +120,14 @@ class Table:
             If they do not, it is a missing sample.
         filled_rows: Which rows are not empty, if the format has already found that out.
         notes: What was assumed or left out in reading it.
-        has_known_labels: Whether its format tells that nothing but the index labels each row.
+        is_labelled_by_index_only: Whether its format says that only the index labels each row.
     """
 
     decimal_hint: str | None = None
     is_timed = False
     filled_rows: Array | None = None
     notes: tuple[str, ...] = ()
-    has_known_labels = False
+    is_labelled_by_index_only = False
 
     def __init__(
         self,

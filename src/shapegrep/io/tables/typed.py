@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from ..formats.offsets import allow_fixed_offsets
+from ..formats.fixed_offsets import allow_fixed_offsets
 from ..times.zones import zone_name
 
 

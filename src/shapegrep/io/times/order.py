@@ -81,7 +81,7 @@ def _reordered(series: Series, times: Array, merge: bool) -> Series:
         notes += ("the clock wraps around, so each turn was counted on from the last",)
     notes += order_notes(
         untimed=len(times) - len(timed_rows),
-        spread=rows_parted(stamps, moments),
+        spread=count_spread_rows(stamps, moments),
         averaged=len(timed_rows) - len(ordered),
     )
     return replace(ordered, notes=notes)
@@ -126,7 +126,7 @@ def _group_means(values: Array, group_starts: Array) -> Array:
         return np.asarray(totals / counts)
 
 
-def rows_parted(stamps: Array, moments: Array) -> int:
+def count_spread_rows(stamps: Array, moments: Array) -> int:
     """Count the rows that shared the previous row's stamp, and were spread to their own moment."""
     if moments is stamps:
         return 0

@@ -30,7 +30,7 @@ _ROW = re.compile(r"(?P<number>\d+)\s*rows?")
 _YEAR_MONTH_OR_DAY = re.compile(r"\d{4}(-\d\d){0,2}")
 
 
-class Unfit(Exception):
+class UnfitSpanEnd(Exception):
     """An end of a span does not fit the data's kind of time. The message is an end that would."""
 
 
@@ -48,7 +48,7 @@ def span_of(text: str, data: Samples, until: str = "") -> Series:
 
     try:
         first, stop = samples_between(start_text, stop_text, data)
-    except Unfit as error:
+    except UnfitSpanEnd as error:
         example_start = str(error)
         example_stop = "2009-01-01" if "-" in example_start else "200"
         raise ShapegrepError(
@@ -83,7 +83,7 @@ def key_and_span(text: str, keys: Iterable[str]) -> tuple[str, str]:
     return keys[0], text
 
 
-def key_within(file: str | None, key: str | None) -> str | None:
+def key_with_file(file: str | None, key: str | None) -> str | None:
     """Put a file's name before a series' key, to tell it from the series of other files."""
     parts = [part for part in (file, key) if part]
     return ": ".join(parts) if parts else key
@@ -109,7 +109,7 @@ def as_end(name: str, given: Any) -> str:
 def samples_between(start: str, stop: str, data: Samples) -> tuple[int, int]:
     """Return the first sample between two ends, and the one after the last.
 
-    Either end may be "", and the start may be like "last 60rows". Raises `Unfit`.
+    Either end may be "", and the start may be like "last 60rows". Raises `UnfitSpanEnd`.
     """
     first = 0
     after_last = size_of(data)
@@ -156,7 +156,7 @@ def _samples_inside(text: str, data: Samples, is_stop: bool) -> tuple[int, int]:
     try:
         end = _parse_end(text, head, is_stop)
     except (ValueError, OverflowError, AttributeError):  # The year 0 raises the last of these.
-        raise Unfit("2008-01-01" if head.is_dated else "100") from None
+        raise UnfitSpanEnd("2008-01-01" if head.is_dated else "100") from None
 
     if end.is_row and isinstance(data, Series) and data.rows is not None:
         # The rows may run backwards, so they cannot be bisected.

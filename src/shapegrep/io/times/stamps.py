@@ -28,7 +28,7 @@ _SHUFFLED_SHARE = 1 / 3
 _ACCIDENTAL_SHARE = 0.1
 
 # This many first rows show how coarse the stamps are.
-FIT_ROWS = 100_000
+STAMP_FIT_ROWS = 100_000
 # If this many rows share one stamp, that is no accident, even where the other stamps are distinct.
 _CROWDED_ROWS = 5
 
@@ -86,7 +86,7 @@ def with_finer_ticks(times: Array) -> Array:
 # Clocks that wrap around
 
 
-def wraps_of(times: Array, usual: float) -> Array:
+def wrap_periods(times: Array, usual: float) -> Array:
     """For each step, return the period in ticks after which the clock wrapped in it, or else 0.
 
     `usual` is the usual step in ticks. If several periods fit a step, the shortest is taken.
@@ -118,7 +118,7 @@ def unwrapped(times: Array) -> Array:
     if times.dtype.kind == "M":
         return _with_afternoons_restored(times, steps)
 
-    wraps = wraps_of(times, usual_step(steps))
+    wraps = wrap_periods(times, usual_step(steps))
     periods = np.unique(wraps[wraps > 0])
     if len(periods) != 1:
         return times
@@ -185,7 +185,7 @@ class Stamps(NamedTuple):
     @classmethod
     def of(cls, times: Array, values: Array) -> "Stamps":
         """Judge the stamps by the first rows."""
-        steps = steps_of(times[:FIT_ROWS])
+        steps = steps_of(times[:STAMP_FIT_ROWS])
         changes = np.flatnonzero(steps)
         width_in_ticks = np.abs(steps[changes]).min() if len(changes) else _lone_stamp_width(times)
         if len(changes) > 1:

@@ -7,7 +7,7 @@ windows that the moves lead to are the window's *ring*.
 from ..jit import inlined
 from ..positions import position_of
 from ..records import Limits, Stretch
-from ..windows import NO_WINDOW, window_end, window_start
+from ..window_limits import NO_WINDOW, window_end, window_start
 
 # A climb moves each end by at most this share of the length, plus one usual step.
 REACH_SHARE = 0.25

@@ -11,9 +11,9 @@ from ...support.rounding import TOLERANCE
 from ..jit import inlined
 from ..positions import part_of, position_of, sample_at_or_before
 from ..records import Limits, Stretch
-from ..windows import NO_WINDOW
+from ..window_limits import NO_WINDOW
 from .moves import RING_MOVES, STAY, allowed_last, directions_of
-from .records import (
+from .state import (
     COHORT,
     DONE,
     INSETS,

@@ -14,7 +14,7 @@ from ..line import average_line
 from ..positions import length_between, part_of, position_of
 from ..records import Array, Floats, Stretch, Workspace
 from .areas import average_lanes, locate_edges
-from .records import COHORT, NO_AREAS, ClimbCost, Cohort, Probes
+from .state import COHORT, NO_AREAS, ClimbCost, Cohort, Probes
 
 
 @inlined

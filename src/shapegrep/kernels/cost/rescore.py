@@ -13,7 +13,7 @@ from ..positions import (
     sample_at_or_before,
 )
 from ..records import Floats, Integers, Limits, Stretch
-from ..windows import NO_WINDOW, window_end
+from ..window_limits import NO_WINDOW, window_end
 from .charged_window import Points, window_between
 from .charges import cost_addend, cost_factor
 from .clarity import squared_clarity_of_points

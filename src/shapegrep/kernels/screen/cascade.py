@@ -14,8 +14,8 @@ from ..jit import helper, inlined, kernel
 from ..lanes import SINGLE_LANES, at_most, load, lowest_lane, splat
 from ..masks import first_lanes, without_lowest_lane
 from ..records import AS_IS, Floats, Integers, Scaling, Template, Workspace
-from ..windows import next_change
-from .bounds import Groups, lb_kim, within_lb_keogh
+from ..window_limits import next_change
+from .lower_bounds import Groups, lb_kim, within_lb_keogh
 from .tile import Tile, add_up_groups, fill_envelope, fill_tile
 
 

@@ -15,5 +15,5 @@ It then scores the windows of the scan:
     scorer       puts those terms together for the windows of a block
     copies       gives near-copies of an example a cost of their own
 
-`engine/learning.py` runs the fitting, since self-training needs a search.
+`fit/self_training.py` runs the fitting, since self-training needs a search.
 """

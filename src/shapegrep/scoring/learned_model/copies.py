@@ -13,15 +13,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...kernels.climb.records import Scored
-from ...kernels.summaries import EXTREMES
+from ...kernels.climb.state import Scored
+from ...kernels.window_statistics import EXTREMES
 from ...model.series import Array
 from ...sources.blocks import Block
 from ..dtw import DtwScorer
-from ..learned import LearnedScorer
 from ..plan import Plan
 from ..summaries import summaries_of_values
 from .scorer import ModelScorer
+from .terms import FeatureScorer
 
 # A very near copy costs this many times its DTW cost.
 COPY_FACTOR = 10.0
@@ -48,7 +48,7 @@ class CopyScorer:
 
         # A copy's cost ignores the discriminant, so for copies a rejection is a counter-example.
         avoided = np.concatenate([model.unlike, model.rejected])
-        self._avoider = LearnedScorer(replace(model, unlike=avoided)) if len(avoided) else None
+        self._avoider = FeatureScorer(replace(model, unlike=avoided)) if len(avoided) else None
 
     def max_dtw_cost(self, dtw: DtwScorer, score: float) -> float:
         """A cost under `dtw` above which no copy reaches `score`."""

@@ -4,21 +4,21 @@ import math
 
 import numpy as np
 
-from ...kernels.windows import NO_WINDOW
+from ...kernels.window_limits import NO_WINDOW
 from ...model.series import Array
 from ...sources.blocks import Block
-from ..default import PatternScorer
-from ..features import window_averages
-from ..learned import (
-    LearnedScorer,
+from ..plan import Plan
+from ..scorer import Scorer
+from ..shape_cost import PatternScorer
+from .features import window_averages
+from .terms import (
+    FeatureScorer,
     causal_model,
     length_factors,
     max_cost_of,
     scores_of,
     with_warping,
 )
-from ..plan import Plan
-from ..scorer import Scorer
 
 # No cutoff is higher than this, so that a window of infinite cost never passes one.
 _HIGHEST_CUTOFF = 1e300
@@ -40,7 +40,7 @@ class ModelScorer(Scorer):
         self.model = model if sees_ahead else causal_model(model)
         self._examples = examples
         self._sees_ahead = sees_ahead
-        self._features = LearnedScorer(self.model)
+        self._features = FeatureScorer(self.model)
         # If a duration was given, then every length in it is as good as the examples' own.
         self._preferred_lengths = np.empty(0) if plan.query.lengths else plan.own_lengths
 
