@@ -8,7 +8,8 @@ import logging
 import os
 import sys
 import warnings
-from typing import Annotated, NoReturn
+from importlib import import_module
+from typing import Annotated, NamedTuple, NoReturn
 
 import typer
 
@@ -16,35 +17,59 @@ from .. import __version__
 from ..model.pattern import SKETCH_TEXT
 from ..support.errors import ShapegrepError, quoted
 from ..support.temporary import remove_temporary_files
-from . import align, backtest, discover, learn, review, search, watch
-from .compile import compile_ahead
-from .explore import explore
 from .output import ERROR, FOUND, INTERRUPTED, tell
-from .patterns import patterns
 from .pipes import discard_unwritten
-from .sections import Sectioned
-from .tspatternquery import pips, query, variance
-
-app = typer.Typer(
-    add_completion=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command(cls=Sectioned, epilog=search.EXAMPLES)(search.search)
-app.command(cls=Sectioned, epilog=learn.EXAMPLES)(learn.learn)
-app.command(cls=Sectioned, epilog=review.EXAMPLES)(review.review)
-app.command(cls=Sectioned, epilog=watch.EXAMPLES)(watch.watch)
-app.command(cls=Sectioned, epilog=backtest.EXAMPLES)(backtest.backtest)
-app.command(cls=Sectioned, epilog=discover.MOTIF_EXAMPLES)(discover.motifs)
-app.command(cls=Sectioned, epilog=discover.ANOMALY_EXAMPLES)(discover.anomalies)
-app.command(epilog=align.EXAMPLES)(align.align)
-for command in (explore, patterns, query, pips, variance):
-    app.command()(command)
-app.command("compile")(compile_ahead)
+from .sections import MAIN_OPTIONS, Sectioned
 
 
-@app.callback(invoke_without_command=True)
+class _Command(NamedTuple):
+    """Where a command is defined. `examples` names the text that ends its help, if it has one."""
+
+    module: str
+    function: str
+    examples: str | None = None
+
+
+_COMMANDS = {
+    "search": _Command("search", "search", "EXAMPLES"),
+    "learn": _Command("learn", "learn", "EXAMPLES"),
+    "review": _Command("review", "review", "EXAMPLES"),
+    "watch": _Command("watch", "watch", "EXAMPLES"),
+    "backtest": _Command("backtest", "backtest", "EXAMPLES"),
+    "motifs": _Command("discover", "motifs", "MOTIF_EXAMPLES"),
+    "anomalies": _Command("discover", "anomalies", "ANOMALY_EXAMPLES"),
+    "align": _Command("align", "align", "EXAMPLES"),
+    "explore": _Command("explore", "explore"),
+    "patterns": _Command("patterns", "patterns"),
+    "query": _Command("tspatternquery", "query"),
+    "pips": _Command("tspatternquery", "pips"),
+    "variance": _Command("tspatternquery", "variance"),
+    "compile": _Command("compile", "compile_ahead"),
+}
+
+
+def _app(arguments: list[str]) -> typer.Typer:
+    """The program. If the arguments name a command, it has just that one, which starts sooner."""
+    app = typer.Typer(
+        add_completion=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback(invoke_without_command=True)(_top_level)
+    names = arguments[:1] if arguments and arguments[0] in _COMMANDS else list(_COMMANDS)
+    for name in names:
+        command = _COMMANDS[name]
+        module = import_module(f".{command.module}", __name__)
+        register = app.command(
+            name,
+            cls=Sectioned if name in MAIN_OPTIONS else None,
+            epilog=getattr(module, command.examples) if command.examples else None,
+        )
+        register(getattr(module, command.function))
+    return app
+
+
 def _top_level(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
@@ -62,6 +87,7 @@ def run(arguments: list[str]) -> int:
     """Run one command, and return its exit code."""
     arguments = [_never_an_option(word) for word in arguments]
     try:
+        app = _app(arguments)
         return app(arguments, prog_name="shapegrep", standalone_mode=False) or FOUND
     except ShapegrepError as error:
         tell(f"error: {error}")

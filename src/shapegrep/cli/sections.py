@@ -9,7 +9,8 @@ from ..support.options import Section
 
 _ARGUMENTS = "Arguments"
 _MAIN = "Main options"
-_MAIN_OPTIONS = {
+# These commands have sections in their help, which starts with these options.
+MAIN_OPTIONS = {
     "search": ("duration", "top", "min_score", "value", "plot"),
     "watch": ("duration", "min_score", "delay", "value", "by"),
     "backtest": ("duration", "min_score", "delay", "horizon", "plot"),
@@ -28,7 +29,7 @@ class Sectioned(TyperCommand):
             parameter.name: parameter for parameter in self.get_params(ctx)
         }
         sections = defaultdict(list)
-        sections[_MAIN] = [parameters.pop(name) for name in _MAIN_OPTIONS[str(self.name)]]
+        sections[_MAIN] = [parameters.pop(name) for name in MAIN_OPTIONS[str(self.name)]]
         for parameter in parameters.values():
             if parameter.param_type_name == "argument":
                 sections[_ARGUMENTS].append(parameter)
