@@ -90,6 +90,8 @@ MINUTES = [f"2000-01-01 00:{minute:02}" for minute in range(30)]
         [*range(5000, 5100), *range(10, 60)],
         [f"00:{minute:02}:00" for minute in [*range(40), *range(10)]],
         MINUTES + MINUTES[:20],
+        (np.r_[0:20, 2:20] * 5000).tolist(),
+        [f"{hour}:00:00" for hour in np.r_[100:120, 102:120]],
     ],
 )
 def test_a_clock_that_restarts_is_refused(tmp_path, cells):

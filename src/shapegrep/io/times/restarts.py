@@ -66,10 +66,10 @@ class _Recording:
 
     def _ends_summer_time(self, run: slice) -> bool:
         """Tell whether the clock went back by an hour, to a time after the recording began."""
+        if self._times.dtype.kind != "M":
+            return False
         tick = tick_size(self._times)
-        seconds_back = 0
-        if self._times.dtype.kind == "M":
-            seconds_back = (self._usual_step - self._steps[run.start - 1]) * tick
+        seconds_back = (self._usual_step - self._steps[run.start - 1]) * tick
         is_about_an_hour = abs(seconds_back - HOUR) <= self._usual_step * tick
         return bool(is_about_an_hour and self._elapsed[run.start] > 0)
 
