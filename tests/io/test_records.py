@@ -168,3 +168,14 @@ def test_dates_that_fit_either_order_are_offered_both(capsys):
     error = capsys.readouterr().err
     assert "--day-first or --month-first" in error
     assert "%y" not in error
+
+
+@pytest.mark.parametrize("inner", [1, 0, 2.5, False, "a"])
+def test_a_json_field_called_series_becomes_part_of_the_key(tmp_path, inner):
+    document = {
+        key: [{"series": inner, "v": level} for level in levels]
+        for key, levels in {"p": [0, 1, 2], "q": [5, 4, 3]}.items()
+    }
+    groups = groups_of(tmp_path, json.dumps(document), by="series")
+    found = {key: series.values.tolist() for key, series in groups.items()}
+    assert found == {f"p: {inner}": [0, 1, 2], f"q: {inner}": [5, 4, 3]}

@@ -321,12 +321,13 @@ def _series_keys(holders: list[Any]) -> list[str]:
 def _stacked(keys: list[str], tables: list[Columns]) -> Columns:
     """Stack tables into a long one, whose column "series" holds the key of each row's table.
 
-    A table that was stacked already gets keys like "outer: inner".
+    A table that has a column "series" already gets keys like "outer: inner".
     """
     stacked: Columns = {path: [] for table in tables for path in table}
     stacked.setdefault(_SERIES, [])
     for key, table in zip(keys, tables, strict=True):
-        inner_keys = table.get(_SERIES) or [None] * _height(table)
+        inner_cells = table.get(_SERIES) or [None] * _height(table)
+        inner_keys = ["" if cell is None else str(cell) for cell in inner_cells]
         row_keys = [": ".join(filter(None, [key, inner_key])) for inner_key in inner_keys]
         for path, cells in stacked.items():
             if path == _SERIES:
