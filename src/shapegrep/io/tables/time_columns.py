@@ -213,7 +213,7 @@ def _is_bare_date(column: Column) -> bool:
         return has_date_digits and stand_for_dates(column.head_numbers)
     if is_clock(column.head):
         return False
-    without_midnight = texts.str.replace(r"[ T]00:00(:00)?(\.0+)?$", "")
+    without_midnight = texts.str.replace(r"[ Tt]00:00(:00)?(\.0+)?$", "")
     return not without_midnight.str.contains(":").any()
 
 

@@ -22,19 +22,19 @@ from .times_of_day import as_durations, parse_times_of_day, utc_offsets
 _STAMP_REWRITES = {
     WEEKDAY: "",
     # This rewrites 20240307T1830 and 20240307_183000.
-    r"^(\d{8})[T _-]?(\d\d)(\d\d)(\d\d)?([^\d:]|$)": "$1 $2:$3:$4$5",
+    r"^(\d{8})[Tt _-]?(\d\d)(\d\d)(\d\d)?([^\d:]|$)": "$1 $2:$3:$4$5",
     # This rewrites a date with a bare hour, like 2024030718 or 2024-03-07 18.
-    r"^(\d{8}|\d{4}-\d\d-\d\d)[T _-]?(\d\d)$": "$1 $2:00",
+    r"^(\d{8}|\d{4}-\d\d-\d\d)[Tt _-]?(\d\d)$": "$1 $2:00",
     # This rewrites Mar 7 18:30:00 2024, in which Unix puts the year last.
     r"^(\pL+ +\d\d?) (\d\d:.+) (\d{4})$": "$1 $3 $2",
     # This replaces the T of ISO 8601.
-    r"(\d)T(\d)": "$1 $2",
+    r"(\d)[Tt](\d)": "$1 $2",
     # This removes the colon that is left over if a time of bare digits had no seconds.
     r":(\D|$)": "$1",
 }
 # This matches the time of day in a stamp, with what leads to it and whatever follows.
 _TIME_OF_DAY_AT_END = r"""(?ix)
-    (?: \dT | [_\ ] )
+    [_\ ]
     \d\d? (?: [:.]\d\d | \ ?[ap]m )    # The hour comes with minutes, or with am or pm.
     .* $
 """

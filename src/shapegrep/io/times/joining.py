@@ -47,7 +47,7 @@ def _date_texts(column: pl.Series) -> pl.Series:
         axis = from_numbers(dates.cast(pl.Int64), Reading(time_format="excel"))
         dates = _as_iso_dates(pl.Series(axis.times))
     # Some exports write every date with the time of midnight.
-    return dates.str.replace(r"[ T]00:00(:00)?$", "")
+    return dates.str.replace(r"[ Tt]00:00(:00)?$", "")
 
 
 def _as_iso_dates(dates: pl.Series) -> pl.Series:

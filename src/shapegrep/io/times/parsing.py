@@ -37,7 +37,7 @@ from .zones import as_zone, local_to_utc, zone_of_offsets
 _PLAIN_ISO = re.compile(
     r"""
     [12][0-9]{3} - [0-9]{2} - [0-9]{2}
-    (?: (?P<separator> [ T] )
+    (?: (?P<separator> [ Tt] )
         \d\d : \d\d
         (?P<seconds> : \d\d (?: \.\d+ )? )?
         (?P<utc> Z | \+00:?00 )?
