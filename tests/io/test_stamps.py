@@ -297,3 +297,10 @@ def test_a_second_series_that_starts_far_down():
     keys = np.array(["a"] * 150_000 + ["b", "a"] * 500)
     with pytest.raises(sg.ShapegrepError, match=r"'what'.*`by`"):
         sg.read(two_sensors(keys, np.cumsum(np.where(keys == "a", 1, 0.3))))
+
+
+@pytest.mark.parametrize(("name", "day"), [("YYYYMMDD", 20240111), ("date", 45302)])
+def test_a_bad_time_of_day_is_reported_under_the_name_of_its_date(tmp_path, name, day):
+    cells = [f"{day}\t{clock}" for clock in ["09:00", "10:00", "10:75"]]
+    with pytest.raises(sg.ShapegrepError, match=f"column '{name}' is '2024-01-11 10:75'"):
+        read_text(tmp_path, column_of(f"{name}\ttime", cells))

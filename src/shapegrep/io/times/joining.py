@@ -39,20 +39,15 @@ def _join_calendar_fields(columns: list[pl.Series]) -> pl.Series:
 def _date_texts(column: pl.Series) -> pl.Series:
     """Write a column of dates so that a time of day can follow each."""
     if name_spells_format(column):
-        dates = _as_iso_dates(parse_as_name_spells(column))
+        dates = as_time_text(parse_as_name_spells(column))
     else:
         dates = as_time_text(column)
     are_spreadsheet_days = dates.str.contains(r"^\d{5}$").all()
     if are_spreadsheet_days:
         axis = from_numbers(dates.cast(pl.Int64), Reading(time_format="excel"))
-        dates = _as_iso_dates(pl.Series(axis.times))
+        dates = as_time_text(pl.Series(column.name, axis.times))
     # Some exports write every date with the time of midnight.
     return dates.str.replace(r"[ Tt]00:00(:00)?$", "")
-
-
-def _as_iso_dates(dates: pl.Series) -> pl.Series:
-    """Write parsed dates as YYYY-MM-DD, in a column without a name."""
-    return as_time_text(dates).alias("")
 
 
 def _clock_texts(columns: list[pl.Series]) -> pl.Series:
