@@ -176,3 +176,22 @@ def test_a_file_that_changes_during_the_search(tmp_path, in_pieces, name, change
     in_pieces()
     with pytest.raises(sg.ShapegrepError, match=f"{name}.*(changed while|No such file)"):
         sg.search(path, SKETCH, duration=40, progress=meddle, workers=1)
+
+
+@pytest.mark.parametrize("write", ["write_parquet", "write_ipc"])
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
+@pytest.mark.parametrize("status_rows", [[], [5], [1500, 1501, 2300, SIZE - 1]])
+def test_only_status_rows_call_for_a_copy(
+    tmp_path, in_pieces, monkeypatch, write, dtype, status_rows
+):
+    tags = pl.Series("tag", ["$ per tank"] * SIZE).scatter(status_rows, "$RT_OFF$").cast(dtype)
+    table = recording("even").drop("remark").insert_column(0, tags)
+    getattr(table, write)(path := tmp_path / "data")
+    expected = sg.search(path, SKETCH, duration="20min..70min")
+    assert len(expected.series) == SIZE - len(status_rows)
+    in_pieces()
+    if not status_rows:
+        monkeypatch.delattr(stored, "copy_table")
+    matches = sg.search(path, SKETCH, duration="20min..70min")
+    same(matches, expected)
+    assert (len(matches.series), matches.notes) == (0, expected.notes)

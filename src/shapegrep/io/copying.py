@@ -16,6 +16,7 @@ from ..support.errors import ShapegrepError
 from ..support.pool import read_ahead
 from .raw_arrays import RawArrays, RawColumn
 from .tables.codes import CodeSurvey, MissingCodes, total_surveys
+from .tables.record_kinds import status_notes
 from .tables.table_parser import TableParser
 from .times.order import count_spread_rows, order_notes, sorted_and_averaged
 from .times.stamps import STAMP_FIT_ROWS, Stamps
@@ -77,6 +78,7 @@ class _PieceReader:
     def pieces(self) -> Iterator[Series]:
         """The samples of each piece that has any, in the table's order and with their rows."""
         rows_before = 0
+        status_tags: list[str] = []
         for table in read_ahead(self._parser.table.pieces()):
             parser = self._parser
             where = f"from row {rows_before:,} on, " if rows_before else ""
@@ -90,12 +92,16 @@ class _PieceReader:
                 parser.check_single_series(table, cells, piece)
                 self._parser = parser.pinned_to(piece.times)
 
+            # The status rows of all pieces are counted in one note.
+            status_tags += table.status_tags
+            table.status_tags = ()
             self.notes += parser.notes(table, axis)
             if len(set(self.notes)) < _MOST_NOTES:
                 self.notes += [where + note for note in piece.notes]
             if len(piece):
                 yield piece.numbered(0, len(piece) - 1, rows_before)
             rows_before += len(piece)
+        self.notes = status_notes(status_tags) + self.notes
 
 
 class _TimeCleaner:

@@ -27,6 +27,7 @@ from .tables.across import runs_across
 from .tables.cells import Hint
 from .tables.codes import CodeSurvey, MissingCodes, survey_channels, total_surveys
 from .tables.numbers import as_floats
+from .tables.record_kinds import has_status_rows
 from .tables.table import HEAD_ROWS, Table
 from .tables.table_parser import TableParser
 from .tables.unpivot import unpivoted
@@ -251,10 +252,12 @@ def _open_copy(parser: TableParser, folder: Path) -> _OpenedFile:
 
 
 def _open_in_place(parser: TableParser, path: Path, row_count: int) -> _OpenedFile:
-    """Open Parquet or Arrow where it lies, unless its values or times would have to be parsed."""
+    """Open Parquet or Arrow where it lies, unless text has to be parsed or rows left out."""
     roles = parser.roles
     has_text = any(column.is_text for column in roles.numeric + roles.times)
     if has_text or len(roles.times) > 1:
+        raise CannotReadInPlace
+    if any(has_status_rows(parser.table.frame.lazy(), column) for column in parser.tag_columns):
         raise CannotReadInPlace
 
     first_rows = Table(parser.table.frame.head(HEAD_ROWS))

@@ -4,8 +4,8 @@ A logger may write its own status among the samples, and a device may export its
 scans and its notes in one file. A column then tells the kinds apart.
 """
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
@@ -21,12 +21,14 @@ STATUS_TAG = r"\s*\$[A-Za-z_]\w*\$\s*"
 # A column that has more different cells than this among the samples holds data, and not kinds.
 _MOST_KINDS = 12
 
+_Texts = TypeVar("_Texts", pl.Series, pl.Expr)
+
 
 class StatusRows(NamedTuple):
-    """The rows in which a logger tells its own status, and the note that says so."""
+    """The rows in which a logger tells its own status, and the tags of those rows."""
 
     is_status: pl.Series
-    note: str
+    tags: Sequence[str]
 
 
 def may_hold_tags(column: Column) -> bool:
@@ -45,13 +47,27 @@ def find_status_rows(tag_columns: Iterable[pl.Series]) -> StatusRows | None:
         tags = cells.cast(pl.String)
         is_status = _are_status_tags(tags).fill_null(False)
         if is_status.any():
-            rows = count(int(is_status.sum()), "status row")
-            example = quoted(tags.filter(is_status)[0].strip())
-            return StatusRows(is_status, f"left out {rows} like {example}")
+            return StatusRows(is_status, tags.filter(is_status).to_list())
     return None
 
 
-def _are_status_tags(tags: pl.Series) -> pl.Series:
+def has_status_rows(frame: pl.LazyFrame, column: Column) -> bool:
+    """Whether a column of a file holds any status tag. The column need not fit in memory."""
+    tags = pl.col(column.key).cast(pl.String)
+    # A dollar sign or a space sorts before "%". Parquet's statistics answer this test, unlike the
+    # pattern, so row groups that hold only ordinary names are never read.
+    suspects = frame.filter(tags < "%")
+    return bool(suspects.select(_are_status_tags(tags).any()).collect(engine="streaming").item())
+
+
+def status_notes(tags: Sequence[str]) -> list[str]:
+    """The note on the status rows that were left out, if there were any."""
+    if not tags:
+        return []
+    return [f"left out {count(len(tags), 'status row')} like {quoted(tags[0].strip())}"]
+
+
+def _are_status_tags(tags: _Texts) -> _Texts:
     return tags.str.contains(f"^{STATUS_TAG}$")
 
 

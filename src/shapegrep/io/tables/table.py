@@ -120,6 +120,7 @@ class Table:
             If they do not, it is a missing sample.
         filled_rows: Which rows are not empty, if the format has already found that out.
         notes: What was assumed or left out in reading it.
+        status_tags: The tag of each status row that a parser has left out of it.
         is_labelled_by_index_only: Whether its format says that only the index labels each row.
     """
 
@@ -127,6 +128,7 @@ class Table:
     is_timed = False
     filled_rows: Array | None = None
     notes: tuple[str, ...] = ()
+    status_tags: Sequence[str] = ()
     is_labelled_by_index_only = False
 
     def __init__(

@@ -24,7 +24,7 @@ from .codes import CodeFilter, CodeSurvey, survey_channels, without_missing_code
 from .mixed_series import possible_keys, refuse_mixed_series
 from .names import unit_in
 from .numbers import as_floats, plain_type
-from .record_kinds import find_status_rows, may_hold_tags
+from .record_kinds import find_status_rows, may_hold_tags, status_notes
 from .roles import Roles, assign_roles
 from .table import Cells, Column, Table, Wanted
 
@@ -69,7 +69,7 @@ class TableParser:
     def notes(self, piece: Table, axis: TimeAxis | None) -> tuple[str, ...]:
         """The notes on reading the rows, on choosing the columns, and on parsing the times."""
         time_notes = axis.notes if axis else ()
-        return (*piece.notes, *self.roles.notes, *time_notes)
+        return (*piece.notes, *status_notes(piece.status_tags), *self.roles.notes, *time_notes)
 
     @cached_property
     def tag_columns(self) -> list[Column]:
@@ -115,7 +115,7 @@ class TableParser:
         status = find_status_rows(cells[column] for column in self.tag_columns)
         if status is None:
             return cells
-        piece.notes = tuple(dict.fromkeys([*piece.notes, status.note]))
+        piece.status_tags = status.tags
         return {column: cells[column].filter(~status.is_status) for column in cells}
 
     def parse_times(self, cells: Cells, keys: pl.Series | None = None) -> TimeAxis | None:
