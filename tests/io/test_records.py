@@ -123,7 +123,7 @@ def test_records_that_never_hold_the_value_leave_its_clock_alone(tmp_path):
     assert [len(series) for series in both.values()] == [4, 2]
 
 
-def day(date, level, quality="A", readings=96):
+def day_record(date, level, quality="A", readings=96):
     return f"300,{date},{f'{level},' * readings}{quality},,,20250525000000,"
 
 
@@ -131,12 +131,12 @@ def day(date, level, quality="A", readings=96):
 def test_a_meter_file_has_a_series_for_each_channel(tmp_path, separator):
     lines = [
         "200,METER1,E1B1,1,E1,N1,M0,kWh,15,",
-        day(20250517, 1.5),
-        day(20250518, 2.5, "V"),
+        day_record(20250517, 1.5),
+        day_record(20250518, 2.5, "V"),
         "400,1,90,A,,",
         "400,91,96,N,,",
         "200,METER1,E1B1,2,B1,N1,M0,kWh,30,",
-        day(20250517, 0.5, readings=48),
+        day_record(20250517, 0.5, readings=48),
         "900",
     ]
     groups = groups_of(tmp_path, "\n".join(lines).replace(",", separator), by="series")
@@ -147,7 +147,7 @@ def test_a_meter_file_has_a_series_for_each_channel(tmp_path, separator):
     with pytest.raises(sg.ShapegrepError, match=r"'series'.*`by`"):
         sg.read(tmp_path / "data")
     with pytest.raises(sg.ShapegrepError, match=r"'300,20250517.*NEM12"):
-        read_text(tmp_path, f"{lines[0]}\n{day(20250517, 1, readings=48)}\n")
+        read_text(tmp_path, f"{lines[0]}\n{day_record(20250517, 1, readings=48)}\n")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

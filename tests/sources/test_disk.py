@@ -29,6 +29,8 @@ SEARCHES = [
 
 @pytest.fixture
 def in_pieces(monkeypatch, tmp_path):
+    """A function after whose call even these small files are searched in pieces."""
+
     def switch():
         monkeypatch.setattr(stored, "LARGE_ROWS", 100)
         monkeypatch.setattr(stored, "LARGE_TEXT_BYTES", 100)
@@ -52,16 +54,15 @@ def recording(kind):
     values[rng.integers(800, SIZE, size=20)] = np.nan
     steps = np.ones(SIZE, int)
     if kind != "even":
-        steps[800:] = rng.choice(
-            [1, 2, 90, kind != "repeats"], SIZE - 800, p=[0.8, 0.1, 0.002, 0.098]
-        )
-        steps[1402] = kind != "repeats"
+        shortest = 0 if kind == "repeats" else 1
+        steps[800:] = rng.choice([1, 2, 90, shortest], SIZE - 800, p=[0.8, 0.1, 0.002, 0.098])
+        steps[1402] = shortest  # This is the first row of a piece.
     times = (28_000_000 + steps.cumsum()).astype("M8[m]").astype("M8[us]")
     table = pl.DataFrame({"time": times, "remark": "two\nlines", "level": values})
     return table.reverse() if kind == "reversed" else table
 
 
-def same(matches, expected):
+def assert_same_matches(matches, expected):
     assert len(matches) > 3
     assert (matches, matches.skipped) == (expected, expected.skipped)
     for match, other in zip(matches, expected, strict=True):
@@ -77,7 +78,7 @@ def test_tables(tmp_path, in_pieces, write, kind, options):
     expected = sg.search(path, SKETCH, **options)
     in_pieces()
     matches = sg.search(path, SKETCH, **options)
-    same(matches, expected)
+    assert_same_matches(matches, expected)
     assert matches.notes == expected.notes
     assert (len(matches.series) == 0) == (kind != "reversed")
 
@@ -89,7 +90,7 @@ def test_arrays_with_channels_and_markers(tmp_path, in_pieces):
     expected = sg.search(path, "880..930", missing=-200)
     in_pieces()
     matches = sg.search(path, "880..930", missing=-200)
-    same(matches, expected)
+    assert_same_matches(matches, expected)
     assert (len(matches.series), matches[0].start_row) == (0, 880)
     assert len(matches.plot(tmp_path / "a.png").axes) == 10
 
@@ -104,7 +105,7 @@ def test_a_text_file_with_everything(tmp_path, in_pieces):
     expected = sg.search(path, span, timezone="Asia/Tokyo")
     in_pieces()
     matches = sg.search(path, span, timezone="Asia/Tokyo")
-    same(matches, expected)
+    assert_same_matches(matches, expected)
     assert len(matches.series) == 0
     assert {note for note in expected.notes if note.startswith("left out")} <= set(matches.notes)
 
@@ -115,7 +116,7 @@ def test_what_has_to_be_read_whole_is_refused_if_it_does_not_fit(tmp_path, in_pi
     expected = sg.search(tmp_path / "even", SKETCH)
     in_pieces()
     monkeypatch.setattr(disk, "LONGEST_WINDOW", 500)
-    same(sg.search(tmp_path / "even", SKETCH), expected)
+    assert_same_matches(sg.search(tmp_path / "even", SKETCH), expected)
     monkeypatch.setattr(memory, "_SURELY_FITS", 0)
     monkeypatch.setattr(memory, "_available_bytes", lambda: 1000)
     with pytest.raises(sg.ShapegrepError, match="`duration` of at most 500"):
@@ -146,7 +147,7 @@ def test_codes_and_coarse_stamps_in_pieces(tmp_path, in_pieces, write, kind):
     expected = sg.search(path, SKETCH, duration="20min..70min")
     in_pieces()
     matches = sg.search(path, SKETCH, duration="20min..70min")
-    same(matches, expected)
+    assert_same_matches(matches, expected)
     assert (len(matches.series), sorted(matches.notes)) == (0, sorted(expected.notes))
 
 
@@ -155,7 +156,7 @@ def test_a_rate_and_a_rejected_span_in_pieces(tmp_path, in_pieces):
     pattern = sg.examples(["88..93"], unlike=["120..125"])
     expected = sg.search(path, pattern, rate=10)
     in_pieces()
-    same(sg.search(path, pattern, rate=10), expected)
+    assert_same_matches(sg.search(path, pattern, rate=10), expected)
 
 
 @pytest.mark.parametrize("change", ["replace", "rewrite", "remove"])
@@ -163,14 +164,19 @@ def test_a_rate_and_a_rejected_span_in_pieces(tmp_path, in_pieces):
 def test_a_file_that_changes_during_the_search(tmp_path, in_pieces, name, change):
     def write(path, seed):
         values = walk(SIZE, seed)
-        np.save(path, values) if "npy" in name else pl.DataFrame({"v": values}).write_parquet(path)
+        if "npy" in name:
+            np.save(path, values)
+        else:
+            pl.DataFrame({"v": values}).write_parquet(path)
 
     def meddle(done):
         if change == "replace":
             write(other := tmp_path / f"new{name}", 1)
             other.replace(path)
+        elif change == "rewrite":
+            write(path, 1)
         else:
-            write(path, 1) if change == "rewrite" else path.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
 
     write(path := tmp_path / name, 0)
     in_pieces()
@@ -193,5 +199,5 @@ def test_only_status_rows_call_for_a_copy(
     if not status_rows:
         monkeypatch.delattr(stored, "copy_table")
     matches = sg.search(path, SKETCH, duration="20min..70min")
-    same(matches, expected)
+    assert_same_matches(matches, expected)
     assert (len(matches.series), matches.notes) == (0, expected.notes)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC
 from itertools import pairwise
+from statistics import median_low
 from typing import TYPE_CHECKING, Any, NamedTuple
 from unicodedata import normalize
 
@@ -310,5 +311,5 @@ def _with_following(labels: list[Label]) -> list[Label]:
         spacings += [later - earlier for earlier, later in pairwise(sorted(starts))]
     if not spacings:
         return labels
-    usual_spacing = sorted(spacings)[(len(spacings) - 1) // 2]  # This is the lower median.
+    usual_spacing = median_low(spacings)
     return [replace(label, following=label.start + usual_spacing) for label in labels]

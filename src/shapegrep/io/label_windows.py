@@ -60,8 +60,8 @@ def samples_at(label: Label, series: Samples) -> tuple[int, int]:
     try:
         first, stop = samples_between(start, end, series)
         if label.end is None and stop <= first:
-            _, earlier_samples = samples_between("", end, series)
-            if earlier_samples:  # Otherwise the moment lies before the data.
+            _, earlier_count = samples_between("", end, series)
+            if earlier_count:  # Otherwise the moment lies before the data.
                 first, stop = samples_between(start, "", series)
                 stop = min(stop, first + 1)
     except UnfitSpanEnd:
@@ -177,7 +177,8 @@ def _deviations_around(moment: _Moment, room: int) -> Array:
     deviations = np.zeros(2 * room + 1)
     if not len(present):
         return deviations
-    places = present + first - (moment.sample - room)
+    cut_off_before = first - (moment.sample - room)  # The room may reach before the data.
+    places = present + cut_off_before
     for channel in surroundings.columns[present].T.astype(float):
         distances = np.abs(channel - np.median(channel))
         mean_distance = distances.mean()

@@ -10,7 +10,7 @@ from .formats.unpack import MAX_LINE_BYTES, allow_interrupts
 
 # One read takes at most this many bytes from the pipe.
 _BLOCK_BYTES = 1 << 20
-# The feed's own separator is not known yet, so each of the usual ones is taken to part cells.
+# The feed's own separator is not known yet, so each of the usual ones counts as one.
 _SEPARATOR = re.compile(r"[,;\t|]")
 _QUOTED_CELL = re.compile(r'"[^"]*"')
 # A quote opens a cell only at the cell's start, unlike the one in 5" pipe.
@@ -45,7 +45,7 @@ class _QuotedLineJoiner:
     """Holds back a line that ends inside a quoted cell, until the line that closes it.
 
     The quote may also be a stray one, which must not swallow the stream. So the held lines are
-    released as they are if a line comes that is a whole row itself.
+    released as they are once a line arrives that looks like a whole row.
     """
 
     def __init__(self) -> None:

@@ -11,8 +11,8 @@ from ..model.series import GIVEN, Array, Series, Stored
 from ..support.errors import ShapegrepError, quoted
 from .times.spans import Samples, UnfitSpanEnd, first_within, last_present, samples_between
 
-# A screen looks at most this many rows before its earliest end, which spares it most of a huge
-# file.
+# A screen, which is a search with `ending`, looks at most this many rows before the earliest end
+# that it allows. That spares it most of a huge file.
 MOST_SCREENED_ROWS = 1 << 22
 
 
@@ -53,7 +53,7 @@ class View:
         return bool(self.since or self.until)
 
     def bounds(self, data: Samples) -> Bounds:
-        """Where the view lies in a series. If that is nowhere, it keeps one hidden sample."""
+        """Where the view lies in a series. An empty view loads one sample, and searches none."""
         try:
             first, stop = samples_between(self.since, self.until, data)
         except UnfitSpanEnd as example:

@@ -46,7 +46,7 @@ _NUMBER_WITH_TEXT = re.compile(
 
 
 def first_data_row(grid: CellGrid) -> int:
-    """Return the index of the first row of data. If none looks like data, one row is a header."""
+    """Return the index of the first row of data, or else of the row after the first filled one."""
     if not len(grid.body_rows):
         return int(grid.filled_rows[0]) + 1
     start = _first_fitting_row(grid)

@@ -29,7 +29,7 @@ _SINGLE_QUOTED_CELL = re.compile(
 # This matches text in double quotes, or a quote of either kind on its own.
 _QUOTED_TEXT_OR_STRAY_QUOTE = re.compile(r"\"[^\"]*\"|['\"]")
 # Removing what this matches leaves the tabs, semicolons and bars, which no number holds.
-_ALL_BUT_SURE_SEPARATORS = re.compile(r"[^\t;|]")
+_NOT_TAB_SEMICOLON_OR_BAR = re.compile(r"[^\t;|]")
 # A comma that matches this may be a decimal mark.
 _COMMA_BETWEEN_DIGITS = re.compile(r"\d,\d")
 # This matches the space in a name like "Speed (m/s)".
@@ -80,7 +80,7 @@ def guess_separator(lines: list[str], decimal: str | None) -> str:
     separator = _sniff(sample)
 
     if separator == "," and _commas_may_be_decimal_marks(lines):
-        return _commas_or_not(lines[0], data_lines, decimal)
+        return _comma_or_alternative(lines[0], data_lines, decimal)
     if separator in sample:
         return separator
     return _spaces_or_one_column(lines[0], data_lines)
@@ -96,7 +96,7 @@ def _typical_data_lines(lines: list[str]) -> list[str]:
     if not candidates:
         candidates = lines
     later = candidates[len(candidates) // 2 :][:40]
-    sequences = [_ALL_BUT_SURE_SEPARATORS.sub("", line) for line in later]
+    sequences = [_NOT_TAB_SEMICOLON_OR_BAR.sub("", line) for line in later]
     most_common = max(sequences, key=sequences.count)
     return [
         line for line, sequence in zip(later, sequences, strict=True) if sequence == most_common
@@ -120,7 +120,7 @@ def _commas_may_be_decimal_marks(lines: list[str]) -> bool:
     return all(_COMMA_BETWEEN_DIGITS.search(line) for line in lines if "," in line)
 
 
-def _commas_or_not(first_line: str, data_lines: list[str], decimal: str | None) -> str:
+def _comma_or_alternative(first_line: str, data_lines: list[str], decimal: str | None) -> str:
     """Choose the separator of lines whose commas may all be decimal marks."""
     alternative = _spaces_or_one_column(first_line, data_lines)
     if "," not in "".join(data_lines):

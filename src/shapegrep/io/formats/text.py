@@ -107,8 +107,8 @@ def _with_header_aligned(
     if layout.header_width in (0, width):
         return layout
 
-    # One name may be absent: R leaves its quoted row labels out of the header, and spaces part a
-    # date from its time. With commas, a surplus cell is otherwise more likely a lack of quotes.
+    # One name may be absent: R leaves its quoted row labels out of the header, and spaces split a
+    # stamp into two cells. With commas, a surplus cell is otherwise more likely a lack of quotes.
     starts_with_quote = first_data_line.startswith('"')
     has_row_labels = starts_with_quote and layout.kinds[0] != TIME
     may_lack_a_name = has_row_labels or separator != ","

@@ -81,8 +81,8 @@ _FILL_VALUES = _fill_values()
 # The codes are kept in order, so that a value is looked up by bisection.
 _ALL_CODES = _all_codes()
 
-# A code is far from the other values at this many times their range, or this many times the
-# depth of the negative ones.
+# A code is far from the other values at this many times their range. A negative code is also far
+# if it is this many times as far below 0 as any of them.
 _FAR_RATIO = 10
 # A code is rare if it fills at most this share of the column, or occurs once.
 _RARE_SHARE = 0.05

@@ -117,7 +117,8 @@ def _grouping_by_runs(row_keys: pl.Series) -> Grouping | None:
     keys = runs.struct["value"]
     lengths = runs.struct["len"].to_numpy()
     texts = _key_texts([keys])
-    if lengths.sum() < len(row_keys) or texts.has_nulls() or texts.n_unique() < len(texts):
+    covers_all_rows = lengths.sum() == len(row_keys)
+    if not covers_all_rows or texts.has_nulls() or texts.n_unique() < len(texts):
         return None
     return Grouping(row_keys, _typed_names(texts, keys), None, _starts_of(lengths))
 

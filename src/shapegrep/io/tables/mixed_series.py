@@ -178,7 +178,7 @@ def _key_sets_to_try(candidates: list[_Candidate], rows_per_time: float) -> list
 def _keys_by_separate_clocks(candidates: list[_Candidate], rows: _Rows) -> list[_Candidate]:
     """The first column whose keys have clocks of their own."""
     is_usable = np.ones(len(rows.values), bool) if rows.times is None else np.isfinite(rows.times)
-    if rows.given_keys is not None:  # The first given key speaks for all.
+    if rows.given_keys is not None:  # Only the rows of the first given key are tested.
         is_usable &= rows.given_keys.eq_missing(rows.given_keys[0]).to_numpy()
     usable_rows = np.flatnonzero(is_usable)
 

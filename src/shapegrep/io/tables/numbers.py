@@ -187,10 +187,11 @@ def _infer_decimal_mark(
     if hint.shown and not (hint.shown == "." and is_point_in_doubt):
         return hint.shown, []
 
-    if are_thousands:
-        if not hint.shown and (written_mark == "," or hint.suggested):
-            mark = other_mark(written_mark)
-    elif not is_point_in_doubt:
+    if are_thousands and not hint.shown and (written_mark == "," or hint.suggested):
+        mark = other_mark(written_mark)
+    elif are_thousands or is_point_in_doubt:
+        mark = None
+    else:
         mark = "." if written_mark == "." else hint.suggested
     if mark is None:
         raise ShapegrepError(

@@ -80,7 +80,8 @@ def _ambiguity_error(table: Table, candidates: list[Column]) -> ShapegrepError:
     are_unnamed = all(re.fullmatch(r"column_\d", column.name) for column in candidates)
     if len(table.columns) == 2 and are_unnamed:
         message += ", or give `decimal` , if they are one"
-    if len(candidates) > MOST_USUAL_COLUMNS or len(candidates) > len(candidates[0].head) > 0:
+    is_wider_than_tall = 0 < len(candidates[0].head) < len(candidates)
+    if len(candidates) > MOST_USUAL_COLUMNS or is_wider_than_tall:
         message += ", or give `across` if each row is a series"
     return ShapegrepError(message)
 

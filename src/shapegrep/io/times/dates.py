@@ -101,7 +101,7 @@ def _split_off_times_of_day(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
     for pattern, replacement in _STAMP_REWRITES.items():
         stamps = stamps.str.replace(pattern, replacement)
     dates = stamps.str.replace(_TIME_OF_DAY_AT_END, "")
-    # The first character of the match is what parts the time from the date.
+    # The first character of the match is the separator between the date and the time.
     times_of_day = stamps.str.extract(_TIME_OF_DAY_AT_END, 0).str.slice(1)
     return dates, times_of_day
 

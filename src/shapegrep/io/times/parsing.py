@@ -16,7 +16,7 @@ from ..options import Reading
 from ..tables.cells import Hint
 from ..tables.names import unit_in, words_of
 from ..tables.numbers import numbers_from_text
-from ..tables.table import as_array, as_written
+from ..tables.table import as_array, as_written, is_text_type
 from .dates import parse_dates
 from .joining import join_time_columns
 from .numerals import TimeAxis, from_numbers
@@ -110,8 +110,7 @@ def times_from_objects(times: Any) -> tuple[Array, tzinfo | None]:
 
 def _from_column(cells: pl.Series, reading: Reading) -> TimeAxis:
     dtype = cells.dtype
-    is_text = isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
-    if is_text or (dtype.is_numeric() and _has_strftime_format(reading)):
+    if is_text_type(dtype) or (dtype.is_numeric() and _has_strftime_format(reading)):
         return _from_text(as_written(cells), reading)
     if dtype == pl.Decimal:
         return from_numbers(cells.cast(pl.Float64), reading)

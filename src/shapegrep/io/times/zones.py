@@ -14,7 +14,7 @@ from ...support.errors import ShapegrepError, quoted
 from ..tables.table import HEAD_ROWS
 
 # For the names of a zone's standard time and summer time, this gives the hours by which standard
-# time is ahead of UTC. Where a name has several meanings, it has the one with a summer time here.
+# time is ahead of UTC. An ambiguous name is taken to mean the zone that has a summer time.
 _STANDARD_HOURS = {
     ("NST", "NDT"): -3.5,
     ("AST", "ADT"): -4,
