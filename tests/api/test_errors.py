@@ -76,6 +76,7 @@ def test_search(arguments, message):
         (lambda: sg.DTW(resolution=10**9), "limited to"),
         (lambda: sg.DTW(resolution="full"), "`resolution`"),
         (lambda: sg.DTW(normalize="Z"), "'z', 'center', 'none'"),
+        (lambda: sg.DTW(shape_only="no"), "`shape_only` must be True or False, not 'no'"),
         (lambda: sg.sketch([1]), "at least 2 points"),
         (lambda: sg.sketch([1, np.nan]), "point 1"),
         (lambda: sg.sketch([1, 2, 3], [5]), "needs 2"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..io.catalogues import catalogue
-from ..io.options import Reading, check_switch
+from ..io.options import Reading
 from ..io.times.spans import as_end
 from ..io.view import View
 from ..model.conditions import as_list, quantities_in
@@ -17,6 +17,7 @@ from ..model.pattern import AnyOf, Examples, Sketch
 from ..model.saving import is_saved, load_pattern
 from ..model.series import Series
 from ..support.errors import ShapegrepError, listed
+from ..support.options import check_switch
 
 
 class Needs(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeAlias, TypedDict
 
 from ..model.durations import Duration, parse_length
 from ..support.errors import ShapegrepError, known_keywords, one_of, quoted
-from ..support.options import Option, Section, subset_of, switch
+from ..support.options import Option, Section, check_switch, subset_of, switch
 
 Columns: TypeAlias = str | Sequence[str] | None
 Marker: TypeAlias = float | str
@@ -247,11 +247,6 @@ def names_in(columns: Columns) -> list[str]:
     if isinstance(columns, str):
         return [columns]
     return [str(name) for name in columns or ()]
-
-
-def check_switch(name: str, given: object) -> None:
-    if given not in (None, True, False):
-        raise ShapegrepError(f"`{name}` must be True or False, not {quoted(given)}")
 
 
 def _check_columns(name: str, columns: object) -> None:

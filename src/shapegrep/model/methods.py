@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, get_args
 
 from ..support.errors import ShapegrepError, number_within, one_of, quoted, whole_number
+from ..support.options import check_switch
 
 # The most points that a window may be averaged into. Finer detail is a job for exact mode.
 MAX_RESOLUTION = 4096
@@ -41,6 +42,7 @@ class DTW:
         number_within("warp", self.warp, 0, 1)
         one_of("normalize", self.normalize, ("z", "center", "none"))
         _check_resolution(self.resolution)
+        check_switch("shape_only", self.shape_only)
 
     @property
     def is_exact(self) -> bool:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, TypeVar, cast, get_args
 
-from .errors import known_keywords
+from .errors import ShapegrepError, known_keywords, quoted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Group = TypeVar("Group")
@@ -71,6 +71,12 @@ class Option:
 def switch(help: str, section: Section) -> Option:
     """An option that is either on or, by default, off."""
     return Option(help, section, default=False, typed_as=bool)
+
+
+def check_switch(name: str, given: object) -> None:
+    """Refuse a switch that is neither True nor False. None counts as leaving it out."""
+    if given not in (None, True, False):
+        raise ShapegrepError(f"`{name}` must be True or False, not {quoted(given)}")
 
 
 def declared_in(group: type) -> dict[str, Option]:
