@@ -42,12 +42,14 @@ class BacktestOptions(DataOptions, AlertOptions, ProgressOptions, total=False):
 
     delay: Annotated[
         Duration | None,
-        delay_option("The longest wait after a match. auto is a watch's own.", default=0),
+        delay_option(
+            "The longest wait after a match; 0 by default. auto is a watch's own.", default=0
+        ),
     ]
     horizon: Annotated[
         Duration,
         Option(
-            "How far past an alert to look.",
+            f"How far past an alert to look; {DEFAULT_HORIZON} by default.",
             Section.CHANCE,
             "LENGTH",
             default=DEFAULT_HORIZON,

@@ -44,7 +44,7 @@ _NOTHING = Note("no shape recurs more closely than it would by chance", NoteKind
 _Top = Annotated[
     int,
     Option(
-        "The most motifs to list. There are fewer if no more recur beyond chance.",
+        "The most motifs to list; 3 by default. There are fewer if no more recur beyond chance.",
         Section.NARROWING,
         "N",
         default=3,

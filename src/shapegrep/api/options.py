@@ -4,7 +4,7 @@ An option that only one function takes is declared beside that function. A group
 inherited option again, to give it other help. The options for reading are in `io/options.py`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
 from ..io.options import Columns, TableOptions
@@ -12,7 +12,7 @@ from ..model.conditions import Prefilters, Rules
 from ..model.durations import Duration, Durations
 from ..model.methods import DTW, PIP
 from ..support.errors import ShapegrepError, quoted
-from ..support.options import Option, Section, switch
+from ..support.options import Option, Section, check_names, switch
 
 MinScore: TypeAlias = float | Literal["auto"] | None
 Progress: TypeAlias = bool | Callable[[float], None] | None
@@ -21,6 +21,11 @@ Progress: TypeAlias = bool | Callable[[float], None] | None
 def is_automatic(min_score: object) -> bool:
     """Whether `min_score` asks for the automatic cut."""
     return isinstance(min_score, str) and min_score == "auto"
+
+
+def check_names_for_one_series(options: Mapping[str, Any], function: Callable[..., Any]) -> None:
+    """Refuse an unknown option, except `by` and `each`, for which `Reading.of` has advice."""
+    check_names([name for name in options if name not in ("by", "each")], function)
 
 
 def score_option(help: str) -> Option:

@@ -7,6 +7,7 @@ from ..io.options import Columns, FileOptions, Reading
 from ..model.series import Groups, Series
 from ..support.errors import ShapegrepError
 from ..support.options import check_names, takes_options
+from .options import check_names_for_one_series
 
 
 @takes_options
@@ -32,6 +33,7 @@ def read(
         >>> len(sunspots), sunspots.names
         (3126, ('sunspots',))
     """
+    check_names_for_one_series(options, read)
     if not has_columns(source):
         raise ShapegrepError(f"`source` must be a path or a table, not a {type(source).__name__}")
     return as_series(source, time, value, **options)

@@ -27,11 +27,13 @@ from ..model.methods import DISTANCES, PIP, Distance
 from ..model.pattern import Sketch, sketch
 from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, one_of, quoted, whole_number
+from ..support.options import takes_options
 from ..support.pool import thread_count
 from ..support.progress import reporting
 from ..support.rounding import RHO_ROUNDING
 from .matches import Matches
 from .needs import Needs
+from .options import check_names_for_one_series
 from .origin import Origin
 from .patterns import as_pattern
 
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
 WINDOW_OVER_TEMPLATE = 1.2
 
 
+@takes_options
 def query(
     data: Any,
     shape: Any,
@@ -57,7 +60,7 @@ def query(
     prefilter: Prefilters = None,
     rules: Rules = None,
     progress: bool | Callable[[float], None] | None = None,
-    **reading: Unpack[FileOptions],
+    **options: Unpack[FileOptions],
 ) -> Matches:
     """Slide a window over a series, and find those whose PIPs rank like the template's points.
 
@@ -80,7 +83,7 @@ def query(
             the window and its PIPs.
         progress: Whether a long scan shows a bar (by default, on a terminal), or a function to
             call with the share that is done.
-        **reading: What a file cannot settle itself, as in `read`.
+        **options: Those of `FileOptions`.
 
     Returns:
         The matches in order of time, each with its `rho` and its `pip_rows`.
@@ -94,13 +97,14 @@ def query(
     """
     from ..engine.sliding import SlidingScan  # This import loads Numba.
 
+    check_names_for_one_series(options, query)
     method = PIP(rho, distance)
     needs = Needs.of(shape, prefilter, rules)
-    options = needs.reading(Reading.of(time, value, reading))
-    series = one_channel(read_series(data, time, options))
+    reading = needs.reading(Reading.of(time, value, options))
+    series = one_channel(read_series(data, time, reading))
     check_quantities(needs.quantities, series)
 
-    pattern = _as_sketch(as_pattern(shape, series, **reading))
+    pattern = _as_sketch(as_pattern(shape, series, **options))
     _refuse_flat(pattern.values)
     length = _window_length(window, pattern, series, _seconds_in(time_unit, series))
     sliding_query = _sliding_query(pattern, method, length, prefilter, rules)
@@ -194,6 +198,7 @@ def _as_sketch(pattern: Sketch | Series) -> Sketch:
     return replace(sketch(pattern.values, intervals), is_in_seconds=pattern.has_clock)
 
 
+@takes_options
 def pips(
     data: Any,
     k: int,
@@ -202,7 +207,7 @@ def pips(
     value: Columns = None,
     distance: Distance = "perpendicular",
     time_unit: Duration = "s",
-    **reading: Unpack[FileOptions],
+    **options: Unpack[FileOptions],
 ) -> Array:
     """Find the `k` perceptually important points of a series.
 
@@ -216,7 +221,7 @@ def pips(
         value: The column of values.
         distance: How "farthest" is measured: "perpendicular", "vertical" or "euclidean".
         time_unit: What counts as 1 along dated times, in that distance.
-        **reading: What a file cannot settle itself, as in `read`.
+        **options: Those of `FileOptions`.
 
     Returns:
         The rows of the points, in ascending order.
@@ -226,11 +231,13 @@ def pips(
         >>> sg.pips([0, 1, 5, 2, 1, -3, 0], 4).tolist()
         [0, 2, 5, 6]
     """
-    series = one_channel(as_series(data, time, value, **reading))
+    check_names_for_one_series(options, pips)
+    series = one_channel(as_series(data, time, value, **options))
     samples = pip_samples(series, k, distance, time_unit)
     return samples if series.rows is None else np.sort(series.rows[samples])
 
 
+@takes_options
 def plot_pips(
     data: Any,
     k: int,
@@ -240,7 +247,7 @@ def plot_pips(
     value: Columns = None,
     distance: Distance = "perpendicular",
     time_unit: Duration = "s",
-    **reading: Unpack[FileOptions],
+    **options: Unpack[FileOptions],
 ) -> "Figure":
     """Draw the `k` perceptually important points of a series over the series itself.
 
@@ -252,7 +259,7 @@ def plot_pips(
         value: The column of values.
         distance: The distance by which the points are chosen, as for `pips`.
         time_unit: What counts as 1 along dated times, in that distance.
-        **reading: What a file cannot settle itself, as in `read`.
+        **options: Those of `FileOptions`.
 
     Returns:
         The Matplotlib figure.
@@ -263,7 +270,8 @@ def plot_pips(
     """
     from ..plot.pips_and_variance import pips_figure
 
-    series = one_channel(as_series(data, time, value, **reading))
+    check_names_for_one_series(options, plot_pips)
+    series = one_channel(as_series(data, time, value, **options))
     return pips_figure(series, pip_samples(series, k, distance, time_unit), path)
 
 

@@ -11,6 +11,8 @@ from ..io.options import Columns, FileOptions
 from ..model.series import Series
 from ..stats.variance import KernelDensity, silverman_bandwidth, window_variances
 from ..support.errors import ShapegrepError, whole_number
+from ..support.options import takes_options
+from .options import check_names_for_one_series
 from .patterns import as_pattern
 from .tspatternquery import one_channel
 
@@ -83,13 +85,14 @@ class VarianceDensity(KernelDensity):
         return plot_density(self, pattern_variance, path)
 
 
+@takes_options
 def variance_density(
     data: Any,
     window: int,
     *,
     time: Any = None,
     value: Columns = None,
-    **reading: Unpack[FileOptions],
+    **options: Unpack[FileOptions],
 ) -> VarianceDensity:
     """Estimate the density of the sample variances of every run of `window` samples.
 
@@ -100,7 +103,7 @@ def variance_density(
         window: The number of samples in each window. It is at least 2, and less than the data has.
         time: The time column's name, or the times themselves.
         value: The column to read.
-        reading: What a file cannot settle itself, as in `read`.
+        **options: Those of `FileOptions`.
 
     Returns:
         The density, which can be called, plotted and compared with a pattern.
@@ -113,7 +116,8 @@ def variance_density(
         >>> sg.variance_density([0, 0, 0, 3, 0, 0], window=3).variances.round(1).tolist()
         [0.0, 3.0, 3.0, 3.0]
     """
-    series = one_channel(as_series(data, time, value, **reading))
+    check_names_for_one_series(options, variance_density)
+    series = one_channel(as_series(data, time, value, **options))
     values = series.values[np.isfinite(series.values)]
     if whole_number("window", window, 2) >= len(values):
         raise ShapegrepError(

@@ -16,7 +16,7 @@ from ..io.catalogues import catalogue as named_patterns
 from ..io.options import Columns, FileOptions, names_in
 from ..model.pattern import any_of
 from ..support.errors import ShapegrepError, whole_number
-from ..support.options import takes_options
+from ..support.options import check_names, takes_options
 from .fields import pattern_name
 
 if TYPE_CHECKING:
@@ -120,6 +120,7 @@ def explore(
         ...     print(explored.url)
         http://127.0.0.1:.../?token=...
     """
+    check_names(options, explore)
     is_notebook = "ipykernel" in sys.modules
     _check_startable(port)
     session = _new_session(data, {**options, "time": time, "value": value, "by": by}, catalogue)

@@ -101,7 +101,8 @@ def subset_of(options: Mapping[str, Any], group: type[Group]) -> Group:
 
 def check_names(options: Iterable[str], function: Callable[..., Any]) -> None:
     """Refuse an option that a function does not have, and suggest the nearest one that it has."""
-    known_keywords(options, function.__dict__["__signature__"].parameters)
+    signature = function.__dict__["__signature__"]  # `takes_options` has put it there.
+    known_keywords(options, signature.parameters.keys() - {"self"})
 
 
 def takes_options(function: Function) -> Function:
