@@ -14,7 +14,7 @@ from ..support.options import Option, Section, check_names, switch, takes_option
 from ..support.progress import Report, reporting
 from .anomalies import Anomalies
 from .data import Access, Data, Usable, check_searchable, open_as_data, sole_series
-from .matches import Matches
+from .matches import DEFAULT_PANELS, Matches
 from .needs import Needs, members_of
 from .options import DataOptions, ProgressOptions
 from .outcomes import Outcomes
@@ -77,7 +77,9 @@ class Backtest:
     def _repr_html_(self) -> str:
         return f"{self.matches._repr_html_()}<pre>{escape(repr(self.outcomes))}</pre>"
 
-    def plot(self, path: str | os.PathLike[str] | None = None, *, panels: int = 12) -> "Figure":
+    def plot(
+        self, path: str | os.PathLike[str] | None = None, *, panels: int = DEFAULT_PANELS
+    ) -> "Figure":
         """Draw the alerts on the series, over the fan of what followed them.
 
         Args:
@@ -135,7 +137,7 @@ def _replay_patterns(data: Data, queries: QuerySet, has_hindsight: bool, report:
     replay = _replay_of(data, usable, report)
     alerts = replay.matches(queries)
     skipped = replay.tally.conclude(stacklevel=3)
-    skipped.pop("prefilter", None)  # How many windows it saw depends on the pruning.
+    skipped.pop("prefilter", None)  # That count would depend on how much was pruned.
 
     notes = [_HINDSIGHT] if has_hindsight else []
     if not alerts:

@@ -102,7 +102,8 @@ def open_as_data(data: Any, access: Access, cleanup: ExitStack, in_memory: bool 
     disk_cleanup = None if in_memory else cleanup
     if not paths:
         return OneTable(data, access, disk_cleanup)
-    cleanup.enter_context(tidy_on_termination())  # Only the main thread can set that up.
+    # Other threads read the files, but only the main thread can handle a signal.
+    cleanup.enter_context(tidy_on_termination())
     return SeveralFiles(paths, access, disk_cleanup)
 
 
@@ -167,7 +168,7 @@ class Data(ABC):
         return fit.queries if fit else queries
 
     def with_models_and_cut(self, queries: QuerySet) -> tuple[QuerySet, Cut | None]:
-        """The same, and their automatic cut. That is None if no file can be searched."""
+        """The queries with their models, and the automatic cut, unless no file can be searched."""
         fit = self._fit(queries)
         return (fit.queries, fit.cut) if fit else (queries, None)
 
@@ -220,8 +221,8 @@ class OneTable(Data):
         return self._opened.wholes
 
     def usable(self, check: Check) -> Usable:
-        # The series of one table are alike, and there is no other file to go on with. So whoever
-        # uses them may as well raise the error.
+        # The check only serves to leave out a bad file among several. A lone table's fault is
+        # raised when its series are used.
         return Usable(list(self._members), {})
 
     def arrivals(self) -> dict[str | None, Series]:
@@ -298,7 +299,7 @@ class SeveralFiles(Data):
         """The series of the files that spans point into, and of a few others."""
         from ..sources.sample import spread_over  # Loads Numba.
 
-        paths = [path for path in self._paths if path != "-"]  # That can be read only once.
+        paths = [path for path in self._paths if path != "-"]  # Standard input is read only once.
         spread = [paths[index] for index in spread_over(len(paths), SAMPLE_FILES)]
         preferred = dict.fromkeys([*self._open_files, *spread])
         spare = [path for path in paths if path not in preferred]
@@ -306,7 +307,7 @@ class SeveralFiles(Data):
         wholes: list[Member] = []
         for path in [*preferred, *spare]:
             if members and path not in preferred:
-                break
+                break  # The spare files are tried only until one can be searched.
             with suppress(ShapegrepError):  # The search itself says what is wrong with a file.
                 members += self._checked_members(path, partial(check_searchable, queries))
                 wholes += self._file(path).wholes
@@ -317,7 +318,8 @@ class SeveralFiles(Data):
         from ..engine.file_search import FileSearch  # Loads Numba.
 
         search = FileSearch(queries, self.access.reading, self.access.view)
-        with tidy_on_termination():  # Only the main thread can set that up.
+        # Other threads read the files, but only the main thread can handle a signal.
+        with tidy_on_termination():
             ranking = search.run(self._paths, self.access.pool, report)
         return ranking, Series(np.empty(0))
 
@@ -369,7 +371,9 @@ def _chosen(members: "list[Member]", only: Columns) -> "list[Member]":
     if not wanted:
         return members
     keys = [str(key) for key, _ in members]
-    for key in set(wanted) - set(keys):
+    unknown = set(wanted) - set(keys)
+    if unknown:
+        key = min(unknown)
         raise ShapegrepError(
             f"`only` {quoted(key)} is no key{suggestion(key, keys)}: they are {listed(keys)}"
         )

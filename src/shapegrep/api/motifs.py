@@ -127,7 +127,8 @@ class _MotifFinder:
 
         def show_progress(share_proposed: float | None = None) -> None:
             nonlocal proposed
-            proposed = share_proposed or proposed
+            if share_proposed:
+                proposed = share_proposed
             report(_SHARE_OF_PROPOSING * proposed + (1 - _SHARE_OF_PROPOSING) * len(found) / top)
 
         proposals = propose_motif_sets(self._concatenation, claims, pool, show_progress)

@@ -32,7 +32,7 @@ class Needs(NamedTuple):
         """The needs of a pattern as a user gives it, with any prefilters and rules beside it."""
         tests = [test for given in given_tests for test in as_list(given)]
         log = False
-        for member in with_settings_in(pattern):
+        for member in _members_with_settings(pattern):
             tests += member.rules
             if isinstance(member, Learned):
                 tests += member.prefilter
@@ -77,12 +77,12 @@ def members_of(pattern: Any) -> Iterator[Any]:
             yield from members_of(example)
 
 
-def with_settings_in(pattern: Any) -> Iterator[Sketch | Learned]:
-    """The names, sketches and learned patterns in a pattern, which have settings of their own."""
+def _members_with_settings(pattern: Any) -> Iterator[Sketch | Learned]:
+    """The names, sketches and learned patterns in a pattern, which may bring rules and scores."""
     for member in members_of(pattern):
         if is_saved(member):
             with suppress(ShapegrepError):  # A bad file is refused later, under its pattern's name.
-                yield from with_settings_in(load_pattern(member))
+                yield from _members_with_settings(load_pattern(member))
         elif isinstance(member, str) and member in catalogue():
             yield catalogue()[member]
         elif isinstance(member, Sketch | Learned):
@@ -93,13 +93,13 @@ def has_min_score(pattern: Any) -> bool:
     """Whether a pattern, or each of several, brings its own lowest score."""
     if isinstance(pattern, AnyOf):
         return all(map(has_min_score, pattern.patterns.values()))
-    return any(member.min_score is not None for member in with_settings_in(pattern))
+    return any(member.min_score is not None for member in _members_with_settings(pattern))
 
 
 def _channels_of(pattern: Any) -> tuple[str, ...]:
     """The names of the examples' channels, if all that have names have the same."""
     examples = list(members_of(pattern))
-    for member in with_settings_in(pattern):
+    for member in _members_with_settings(pattern):
         if isinstance(member, Learned):
             examples += member.like
     windows = [example.window if isinstance(example, Match) else example for example in examples]

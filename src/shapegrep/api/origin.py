@@ -29,7 +29,8 @@ _BYTES_PER_STORED_BYTE = 8
 class Origin:
     """A search's queries and data. Files that were let go are named, and read again on demand."""
 
-    query: "QuerySet | SlidingQuery | None"  # None once it has been pickled without its functions.
+    # Anomalies have no query, and one that holds a user's function is dropped in pickling.
+    query: "QuerySet | SlidingQuery | None"
     in_memory: Mapping[str | None, Series]
     files: Mapping[str | None, str] = field(default_factory=dict)  # Absolute paths, by key.
     reading: Reading = field(default_factory=Reading)

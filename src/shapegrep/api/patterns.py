@@ -70,12 +70,18 @@ def about(name: str | None) -> Iterator[None]:
         raise ShapegrepError(f"in pattern {quoted(name)}, {error}") from None
 
 
-def as_alternatives(pattern: Any, *arguments: Any, **options: Any) -> dict[str | None, Learned]:
+def as_alternatives(
+    pattern: Any,
+    data: Series | None,
+    spans: Spans | None = None,
+    value: Columns = None,
+    **options: Unpack[FileOptions],
+) -> dict[str | None, Learned]:
     """Each of several patterns by name, or a lone one under None, converted by `as_examples`."""
     alternatives = {}
     for name, member in by_name(pattern).items():
         with about(name):
-            alternatives[name] = as_examples(member, *arguments, **options)
+            alternatives[name] = as_examples(member, data, spans, value, **options)
     return alternatives
 
 
@@ -92,7 +98,7 @@ def by_name(pattern: Any) -> Mapping[Any, Any]:
 
 
 def _loaded(pattern: Any) -> Any:
-    """The pattern that a file holds, also where that file is the only example. Others stay."""
+    """Load a saved pattern, even as the only one of some `Examples`. Others are left alone."""
     is_lone_example = type(pattern) is Examples and len(pattern.like) == 1 and not pattern.unlike
     file = pattern.like[0] if is_lone_example else pattern
     return load_pattern(file) if is_saved(file) else pattern
@@ -147,7 +153,8 @@ def _joined(wanted: list[Learned], unwanted: list[Learned]) -> Learned:
         return wanted[0]
 
     checked = checked_examples(members[: len(like)], members[len(like) :])
-    # Further examples must lose nothing that a learned pattern found, but counter-examples may.
+    # A learned pattern is kept as `earlier`, so that more examples lose nothing that it found.
+    # Counter-examples are meant to lose some matches, so with any of those it is not kept.
     learned = [pattern for pattern in wanted if pattern.model and pattern.cut is not None]
     return replace(
         wanted[0],
@@ -159,6 +166,11 @@ def _joined(wanted: list[Learned], unwanted: list[Learned]) -> Learned:
         rejected=_rejected_among(wanted),
         earlier=learned[0] if learned and not unwanted else None,
     )
+
+
+def _placed(pattern: Learned) -> list[_Placed]:
+    """A pattern's examples and then its counter-examples, each with its surroundings."""
+    return list(zip(pattern.like + pattern.unlike, pattern.surroundings, strict=True))
 
 
 def _rejected_among(patterns: Sequence[Learned]) -> tuple[int, ...]:
@@ -173,10 +185,6 @@ def _rejected_among(patterns: Sequence[Learned]) -> tuple[int, ...]:
 
 def is_span(pattern: object) -> bool:
     return isinstance(pattern, str) and bool(_SPAN.search(pattern)) and not os.path.exists(pattern)
-
-
-def _placed(pattern: Learned) -> list[_Placed]:
-    return list(zip(pattern.like + pattern.unlike, pattern.surroundings, strict=True))
 
 
 def as_pattern(

@@ -176,7 +176,7 @@ def _checked_against_shapes(query: Query) -> Query:
 
 
 def _close_form_of(query: Query) -> Query | None:
-    """The query that finds a sketch in a close train, if it has margins that would be too long."""
+    """A query for a sketch with shorter margins, which finds events that follow closely."""
     from ..scoring.trains import close_form  # Loads Numba.
 
     if not query.measures_clarity or query.lone_sketch is None:

@@ -33,7 +33,7 @@ from .queries import checked_queries, for_chance
 
 # The ranking holds this many windows for each match, so that the cut has room to fall.
 DEPTH_PER_MATCH = 4
-# It holds at least this many.
+# The ranking holds at least this many windows.
 LEAST_DEPTH = 200
 # A question waits for a new model once the answers have grown by this share since the last one.
 STALE_SHARE = 0.25
@@ -214,7 +214,7 @@ class Review:
         """A `Learned` pattern that finds just the `matches`, or `any_of` several such."""
         self._refit()
         cuts = self._cuts()
-        # A survey leaves a pattern the cut that it comes with, and only fills its memory.
+        # This fit is only for the models' memories. Given as `usual_cut`, each cut stays as it is.
         queries = self._round.fitted.mapped(
             lambda query: replace(query, usual_cut=cuts[query.name])
         )

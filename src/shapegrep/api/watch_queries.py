@@ -58,7 +58,7 @@ def is_anomaly(pattern: Any) -> bool:
 
 
 def anomaly_watch(options: AlertOptions, delay: Duration | None) -> "AnomalyWatch":
-    """A watch for anomalies."""
+    """Make a watch for anomalies, and refuse the options that only a pattern can have."""
     from ..discovery.anomalies.online import AnomalyWatch  # Loads Numba.
 
     for name in ("duration", "method", "prefilter", "rules"):
@@ -83,15 +83,13 @@ def watch_queries(
     is_auto = is_automatic(options.get("min_score"))
     if is_auto:
         options = {**options, "min_score": None}
-    # A cut holds only on the scale on which it was learned.
-    has_cut = {
-        name: pattern.cut is not None and pattern.log == options["log"]
-        for name, pattern in patterns.items()
-    }
-    patterns = dict(patterns)
+    has_cut = {}
+    with_scores = dict(patterns)
     for name, pattern in patterns.items():
+        # A cut holds only on the scale on which it was learned.
+        has_cut[name] = pattern.cut is not None and pattern.log == options["log"]
         if has_cut[name] and (is_auto or pattern.min_score is None):
-            patterns[name] = replace(pattern, min_score=pattern.cut)
+            with_scores[name] = replace(pattern, min_score=pattern.cut)
     wait = None if delay is None else parse_wait("delay", delay)
 
     def watched(query: Query) -> Query:
@@ -99,14 +97,18 @@ def watch_queries(
             raise ShapegrepError("a watch cannot choose a cut: learn one from a recording first")
         if query.occurrence_score is not None and query.min_score == -math.inf:
             query = replace(query, min_score=query.occurrence_score)
-        is_given = options.get("duration") is not None or patterns[query.name].duration is not None
-        # A name's usual lengths are so long that, with no delay, the watch would seem to hang.
-        is_usual = wait is not None and query.lengths is not None
+        has_duration = (
+            options.get("duration") is not None or patterns[query.name].duration is not None
+        )
+        # The usual lengths of a name from the catalogue serve only if a delay was given. They are
+        # so long that the watch would otherwise seem to hang.
+        if wait is not None and query.lengths is not None:
+            has_duration = True
         with about(query.name):
-            _check_bounded(query, has_duration=is_given or is_usual)
+            _check_bounded(query, has_duration)
         return replace(query, delay=wait)
 
-    return checked_queries(patterns, options).mapped(watched)
+    return checked_queries(with_scores, options).mapped(watched)
 
 
 def _check_bounded(query: Query, has_duration: bool) -> None:

@@ -124,5 +124,5 @@ def main() -> NoReturn:
         sys.stderr.flush()
         remove_temporary_files()
         os._exit(code)  # Does not wait for a thread that is still compiling.
-    gc.freeze()  # Searching them for garbage would be a seventh of a short run.
+    gc.freeze()  # Collecting garbage at exit would take a seventh of a short run.
     sys.exit(code)

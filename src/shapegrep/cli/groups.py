@@ -26,22 +26,24 @@ def gathering(name: str, gather: Callable[..., Any]) -> Decorator:
 
 def with_options(name: str, declared: Mapping[str, Option]) -> Decorator:
     """Give a command some of the library's options, and those that were typed as a dictionary."""
-    typed = {key: option for key, option in declared.items() if key != "method"}
-    parameters = {key: _parameter(key, option) for key, option in typed.items()}
-    # One method takes several options on the command line.
-    of_method = inspect.signature(chosen_method).parameters if "method" in declared else {}
+    # The library's `method` is made from several options. Each of the rest is one option.
+    plain = {key: option for key, option in declared.items() if key != "method"}
+    parameters = {key: _parameter(key, option) for key, option in plain.items()}
+    method_parameters = inspect.signature(chosen_method).parameters if "method" in declared else {}
 
     def gather(**arguments: Any) -> dict[str, Any]:
         options = {}
-        if of_method:
-            options["method"] = chosen_method(**{key: arguments.pop(key) for key in of_method})
+        if method_parameters:
+            options["method"] = chosen_method(
+                **{key: arguments.pop(key) for key in method_parameters}
+            )
         for key, given in arguments.items():
-            option = typed[key]
+            option = plain[key]
             if given is not _when_left_out(option) and given != []:
                 options[key] = option.parse(given) if option.parse else given
         return options
 
-    return _adding(name, {**parameters, **of_method}, gather)
+    return _adding(name, {**parameters, **method_parameters}, gather)
 
 
 def typer_option(group: type, name: str) -> Any:
@@ -81,7 +83,7 @@ def _adding(
     def decorate(command: Command) -> Command:
         kept = dict(inspect.signature(command).parameters)
         del kept[name]
-        # A command's own option comes first, as `align` has another kind of `step`.
+        # A command's own option replaces a group's of that name, such as `step` in `align`.
         added = {
             key: parameter.replace(kind=parameter.KEYWORD_ONLY)
             for key, parameter in parameters.items()

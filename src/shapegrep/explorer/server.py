@@ -28,7 +28,9 @@ HOST = "127.0.0.1"
 MOST_REQUEST_BYTES = 1 << 16
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+# The content security policy ends with the pages that may show this one in a frame.
 _POLICY = "default-src 'self'; base-uri 'none'; frame-ancestors "
+# Jupyter and VS Code show their notebooks from these origins.
 _NOTEBOOKS = "http://127.0.0.1:* http://localhost:* vscode-webview: vscode-file:"
 _HEADERS = {
     "Referrer-Policy": "no-referrer",

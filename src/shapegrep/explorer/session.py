@@ -246,7 +246,10 @@ class Session:
         return notes
 
     def _chance(self, fields: Fields, kind: str) -> Array:
-        """A download is of another `kind` than the cards' request, so neither cancels the other."""
+        """The p-values of an answer, which are worked out once.
+
+        A download is of another `kind` than the cards' request, so neither cancels the other.
+        """
         answer = self._answer(fields)
         if answer.chance is None:
             answer.chance = self._tab(fields).in_turn(

@@ -162,8 +162,9 @@ class Reading:
     @classmethod
     def of(cls, time: Any, value: Columns, options: FileOptions) -> "Reading":
         """The reading of one series, for a function that cannot take several."""
-        for name in options.keys() & {"by", "each"}:
-            raise ShapegrepError(f"`{name}` gives several series: use read_groups, or search")
+        for name in ("by", "each"):
+            if name in options:
+                raise ShapegrepError(f"`{name}` gives several series: use read_groups, or search")
         known_keywords(options, FileOptions.__optional_keys__, ("time", "value"))
         return cls.of_table(TableOptions(**options, time=time, value=value, by=None, each=False))
 

@@ -34,7 +34,7 @@ class Query:
     like: tuple[Sketch | Series, ...]
     unlike: tuple[Sketch | Series, ...]
     method: DTW | PIP
-    log: bool = False  # Whether the data and the examples were altered to their logarithms.
+    log: bool = False  # Whether the logarithms of the data and the examples are compared.
 
     # These say which windows count.
     lengths: tuple[Length, Length] | None  # The shortest and the longest, if they were given.
@@ -54,7 +54,7 @@ class Query:
     earlier: Learned | None = None  # A learned pattern as it was before it got more examples.
 
     # This applies to sketches.
-    occurrence_score: float | None = None  # The cut, which depends on no data.
+    occurrence_score: float | None = None  # The automatic cut, which depends on no data.
 
     # These mark a query that was derived from the user's own.
     share: float = 1.0  # Under 1, only that much of the pattern is sought, cut off by the end.
@@ -81,7 +81,7 @@ class Query:
 
     @property
     def can_learn(self) -> bool:
-        """Whether it has only examples, and more than their shape may count."""
+        """Whether a model may be learned: it has only examples, and the method allows one."""
         method = self.method
         if not method.is_averaged_dtw or method.normalize != "z" or method.shape_only:
             return False
@@ -93,7 +93,10 @@ class Query:
 
     @property
     def measures_clarity(self) -> bool:
-        """Whether it has only sketches, so that only the series says how tall a match must be."""
+        """Whether a match must also stand clear of the series around it.
+
+        That is so for sketches, which cannot say themselves how tall a match must be.
+        """
         if self.method.is_exact or self.method.normalize != "z":
             return False
         return all(isinstance(pattern, Sketch) for pattern in self.like)
