@@ -231,3 +231,24 @@ def test_a_backtest_of_many_series_is_that_of_each(pattern, options, is_timed):
     ]
     assert len(alone) > 5
     assert list(together) == sorted(alone, key=lambda match: match.known_at)
+
+
+def test_a_packed_backtest_keeps_the_alerts_from_before_the_clock_was_set_back():
+    values = np.random.default_rng(0).normal(0, 0.03, 600)
+    for start in (60, 200, 380, 520):
+        values[start : start + 31] += 1 - np.abs(np.linspace(-1, 1, 31))
+    times = np.append(np.arange(300.0), np.arange(300.0) + 199.5)
+    options = {"time": "t", "value": "v", "duration": 30, "min_score": 0.8, "delay": 3}
+
+    def starts_of_alerts(keys):
+        table = {
+            "key": np.repeat(keys, len(values)),
+            "t": np.tile(times, len(keys)),
+            "v": np.tile(values, len(keys)),
+        }
+        alerts = sg.backtest(table, [0, 1, 0], by="key", **options).matches
+        return [alert.start_row for alert in alerts if alert.key == "a"]
+
+    alone = starts_of_alerts(["a"])
+    assert len(alone) == 4
+    assert starts_of_alerts(["a", "b"]) == alone
