@@ -13,10 +13,11 @@ import numpy as np
 
 from ..kernels.records import Limits
 from ..model.series import Array
-from ..model.windows import NO_CANDIDATES, candidates
+from ..model.windows import NO_CANDIDATES
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
 from ..support.rounding import TOLERANCE
+from .places import unscored_windows
 
 # A stretch of fewer rows than this is only stray samples, and is not worth a note.
 _FEWEST_ROWS = 10
@@ -80,8 +81,7 @@ class Coverage:
         firsts, lasts = _join(firsts, lasts, is_break).T
 
         is_worth_a_note = lasts - firsts + 1 >= _FEWEST_ROWS
-        zeros = np.zeros(np.count_nonzero(is_worth_a_note))
-        return candidates(firsts[is_worth_a_note], lasts[is_worth_a_note], zeros, zeros)
+        return unscored_windows(firsts[is_worth_a_note], lasts[is_worth_a_note])
 
 
 def _union(stretches: Array) -> Array:

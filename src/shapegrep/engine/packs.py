@@ -20,12 +20,12 @@ from .scanner import Scanner
 
 # A series with more samples than this gains more from a threshold of its own than from a pack.
 MAX_ROWS_FOR_BEST_OF_EACH = 1 << 13
-# The guess comes from about this many series.
+# The guess is made from a sample of about this many series.
 _SAMPLED_MEMBERS = 24
-# It comes from at most this share of all the series.
-_MOST_SAMPLED = 1 / 8
+# The sample for the guess holds at most this share of all the series.
+_MAX_SAMPLED_SHARE = 1 / 8
 # The guess is meant to be too high for about this share of the series.
-_SHARE_LEFT = 0.12
+_RESCANNED_SHARE = 0.12
 
 
 def best_of_each(
@@ -45,7 +45,8 @@ def best_of_each(
         return selected._replace(table=selected.table.compress(is_wanted))
 
     members = np.arange(len(pack.bounds) - 1)
-    sampled = members[:: math.ceil(max(len(members) / _SAMPLED_MEMBERS, 1 / _MOST_SAMPLED))]
+    stride = math.ceil(max(len(members) / _SAMPLED_MEMBERS, 1 / _MAX_SAMPLED_SHARE))
+    sampled = members[::stride]
     sample = scan_members(sampled, wanted.min_score).table
     guess = _guess(sample, pack, len(sampled), wanted)
 
@@ -62,16 +63,17 @@ def best_of_each(
     return selected._replace(table=table[: wanted.top])
 
 
-def _guess(sample: Array, pack: PackedSource, sampled: int, wanted: Wanted) -> float:
-    """A score that most series will reach, given the best windows of so many `sampled` ones."""
+def _guess(sample: Array, pack: PackedSource, sampled_count: int, wanted: Wanted) -> float:
+    """A score that most series will reach, given the best windows of a `sample` of them."""
     if not len(sample):
         return wanted.min_score
     owners = pack.members_at(sample["first"])
     is_worst_of_series = _ranks_within(owners[::-1])[::-1] == 0
-    guess = float(np.quantile(sample["score"][is_worst_of_series], _SHARE_LEFT, method="lower"))
+    worst_scores = sample["score"][is_worst_of_series]
+    guess = float(np.quantile(worst_scores, _RESCANNED_SHARE, method="lower"))
     if wanted.top:
         # The sample's share of the best windows of all is doubled, to be on the safe side.
-        rank = 2 + 2 * wanted.top * sampled // (len(pack.bounds) - 1)
+        rank = 2 + 2 * wanted.top * sampled_count // (len(pack.bounds) - 1)
         if rank < len(sample):
             guess = max(guess, float(sample["score"][rank]))
     return guess

@@ -33,7 +33,7 @@ def places_of(patterns: Iterable[Sketch | Series], data: Source) -> Array:
         columns = values.reshape(len(values), -1)
         for example in examples:
             firsts = start + _starts_of_copies(example, columns)
-            tables.append(_stretches(firsts, firsts + len(example) - 1))
+            tables.append(unscored_windows(firsts, firsts + len(example) - 1))
     return joined(tables)
 
 
@@ -97,8 +97,8 @@ def _examples_among(patterns: Iterable[Sketch | Series]) -> list[Array]:
     return [pattern.columns for pattern in patterns if isinstance(pattern, Series)]
 
 
-def _stretches(firsts: Array, lasts: Array) -> Array:
-    """A table of windows that have no scores."""
+def unscored_windows(firsts: Array, lasts: Array) -> Array:
+    """A table of candidates that only marks places, so its scores and distances are 0."""
     zeros = np.zeros(len(firsts))
     return candidates(firsts, lasts, zeros, zeros)
 
@@ -134,7 +134,7 @@ def _rejected_places(query: Query, data: Source) -> Array:
     # Between two neighbouring edges, each window covers either every sample or none.
     edges = np.union1d(both["first"], both["last"] + 1)
     kept = np.flatnonzero(_covers(rejected, edges[:-1]) & ~_covers(wanted, edges[:-1]))
-    return _stretches(edges[kept], edges[kept + 1] - 1)
+    return unscored_windows(edges[kept], edges[kept + 1] - 1)
 
 
 def _covers(table: Array, samples: Array) -> Array:

@@ -21,7 +21,7 @@ from ..support.progress import Report, quietly
 # A search of several series gives at most this many notes, and counts the rest.
 _MOST_NOTES = 8
 
-# A series' place among all: that of its file, if there are several, and then its own in that.
+# A series' place among all: its file's number, if there are several, and its number in the file.
 Order: TypeAlias = tuple[int, ...]
 # A search of some series, which reports its progress.
 Work: TypeAlias = Callable[[Report], "Ranking"]
@@ -50,7 +50,7 @@ class Ranking:
 
     Attributes:
         top: How many matches are kept, or None for all.
-        ranked: Each match after its series' place. They are sorted only when that is needed.
+        ranked: Pairs of a series' place and a match. They are sorted only when that is needed.
         series: By key, the series of the very best matches, for pictures.
         skipped: How many windows could not be scored, by reason.
         tally: What the prefilters and rules did.
@@ -107,7 +107,7 @@ class Ranking:
         self.errors |= other.errors
         self.searched += other.searched
         self.too_short += other.too_short
-        # Any reason says more than that a series was too short.
+        # "Too short" is the least helpful reason, so that of a series which was scanned wins.
         if other.why_nothing and (not self.why_nothing or other.searched > other.too_short):
             self.why_nothing = other.why_nothing
 

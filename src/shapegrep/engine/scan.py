@@ -32,7 +32,7 @@ from .scanner import Candidates, Scanner
 from .screening import screen_chunks
 from .selector import Selector
 
-# Less work than this share of a usual chunk is done in place, as threads take longer to start.
+# Work of under this share of a usual chunk stays on the calling thread, as threads start slowly.
 _BRIEF_WORK = 0.02
 
 
@@ -56,8 +56,8 @@ def scan(
     """The best `top` disjoint windows of a source that reach `min_score`."""
     if top:
         top = min(top, source.axis.size)
-    job = Scan(scanner, source, top, min_score, pool, report)
-    return job.run(job.first_guess())
+    state = Scan(scanner, source, top, min_score, pool, report)
+    return state.run(state.first_guess())
 
 
 class _Pass(NamedTuple):
@@ -85,8 +85,8 @@ class Scan:
         """A threshold to prune with from the start, if a lone matcher can find one quickly."""
         scanner = self.scanner
         is_plain = len(scanner.matchers) == 1 and not scanner.pinned_groups
-        is_at_hand = isinstance(self.source, MemorySource) and not self.pool.is_remote
-        if not (self.top and is_plain and is_at_hand):
+        is_local = isinstance(self.source, MemorySource) and not self.pool.is_remote
+        if not (self.top and is_plain and is_local):
             return -math.inf
         assert isinstance(self.source, MemorySource)
         return scanner.matchers[0].guess(self.source, self.top, self._trial)
@@ -104,7 +104,7 @@ class Scan:
         barred = self._barred()
         latest = self._one_pass(chunks, barred, NO_CANDIDATES, guess)
         found = latest.table
-        # Later passes skip the same windows again, so only the first one's count.
+        # Later passes skip the same windows again, so only the first pass's counts are kept.
         counts = latest.skipped
         skipped = Counter({reason: counts[reason] for reason in SKIP_REASONS if counts[reason]})
         while len(found) != self.top and latest.guess > self.min_score:
@@ -136,7 +136,8 @@ class Scan:
     ) -> _Pass:
         """Select more windows, which overlap none of those that were `found` before."""
         groups = self.scanner.groups
-        selector = Selector(self.top and self.top - len(found), self.min_score)
+        still_wanted = None if self.top is None else self.top - len(found)
+        selector = Selector(still_wanted, self.min_score)
         # Under a long window nothing settles for a long time, so the short ones alone give a guess.
         short_selector = Selector(selector.top) if selector.top and len(groups) > 1 else None
         threshold = Threshold(max(selector.threshold, guess))

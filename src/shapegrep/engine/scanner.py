@@ -188,23 +188,24 @@ class _Task:
             return NO_CANDIDATES
         tracks = Tracks.of_block(self.source, block, plans[0].query.log)
         # Where a series can have only one match, its best so far is a threshold for the rest.
-        is_contest = has_one_winner(ends, plans)
-        has_contests = is_contest.any()
+        has_single_winner = has_one_winner(ends, plans)
+        any_single_winner = has_single_winner.any()
 
         tables = []
         for pattern, plan in zip(chunk.group.pinned, plans, strict=True):
             threshold = self.threshold.of(plan)
             scored = block if plan.query.measures_clarity else block.without_noise_floors()
             table = self.scanner.matchers[pattern].ending_at(ends, scored, threshold)
-            if has_contests:
+            if any_single_winner:
                 parts = block.parts(block.samples(table["last"]))
                 table = table.compress(table["score"] >= ends.scores_to_beat[parts])
             table = self._passing(pattern, table, block, tracks, threshold)
             tables.append(table)
-            if has_contests:
+            if any_single_winner:
                 parts = block.parts(block.samples(table["last"] - first_sample))
                 best = ends.scores_to_beat.copy()
-                np.maximum.at(best, parts, np.where(is_contest[parts], table["score"], -np.inf))
+                scores = np.where(has_single_winner[parts], table["score"], -np.inf)
+                np.maximum.at(best, parts, scores)
                 ends = ends.with_scores_to_beat(best)
             if threshold.cancelled[0]:
                 break

@@ -4,7 +4,6 @@ Each is searched as it would be alone, but only for scores that can still enter 
 with like axes share one `Job`, which holds the plans and the scanner for them.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Hashable
 from functools import partial
@@ -37,7 +36,7 @@ class _AxisKind(NamedTuple):
     step: float
 
 
-class _Lengths(NamedTuple):
+class _ExtentRange(NamedTuple):
     """The extents, in steps, between which a series' own extent changes its plan."""
 
     least: float  # A series this long holds every pattern's shortest window and own length.
@@ -55,10 +54,10 @@ class Searcher:
     """Runs some queries on series. It keeps its jobs, so later calls need no new plans."""
 
     def __init__(self, queries: QuerySet, serves_many: bool = False) -> None:
-        """If it `serves_many` calls, even lone series are sorted into classes that share jobs."""
+        """With `serves_many`, even a lone series gets a job that later calls can share."""
         self.queries = queries
         self._serves_many = serves_many
-        self._lengths: dict[_AxisKind, _Lengths] = {}
+        self._extent_ranges: dict[_AxisKind, _ExtentRange] = {}
         self._jobs: dict[Hashable, Job] = {}
 
     def search(self, members: list[Member], wanted: Wanted, pool: Pool, report: Report) -> Ranking:
@@ -137,22 +136,26 @@ class Searcher:
 
     def _size_class(self, axis_kind: _AxisKind, source: Source) -> tuple[float, bool]:
         """All that a series' extent changes in its plan, apart from how many lengths fit."""
-        if axis_kind not in self._lengths:
+        if axis_kind not in self._extent_ranges:
             endless = Axis(int(MAX_STEPS), axis_kind.is_clock, axis_kind.step)
             plans = self._plans(source.head, endless)
             least = max(max([plan.limits.shortest, *plan.own_lengths]) for plan in plans)
-            self._lengths[axis_kind] = _Lengths(least, max(plan.longest for plan in plans))
-        lengths = self._lengths[axis_kind]
+            most = max(plan.longest for plan in plans)
+            self._extent_ranges[axis_kind] = _ExtentRange(least, most)
+        extents = self._extent_ranges[axis_kind]
         extent = source.axis.extent
-        sums_in_blocks = min(extent, lengths.most) > LONGEST_UNSUMMED
+        sums_in_blocks = min(extent, extents.most) > LONGEST_UNSUMMED
         if extent >= _HUGE_EXTENT:
             return extent, sums_in_blocks
-        return min(extent, lengths.least), sums_in_blocks
+        return min(extent, extents.least), sums_in_blocks
 
     def _job(self, likeness: _Likeness, source: Source) -> Job:
         """The job for series of some likeness, of which the source is the longest."""
-        longest = self._lengths[likeness.axis_kind].most if likeness.size_class else math.inf
-        key = (likeness, min(source.axis.extent, longest), source.axis.step)
+        extent = source.axis.extent
+        if likeness.size_class is not None:
+            # All series that hold the longest window have the same plan.
+            extent = min(extent, self._extent_ranges[likeness.axis_kind].most)
+        key = (likeness, extent, source.axis.step)
         if key not in self._jobs:
             self._jobs[key] = Job(self._plans(source.head, source.axis))
         return self._jobs[key]

@@ -224,7 +224,7 @@ class _WindowLoader:
 
     def _first_row_needed(self, start: int) -> int:
         """The first row to load. It precedes `start` if a test asks about the stretch before."""
-        if not self._query.tests.look_back:
+        if not self._query.tests.looks_back:
             return start
         margin = _FIRST_MARGIN
         while start > margin and self._ticks_between(start - margin, start) <= self._window_ticks:

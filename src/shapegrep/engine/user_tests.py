@@ -28,7 +28,7 @@ _EXPLAINED_WINDOWS = 64
 
 @dataclass(frozen=True)
 class UserTests:
-    """The prefilters and rules of one pattern. It is false if there are none.
+    """The prefilters and rules of one pattern. An instance with neither is falsy.
 
     Attributes:
         prefilters: The tests that need only a window's samples.
@@ -53,7 +53,7 @@ class UserTests:
         return bool(self.prefilters.functions or self.rules.functions)
 
     @property
-    def look_back(self) -> bool:
+    def looks_back(self) -> bool:
         """Whether an expression asks about the stretch before a window."""
         return any(quantity.is_before for quantity in self.quantities)
 
@@ -155,7 +155,7 @@ def _prefilter_verdicts(expression: Expression, windows: WindowBatch) -> Array:
 
 
 def _evaluate_rules(expressions: Sequence[Expression], windows: WindowBatch) -> tuple[Array, int]:
-    """Which windows pass all the expressions, and how many in a row the best window passes."""
+    """Which windows pass all the expressions, and the most that any window passes in order."""
     is_passing = np.ones(len(windows), bool)
     for rules_passed, expression in enumerate(expressions):
         # The catalogue's rules describe a shape, so they see it on the scale that was searched.

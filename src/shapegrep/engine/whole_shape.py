@@ -86,5 +86,5 @@ class WholeShape(NamedTuple):
                 corners = fit_corners(stretch, self.template, firsts, lasts).pips
             is_passing &= self.legs.are_in(stretch, firsts, corners)
         if self.room is not None:
-            is_passing &= self.room.is_left(stretch, firsts, lasts)
+            is_passing &= self.room.is_left_by(stretch, firsts, lasts)
         return is_passing

@@ -71,7 +71,8 @@ def learned_model(plan: Plan, sample: Sample | None, windows: TrainingWindows, p
 
     trainer = SelfTrainer(plan, windows, background.averages, bins, background.drifting)
     shortlist = trainer.shortlist(sample, background, pool)
-    if windows.is_from_elsewhere and (foreign := trainer.foreign_views(shortlist)):
+    foreign = trainer.foreign_views(shortlist) if windows.is_from_elsewhere else set()
+    if foreign:
         ignored = background.drifting | foreign
         trainer = SelfTrainer(plan, windows, background.averages, bins, ignored)
         shortlist = trainer.shortlist(sample, background, pool)
@@ -96,14 +97,14 @@ class SelfTrainer:
         channels = len(background)
         if "size" in ignored:
             ignored = ignored | {"heights", "energy"}
-        counts = ~np.isin(views_of(bins, channels), [VIEWS.index(view) for view in ignored])
+        is_usable = ~np.isin(views_of(bins, channels), [VIEWS.index(view) for view in ignored])
         if windows.is_from_elsewhere:
-            counts &= ~looks_around(bins, channels)
+            is_usable &= ~looks_around(bins, channels)
 
         self._plan = plan
         self._describer = Describer(units_of(background, bins, "size" not in ignored), bins)
         self._background = self._describer.features(background)
-        self._fitter = Fitter(self._background, self._describer.units, bins, counts)
+        self._fitter = Fitter(self._background, self._describer.units, bins, is_usable)
         self._training = training_set(windows, plan.by_time, self._describer)
         self._trusted = np.arange(len(windows.like))
         self.first_model = self._fit_first_model()
@@ -119,7 +120,8 @@ class SelfTrainer:
             return fitted(TrainingSet(self._training.copies, no_windows, no_windows, no_windows))
 
         model = fitted_to_examples()
-        if (is_stray := stray_examples(model, self._background)).any():
+        is_stray = stray_examples(model, self._background)
+        if is_stray.any():
             self._trusted = np.flatnonzero(~is_stray)
             self._training = self._training.with_only(self._trusted)
             model = fitted_to_examples()
@@ -187,7 +189,7 @@ class SelfTrainer:
 
 
 def _reciprocity(model: Model, matches: Array, shortlist: Array) -> Array:
-    """How near each match is to an example, beside how near it is to another match, from 0 to 1.
+    """A weight from 0 to 1 for each match, which is low if a peer is nearer than any example.
 
     The best matches of a rare example are of some common kind. They are far nearer to each other
     than to the example, and training on them would turn the model to their kind.
@@ -195,7 +197,7 @@ def _reciprocity(model: Model, matches: Array, shortlist: Array) -> Array:
     if len(shortlist) < 2:
         return np.zeros(len(matches))
     to_example = squared_distances(matches, model.like, model.weights).min(axis=1)
-    # The least distance is each match's from itself.
+    # Column 0 of the sorted distances is each match's distance from itself.
     to_peer = np.sort(squared_distances(matches, shortlist, model.weights), axis=1)[:, 1]
     ratios = (to_peer + LEAST_DISTANCE) / (to_example + LEAST_DISTANCE)
     return np.asarray(np.minimum(ratios, 1) ** 2)

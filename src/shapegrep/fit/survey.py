@@ -40,7 +40,7 @@ from .threshold import (
 CUT_WITH_NO_DATA = 0.9
 # Of a shape's windows in noise, this many are listed at first. It changes only the speed.
 _FIRST_DEPTH = 64
-# Each further round lists this many times as many windows of noise.
+# A round of listing noise goes this many times as deep as the round before it.
 _DEEPER = 8
 # A sketch's runners-up are sought down to this far under its cut.
 _SHOWN_UNDER_THE_CUT = 0.1

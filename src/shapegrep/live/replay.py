@@ -1,8 +1,9 @@
 """Replays a watch over recorded series, for a back-test.
 
 Each series gives the alerts that it would give alone. Where there are many short ones, their
-samples are only recorded at first. They are then scanned in packs, one for each era of the noise
-floor, so that Python's share of the work is paid once for all.
+samples are only recorded at first. They are then scanned in packs, so that Python's share of the
+work is paid once for all. A stream refits its noise floor as it grows, and the samples between two
+fits are an *era*. Each era has a pack of its own.
 """
 
 from collections import Counter, defaultdict
@@ -35,7 +36,7 @@ from .selectors import DeadlineSelector
 from .stream import matches_of
 from .watches import LiveSearch, PatternWatch, Watch
 
-# A series of up to this many samples can be packed, as each era is as long as all before it.
+# Only a series of up to this many samples is packed, since its eras all end at powers of two.
 _LONGEST_PACKED = FIT_SAMPLES
 # A series is fed to its watch in blocks of this many rows, between which progress is reported.
 _ROWS_AT_ONCE = 1 << 20
@@ -86,7 +87,7 @@ class Replay:
     def _feed(
         self, watch: Watch, key: str | None, rows_at_once: int, is_searched: bool = True
     ) -> list[Match]:
-        """Feed one series to a watch. Unless it `is_searched` now, that counts as no progress."""
+        """Feed one series to a watch. Its rows count as progress only if it `is_searched` now."""
         series = self._series[key]
         follower = Follower(watch, self._reading, key, self._pool)
         alerts = []

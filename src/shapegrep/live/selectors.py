@@ -24,7 +24,7 @@ from .scans import least_span
 # A chain of ever better windows could put off a verdict for ever. So a window waits at most this
 # many longest windows after its end.
 PATIENCE = 1
-# Those deadlines fall on a lattice with this many points to a longest window, so that the way in
+# Forced verdicts fall on a lattice with this many points to a longest window, so that the way in
 # which the samples were cut into blocks cannot change them.
 DEADLINES_PER_WINDOW = 4
 
@@ -227,13 +227,13 @@ class DeadlineSelector(LiveSelector):
             clock = ticks_between(times[:1], times) * tick_size(times)
         else:
             clock = np.arange(len(self._source.head), dtype=float)
-        after_delay = _last_in_time(clock, lasts, self._delay, self._step)
+        after_delay = _last_before_overrun(clock, lasts, self._delay, self._step)
         # Once a longest window has passed, no more rivals can come.
-        after_rivals = _last_in_time(self._source.positions, lasts, self._longest, 1)
+        after_rivals = _last_before_overrun(self._source.positions, lasts, self._longest, step=1)
         return np.asarray(np.maximum(np.minimum(after_delay, after_rivals), lasts))
 
 
-def _last_in_time(clock: Array, lasts: Array, wait: float, step: float) -> Array:
+def _last_before_overrun(clock: Array, lasts: Array, wait: float, step: float) -> Array:
     """For each end, the first sample after which one more usual step would overrun the wait."""
     return clock.searchsorted(clock[lasts] + (wait - step * (1 - JITTER)), "right")
 

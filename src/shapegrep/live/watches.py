@@ -124,14 +124,14 @@ class PatternWatch:
         if self.delay is not None:
             return self.delay
         # The wait is in proportion to the longest window, so any length will do to measure it.
-        length = Length(999, "rows")
-        watch = PatternWatch(self.queries.with_fields(lengths=(length, length), max_gap=None))
+        trial = Length(999, "rows")
+        watch = PatternWatch(self.queries.with_fields(lengths=(trial, trial), max_gap=None))
         head = Series(np.zeros((1, self.queries.first.channels)))
         axis = Axis(ENDLESS)
         scan = ChunkScan(watch._scanner_for(head, axis), LiveSource(head, axis))
 
         longest = max(map(longest_of, self.queries), key=lambda length: length.amount)
-        wait = longest.amount * round(scan.lag / length.amount, 2)
+        wait = longest.amount * round(scan.lag / trial.amount, 2)
         if longest.kind == "rows":
             return replace(longest, amount=math.ceil(wait))
         return replace(longest, amount=float(f"{wait:.3g}"))

@@ -8,10 +8,10 @@ Scoring every start and every end would take quadratic time, so all but exact mo
 4. Non-maximum suppression says how much effort each probe is worth (`efforts.py`).
 5. Hill climbing moves the ends of the best probes onto the samples that fit best (`climbing.py`).
 
-`choice.py` picks one of four matchers for a plan: `default`, `learned`, `exact` or `pips`. What a
+`choice.py` picks one of four matchers for a plan: `shapes`, `learned`, `exact` or `pips`. What a
 window costs is the business of their scorers, in the package `scoring`.
 
-A screen and a prompt watch need the windows that end at given samples, and may look at nothing
-later. Such ends are *pinned* (`pinned.py`). Every matcher has one entry for windows that may end
-anywhere and one for pinned windows, and builds the parts behind an entry when it is first used.
+A screen, and a watch with a delay, need the windows that end at given samples, and may look at
+nothing later. Such ends are *pinned* (`pinned.py`). Every matcher has one entry for windows that
+may end anywhere and one for pinned windows, and builds the parts behind an entry on first use.
 """

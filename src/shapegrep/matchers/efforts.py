@@ -1,6 +1,6 @@
 """Decides how much work each probe is worth, by non-maximum suppression.
 
-A probe's *effort* is one of these, of which each includes those before it:
+An ordinary probe gets one of these *efforts*, of which each includes those before it:
 
     SUPPRESSED   It gives no window, since a neighbour costs less.
     STANDS       It gives the window on the samples nearest its ends. It beats its neighbours, but
@@ -21,11 +21,12 @@ from ..kernels.climb.state import SPREADS, STANDS, VARIES
 from ..model.series import Array
 from .peaks import ProbeField, neighbour_radii, nesting_radii
 
-# A perfect probe would have to be beaten by this much score for its rival to be clearly better.
+# A rival is clearly better than a probe if it leads by a margin of up to this much score.
 RIVAL_MARGIN = 0.12
-# The margin shrinks as a probe's cost grows, to nothing at this cost in units of the score.
+# A rival's margin shrinks as the probe's cost grows, to 0 at this cost in units of the score.
 HOPELESS_COST = 0.35
 
+# This effort ranks under all of the kernel's, and never reaches it.
 SUPPRESSED = STANDS - 1
 
 # A rule test takes probes whose costs are in units of the score. It gives a mask of those that lie

@@ -1,7 +1,7 @@
 """Pinned ends: the samples at which windows must end, and the probes that lie before them.
 
-A screen asks for the windows that end near the end of a series, and a prompt watch for those that
-end at each new sample. Such a window's end is *pinned*, and nothing after it may matter.
+A screen asks for the windows that end near the end of a series, and a watch with a delay for those
+that end at each new sample. Such a window's end is *pinned*, and nothing after it may matter.
 
 At each length of a grid, each end has one probe: the latest of a lattice that lies wholly before
 it. So one probe serves all the ends in a *cell* of the lattice. All patterns share the grid, and
@@ -29,7 +29,7 @@ from ..sources.blocks import Block, averages_of
 PINNED_RATIO = 1.125
 # In a screen of up to this many ends, long windows skip some of the ends.
 FEW_ENDS = 256
-# There, a window skips one end for each so many steps of its length.
+# In a screen of few ends, a window skips one end for every this many steps of its length.
 LENGTH_PER_END = 128
 
 # At least this share of a probe lies after the series' start. The rest is mirrored.

@@ -140,7 +140,7 @@ class _WatchFinder(PinnedFinder):
             )
             return found.windows
 
-        # The standing probes share their other arrays with `probes`, which so gets their costs.
+        # `standing` shares all its other arrays with `probes`, so this climb fills `probes.costs`.
         standing = probes._replace(efforts=np.full_like(probes.efforts, STANDS))
         first_windows = windows_from(standing)
 

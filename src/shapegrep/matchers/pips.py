@@ -40,7 +40,7 @@ PIP_SCALE_RATIO = 1 + BINS_PER_SCALE / BASE_RESOLUTION
 PIP_WARP = 0.15
 # The gate has this gain, which is more than usual since PIPs forgive more than DTW does.
 PIP_GATE_GAIN = 4.0
-# A chunk has this many rows over its number of lengths, as each takes the same time for a row.
+# A chunk has this many rows divided by its number of lengths, as each length is equally dear.
 ROWS_PER_CHUNK = 500_000
 
 
@@ -54,7 +54,7 @@ class PipMatcher(Matcher):
         self._pattern_pips = pip_samples(plan.shape, plan.method.distance)
         # An example's matches may lie as far from the line through their PIPs as it does itself.
         self._gate_slack = PIP_GATE_GAIN * self._scorer.template.misfit
-        # Windows of this resolution have a probe at each of the starts that a length is to have.
+        # At this resolution a probe has `STARTS_PER_LENGTH` bins, and one starts at each bin.
         bins = round(STARTS_PER_LENGTH / PROBE_SHARE)
         self._window_dtw = DtwScorer.of(plan.shape.averaged(bins), DTW(PIP_WARP), STEP_PENALTY)
 
@@ -188,13 +188,13 @@ class PipMatcher(Matcher):
             firsts = firsts[line.values[firsts + pip] == example[pip]]
         lasts = firsts + len(example) - 1
 
-        # Clipping nothing off the windows marks those that do not count.
+        # Nothing is clipped. The call only marks with `NO_WINDOW` those that break the limits.
         clip_windows(block.stretch, self.plan.limits, 0.0, 0.0, firsts, lasts)
         # A window that is longer than the group's might not be whole in another chunk's block.
         fits_group = line.times[lasts] - line.times[firsts] <= chunk.group.lengths[-1] + 1
-        counts = fits_group & (lasts != NO_WINDOW)
-        firsts = firsts[counts]
-        lasts = lasts[counts]
+        is_kept = fits_group & (lasts != NO_WINDOW)
+        firsts = firsts[is_kept]
+        lasts = lasts[is_kept]
 
         costs = self._scorer.fit(line, firsts, lasts).costs
         return Scored(firsts, lasts, costs).take(costs < np.inf)

@@ -74,7 +74,7 @@ class Rescorer:
 class ShiftingRescorer(Rescorer):
     """A rescorer that also lets each counter-example climb to where it fits best near a window.
 
-    A counter-example so rules out its own kind of event however a window frames it.
+    That lets a counter-example rule out its own kind of event however a window frames it.
     """
 
     def __init__(self, plan: Plan, like: list[PatternScorer]) -> None:

@@ -111,12 +111,12 @@ class DefaultMatcher(Matcher):
         lengths = np.unique([finder.lengths[len(finder.lengths) // 2] for finder in self._finders])
         wanted_rows = int(GUESS_WINDOWS * top * max(lengths[0], 1))
         size = source.axis.size
-        has_fewest_windows = size * GUESS_WINDOWS >= FEWEST_GUESS_WINDOWS * wanted_rows
+        has_enough_windows = size * GUESS_WINDOWS >= FEWEST_GUESS_WINDOWS * wanted_rows
 
         if size >= 2 * wanted_rows:
             rows = wanted_rows
             finders = self._finders
-        elif needs_rescoring(self.plan) and has_fewest_windows:
+        elif needs_rescoring(self.plan) and has_enough_windows:
             rows = size
             finders = [Finder(self.plan, climber, climbs=False) for climber in self._climbers]
         else:

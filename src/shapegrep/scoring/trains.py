@@ -88,14 +88,14 @@ class Room(NamedTuple):
         """
         if has_close_form:
             return cls(at_start=True, at_end=True)
-        last_stretch = len(legs.segment_shares) - 1
+        last_segment = len(legs.segment_shares) - 1
         starts_with_cliff = bool(legs.is_brief[0] and legs.legs[0] == 0)
-        ends_with_cliff = bool(legs.is_brief[-1] and legs.legs[-1] == last_stretch)
+        ends_with_cliff = bool(legs.is_brief[-1] and legs.legs[-1] == last_segment)
         if starts_with_cliff == ends_with_cliff:
             return None
         return cls(at_start=ends_with_cliff, at_end=starts_with_cliff)
 
-    def is_left(self, stretch: Stretch, firsts: Array, lasts: Array) -> Array:
+    def is_left_by(self, stretch: Stretch, firsts: Array, lasts: Array) -> Array:
         """A mask of the windows that leave this room."""
         window_heights = _heights(stretch, firsts, lasts)
         cliff_heights = np.maximum(LEAST_LEG * window_heights, least_jumps(stretch, firsts))

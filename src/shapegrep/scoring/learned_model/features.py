@@ -223,16 +223,16 @@ class Describer:
         before it. Lanes past the last window hold nothing of use.
         """
         tile_count = math.ceil(self.window_count(averages, stride) / LANES)
-        bench, buffer = self._scratch.kept("buffers", self._new_buffers)
+        scratch, buffer = self._scratch.kept("buffers", self._new_buffers)
         for done in range(0, tile_count, self._tiles_per_batch):
             batch = buffer.reshape(self._tiles_per_batch, len(averages), -1)[: tile_count - done]
-            describe_windows(averages, done * LANES, stride, self.bins, self.units, bench, batch)
+            describe_windows(averages, done * LANES, stride, self.bins, self.units, scratch, batch)
             yield batch.reshape(len(batch), -1)
 
     def _new_buffers(self) -> tuple[FeatureScratch, Array]:
         """Scratch space for the kernel, and room for one batch of features."""
         room = LANES * (2 * self.bins + 1)
-        bench = FeatureScratch(
+        scratch = FeatureScratch(
             aligned(room, np.float32), aligned(room, np.float32), aligned(room, np.float32)
         )
-        return bench, aligned(self._tiles_per_batch * self.size * LANES, np.float32)
+        return scratch, aligned(self._tiles_per_batch * self.size * LANES, np.float32)

@@ -33,24 +33,24 @@ class Fitter:
     each view has an equal share of the background's variance.
     """
 
-    def __init__(self, background: Array, units: Units, bins: int, counts: Array) -> None:
+    def __init__(self, background: Array, units: Units, bins: int, is_usable: Array) -> None:
         """Prepare all that depends on the background alone.
 
         Args:
             background: The features of a window in each row.
             units: The units in which those features were measured.
             bins: How many bins a window is cut into.
-            counts: A mask of the features that may count.
+            is_usable: A mask of the features that the model may use.
         """
         self._units = units
         self._bins = bins
-        self._feature_count = len(counts)
+        self._feature_count = len(is_usable)
         self._centre = background.mean(axis=0, dtype=float)
 
         views = views_of(bins, len(units.sizes))
-        variances = background.var(axis=0, dtype=float) * counts
+        variances = background.var(axis=0, dtype=float) * is_usable
         scales = view_scales(views, variances)
-        self._used = np.flatnonzero(counts & (scales > 0))
+        self._used = np.flatnonzero(is_usable & (scales > 0))
         self._views = views[self._used]
         self._scales = scales[self._used]
         self._variances = variances[self._used] * self._scales**2

@@ -2,7 +2,7 @@
 
     COST_SCALE
     x (LEAST_DISTANCE + its distance from the nearest examples)     in the model's weighted features
-    x exp(DISCRIMINANT_WEIGHT x its shortfall on the discriminant)  more than an example is no fault
+    x exp(DISCRIMINANT_WEIGHT x its shortfall on the discriminant)  0 at or beyond the examples
     x (LEAST_WARP + its DTW cost) ^ WARP_POWER
     x (1 + (its DTW cost / the tolerance) ^ 2)                      only where the shape repeats
     x a charge for its length, and one for being near a counter-example
