@@ -242,6 +242,17 @@ def test_files_with_different_kinds_of_time(files):
     matches.plot("all.png")
 
 
+def test_a_time_of_zero_reads_like_any_other_among_different_kinds(tmp_path):
+    values = [1.0, 4.0, 2.0, 6.0, 3.0]
+    paths = [tmp_path / "floats.parquet", tmp_path / "lengths.parquet"]
+    pl.DataFrame({"time": np.arange(5.0), "v": values}).write_parquet(paths[0])
+    seconds = np.arange(0, 5000, 1000).astype("m8[ms]")
+    pl.DataFrame({"time": seconds, "v": values}).write_parquet(paths[1])
+    table = sg.search(paths, values, duration="5rows", top=2).to_polars()
+    spans = table.sort("key").select("start", "end").rows()
+    assert spans == [("0.0", "4.0"), ("0:00:00", "0:00:04")]
+
+
 def test_keys_stay_text(tmp_path, capsys):
     keys = ["=1+1", "\x1b[31m<b>", r"$\frac$"]
     table = pl.DataFrame({"id": np.repeat(keys, len(T)), "v": np.tile(T, 3)})

@@ -105,7 +105,7 @@ def _times(matches: MatchList, column: ResultColumn) -> Array | None:
     axes: list[Any] = [match.window.times for match in matches]
     if len({_kind_of_times(axis) for axis in axes}) > 1:
         moments = [column.value_of(match) for match in matches]
-        return np.array([str(moment) if moment else moment for moment in moments], object)
+        return np.array([None if moment is None else str(moment) for moment in moments], object)
 
     if column.name not in _SAMPLE_OF_TIME:
         moments = [in_utc(column.value_of(match)) for match in matches]
