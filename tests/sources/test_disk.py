@@ -83,6 +83,18 @@ def test_tables(tmp_path, in_pieces, write, kind, options):
     assert (len(matches.series) == 0) == (kind != "reversed")
 
 
+def test_shuffled_float_times_are_sorted(tmp_path, in_pieces):
+    rng = np.random.default_rng(0)
+    times = rng.uniform(0.5, 1.5, SIZE).cumsum()
+    # The ends stay in order, so only a survey of all the times shows that they do not rise.
+    rng.shuffle(times[1:-1])
+    assert np.median(np.diff(times)) < 0  # A usual step cannot be worked out from this.
+    pl.DataFrame({"time": times, "level": walk(SIZE)}).write_parquet(path := tmp_path / "data")
+    expected = sg.search(path, SKETCH, duration="40rows")
+    in_pieces()
+    same(sg.search(path, SKETCH, duration="40rows"), expected)
+
+
 def test_arrays_with_channels_and_markers(tmp_path, in_pieces):
     values = walk((SIZE, 2)).astype(np.float32)
     values[::97] = -200
