@@ -26,7 +26,7 @@ GAP_SHARE = 1 / 32
 # Steps between samples are ordinary up to this quantile. By default, any window may hold those.
 ORDINARY_STEP_QUANTILE = 0.99
 
-# Only so many samples of a series are read to tell whether gaps take most of its time.
+# Only this many samples of a series are read to tell whether gaps take most of its time.
 _SAMPLES_TO_JUDGE_GAPS = 1 << 16
 
 

@@ -9,7 +9,7 @@ from ..support.errors import ShapegrepError
 from ..support.rounding import TOLERANCE
 from .concatenation import Concatenation
 
-# A window needs so many samples to have a shape to speak of.
+# A window needs this many samples to have a shape to speak of.
 MIN_SHAPE_SAMPLES = 4
 
 
@@ -26,9 +26,9 @@ def lengths_to_try(
     Args:
         ratio: The rough factor from each length to the next.
         default_shortest: With no duration, the first length.
-        default_windows: With no duration, each further length must fit into the data so often.
-        min_windows: Any length must fit into the data so often. It is an error if the first does
-            not.
+        default_windows: With no duration, how many times each further length must fit the data.
+        min_windows: How many times any length must fit the data. It is an error if the first
+            length does not.
     """
     # The limits run from a window's first sample to its last, so its length is one step more.
     longest = data.limits.longest + 1

@@ -13,7 +13,7 @@ class Points(NamedTuple):
     """Windows of one length, as points in the space of their features.
 
     Attributes:
-        features: They are in float32, as (windows, features).
+        features: Each window's coordinates in float32, as (windows, features).
         places: Each window's start, in lengths of a window. Two windows overlap if their places
             differ by less than 1, and such trivial matches are not neighbours.
     """
@@ -34,7 +34,7 @@ def nearest_distances(queries: Points, references: Points) -> Array:
 def squared_distances(queries: Points, references: Points, groups: int = 1) -> Array:
     """From each query to the nearest reference that does not overlap it, as (groups, queries).
 
-    The references are cut into so many `groups` of equal size, and each group has its own nearest.
+    The references are cut into `groups` groups of equal size, and each has its own nearest.
     A query that has no neighbour is infinitely far away.
     """
     query_count, feature_count = queries.features.shape

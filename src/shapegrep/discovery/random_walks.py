@@ -6,7 +6,7 @@ import numpy as np
 
 from ..model.series import Array
 
-# The test compares blocks of three sizes, which fit into the series so many times.
+# The test compares blocks of three sizes, which fit into the series this many times.
 BLOCK_COUNTS = (256, 64, 16)
 # A series with fewer samples than this is never taken for a random walk.
 MIN_SAMPLES = 128

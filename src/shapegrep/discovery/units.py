@@ -13,7 +13,7 @@ from ..support.rounding import ROUNDING
 
 # A winsorised mean measures its ceiling from this quantile of the amounts.
 WINSOR_QUANTILE = 0.99
-# The ceiling of a winsorised mean is so many times its quantile, so only wild amounts are cut.
+# The ceiling of a winsorised mean is this many times its quantile, so only wild amounts are cut.
 WINSOR_RATIO = 10
 
 # The noise that hides rounding has a standard deviation of this share of the median flicker.
@@ -21,9 +21,9 @@ DITHER = 0.8
 # If flickers are under this share of all moves, the noise that hides them shrinks in proportion.
 FREQUENT_FLICKERS = 0.06
 
-# Medians and quantiles of a long series are estimated from at most so many samples, to save time.
+# Medians and quantiles of a long series are estimated from at most this many samples, to save time.
 ENOUGH_SAMPLES = 1 << 16
-# Standardised values are clipped at so many spreads, which keeps their squares within float32.
+# Standardised values are clipped at this many spreads, which keeps their squares within float32.
 _MAX_SPREADS = 1e9
 
 

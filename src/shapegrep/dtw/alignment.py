@@ -56,7 +56,7 @@ class Alignment:
         """Compute the local cost of each pair of samples.
 
         Args:
-            size: A series that is longer than this is thinned to so many evenly spaced samples.
+            size: A series that is longer than this is thinned to this many evenly spaced samples.
                 By default it is 400, or 50 if the cost is a function.
 
         Returns:

@@ -70,9 +70,8 @@ def as_collection(name: str, data: Any, allow_single: bool = False) -> Collectio
 def check_channels(name: str, channels: int, other_name: str, other_channels: int) -> None:
     """Raise unless two arguments have the same number of channels."""
     if channels != other_channels:
-        noun = "channels" if channels > 1 else "channel"
         raise ShapegrepError(
-            f"{name} has {channels} {noun} and {other_name} has "
+            f"{name} has {count(channels, 'channel')} and {other_name} has "
             f"{other_channels}: give both the same, as (samples, channels)"
         )
 

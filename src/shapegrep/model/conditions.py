@@ -73,11 +73,16 @@ def parse_prefilters(given: object) -> Tests:
 
 def parse_rules(given: object, pips: int) -> Tests:
     """Read the `rules` argument, for a pattern that has `pips` corners."""
-    corner_values = [f"p{corner}" for corner in range(pips)]
-    corner_times = [f"t{corner}" for corner in range(pips)]
-    names = [*_RULE_NAMES, *corner_values, *corner_times]
+    names = [*_RULE_NAMES, *corner_names(pips)]
     hint = f"a rule knows p0 to p{pips - 1}, t0 to t{pips - 1}, score, rho, {_QUANTITIES_HINT}"
     return _parse_tests("rules", as_list(given), names, hint)
+
+
+def corner_names(count: int) -> list[str]:
+    """The names of the values of `count` corners, p0 and so on, and then those of their times."""
+    values = [f"p{corner}" for corner in range(count)]
+    times = [f"t{corner}" for corner in range(count)]
+    return [*values, *times]
 
 
 def _parse_tests(argument: str, tests: list[Any], names: Sequence[str], hint: str) -> Tests:

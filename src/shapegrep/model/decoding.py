@@ -62,7 +62,7 @@ Matrix: TypeAlias = ListOf[Vector]
 
 
 def _example_numbers(key: str, numbers: list[int], examples: int) -> tuple[int, ...]:
-    """Positions in a list of so many `examples`, in order and without repeats."""
+    """Positions in a list whose length is `examples`, in order and without repeats."""
     if any(number >= examples for number in numbers):
         raise ShapegrepError(f"{key} names an example that is not there")
     return tuple(sorted(set(numbers)))
@@ -230,8 +230,9 @@ Members: TypeAlias = Annotated[ListOf[Member], _at_most(MAX_EXAMPLES, "examples"
 
 # The learned model
 
-# A window of so many bins has so many octaves. This and `_feature_count` restate the layout of
-# `scoring/learned_model/features.py`, in a higher layer, for the present `FEATURES_VERSION`.
+# This table gives the octaves of a window by its number of bins. It and `_feature_count` restate,
+# for the present `FEATURES_VERSION`, the layout in `scoring/learned_model/features.py`, which is in
+# a higher layer and so cannot be imported.
 _OCTAVES = {32: 3, 64: 4, 128: 5}
 
 
@@ -277,7 +278,7 @@ class MemoryEntry(Entry):
 class ModelEntry(Entry):
     """A learned model. Its keys are the version of its `features`, and the attributes of `Model`.
 
-    A file of version 1 lacks the keys that have defaults, and with those scores as it always did.
+    A file of version 1 lacks the keys that have defaults. The defaults leave its scores unchanged.
     """
 
     features: int
@@ -301,7 +302,7 @@ class ModelEntry(Entry):
     tolerance: Annotated[float, Field(ge=1e-9, le=1e9), must_be("a number from 1e-09 to 1e+09")]
 
     def decode(self, examples: int, channels: int) -> Model:
-        """The model of a pattern that has so many examples, each with so many channels."""
+        """The model, given how many `examples` its pattern has and how many `channels` each has."""
         octaves = _OCTAVES[self.bins]
         features = _feature_count(channels, octaves)
         strays = _example_numbers("model.strays", self.strays, examples)

@@ -21,7 +21,7 @@ DAY = 86_400.0
 YEAR = 365.25 * DAY
 MONTH = YEAR / 12
 
-# A unit of so many seconds may be written in any of these ways.
+# This table lists the spellings of each unit of time, by the seconds in that unit.
 _SPELLINGS = {
     1e-9: "ns nanos nanoseconds",
     1e-6: "us µs μs usec micros microseconds",
@@ -85,7 +85,7 @@ class Length:
         return self.kind != "rows" and series.times is not None
 
     def in_units_of(self, seconds: float | None) -> "Length":
-        """Turn clock time into a bare length, for numeric times whose unit is so many seconds."""
+        """Turn clock time into a bare length, for numeric times whose unit is `seconds` long."""
         if self.kind != "clock" or seconds is None:
             return self
         return Length(self.amount / seconds, "bare", self.slack / seconds)

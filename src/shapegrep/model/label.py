@@ -64,7 +64,10 @@ class Label:
 
 
 def key_among(label_key: str | None, keys: Collection[str | None]) -> str | None:
-    """Return the key of a label's series. A lone series has the label if either lacks a key."""
+    """Return the key of a label's series.
+
+    If there is only one series, and it or the label has no key, the label belongs to that series.
+    """
     if len(keys) == 1 and (label_key is None or None in keys):
         return next(iter(keys))
     if label_key is None:

@@ -31,7 +31,7 @@ Operation: TypeAlias = Callable[..., Any]
 
 
 def verdicts(tree: ast.expr, lookup: QuantityLookup) -> Array:
-    """Whether a condition holds, or still may hold, for each window."""
+    """The expression's value for each window. A condition gives 1 if it holds or still may."""
     result = _evaluate(tree, lookup)
     return np.asarray(result.high if isinstance(result, Interval) else result)
 

@@ -102,19 +102,21 @@ def _times(matches: MatchList, column: ResultColumn) -> Array | None:
     if not matches:
         return None if matches.series.times is None else matches.series.times[:0]
 
-    axes: list[Any] = [match.window.times for match in matches]
-    if len({_kind_of_times(axis) for axis in axes}) > 1:
+    window_times: list[Any] = [match.window.times for match in matches]
+    if len({_kind_of_times(times) for times in window_times}) > 1:
         moments = [column.value_of(match) for match in matches]
         return np.array([None if moment is None else str(moment) for moment in moments], object)
 
     if column.name not in _SAMPLE_OF_TIME:
         moments = [in_utc(column.value_of(match)) for match in matches]
-        return np.array(moments, None if axes[0] is None else axes[0].dtype)
+        return np.array(moments, None if window_times[0] is None else window_times[0].dtype)
 
-    if axes[0] is None:
+    if window_times[0] is None:
         return None
     samples = map(_SAMPLE_OF_TIME[column.name], matches)
-    return np.concatenate([axis[sample:][:1] for axis, sample in zip(axes, samples, strict=True)])
+    # Slicing twice gives an array of one time, also for the sample -1.
+    singles = [times[sample:][:1] for times, sample in zip(window_times, samples, strict=True)]
+    return np.concatenate(singles)
 
 
 def _kind_of_times(times: Array | None) -> str | None:

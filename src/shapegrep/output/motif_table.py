@@ -14,7 +14,7 @@ def motif_cells(motifs: Sequence[MatchList], periods: Sequence[Length | None]) -
     """Return a header, and a row for each motif. A column with nothing in it is left out.
 
     The length is that of a motif's typical occurrence. The key, the example and the shape are
-    those of its best.
+    those of its best occurrence.
     """
     best_matches = [matches[0] for matches in motifs]
     write_time = time_writer([match.window for match in best_matches])

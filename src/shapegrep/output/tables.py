@@ -50,7 +50,8 @@ def aligned(rows: list[list[str]], widths: list[int] | None = None) -> str:
 
 def _holds_words(heading: str, header: list[str]) -> bool:
     if heading == "pattern":
-        # A table of matches or of counts has a pattern's name here. Any other has its variance.
+        # In a table of matches or of counts, this column holds a pattern's name. In any other
+        # table, it holds the pattern's variance.
         return "score" in header or "count" in header
     return heading in _WORD_HEADINGS
 

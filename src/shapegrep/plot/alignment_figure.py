@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from ..model.series import Array
 from ..output.tables import printable
 from ..output.thinning import visible_samples
+from ..sources.sample import spread_over
 from .figures import (
     CHANNEL_COLOURS,
     FULL_WIDTH,
@@ -103,9 +104,7 @@ def _draw_linked_series(axes: Axes, alignment: "Alignment", channel: int) -> Non
 
 
 def _pairs_to_link(warping_path: Array) -> Array:
-    pairs = len(warping_path)
-    chosen = np.linspace(0, pairs - 1, min(pairs, _MAX_LINKS)).round().astype(int)
-    return np.asarray(warping_path[chosen])
+    return np.asarray(warping_path[spread_over(len(warping_path), _MAX_LINKS)])
 
 
 def _draw_series(axes: Axes, values: Array, shift: int, colour: str) -> None:

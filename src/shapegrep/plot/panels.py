@@ -82,7 +82,8 @@ class _Panel:
     def _context_in_view(self) -> Array:
         """Return which samples of the context are drawn.
 
-        Those beyond a long gap are not, as they would squash the match. A brief anomaly has all.
+        Samples beyond a long gap are left out, as they would squash the match. A brief anomaly
+        keeps all of its context.
         """
         if self._match.oddity and self._match.context.size <= _MAX_DOTS:
             return np.ones(len(self._x), bool)

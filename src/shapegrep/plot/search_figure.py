@@ -37,7 +37,7 @@ def plot_matches(
     outcomes: OutcomeStatistics | None,
     measures: Sequence[Measured] = (),
 ) -> Figure:
-    """Draw the picture with at most so many `panels`, and save it if there is a path."""
+    """Draw the picture with up to `panels` close-ups, and save it if there is a path."""
     picture = _SearchPicture(matches, whole_number("panels", panels, 0), outcomes, measures)
     return save_if_asked(picture.draw(for_pyplot=path is None), path)
 
@@ -191,7 +191,7 @@ def _matches_for_panels(matches: MatchList, panels: int) -> dict[int, Match]:
 
 
 def _channels_to_draw(matches: Sequence[Match], most: int) -> list[int]:
-    """Choose so many channels: those in which any anomalies are odd, and then the first ones."""
+    """Choose `most` channels: those in which any anomalies are odd, and then the first ones."""
     odd_channels = [channel for channel in map(odd_channel, matches) if channel is not None]
     by_priority = list(dict.fromkeys([*odd_channels, *range(most)]))
     return sorted(by_priority[:most])

@@ -148,8 +148,8 @@ _MARK_STRIDE = 1024
 class MarkedAxis(Axis):
     """The axis of uneven times that stay on disk.
 
-    Its `uneven_times` are only *marks*: the time of every so many samples, and of the last. So
-    it places samples only roughly, to within its `slack`.
+    Its `uneven_times` are only *marks*: the time of one sample in `_MARK_STRIDE`, and of the last.
+    So it places samples only roughly, to within its `slack`.
     """
 
     @staticmethod

@@ -1,7 +1,8 @@
 """Loads the samples of one chunk, with the overlap that its windows need, in the kernels' form.
 
 A *row* is an index into the series. A *sample* is an index into a block, which leaves out the rows
-that lack a value. A *position* is a place on the search axis, in usual steps.
+that lack a value. So a row here is what `Series` and `Axis` call a sample. A *position* is a place
+on the search axis, in usual steps. A block has one *part* for each series that it holds.
 """
 
 import math
@@ -134,7 +135,7 @@ class Block:
         return cuts, np.isinf(steps) | (steps > longest_gaps[:, None])
 
     def paa(self, firsts: Array, lasts: Array, points: int, ample_samples: int) -> Paa:
-        """Average each window into so many `points`, and work out the charges on its cost."""
+        """Average each window into `points` bins, and work out the charges on its cost."""
         bins = np.empty((len(self.stretch.values), len(firsts) * points))
         factors, addends = np.empty((2, len(firsts)))
         average_windows(

@@ -55,7 +55,7 @@ class Clock:
         self._dtype = _working_dtype(first)
         self._counts: Counter[str] = Counter()
 
-        # The first samples settle these. The step is in ticks.
+        # The first samples settle the usual step, in ticks, and whether stamps need spreading.
         self._usual_step: float | None = None
         self._spreader: _Spreader | None = None
 

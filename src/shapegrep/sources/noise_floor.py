@@ -47,7 +47,7 @@ OUTLIER_SAMPLES = 20.0
 FLICKER_SHARE = 1 / 32
 # A step of this many deviations of the noise is a jump.
 JUMP_IN_DEVIATIONS = 8.0
-# In fewer rows, noise cannot be told from shapes, and so everything is taken for a shape.
+# In fewer rows than this, noise cannot be told from shapes, and so everything is taken for a shape.
 FEWEST_ROWS_FOR_NOISE = 32
 
 # A series is measured on at most this many segments, so that a fit takes a bounded time.

@@ -125,7 +125,7 @@ class Source(ABC):
 
 
 def grouped(groups: Array, samples: Array) -> Iterable[Array]:
-    """The indices of each group's samples, in order. A later sample must be in no earlier group."""
+    """The indices of each group's samples, in order. `groups` must not fall as `samples` rise."""
     order = np.argsort(samples)
     group_starts = 1 + np.flatnonzero(np.diff(groups[order]))
     return (indices for indices in np.split(order, group_starts) if len(indices))

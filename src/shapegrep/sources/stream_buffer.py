@@ -73,7 +73,7 @@ class LiveSource:
 
 
 # A stream's noise floor is fitted again each time that its samples have doubled, up to this many,
-# and from then on after each this many more.
+# and from then on at every multiple of this many.
 FIT_SAMPLES = 1 << 16
 
 

@@ -87,7 +87,7 @@ class _ByPeriod(_ByTime):
 
 @dataclass(frozen=True)
 class _ByLength(_ByTime):
-    """Groups matches into bins of so many rows, seconds or units of the data's own times."""
+    """Groups matches into bins of one `length`, in rows, seconds or the data's own units."""
 
     length: Length
 

@@ -55,6 +55,7 @@ class ForwardChanges:
         self._length = horizon.in_units_of(series.time_unit).amount / tick
         self._positions_are_indices = len(series) > 1 and not (by_time or has_missing)
 
+        # The 1e-9, here and in `paths`, keeps rounding from losing a sample at the horizon's end.
         latest_start = self._positions[-1] - self._length * (1 - 1e-9)
         self.usable_starts = int(self._positions.searchsorted(latest_start, "right"))
 

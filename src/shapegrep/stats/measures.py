@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..model.conditions import corner_names
 from ..model.expressions import Expression, Quantity, parse
 from ..model.match import Match, MatchList
 from ..model.schema import COLUMNS_BY_NAME, measure_columns
@@ -53,9 +54,7 @@ def _corner_count(matches: MatchList) -> int:
 def _parse_measure(text: object, corner_count: int) -> Expression:
     if not isinstance(text, str):
         raise ShapegrepError(f"`measure` must be text like 't3 - t2', not {quoted(text)}")
-    corner_values = [f"p{corner}" for corner in range(corner_count)]
-    corner_times = [f"t{corner}" for corner in range(corner_count)]
-    names = [*_MATCH_QUANTITIES, *corner_values, *corner_times]
+    names = [*_MATCH_QUANTITIES, *corner_names(corner_count)]
 
     last = corner_count - 1
     corner_hint = f"p0 to p{last}, t0 to t{last}, " if corner_count else ""

@@ -125,11 +125,11 @@ class _ChannelModel:
         return np.asarray(scaled * self._unit + self._origin)
 
     def _scaled_values(self, phase_shifts: Array, drift: Array) -> Array:
-        moves = len(self._drift)
-        values = np.zeros((len(phase_shifts), moves + 1))
+        move_count = len(self._drift)
+        values = np.zeros((len(phase_shifts), move_count + 1))
         values[:, 1:] = drift
         for band in self._bands:
-            values[:, 1:] += band.scales * np.fft.irfft(band.spectrum * phase_shifts, moves)
+            values[:, 1:] += band.scales * np.fft.irfft(band.spectrum * phase_shifts, move_count)
         accumulate(values, self._persistence)
         if self._quantum:
             return np.asarray(np.round(values / self._quantum) * self._quantum)
@@ -140,9 +140,9 @@ class _ChannelModel:
 
         The spectrum holds the noise of rounding already, so rounding again would double it.
         """
-        frequencies = len(self._phases)
-        octave_starts = _octave_starts(frequencies)
-        octave_sizes = np.diff([*octave_starts, frequencies])
+        frequency_count = len(self._phases)
+        octave_starts = _octave_starts(frequency_count)
+        octave_sizes = np.diff([*octave_starts, frequency_count])
 
         def octave_powers(series: Array) -> Array:
             powers = np.abs(np.fft.rfft(np.diff(series) * ~self.is_jump)) ** 2
@@ -171,11 +171,11 @@ def _rounding_quantum(moves: Array) -> float:
     return 0.0
 
 
-def _octave_starts(frequencies: int) -> list[int]:
+def _octave_starts(frequency_count: int) -> list[int]:
     """The first frequency of each octave. A last one under half full joins the one below."""
     starts = [0]
     start = _FEWEST_IN_OCTAVE
-    while 1.5 * start < frequencies:
+    while 1.5 * start < frequency_count:
         starts.append(start)
         start *= 2
     return starts

@@ -16,11 +16,11 @@ from .signals import Signal, number_pieces
 from .views import ABSOLUTE_LEVEL_VIEWS, BINS, DISCORD_VIEWS, Profiler, View
 from .window_sets import STARTS_PER_LENGTH, Pieces, Windows, stride_for
 
-# A new window is first compared with at most so many windows of the past.
+# A new window is first compared with at most this many windows of the past.
 MAX_REFERENCES = 512
-# A window's contrast depends on so many lengths: its own, and those of two windows before it.
+# A window's contrast depends on this many lengths: its own, and those of two windows before it.
 CONTRAST_LENGTHS = 3
-# Jumps and shapes that come more often than once in so many samples become normal, since a short
+# Jumps and shapes that come more often than once in this many samples become normal, since a short
 # past cannot tell them from the edges of a slow cycle.
 SAMPLES_PER_FAULT = 1000
 
@@ -78,7 +78,7 @@ class _LengthBaseline:
 
     Attributes:
         length: The number of samples in a window.
-        profiler: It measures such windows.
+        profiler: The profiler of such windows, fitted on the past.
         references: A sample of past windows in each of the `DISCORD_VIEWS`, if the length has any.
         normals: How high each view's profile reached in the past.
     """

@@ -18,17 +18,17 @@ from .extents import best_run
 from .signals import Signal
 from .views import FLOOR, View
 
-# A series is cut into so many blocks.
+# A series is cut into this many blocks.
 BLOCKS = 64
-# A series has no lasting changes unless each block has at least so many samples.
+# A series has no lasting changes unless each block has at least this many samples.
 MIN_BLOCK_SAMPLES = 2
-# A change lasts for at least so many blocks. Windows find what is shorter.
+# A change lasts for at least this many blocks. Windows find what is shorter.
 MIN_CHANGE_BLOCKS = 6
-# So many runs are set aside in turn, so that one change does not mask another.
+# This many runs are set aside in turn, so that one change does not mask another.
 MAX_CHANGES = 3
 # A change's evidence is this share of its t-statistic, which is the largest of many that are tried.
 EVIDENCE_PER_ERROR = 0.55
-# So many of the highest and of the lowest blocks may hold short faults, and are cut down.
+# This many of the highest and of the lowest blocks may hold short faults, and are cut down.
 WILD_BLOCKS = 2
 # The correlation of neighbouring blocks is taken to be at most this.
 MAX_AUTOCORRELATION = 0.95

@@ -16,19 +16,20 @@ from ..tasks import Cancellation
 from .evidence import Peaks
 from .window_sets import STARTS_PER_LENGTH, Windows
 
-# The sample is made of so many groups of windows.
+# The sample is made of this many groups of windows.
 SAMPLE_GROUPS = 8
-# Each group of the sample has at most so many windows.
+# Each group of the sample has at most this many windows.
 GROUP_SIZE = 64
-# So many peaks of each rough profile are suspects.
+# This many peaks of each rough profile are suspects.
 SUSPECTS = 24
-# The suspects meet at most so many windows.
+# The suspects meet at most this many windows.
 MAX_REFERENCES = 1 << 16
 # A window's distance is at least this share of that from the windows that are trusted to be normal.
 # So faults that are like each other are still odd, if less so than one that has no twin.
 NOVELTY_SHARE = 0.5
 
-# So many windows at random get an exact distance too, to show by how much rough ones are too high.
+# This many windows at random get an exact distance too, to show by how much rough ones are too
+# high.
 _CONTROL_WINDOWS = 32
 # Windows meet the sample in batches of this size, which bounds the memory of their features.
 _BATCH_SIZE = 1 << 14
@@ -39,7 +40,7 @@ class DiscordSearch:
     """The search of one channel in one view.
 
     Attributes:
-        describe: It gives the features by which some windows are compared.
+        describe: A function that gives the features by which some windows are compared.
         windows: The windows whose profile is wanted.
         references: The windows that may serve as neighbours. They start at finer steps.
         may_be_odd: Which samples are searched. Any others are known to be normal.

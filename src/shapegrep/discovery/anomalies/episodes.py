@@ -11,11 +11,11 @@ from .detections import Detection
 from .excursions import MAX_EXCURSION
 from .views import ABSOLUTE_LEVEL_VIEWS, BINS, CONTRAST_VIEWS, ROUGHNESS_VIEWS, SIZE_VIEWS, View
 
-# A fault is over once so many samples have shown no sign of it.
+# A fault is over once this many samples have shown no sign of it.
 QUIET_SAMPLES = 32
 # A jump undoes the onset of a fault if it is opposite, and more than this share as large.
 RECOVERY_SHARE = 0.5
-# During a shift, a jump so many times as large as its onset is a new fault.
+# During a shift, a jump this many times as large as its onset is a new fault.
 LEAP_RATIO = 1.5
 
 
@@ -46,7 +46,7 @@ class Episodes:
         Args:
             detection: An odd window, with its ends as numbers in the stream.
             latest: The last few samples up to its end, as (samples, channels).
-            fitted_first: It gives the first sample of the fault. That takes some time, so it is
+            fitted_first: A function that fits the first sample of the fault. It is slow, so it is
                 called only if nothing else decides.
         """
         if detection.stop - self._latest_stop > MAX_EXCURSION:

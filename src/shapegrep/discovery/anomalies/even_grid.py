@@ -11,7 +11,7 @@ from .signals import Signal, number_pieces
 from .views import BINS
 from .window_sets import Pieces, Windows
 
-# Only gaps of under so many steps are filled, so that a grid is never much larger than its data.
+# Only gaps of under this many steps are filled, so that a grid is never much larger than its data.
 MAX_FILLED_GAP = 16
 
 

@@ -16,30 +16,30 @@ from ...kernels.profiles import find_peaks
 from ...model.series import Array
 from .window_sets import Windows
 
-# Two peaks are one if their windows start within so many lengths of each other.
+# Two peaks are one if their windows start within this many lengths of each other.
 PEAK_LENGTHS = 1.5
-# However short the windows are, two peaks are one if they lie within so many samples.
+# However short the windows are, two peaks are one if they lie within this many samples.
 PEAK_SAMPLES = 6
 
 # A window's evidence is its mean lead over the normal peaks of these ranks, where 0 is the highest.
 RIVAL_RANKS = np.array([2, 4, 8, 16, 32])
-# Evidence is at most so many times the lead over a height that is known to be normal.
+# Evidence is at most this many times the lead over a height that is known to be normal.
 NOVELTY_WEIGHT = 4
 # A profile's deviation is at least this, in its own units, so that rounding errors are not odd.
 MIN_DEVIATION = 0.01
 
-# Peaks are faults if they lie so many times as far from the median as all the lower ones.
+# Peaks are faults if they lie this many times as far from the median as all the lower ones.
 FAULT_RATIO = 2
-# In the test for faults, peaks count as at least so many interquartile ranges from the median.
+# In the test for faults, peaks count as at least this many interquartile ranges from the median.
 MIN_PEAK_IQRS = 2
-# The data must hold so many window lengths for each fault.
+# The data must hold this many window lengths for each fault.
 LENGTHS_PER_FAULT = 12
-# So many faults at equal intervals are a schedule, such as a nightly backup, and that is normal.
+# This many faults at equal intervals are a schedule, such as a nightly backup, and that is normal.
 MIN_ON_SCHEDULE = 6
 # The intervals of a schedule may differ from their median by this share of it.
 SCHEDULE_JITTER = 0.03
 
-# The median and the deviation of a profile are taken from about so many of its windows.
+# The median and the deviation of a profile are taken from about this many of its windows.
 _SAMPLE_SIZE = 4096
 
 
@@ -124,7 +124,7 @@ class NormalHeights(NamedTuple):
         Args:
             heights: Some values of the profile.
             known_normal: A height that is known to be normal, however rare it is.
-            allowance: So many deviations are added to each lead.
+            allowance: The number of deviations to add to each lead.
         """
         leads = (heights[:, None] - self.rivals) / self.deviation + allowance
         mean_leads = leads.clip(min=0).mean(axis=1)

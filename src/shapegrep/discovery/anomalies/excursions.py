@@ -10,17 +10,18 @@ from .extents import Extent
 from .signals import Signal
 from .views import View
 
-# An odd stretch of at most so many samples is a mere jump or spike.
+# An odd stretch of at most this many samples is a mere jump or spike.
 MAX_JUMP_SAMPLES = 4
-# A jump is undone by an opposite one only within so many samples.
+# A jump is undone by an opposite one only within this many samples.
 MAX_EXCURSION = 512
 # The smaller jump is at least this share of the larger, since an edge of a cycle may add to one.
 MIN_JUMP_SHARE = 0.55
 # This share of all moves, the largest ones, may be the edges of a cycle.
 EDGE_SHARE = 1 / 256
-# A jump must be so many times as large as the edges of a cycle may be.
+# A jump must be this many times as large as the edges of a cycle may be.
 EDGE_MARGIN = 1.15
-# The jump that was detected must be so many times as large as the mean move between the two jumps.
+# The jump that was detected must be this many times as large as the mean move between the two
+# jumps.
 JUMP_RATIO = 8
 
 

@@ -18,7 +18,7 @@ STRONG_SHARE = 0.5
 # A weaker detection of level, roughness or size still proposes an extent if its evidence is clear,
 # and is at least this share of that of the strongest in such a view.
 WEAK_SHARE = 0.2
-# An extent explains all that lies within a margin of it, which is at least so many samples.
+# An extent explains all that lies within a margin of it, which is at least this many samples.
 MARGIN_SAMPLES = 3
 # An extent's margin grows by this share of its length.
 MARGIN_SHARE = 0.25
@@ -44,7 +44,7 @@ class OddSample:
     Attributes:
         signals: The channels.
         sample: Its number.
-        detections: Those that cover the sample, or lie within their own length of it.
+        detections: The detections that cover the sample, or lie within their own length of it.
         free: The samples around it that no other anomaly has taken.
         pieces: The pieces in which a stretch like an odd one may be sought.
     """

@@ -17,11 +17,11 @@ from .signals import Signal
 from .views import BINS, DISCORD_VIEWS, FLOOR, LEVEL_VIEWS, ROUGHNESS_VIEWS, View
 from .window_sets import Pieces
 
-# The ends are sought up to so many lengths beyond the window.
+# The ends are sought up to this many lengths beyond the window.
 REACH = 3
-# The run and its threshold are fitted in turn, at most so many times.
+# The run and its threshold are fitted in turn, at most this many times.
 MAX_ROUNDS = 6
-# To see whether a run is odd throughout, it is cut into so many parts.
+# To see whether a run is odd throughout, it is cut into this many parts.
 PARTS = 8
 # A run is odd throughout if at least this share of its parts are odd.
 MIN_ODD_SHARE = 0.75

@@ -6,9 +6,9 @@ from .signals import Signal
 from .views import BINS, DISCORD_VIEWS, View
 from .window_sets import Pieces, Windows
 
-# If there are far more normal stretches than this, only about so many are tried.
+# If there are far more normal stretches than this, only about this many are tried.
 ENOUGH_CANDIDATES = 1 << 12
-# A stretch's surroundings reach half its length to each side, and at least so many samples.
+# A stretch's surroundings reach half its length to each side, and at least this many samples.
 MIN_FLANK = 8
 
 

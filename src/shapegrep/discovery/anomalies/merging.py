@@ -18,7 +18,8 @@ from .views import ABSOLUTE_LEVEL_VIEWS, CONTRAST_VIEWS
 
 # Evidence adds up as a norm of this order, so the clearest view counts most and the others agree.
 NORM_ORDER = 3
-# A fault within the first or the last of so many parts of a lasting change belongs to that change.
+# A fault within the first or the last of this many parts of a lasting change belongs to that
+# change.
 CHANGE_PARTS = 8
 
 # Evidence is capped here. More would not change a score's first digits, and could swamp the sums.

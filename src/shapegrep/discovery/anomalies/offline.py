@@ -28,7 +28,7 @@ from .merging import Anomaly, merge_by_period, merge_detections
 from .views import ABSOLUTE_LEVEL_VIEWS, BINS, View
 from .window_sets import STARTS_PER_LENGTH, Pieces, Windows
 
-# The data must hold so many windows of the shortest required length, or so many whole periods.
+# The data must hold this many windows of the shortest required length, or this many whole periods.
 MIN_COMPARED_WINDOWS = 4
 # With no duration, the shortest required length is this.
 DEFAULT_SHORTEST = 8
@@ -77,7 +77,7 @@ def find_anomalies(
         min_score: The score that an anomaly needs, unless it is the oddest or reaches the
             `CLEAR_SCORE`.
         pool: The workers.
-        report: It is told the share of the work that is done.
+        report: A function that is told the share of the work that is done.
     """
     grid = EvenGrid.of(data, may_be_odd)
     search = _Search(grid, top, min_score, pool, report)
@@ -130,7 +130,7 @@ class _Search:
         return self._wanted(merge_detections(grid, table, allowed_lengths))
 
     def _detections(self, detectors: Iterable[Detector], count: int) -> Array:
-        """Run so many detectors on the pool, and join their tables."""
+        """Run `count` detectors on the pool, and join their tables."""
         tasks = (detector.run for detector in detectors)
         tables = []
         with running(tasks, self.pool, head_start=self.pool.size - 1) as results:

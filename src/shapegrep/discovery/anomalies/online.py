@@ -31,11 +31,11 @@ from .signals import Signal
 from .views import DISCORD_VIEWS
 from .window_sets import Pieces
 
-# There are no alerts until so many samples have shown what is normal.
+# There are no alerts until this many samples have shown what is normal.
 WARM_UP = 200
 # The baselines are fitted again each time that the past has grown by this share.
 REFIT_GROWTH = 0.125
-# The baselines are fitted on at most so many of the latest samples, and older ones are forgotten.
+# The baselines are fitted on at most this many of the latest samples, and older ones are forgotten.
 MAX_PAST = 1 << 14
 
 

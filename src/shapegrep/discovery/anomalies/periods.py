@@ -16,7 +16,8 @@ MIN_SAMPLE_SHARE = 0.7
 # The samples of a whole period span at least this share of the usual time.
 MIN_SPAN_SHARE = 0.9
 
-# No time zone changes its offset between two quarter hours, so one look-up serves so many seconds.
+# No time zone changes its offset between two quarter hours, so one look-up serves this many
+# seconds.
 _SECONDS_PER_OFFSET = 900
 # Periods are counted from a Monday, so that weeks start on one. 1970 began on a Thursday.
 _A_MONDAY = np.datetime64(-int(3 * DAY), "s")

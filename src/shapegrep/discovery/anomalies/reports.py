@@ -14,7 +14,7 @@ from ...scoring.corners import corner_finder
 from .excursions import MAX_JUMP_SAMPLES
 from .views import CONTRAST_VIEWS, DISCORD_VIEWS, LEVEL_VIEWS, ROUGHNESS_VIEWS, SIZE_VIEWS, View
 
-# An anomaly's context has at least so many samples on each side, so that a spike has a picture.
+# An anomaly's context has at least this many samples on each side, so that a spike has a picture.
 MIN_CONTEXT = 16
 
 # A match's `oddity` is one word for its view.

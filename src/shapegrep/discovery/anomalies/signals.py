@@ -11,9 +11,9 @@ from ...support.rounding import ROUNDING
 from ..units import winsorised_means
 from .window_sets import Windows
 
-# Values are clipped at so many spreads, so that a wild one cannot swamp the running totals.
+# Values are clipped at this many spreads, so that a wild one cannot swamp the running totals.
 MAX_SPREADS = 1e4
-# A step of more than so many usual steps has lost a sample.
+# A step of more than this many usual steps has lost a sample.
 MAX_UNBROKEN_STEP = 1.5
 
 
@@ -64,11 +64,11 @@ class Signal:
         return _running_totals(self.roughness)
 
     def value_bins(self, windows: Windows, count: int) -> Array:
-        """The mean value in so many equal parts of each window, as (windows, count)."""
+        """The mean value in `count` equal parts of each window, as (windows, count)."""
         return _bin_means(self.value_totals, windows, count)
 
     def roughness_bins(self, windows: Windows, count: int) -> Array:
-        """The mean roughness in so many equal parts of each window, as (windows, count)."""
+        """The mean roughness in `count` equal parts of each window, as (windows, count)."""
         return _bin_means(self._roughness_totals, windows, count)
 
 

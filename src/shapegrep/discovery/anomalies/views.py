@@ -18,9 +18,9 @@ from ..nearest import Points
 from .signals import Signal
 from .window_sets import Windows
 
-# A window is described by the means of so many bins. A shorter one has only its own mean.
+# A window is described by the means of this many bins. A shorter one has only its own mean.
 BINS = 16
-# A window needs so many samples to count as smooth, since shorter ones are often so by chance.
+# A window needs this many samples to count as smooth, since shorter ones are often so by chance.
 MIN_SMOOTH_LENGTH = 8
 # Under this share of the usual roughness or size, all windows are equally smooth or flat.
 FLOOR = 0.05

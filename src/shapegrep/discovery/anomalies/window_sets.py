@@ -9,7 +9,7 @@ import numpy as np
 
 from ...model.series import Array
 
-# In a profile, so many windows start within one length of each other.
+# In a profile, this many windows start within one length of each other.
 STARTS_PER_LENGTH = 4
 
 

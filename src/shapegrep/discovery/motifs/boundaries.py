@@ -24,29 +24,29 @@ from .motif_sets import MotifSet
 # A shape is trivial if it lies within this distance of a straight line or of a single jump.
 TRIVIAL_DISTANCE = 0.025
 
-# The ends of a set are fitted at most so many times, since each fit sees only a little further.
+# The ends of a set are fitted at most this many times, since each fit sees only a little further.
 MAX_FITS = 3
 # A set ends where its windows have less than this share of their rises in common.
 MIN_AGREEMENT = 0.3
 # A set also ends where its windows move by less than this share of their usual squared rise.
 STILL_SHARE = 0.003
-# A set grows only where its windows disagree at most so many times as much as they do inside it.
+# A set grows only where its windows disagree at most this many times as much as they do inside it.
 MAX_DISAGREEMENT_RATIO = 6.0
 
-# A set is a rhythm if its windows follow each other within so many lengths.
+# A set is a rhythm if its windows follow each other within this many lengths.
 RHYTHM_SPACING = 1.6
 # A window takes at most this share of the time from one occurrence to the next.
 CYCLE_SHARE = 0.97
-# A window is cut into cycles only if it holds at least so many.
+# A window is cut into cycles only if it holds at least this many.
 MIN_CYCLES_TO_CUT = 1.55
 # A shift is one cycle if the window has at least this correlation with its shifted copy.
 CYCLE_CORRELATION = 0.7
 
-# In the overlay of a set's windows, each window has so many bins.
+# In the overlay of a set's windows, each window has this many bins.
 _BINS = 32
-# The overlay has so many more bins on each side of a window.
+# The overlay has this many more bins on each side of a window.
 _MARGIN = 48
-# The overlay has at most so many windows.
+# The overlay has at most this many windows.
 _MAX_OVERLAID = 32
 # These bins of the overlay are those of the windows themselves.
 _INSIDE = slice(_MARGIN, _MARGIN + _BINS)

@@ -22,21 +22,21 @@ from .motif_sets import DISTANCE_FLOOR
 from .null_model import noise_like
 from .subsequences import MAX_DISTANCE, VALUES_PER_BATCH, Subsequences
 
-# A length has as many candidates as so many multiplications can compare with all of its windows.
+# This budget for comparing a length's candidates with all its windows sets their number.
 MULTIPLICATIONS_PER_LENGTH = 2e8
-# A length may have so many candidates however large the data is.
+# A length may have this many candidates however large the data is.
 MIN_CANDIDATES = 48
-# A length has at most so many candidates however small the data is.
+# A length has at most this many candidates however small the data is.
 MAX_CANDIDATES = 400
-# Of the candidates with a near neighbour, about so many at most start within one length.
+# Of the candidates with a near neighbour, about this many at most start within one length.
 CANDIDATES_PER_LENGTH = 4
 # A window is too faint for a candidate if its standard deviation is under this share of the one
 # that a tenth of all windows exceed.
 FAINT_SHARE = 0.2
 
-# A window's hash has one bit for each of so many random planes.
+# A window's hash has one bit for each of this many random planes.
 HASH_BITS = 24
-# Windows are compared within buckets of at most so many, which are neighbours in order of hash.
+# Windows are compared within buckets of at most this many, which are neighbours in order of hash.
 BUCKET_SIZE = 512
 
 

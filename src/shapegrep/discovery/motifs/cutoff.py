@@ -15,13 +15,13 @@ from ...fit.threshold import LOWEST_CUT, WIDEST_MARGIN, log_costs
 from ...model.series import Array
 from .motif_sets import MotifSet
 
-# Past its motif set, a motif ends where a match costs so many times as much as the one before.
+# Past its motif set, a motif ends where a match costs this many times as much as the one before.
 GAP_RATIO = 1.5
-# Many occurrences leave no gap, so a motif also ends at so many times the worst cost in its set.
+# Many occurrences leave no gap, so a motif also ends at this many times the worst cost in its set.
 MAX_COST_RATIO = 3.0
 # Matches that cost less than this are all equally good, so no gap among them ends a motif.
 NEGLIGIBLE_COST = 0.01
-# A motif must gain fewer than so many occurrences for each window of its motif set.
+# A motif must gain fewer than this many occurrences for each window of its motif set.
 MAX_MOTIF_GROWTH = 3
 
 
@@ -56,7 +56,7 @@ def motif_cut(motif_set: MotifSet, scores: Array, is_member: Array, automatic_cu
 
 
 def _cut_after(kept: int, scores: Array, costs: Array) -> float:
-    """A score with four decimals that keeps so many matches, given their log `costs`."""
+    """A score with four decimals that keeps the best `kept` matches, given their log `costs`."""
     halfway = (costs[kept - 1] + costs[kept]) / 2
     cost = min(halfway, costs[kept - 1] + WIDEST_MARGIN)
     cut = 1 / (1 + math.exp(cost))

@@ -42,8 +42,8 @@ def nearest_neighbours(
     is_itself = np.abs(minima.windows - candidates[:, None]) < zone
     minima.distances[is_itself] = -1
     minima.distances[is_itself | _are_trivial_matches(minima, zone)] = MAX_DISTANCE
-    most_alike = (minima.distances < UNLIKE_DISTANCE).sum(axis=1).max()
-    return _nearest_first(minima, max(most_alike, 1))
+    most_neighbours = (minima.distances < UNLIKE_DISTANCE).sum(axis=1).max()
+    return _nearest_first(minima, max(most_neighbours, 1))
 
 
 def distances_to_noise(
@@ -74,8 +74,9 @@ def _nearest_in_half_cells(correlations: Array, windows: Array) -> Neighbours:
     """The minima of one batch.
 
     Args:
-        correlations: Those of each shape with each of the windows, as (shapes, windows).
-        windows: They are (cells, cell size). If the size is odd, both halves hold the middle one.
+        correlations: The correlation of each shape with each window, as (shapes, windows).
+        windows: The windows, as (cells, cell size). If the size is odd, both halves of a cell hold
+            its middle window.
     """
     cell_count, cell_size = windows.shape
     by_cell = correlations.reshape(len(correlations), cell_count, cell_size)
@@ -104,7 +105,7 @@ def _are_trivial_matches(minima: Neighbours, zone: float) -> Array:
 
 
 def _nearest_first(minima: Neighbours, count: int) -> Neighbours:
-    """The `count` nearest windows of each shape. The distances end with one more, the greatest."""
+    """The `count` nearest windows of each shape. The distances are padded with `MAX_DISTANCE`."""
     order = np.argsort(minima.distances, axis=1)[:, :count]
     distances = np.take_along_axis(minima.distances, order, 1)
     distances = np.pad(distances, ((0, 0), (0, 1)), constant_values=MAX_DISTANCE)

@@ -25,18 +25,18 @@ from ..concatenation import Concatenation
 from .motif_sets import MotifSet, set_qualities
 from .segmentation import Events, find_events
 
-# At most so many events are compared with each other.
+# At most this many events are compared with each other.
 MAX_EVENTS = 2000
 # Events of one kind lie within this distance of each other.
-UNLIKE_EVENTS = 0.6
+KIND_DISTANCE = 0.6
 # Events that lie within this distance of each other are all equally alike.
-SAME_EVENTS = 0.05
-# A set holds at most so many events, unless more than that are equally alike.
+COPY_DISTANCE = 0.05
+# A set holds at most this many events, unless more than that are equally alike.
 MAX_SET_SIZE = 12
 # The logarithm of an event's length has this weight, beside features whose variances add up to 1.
 LENGTH_WEIGHT = 0.5
 
-# At least so many windows at random show how much the features vary.
+# At least this many windows at random show how much the features vary.
 _RANDOM_WINDOWS = 256
 
 
@@ -47,7 +47,7 @@ def event_sets(data: Concatenation) -> list[MotifSet]:
         return []
     events = events.take(spread_over(len(events.firsts), MAX_EVENTS))
     distances = _pairwise_distances(_features(data.block, events))
-    size_limits = np.maximum((distances < SAME_EVENTS).sum(axis=1), MAX_SET_SIZE)
+    size_limits = np.maximum((distances < COPY_DISTANCE).sum(axis=1), MAX_SET_SIZE)
 
     # Each event comes first in its own row, even if it has exact copies.
     np.fill_diagonal(distances, -1)
@@ -56,7 +56,7 @@ def event_sets(data: Concatenation) -> list[MotifSet]:
     # One more neighbour, which is infinitely far, lets a set hold all the events.
     to_neighbours = np.pad(to_neighbours, ((0, 0), (0, 1)), constant_values=np.inf)
     qualities = set_qualities(
-        np.maximum(to_neighbours, SAME_EVENTS), np.full(len(distances), UNLIKE_EVENTS)
+        np.maximum(to_neighbours, COPY_DISTANCE), np.full(len(distances), KIND_DISTANCE)
     )
 
     sets = []

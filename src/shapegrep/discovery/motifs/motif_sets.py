@@ -14,7 +14,7 @@ import numpy as np
 from ...model.series import Array
 from ...sources.sample import spread_over
 
-# A motif's pattern is learned from so many windows of its set.
+# A motif's pattern is learned from this many windows of its set.
 MOTIF_EXAMPLES = 5
 
 # This is added to a distance before its logarithm or a ratio is taken, so that all smaller

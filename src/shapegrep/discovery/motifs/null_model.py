@@ -15,20 +15,21 @@ from .distance_profiles import distances_to_noise
 from .motif_sets import DISTANCE_FLOOR
 from .subsequences import Subsequences
 
-# Each run of noise is so many window lengths long, and is made from as long a stretch of the data.
+# Each run of noise is this many window lengths long, and is made from as long a stretch of the
+# data.
 NOISE_RUN_LENGTHS = 32
-# The noise holds at least so many window lengths, even if the data holds fewer.
+# The noise holds at least this many window lengths, even if the data holds fewer.
 MIN_NOISE_LENGTHS = 64
-# The noise holds at most about so many window lengths, even if the data holds more.
+# The noise holds at most about this many window lengths, even if the data holds more.
 MAX_NOISE_LENGTHS = 256
-# Moves are shuffled in blocks of so many averages, which keeps their texture and their jumps.
+# Moves are shuffled in blocks of this many averages, which keeps their texture and their jumps.
 SHUFFLE_BLOCK = 8
-# In calm noise, a move is at most so many times the median one.
+# In calm noise, a move is at most this many times the median one.
 MAX_CALM_MOVE = 3.0
 
-# The null model is fitted to so many of a shape's nearest neighbours in the noise.
+# The null model is fitted to this many of a shape's nearest neighbours in the noise.
 NOISE_NEIGHBOURS = 12
-# Real data may hold chance likenesses that are so many times as near as those of noise.
+# Real data may hold chance likenesses that are this many times as near as those of noise.
 SAFETY_FACTOR = 1.4
 # The *surprise* of a motif set, which is minus the log of its probability, must be over this.
 MIN_SURPRISE = 2.0

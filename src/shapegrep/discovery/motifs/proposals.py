@@ -18,13 +18,13 @@ from .rhythms import rhythm_sets
 from .sliding_sets import SlidingSearch, SlidingSet
 from .subsequences import WindowGrid
 
-# With no duration, the shortest window has so many samples.
+# With no duration, the shortest window has this many samples.
 DEFAULT_SHORTEST = 16
-# With no duration, the longest window fits into the data so many times.
+# With no duration, the longest window fits into the data this many times.
 DEFAULT_WINDOWS = 4
-# With no duration, each length is so many times the one before.
+# With no duration, each length is this many times the one before.
 DEFAULT_LENGTH_RATIO = 1.3
-# Within a duration, each length is about so many times the one before.
+# Within a duration, each length is about this many times the one before.
 DURATION_LENGTH_RATIO = 1.15
 
 

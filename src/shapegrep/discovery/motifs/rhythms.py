@@ -21,12 +21,12 @@ MAX_DIFFERENCE = 0.3
 LONGER_RHYTHM_SHARE = 0.7
 # A multiple must lower the difference by this much more, since tiny ones are all as good as none.
 NEGLIGIBLE_DIFFERENCE = 0.01
-# A period has at least so many steps.
+# A period has at least this many steps.
 MIN_PERIOD = 8
-# The data must hold at least so many cycles of a rhythm.
+# The data must hold at least this many cycles of a rhythm.
 MIN_CYCLES = 5
 
-# Rhythms are sought in at most so many steps at the start of the longest series.
+# Rhythms are sought in at most this many steps at the start of the longest series.
 _MAX_STEPS = 1 << 18
 
 

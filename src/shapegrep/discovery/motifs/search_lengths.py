@@ -34,14 +34,14 @@ def duration_of_cycles(data: Concatenation, period: float) -> tuple[Length, Leng
 
 
 def period_of(data: Concatenation, steps: float) -> Length:
-    """A period of so many usual steps, in time or in rows."""
+    """A period that is given in usual steps, in time or in rows."""
     if data.by_time:
         return _as_time(data, steps)
     return Length(round(steps, 2), "rows")
 
 
 def _as_duration(data: Concatenation, shortest: float, longest: float) -> tuple[Length, Length]:
-    """The `duration` of windows that have so many steps between their first and last samples."""
+    """The `duration` of windows, given the steps from their first sample to their last."""
     if data.by_time:
         return _as_time(data, shortest), _as_time(data, longest)
     return Length(math.floor(shortest) + 1, "rows"), Length(math.ceil(longest) + 1, "rows")

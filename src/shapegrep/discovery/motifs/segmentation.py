@@ -22,25 +22,25 @@ REST_FLOOR = 0.05
 # The split into rests and events must explain this share of the variance of the activity. The best
 # split of a normal distribution explains 0.64.
 MIN_EXPLAINED_VARIANCE = 0.72
-# Events must lie so many times as far from the resting state as rests do, in root mean square.
+# Events must lie this many times as far from the resting state as rests do, in root mean square.
 EVENT_TO_REST_RATIO = 3.5
-# Rests are still if they stay within so many of their moves from one sample to the next.
+# Rests are still if they stay within this many of their moves from one sample to the next.
 STILL_MOVES = 2
 
-# A series with still rests needs so many events.
+# A series with still rests needs this many events.
 MIN_EVENTS = 3
 # Fewer events than this may be the excursions of a random walk, or evenly spaced by chance.
 MANY_EVENTS = 8
-# An event has at least so many samples.
+# An event has at least this many samples.
 MIN_EVENT_SAMPLES = 8
 # An event of under this share of the usual size is a scrap, such as a walk makes around a level.
 SCRAP_SHARE = 0.2
 # Events are a rhythm if the middle half of their spacings spans under this share of the median.
 STEADY_BEAT = 0.2
 
-# Otsu's threshold is sought in a histogram with so many bars.
+# Otsu's threshold is sought in a histogram with this many bars.
 _HISTOGRAM_BARS = 128
-# The trend is fitted to the medians of so many equal parts of the data.
+# The trend is fitted to the medians of this many equal parts of the data.
 _TREND_PARTS = 32
 
 
@@ -59,7 +59,10 @@ class Events(NamedTuple):
 
 
 class _Split(NamedTuple):
-    """A threshold on the activity when it is smoothed over a radius. The greatest is the best."""
+    """A threshold on the activity when it is smoothed over a radius.
+
+    The explained variance comes first, so that `max` picks the clearest split.
+    """
 
     explained_variance: float
     threshold: float
@@ -209,7 +212,7 @@ def _are_rests_still(
 
 
 def _has_effective_count(events: Events, count: int) -> bool:
-    """Whether the events share the active time at least as evenly as so many equal ones would."""
+    """Whether the events share the active time at least as evenly as `count` equal ones would."""
     return bool(events.sizes.sum() ** 2 >= count * (events.sizes**2).sum())
 
 

@@ -26,9 +26,9 @@ COARSE = Resolution(bins=24, starts=24)
 # Candidates are compared with all windows at this resolution.
 FINE = Resolution(bins=64, starts=256)
 
-# A likeness means nothing from so many times the distance of the nearest neighbour in noise.
+# A neighbour is taken for chance beyond this many times the distance of the nearest one in noise.
 CHANCE_RATIO = 1.5
-# The noise that shows which likeness means nothing is taken to hold at least so many lengths.
+# The nearest neighbour in noise is estimated for at least this many window lengths of noise.
 MIN_CHANCE_LENGTHS = 25
 # A set's log quality falls by this times the squared share by which its energy is off centre.
 OFF_CENTRE_PENALTY = 4.0
@@ -72,7 +72,7 @@ class SlidingSearch:
         return sets
 
     def _qualities(self, shapes: Array, distances: Array, null_model: NullModel) -> Array:
-        """Those of `set_qualities`, but 0 for sets that are trivial or that chance explains."""
+        """The `set_qualities`, but 0 for sets that are trivial or that chance explains."""
         size = self.fine.size_in_lengths
         bins = self.fine.grid.bins
         nearest_by_chance = null_model.nearest_distances(max(size, MIN_CHANCE_LENGTHS))

@@ -26,7 +26,7 @@ from ..concatenation import Concatenation
 # The distance between two shapes is 1 less their correlation, so opposite shapes are this far
 # apart. It also stands for the distance to a neighbour that does not exist.
 MAX_DISTANCE = 2.0
-# Windows are compared in batches of about so many values, which bounds the memory of a task.
+# Windows are compared in batches of about this many values, which bounds the memory of a task.
 VALUES_PER_BATCH = 1 << 20
 
 
@@ -86,7 +86,7 @@ class WindowGrid:
         return cls(runs, bins, spacing)
 
     def for_synthetic_runs(self, sizes: Array) -> "WindowGrid":
-        """A like grid over runs of so many averages, which come from no block."""
+        """A like grid over runs with these `sizes`, which come from no block."""
         # Only the sizes of such runs are ever read, so they fill the other fields too.
         runs = Runs._make(sizes for _ in Runs._fields)
         return WindowGrid(runs, self.bins, self.spacing)
@@ -125,7 +125,7 @@ class WindowGrid:
         return np.asarray(firsts + np.minimum(np.arange(self.cell_size), sizes - 1))
 
     def batches(self, window_count: int) -> Iterator[Array]:
-        """All windows as `windows_in` gives them, about so many at a time."""
+        """All windows as `windows_in` gives them, about `window_count` at a time."""
         cell_count = max(window_count // self.cell_size, 1)
         for first in range(0, len(self.cells.firsts), cell_count):
             yield self.windows_in(slice(first, first + cell_count))
