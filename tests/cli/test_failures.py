@@ -20,7 +20,7 @@ from shapegrep.support import memory
 
 PROGRAM = [sys.executable, "-m", "shapegrep"]
 SMALL_KERNEL = (
-    "import numpy as np; from shapegrep.kernels.surrogates import accumulate; "
+    "import numpy as np; from shapegrep.kernels.autoregression import accumulate; "
     "accumulate(x := np.ones((1, 3)), 0.5); print(x[0, -1])"
 )
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")

@@ -92,7 +92,7 @@ def test_shuffled_float_times_are_sorted(tmp_path, in_pieces):
     pl.DataFrame({"time": times, "level": walk(SIZE)}).write_parquet(path := tmp_path / "data")
     expected = sg.search(path, SKETCH, duration="40rows")
     in_pieces()
-    same(sg.search(path, SKETCH, duration="40rows"), expected)
+    assert_same_matches(sg.search(path, SKETCH, duration="40rows"), expected)
 
 
 def test_arrays_with_channels_and_markers(tmp_path, in_pieces):

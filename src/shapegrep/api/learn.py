@@ -95,7 +95,7 @@ def frozen(
 
 def _frozen_pattern(pattern: Learned, query: Query, cut: Cut, options: MatchingOptions) -> Learned:
     members = pattern.like + pattern.unlike
-    surroundings = query.surroundings or tuple(map(Context.alone, members))
+    surroundings = Context.all_of(members, query.surroundings)
     surroundings = tuple(map(_detached, surroundings))
     copies = tuple(
         member if isinstance(member, Sketch) else context.window

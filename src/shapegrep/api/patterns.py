@@ -128,8 +128,8 @@ def as_examples(
             learned = Learned((as_pattern(member, data, spans, value, **options),))
         if data is not None:
             check_channels(learned.like[0], data)
-        alone = tuple(map(Context.alone, learned.like + learned.unlike))
-        return replace(learned, surroundings=learned.surroundings or alone)
+        surroundings = Context.all_of(learned.like + learned.unlike, learned.surroundings)
+        return replace(learned, surroundings=surroundings)
 
     given = pattern if type(pattern) is Examples else Examples((pattern,))
     wanted = [converted(member) for member in given.like]

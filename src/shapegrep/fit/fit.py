@@ -52,7 +52,7 @@ class Fit:
         if not query.needs_model:
             return query
         examples = query.like + query.unlike
-        known = query.surroundings or tuple(map(Context.alone, examples))
+        known = Context.all_of(examples, query.surroundings)
         surroundings = []
         for example, context in zip(examples, known, strict=True):
             if context.is_alone and isinstance(example, Series):

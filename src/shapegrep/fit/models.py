@@ -70,7 +70,7 @@ def _training_windows(query: Query, queries: QuerySet) -> TrainingWindows:
 
 def _surroundings(query: Query) -> tuple[Context, ...]:
     """Each example and then each counter-example in its surroundings, as far as it is sought."""
-    surroundings = query.surroundings or tuple(map(Context.alone, query.like + query.unlike))
+    surroundings = Context.all_of(query.like + query.unlike, query.surroundings)
     if not query.is_forming:
         return surroundings
     return tuple(_first_part(context, query.share) for context in surroundings)

@@ -35,7 +35,7 @@ def _encode_pattern(pattern: Learned) -> JsonObject:
         raise ShapegrepError("a function cannot be saved: write its rule as an expression")
 
     members = pattern.like + pattern.unlike
-    contexts = pattern.surroundings or [Context.alone(member) for member in members]
+    contexts = Context.all_of(members, pattern.surroundings)
     entries = [
         _encode_sketch(member) if isinstance(member, Sketch) else _encode_example(context)
         for member, context in zip(members, contexts, strict=True)

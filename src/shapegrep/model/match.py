@@ -1,7 +1,7 @@
 """What a search finds: a match, the samples around it, and a ranked list of matches."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, overload
@@ -47,6 +47,11 @@ class Context(NamedTuple):
         """Make a context with no margins, of a sketch or of an example from unknown data."""
         series = pattern if isinstance(pattern, Series) else Series(pattern.values)
         return cls(series, 0, len(series))
+
+    @classmethod
+    def all_of(cls, patterns: Iterable[Any], known: "tuple[Context, ...]") -> "tuple[Context, ...]":
+        """The `known` context of each pattern or, if none is known, each pattern alone."""
+        return known or tuple(map(cls.alone, patterns))
 
     @property
     def is_alone(self) -> bool:

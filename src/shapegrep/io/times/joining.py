@@ -47,7 +47,7 @@ def _date_texts(column: pl.Series) -> pl.Series:
         axis = from_numbers(dates.cast(pl.Int64), Reading(time_format="excel"))
         dates = as_time_text(pl.Series(column.name, axis.times))
     # Some exports write every date with the time of midnight.
-    return dates.str.replace(r"[ Tt]00:00(:00)?$", "")
+    return dates.str.replace(r"[ Tt]00:00(:00)?(\.0+)?$", "")
 
 
 def _clock_texts(columns: list[pl.Series]) -> pl.Series:
