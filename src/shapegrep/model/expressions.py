@@ -38,6 +38,9 @@ BOOLEAN_QUANTITIES = ("rising", "falling")
 # This prefix names a quantity of the stretch before the window.
 BEFORE = "before."
 
+# A prefix like "part2" names a quantity of one part of a sequence's match.
+_PART = re.compile(r"part(?P<number>[1-9][0-9]{0,5})")
+
 _OUTSIDE_GRAMMAR = "may hold only names, numbers, + - * / **, comparisons, and, or, not"
 
 
@@ -48,6 +51,7 @@ class Quantity(NamedTuple):
         name: A statistic like "mean", a corner's value or time like "p2" or "t2", or a score.
         column: The column that it is taken from, or None for the values that are searched.
         is_before: Whether it is taken from the stretch before the window.
+        part: Of a sequence's match, the part that it is taken from, counted from 1.
         unit: How it measures time: "clock", "rows", or None for the unit of the search's lengths.
     """
 
@@ -55,6 +59,7 @@ class Quantity(NamedTuple):
     column: str | None = None
     is_before: bool = False
     unit: str | None = None
+    part: int | None = None
 
     @property
     def needs_corners(self) -> bool:
@@ -115,6 +120,22 @@ def parse(
     except _GrammarError as error:
         raise ShapegrepError(f"`{argument}` {quoted(text)} {error}") from None
     return Expression(text, checked)
+
+
+def parse_condition(text: str) -> Expression:
+    """Parse a condition on single samples, like "(Light > 300)", whose names are columns.
+
+    Each becomes a `Quantity` with its `column`. That is None for "value", the values searched.
+    """
+    try:
+        tree = _parse_as_python(text, "(temperature > 80)")
+        checked = _ConditionChecker((), "").expect(tree, is_boolean=True, depth=0, unit=None)
+        condition = Expression(text, checked)
+        if not condition.quantities:
+            raise _GrammarError("names no column: write it like '(value > 80)'")
+    except _GrammarError as error:
+        raise ShapegrepError(f"{quoted(text)} {error}") from None
+    return condition
 
 
 def _parse_as_python(text: str, example: str) -> ast.expr:
@@ -243,6 +264,10 @@ class _Checker:
         is_before = "before" in prefixes
         if is_before:
             prefixes.remove("before")
+        part = None
+        if prefixes and (numbered := _PART.fullmatch(prefixes[-1])):
+            part = int(numbered["number"])
+            prefixes.pop()
         if len(prefixes) > 1 or "" in prefixes:
             raise _GrammarError(_OUTSIDE_GRAMMAR)
         column = prefixes[0] if prefixes else None
@@ -252,7 +277,19 @@ class _Checker:
             close = suggestion(full_name, self.names)
             raise _GrammarError(f"uses the unknown name {quoted(full_name)}{close}: {self.hint}")
         measures_time = name in ("duration", "slope") or name[0] == "t"
-        return Quantity(name, column, is_before, unit if measures_time else None)
+        return Quantity(name, column, is_before, unit if measures_time else None, part)
+
+
+class _ConditionChecker(_Checker):
+    """Takes each name for a column. One in quotes may hold anything."""
+
+    def _check(self, node: ast.expr, depth: int, unit: str | None) -> _Checked:
+        match node:
+            case ast.Name() | ast.Attribute() | ast.Constant(value=str()):
+                name = ".".join(_dotted_parts(node))
+                column: Any = Quantity("value", None if name == "value" else name)
+                return _Checked(ast.Constant(column), is_boolean=False)
+        return super()._check(node, depth, unit)
 
 
 def _dotted_parts(node: ast.expr) -> list[str]:

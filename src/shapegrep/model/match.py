@@ -99,6 +99,8 @@ class Match:
         channel: For an anomaly in several channels, the name of the oddest, or else its number.
         description: For an anomaly, what was seen and what is normal, in words.
         normal: For an anomaly, the normal stretch that is most like it or its surroundings.
+        parts: For a sequence, a match for each part that occurred, and for each of its repeats.
+            A part's `pattern` is its text, and its samples are those of its own column.
         window: The match's samples, as a `Series`.
         at, at_row: The time and the row of the main feature, such as a peak or an edge.
         corners: The samples at the pattern's corners, with their `values`, `times` and `rows`.
@@ -130,6 +132,7 @@ class Match:
     channel: str | int | None = None
     description: str | None = None
     normal: "Match | None" = field(default=None, repr=False)
+    parts: "tuple[Match, ...]" = field(default=(), repr=False)
     context: Context = field(compare=False, repr=False)
     outline: Outline = field(compare=False, repr=False)
 
@@ -163,6 +166,10 @@ class Match:
     @cached_property
     def at_sample(self) -> int:
         """The position of the main feature in the window. An anomaly's is where it is oddest."""
+        if self.parts:
+            return int(self.part_samples[0, 0]) + self.parts[0].at_sample
+        if not self.outline.lines or len(self.window) == 1:
+            return 0  # A run of samples has no main feature, and what matters is when it starts.
         if self.normal is None:
             return self.outline.feature_of(self.window)
         channel = self.window.channel_number(self.channel)
@@ -179,7 +186,19 @@ class Match:
         """The positions of the corners in the window. An anomaly has none."""
         if self.oddity:
             return np.arange(0)
+        if self.parts:
+            return np.unique(self.part_samples)
+        if not self.outline.lines:
+            return np.unique([0, len(self.window) - 1])
         return self.without_open_end(self.align_corners(self.outline.lines[0]))
+
+    @cached_property
+    def part_samples(self) -> Array:
+        """The positions in the window of each part's first and last sample, as (parts, 2)."""
+        window = replace(self.window, rows=self.rows)
+        firsts = np.array([window.start_of(part.window, part.start_row) for part in self.parts])
+        sizes = np.array([len(part.window) for part in self.parts])
+        return np.column_stack([firsts, firsts + sizes - 1]).astype(np.int64)
 
     def align_corners(self, line: PatternLine) -> Array:
         """Return the positions in the window that line up with the corners of one pattern.

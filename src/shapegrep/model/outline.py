@@ -47,7 +47,7 @@ class Outline:
     """A search's patterns, and how it laid them over windows.
 
     Attributes:
-        lines: The line of each sketch or example.
+        lines: The line of each sketch or example. A sequence, a condition and `flat` have none.
         normalize: How a line is moved onto a window, as in `DTW`.
         by_time: Whether shares of a window are measured in time, rather than in rows.
         warp: How far a point may move, as in `DTW`.
