@@ -16,6 +16,7 @@ from .api.outcomes import Outcomes
 from .api.reading import read, read_groups
 from .api.review import Review
 from .api.search import search
+from .api.sequence_patterns import sequence
 from .api.tspatternquery import matches_template, pips, plot_pips, query, spearman
 from .api.variance import VarianceDensity, variance_density
 from .api.watch import Watcher
@@ -27,6 +28,7 @@ from .model.match import Match
 from .model.methods import DTW, PIP
 from .model.pattern import AnyOf, Examples, Sketch, any_of, sketch
 from .model.saving import load_pattern
+from .model.sequence import SequencePattern
 from .model.series import Groups, Series
 from .support.errors import ShapegrepError
 
@@ -61,6 +63,7 @@ __all__ = [
     "Motifs",
     "Outcomes",
     "Review",
+    "SequencePattern",
     "Series",
     "ShapegrepError",
     "Sketch",
@@ -83,6 +86,7 @@ __all__ = [
     "read",
     "read_groups",
     "search",
+    "sequence",
     "sketch",
     "spearman",
     "variance_density",

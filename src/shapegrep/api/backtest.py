@@ -19,7 +19,8 @@ from .needs import Needs, members_of
 from .options import DataOptions, ProgressOptions
 from .outcomes import Outcomes
 from .patterns import is_span
-from .pointers import patterns_in
+from .pointers import examples_in, patterns_in
+from .sequence_patterns import has_sequences
 from .watch import in_order_known
 from .watch_queries import AlertOptions, anomaly_watch, delay_option, is_anomaly, watch_queries
 
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 
     from ..discovery.anomalies.online import AnomalyWatch
     from ..live.replay import Replay
+    from ..sequences.search import SequenceSearch
+    from ..sequences.watch import SequenceWatch
 
 # Unless it is told otherwise, a back-test looks this far past each alert.
 DEFAULT_HORIZON = "20rows"
@@ -123,11 +126,16 @@ def backtest(data: Any, pattern: Any, **options: Unpack[BacktestOptions]) -> Bac
     with ExitStack() as cleanup:
         opened = open_as_data(data, access, cleanup)
         report = cleanup.enter_context(reporting(options.get("progress")))
+        has_hindsight = any(map(is_span, members_of(pattern)))
         if is_anomaly(pattern):
             alerts = _replay_anomalies(opened, anomaly_watch(options, delay), report)
+        elif has_sequences(pattern):
+            from .sequence_queries import sequence_watch  # Loads Numba.
+
+            watch = sequence_watch(pattern, options, delay, partial(examples_in, opened))
+            alerts = _replay_sequences(opened, watch, has_hindsight, report)
         else:
             queries = watch_queries(patterns_in(opened, pattern), options, delay)
-            has_hindsight = any(map(is_span, members_of(pattern)))
             alerts = _replay_patterns(opened, queries, has_hindsight, report)
     return Backtest(alerts, alerts.outcomes(horizon, percent=options.get("percent", False)))
 
@@ -147,11 +155,29 @@ def _replay_patterns(data: Data, queries: QuerySet, has_hindsight: bool, report:
     return result.with_only(tuple(in_order_known(alerts)))
 
 
+def _replay_sequences(
+    data: Data, watch: "SequenceWatch", has_hindsight: bool, report: Report
+) -> Matches:
+    from ..sequences.search import SequenceSearch  # Loads Numba.
+
+    usable = data.usable(watch.check_times)
+    replay = _replay_of(data, usable, report)
+    alerts = replay.one_by_one(watch)
+    replay.tally.conclude(stacklevel=3)
+
+    notes = [_HINDSIGHT] if has_hindsight else []
+    if not alerts:
+        notes.append("the sequence never occurs")
+    search = SequenceSearch(tuple(query.without_delay() for query in watch.queries))
+    result = _empty_result(Matches, data, usable, notes, search)
+    return replace(result, min_score=search.min_score).with_only(tuple(in_order_known(alerts)))
+
+
 def _replay_anomalies(data: Data, watch: "AnomalyWatch", report: Report) -> Matches:
     from ..discovery.anomalies.online import WARM_UP  # Loads Numba.
 
     usable = data.usable(watch.check_times)
-    alerts = _replay_of(data, usable, report).anomalies(watch)
+    alerts = _replay_of(data, usable, report).one_by_one(watch)
 
     notes = []
     if not alerts:
@@ -175,7 +201,7 @@ def _empty_result(
     data: Data,
     usable: Usable,
     last_notes: list[str],
-    queries: QuerySet | None,
+    queries: "QuerySet | SequenceSearch | None",
 ) -> Matches:
     """A result that has everything but its matches."""
     return result_type(

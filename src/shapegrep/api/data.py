@@ -34,6 +34,7 @@ from .origin import Origin
 if TYPE_CHECKING:
     from ..engine.ranking import Ranking
     from ..fit.fit import Fit
+    from ..sequences.search import SequenceSearch
     from ..sources.open_data import Member, Opened
 
 # Of many files, this many are opened to fit a model or a cut, which bounds the time that takes.
@@ -179,7 +180,9 @@ class Data(ABC):
         min_score = queries.min_score if queries.has_min_score else None
         return Searched(replace(matches, min_score=min_score), ranking.errors)
 
-    def origin(self, queries: QuerySet | None, failed_files: Collection[str] = ()) -> Origin:
+    def origin(
+        self, queries: "QuerySet | SequenceSearch | None", failed_files: Collection[str] = ()
+    ) -> Origin:
         """What the matches of some queries remember of this data."""
         in_memory, files = self._whereabouts(failed_files)
         pool = self.access.pool

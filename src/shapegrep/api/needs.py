@@ -15,9 +15,11 @@ from ..model.learned_pattern import Learned
 from ..model.match import Match
 from ..model.pattern import AnyOf, Examples, Sketch
 from ..model.saving import is_saved, load_pattern
+from ..model.sequence import SequencePattern
 from ..model.series import Series
 from ..support.errors import ShapegrepError, listed
 from ..support.options import check_switch
+from .sequence_patterns import as_sequence
 
 
 class Needs(NamedTuple):
@@ -26,6 +28,7 @@ class Needs(NamedTuple):
     quantities: frozenset[Quantity] = frozenset()  # All that its expressions ask of a window.
     log: bool = False  # Whether it was learned from logarithms.
     channels: tuple[str, ...] = ()  # The columns that its examples came from, if they agree.
+    part_columns: tuple[str | None, ...] = ()  # The columns that the parts of its sequences read.
 
     @classmethod
     def of(cls, pattern: Any, *given_tests: object) -> "Needs":
@@ -37,18 +40,25 @@ class Needs(NamedTuple):
             if isinstance(member, Learned):
                 tests += member.prefilter
                 log |= member.log
+        part_columns: list[str | None] = []
+        for member in members_of(pattern):
+            if isinstance(member, SequencePattern):
+                tests += member.rules
+                part_columns += [column for part in member.parts for column in part.columns]
         expressions = dict.fromkeys(test for test in tests if isinstance(test, str))
-        return cls(quantities_in(expressions), log, _channels_of(pattern))
+        return cls(quantities_in(expressions), log, _channels_of(pattern), tuple(part_columns))
 
     @property
     def columns(self) -> set[str | None]:
-        """The columns that the tests name. None stands for the values that are searched."""
-        return {quantity.column for quantity in self.quantities}
+        """The columns that its tests and parts name. None stands for the values that are searched."""
+        return {*(quantity.column for quantity in self.quantities), *self.part_columns}
 
     def reading(self, given: Reading) -> Reading:
         """The reading with the columns that the pattern and its tests name."""
         is_per_column = given.each or given.across
         reading = replace(given, pattern_columns=() if is_per_column else self.channels)
+        if self.part_columns and None not in self.part_columns and not is_per_column:
+            reading = replace(reading, usual_column=self.part_columns[0])
         return reading.keeping(self.columns)
 
     def takes_logs(self, log: object) -> bool:
@@ -67,7 +77,14 @@ class Needs(NamedTuple):
 
 
 def members_of(pattern: Any) -> Iterator[Any]:
-    """A pattern, and each of its alternatives and examples."""
+    """A pattern, and each of its alternatives, examples and parts. Sequences are parsed."""
+    sequence = as_sequence(pattern)
+    if sequence is not None:
+        yield sequence
+        for part in sequence.parts:
+            if sequence.pattern_of(part) is not None:
+                yield from members_of(sequence.pattern_of(part))
+        return
     yield pattern
     if isinstance(pattern, AnyOf):
         for alternative in pattern.patterns.values():
@@ -93,6 +110,8 @@ def has_min_score(pattern: Any) -> bool:
     """Whether a pattern, or each of several, brings its own lowest score."""
     if isinstance(pattern, AnyOf):
         return all(map(has_min_score, pattern.patterns.values()))
+    if as_sequence(pattern) is not None:
+        return True
     return any(member.min_score is not None for member in _members_with_settings(pattern))
 
 

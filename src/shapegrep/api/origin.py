@@ -17,6 +17,7 @@ from ..support.pool import Pool
 
 if TYPE_CHECKING:
     from ..engine.sliding import SlidingQuery
+    from ..sequences.search import SequenceSearch
 
 # A match has beaten the windows that end somewhat later. On random walks, that no longer shows
 # after this share of its length.
@@ -30,7 +31,7 @@ class Origin:
     """A search's queries and data. Files that were let go are named, and read again on demand."""
 
     # Anomalies have no query, and one that holds a user's function is dropped in pickling.
-    query: "QuerySet | SlidingQuery | None"
+    query: "QuerySet | SequenceSearch | SlidingQuery | None"
     in_memory: Mapping[str | None, Series]
     files: Mapping[str | None, str] = field(default_factory=dict)  # Absolute paths, by key.
     reading: Reading = field(default_factory=Reading)
@@ -47,9 +48,7 @@ class Origin:
     @property
     def pattern_names(self) -> list[str | None]:
         """The name of each query's pattern. A lone pattern's is None."""
-        if isinstance(self.query, QuerySet):
-            return [query.name for query in self.query]
-        return []
+        return [query.name for query in getattr(self.query, "queries", ())]
 
     def searched(self, key: str | None) -> Series:
         """The range of one of the series in memory."""
@@ -80,18 +79,21 @@ class Origin:
             )
         if isinstance(self.query, QuerySet):
             return self._experiment_for(self.query)
-        return Experiment(self.series(), self.query.best_scores, (), self.threads)
+        return Experiment(self._as_searched(), self.query.best_scores, (), self.threads)
+
+    def _as_searched(self) -> Mapping[str | None, Series]:
+        """The series on the scale of the search, from which surrogates are made."""
+        series = self.series()
+        if not any(query.log for query in getattr(self.query, "queries", ())):
+            return series
+        # Rules are to see the surrogates' own values, so the data's are not kept beside them.
+        return {key: replace(given.logged(), others=given.others) for key, given in series.items()}
 
     def _experiment_for(self, queries: QuerySet) -> Experiment:
         from ..fit.trials import TrialSearcher  # Loads Numba.
 
         searcher = TrialSearcher(queries.with_fields(min_score=-math.inf))
         examples = [example for query in queries for example in query.like]
-        series = self.series()
-        if queries.first.log:
-            # Rules are to see the surrogates' own values, so the data's are not kept beside them.
-            series = {
-                key: replace(given.logged(), others=given.others) for key, given in series.items()
-            }
+        series = self._as_searched()
         can_batch = not queries.needs_model
         return Experiment(series, searcher.best_scores, examples, self.threads, can_batch)

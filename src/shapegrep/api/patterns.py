@@ -33,6 +33,8 @@ from ..model.pattern import (
     sketch_from_text,
 )
 from ..model.saving import is_saved, load_pattern
+from ..model.sequence import SequencePattern
+from ..model.sequence_parser import is_sequence_text
 from ..model.series import Series
 from ..support.errors import ShapegrepError, listed, quoted, suggestion
 
@@ -203,6 +205,10 @@ def as_pattern(
         pattern = pattern.like[0]
     if isinstance(pattern, Examples | AnyOf):
         raise ShapegrepError("this takes one pattern: several examples go with a search")
+    if isinstance(pattern, SequencePattern) or is_sequence_text(pattern, catalogue()):
+        raise ShapegrepError(
+            "a sequence cannot serve as an example: give it alone, or as one of `any_of`"
+        )
     if isinstance(pattern, Label):
         raise ShapegrepError("labels point into a recording: `learn` the pattern from that first")
 

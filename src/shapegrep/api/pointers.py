@@ -16,7 +16,7 @@ from ..model.series import Series
 from ..support.errors import ShapegrepError, quoted
 from .data import Data
 from .examples import with_labels_replaced
-from .patterns import as_alternatives, is_span
+from .patterns import as_alternatives, as_examples, is_span
 
 _SPANS_MOVED = (
     "these examples are spans, and point at other samples here than in the data that they were "
@@ -48,6 +48,13 @@ def patterns_in(
         warnings.warn(_SPANS_MOVED, stacklevel=3)
         data.notes += (_SPANS_MOVED,)
     return patterns
+
+
+def examples_in(data: Data, pattern: Any, column: str | None) -> Learned:
+    """One part of a sequence as examples. If it names a `column`, it need not fit the channels."""
+    if column is None:
+        return patterns_in(data, pattern)[None]
+    return as_examples(pattern, None, lambda text: data.span(text)[1], **data.access.file_options)
 
 
 def _spans_have_moved(given: Any, resolved: Mapping[str | None, Learned]) -> bool:

@@ -90,7 +90,7 @@ def _with_settings(pattern: Learned, options: MatchingOptions) -> Query:
         method=method,
         lengths=None if duration is None else parse_durations(duration),
         max_gap=max_gap,
-        min_score=_checked_score(min_score),
+        min_score=checked_score(min_score),
         prefilters=parse_prefilters(prefilters),
         rules=tuple(rules),
         surroundings=pattern.surroundings,
@@ -102,7 +102,7 @@ def _first_given(*choices: Any) -> Any:
     return next((choice for choice in choices if choice is not None), None)
 
 
-def _checked_score(min_score: object) -> float:
+def checked_score(min_score: object) -> float:
     """The lowest score as a number. The automatic cut is not known yet, so it keeps everything."""
     if min_score is None or is_automatic(min_score):
         return -math.inf

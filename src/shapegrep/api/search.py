@@ -5,17 +5,17 @@ from dataclasses import replace
 from typing import Annotated, Any, Unpack
 
 from ..model.durations import Duration, Length, parse_wait
-from ..model.query import QuerySet
 from ..support.errors import ShapegrepError, number_within, quoted, whole_number
 from ..support.options import Option, Section, check_names, takes_options
-from ..support.progress import reporting
+from ..support.progress import Report, reporting
 from .cuts import with_cut_explained, with_cuts
-from .data import Access, open_as_data
+from .data import Access, Data, open_as_data
 from .matches import Matches
 from .needs import Needs
 from .options import ClusterOptions, DataOptions, MatchingOptions, is_automatic
 from .pointers import patterns_in
 from .queries import as_screen, checked_queries, for_chance
+from .sequence_patterns import has_sequences
 
 # A search lists this many matches, unless it is told how many or where to cut.
 DEFAULT_TOP = 10
@@ -74,7 +74,8 @@ def search(data: Any, pattern: Any, **options: Unpack[SearchOptions]) -> Matches
             one ranking across several series, a list of paths, a glob or `Groups`.
         pattern: A `sketch`; an example, in any form that `data` may take; or text: a catalogue
             name, a sketch ("0,4,2,6,2,4,0") or a span of the data ("2008..2009", "last 60rows");
-            several `examples`; a pattern from `learn`, or its file; or `any_of` several.
+            several `examples`; a pattern from `learn`, or its file; a `sequence`, or its text
+            ("rise then flat then fall"); or `any_of` several.
         **options: Those of `SearchOptions`.
 
     Returns:
@@ -98,9 +99,13 @@ def search(data: Any, pattern: Any, **options: Unpack[SearchOptions]) -> Matches
 
     with ExitStack() as cleanup:
         opened = open_as_data(data, access, cleanup)
-        patterns = patterns_in(opened, pattern, options.get("duration"))
-        asked = _with_counts(checked_queries(patterns, options), options)
         report = cleanup.enter_context(reporting(options.get("progress")))
+        if has_sequences(pattern):
+            return _search_for_sequences(opened, pattern, options, report)
+        patterns = patterns_in(opened, pattern, options.get("duration"))
+        asked = checked_queries(patterns, options)
+        top, top_per_series = _counts(options, asked.has_min_score)
+        asked = replace(asked, top=top, top_per_series=top_per_series)
 
         if is_automatic(options.get("min_score")):
             queries, cut = opened.with_models_and_cut(asked)
@@ -135,21 +140,33 @@ def _checked_screen(options: SearchOptions) -> tuple[Length | None, float | None
     )
 
 
-def _with_counts(queries: QuerySet, options: SearchOptions) -> QuerySet:
-    """The queries with the numbers of matches to keep, in all and of each series."""
-    top = options.get("top", _default_top(queries, options))
-    if top is not None:
-        top = whole_number("top", top, 1)
+def _search_for_sequences(
+    data: Data, pattern: Any, options: SearchOptions, report: Report
+) -> Matches:
+    from .sequence_search import search_for_sequences  # Loads Numba.
+
+    ending, forming = _checked_screen(options)
+    if forming is not None:
+        raise ShapegrepError("a sequence cannot be `forming`: seek its first parts with `ending`")
+    top, top_per_series = _counts(options, has_min_score=True)
+    found = search_for_sequences(data, pattern, options, (top, top_per_series), ending, report)
+    return replace(found, is_cut_short="top" not in options and len(found) == top)
+
+
+def _counts(options: SearchOptions, has_min_score: bool) -> tuple[int | None, int | None]:
+    """The numbers of matches to keep, in all and of each series."""
+    top = options.get("top", _default_top(options, has_min_score))
     top_per_series = options.get("top_per_series")
-    if top_per_series is not None:
-        top_per_series = whole_number("top_per_series", top_per_series, 1)
-    return replace(queries, top=top, top_per_series=top_per_series)
+    return (
+        None if top is None else whole_number("top", top, 1),
+        None if top_per_series is None else whole_number("top_per_series", top_per_series, 1),
+    )
 
 
-def _default_top(queries: QuerySet, options: SearchOptions) -> int | None:
+def _default_top(options: SearchOptions, has_min_score: bool) -> int | None:
     """The default `top` applies only where nothing else says how many matches are wanted."""
     if is_automatic(options.get("min_score")) or options.get("top_per_series") is not None:
         return None
-    if options.get("ending") is not None and queries.has_min_score:
+    if options.get("ending") is not None and has_min_score:
         return None  # A screen must not drop a hit in silence.
     return DEFAULT_TOP

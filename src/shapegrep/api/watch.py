@@ -19,7 +19,8 @@ from ..support.pool import Pool
 from .anomalies import Anomalies
 from .matches import Matches
 from .needs import Needs
-from .patterns import as_alternatives
+from .patterns import as_alternatives, as_examples
+from .sequence_patterns import has_sequences
 from .watch_queries import AlertOptions, anomaly_watch, delay_option, is_anomaly, watch_queries
 
 if TYPE_CHECKING:
@@ -75,6 +76,13 @@ class Watcher:
         if is_anomaly(pattern):
             self._watch = anomaly_watch(options, options.get("delay"))
             self._result_type = Anomalies
+        elif has_sequences(pattern):
+            from .sequence_queries import sequence_watch  # Loads Numba.
+
+            self._watch = sequence_watch(
+                pattern, options, options.get("delay"), lambda part, _: as_examples(part, None)
+            )
+            self._result_type = Matches
         else:
             patterns = as_alternatives(pattern, None)
             self._watch = PatternWatch(watch_queries(patterns, options, options.get("delay")))

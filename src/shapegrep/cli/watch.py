@@ -13,6 +13,7 @@ from ..api.anomalies import Anomalies
 from ..api.matches import Matches
 from ..api.needs import Needs
 from ..api.patterns import as_alternatives
+from ..api.sequence_patterns import has_sequences
 from ..api.watch import Watcher, WatchOptions
 from ..api.watch_queries import ANOMALY, is_anomaly
 from ..io.options import FileOptions, Reading, TableOptions
@@ -68,7 +69,7 @@ def watch(
         raise ShapegrepError("a watch takes a sample from each line: leave out `across`")
     shape = _shape(sought.with_first_example(pattern) if pattern else sought, options)
     watcher = Watcher(shape, **subset_of(options, WatchOptions))
-    if "delay" not in options and not is_anomaly(shape):
+    if "delay" not in options and watcher.delay.amount:
         tell(
             f"a match is reported about {watcher.delay} after its end; `delay` 0 reports it at once"
         )
@@ -94,6 +95,8 @@ def _shape(sought: Sought, options: dict[str, Any]) -> Any:
     pattern = sought.pattern(data_is_piped=True)
     if asks_for_anomalies(pattern):
         return ANOMALY
+    if has_sequences(pattern):
+        return pattern
     value = None if options.get("each") else options.get("value")
     by_name = as_alternatives(pattern, None, value=value, **subset_of(options, FileOptions))
     if None in by_name:

@@ -142,7 +142,7 @@ class Filters:
             windows = WindowBatch(
                 tracks, find_corners, firsts, lasts, table["score"], indices, self.seen
             )
-            windows = self._apply_user_tests(windows, tally, cancelled)
+            windows = self.user_tests.apply(windows, tally, cancelled)
             assert windows.indices is not None
             table = table.take(windows.indices)
             firsts = windows.firsts
@@ -153,28 +153,6 @@ class Filters:
         if self.whole_shape is not None and len(table):
             table = table.compress(self.whole_shape.is_in(block.stretch, firsts, lasts, corners))
         return table
-
-    def _apply_user_tests(
-        self, windows: WindowBatch, tally: Tally, cancelled: Array
-    ) -> WindowBatch:
-        """The windows that pass the prefilters and the rules. The cheapest tests come first."""
-        tests = self.user_tests
-        if tests.prefilters:
-            windows = tests.apply_prefilter_expressions(windows, tally)
-        if tests.prefilters.functions:
-            verdicts = [
-                not cancelled[0] and tests.passes_prefilter_functions(windows, index, tally)
-                for index in range(len(windows))
-            ]
-            windows = windows.where(verdicts)
-        windows = tests.apply_rule_expressions(windows, tally)
-        if tests.rules.functions:
-            verdicts = [
-                not cancelled[0] and tests.passes_rule_functions(windows, index)
-                for index in range(len(windows))
-            ]
-            windows = windows.where(verdicts)
-        return windows
 
 
 def _window_keys(table: Array) -> Array:

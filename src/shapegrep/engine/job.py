@@ -68,9 +68,12 @@ class Job:
             ranking.skipped = selected.skipped
             ranking.tally = selected.tally
             keys = [entry.key for entry in entries]
-            for member, match in matches_in(source, selected.table, self.scanner.matchers, keys):
+            found = matches_in(source, selected.table, self.scanner.matchers, keys)
+            firsts = selected.table["first"]
+            firsts_in_series = firsts - source.bounds[source.members_at(firsts)]
+            for (member, match), first in zip(found, firsts_in_series.tolist(), strict=True):
                 entry = entries[member]
-                ranking.add(entry.place, match, entry.source.whole)
+                ranking.add((entry.place, first), match, entry.source.whole)
             for member, note in left_out_in(source, selected.left_out):
                 ranking.note(keys[member], (note,))
         if not ranking.ranked:

@@ -21,7 +21,8 @@ from ..support.progress import Report, quietly
 # A search of several series gives at most this many notes, and counts the rest.
 _MOST_NOTES = 8
 
-# A series' place among all: its file's number, if there are several, and its number in the file.
+# The order of a match among ties: its file's place if there are several files, its series' place,
+# and its first sample.
 Order: TypeAlias = tuple[int, ...]
 # A search of some series, which reports its progress.
 Work: TypeAlias = Callable[[Report], "Ranking"]
@@ -77,9 +78,9 @@ class Ranking:
         self._keep_the_best()
         return tuple(match for _, match in self.ranked)
 
-    def add(self, place: int, match: Match, series: Series | None) -> None:
-        """Add a match, with its series' place and, if that is in memory, its series."""
-        self.ranked.append(((place,), match))
+    def add(self, order: Order, match: Match, series: Series | None) -> None:
+        """Add a match, with its order and, if that is in memory, its series."""
+        self.ranked.append((order, match))
         if series is not None:
             self.series[match.key] = series
 
@@ -112,7 +113,6 @@ class Ranking:
             self.why_nothing = other.why_nothing
 
     def _keep_the_best(self) -> None:
-        # The sort is stable, so the ties within a series stay in order of start.
         self.ranked.sort(key=lambda entry: (-entry[1].score, entry[0]))
         self.ranked = self.ranked[: self.top]
         keys = list(dict.fromkeys(match.key for _, match in self.ranked))[:SERIES_TO_DRAW]

@@ -57,6 +57,25 @@ class UserTests:
         """Whether an expression asks about the stretch before a window."""
         return any(quantity.is_before for quantity in self.quantities)
 
+    def apply(self, windows: WindowBatch, tally: Tally, cancelled: Array) -> WindowBatch:
+        """The windows that pass the prefilters and the rules. The cheapest tests come first."""
+        if self.prefilters:
+            windows = self.apply_prefilter_expressions(windows, tally)
+        if self.prefilters.functions:
+            verdicts = [
+                not cancelled[0] and self.passes_prefilter_functions(windows, index, tally)
+                for index in range(len(windows))
+            ]
+            windows = windows.where(verdicts)
+        windows = self.apply_rule_expressions(windows, tally)
+        if self.rules.functions:
+            verdicts = [
+                not cancelled[0] and self.passes_rule_functions(windows, index)
+                for index in range(len(windows))
+            ]
+            windows = windows.where(verdicts)
+        return windows
+
     def apply_prefilter_expressions(self, windows: WindowBatch, tally: Tally) -> WindowBatch:
         """The windows that pass the prefilters' expressions."""
         is_passing = np.ones(len(windows), bool)

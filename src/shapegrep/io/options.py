@@ -130,11 +130,12 @@ class TableOptions(FileOptions, total=False):
 
 @dataclass(frozen=True)
 class Reading:
-    """How a table is to be read: the checked values of `TableOptions`, and two more.
+    """How a table is to be read: the checked values of `TableOptions`, and what a pattern adds.
 
     Attributes:
         pattern_columns: The columns that the pattern was learned from. They are the channels, if
             the data has them.
+        usual_column: The column to take if `value` is not given, as a sequence names it.
         as_written: Whether samples are left as a stream would bring them, which is unsorted and
             with their codes for missing values.
     """
@@ -157,6 +158,7 @@ class Reading:
     across: bool = False
     keep: Columns = None
     pattern_columns: tuple[str, ...] = ()
+    usual_column: str | None = None
     as_written: bool = False
 
     @classmethod

@@ -40,8 +40,8 @@ from .watches import LiveSearch, PatternWatch, Watch
 _LONGEST_PACKED = FIT_SAMPLES
 # A series is fed to its watch in blocks of this many rows, between which progress is reported.
 _ROWS_AT_ONCE = 1 << 20
-# A watch for anomalies is slower, so it is fed in smaller blocks.
-_ANOMALY_ROWS_AT_ONCE = 1 << 16
+# A watch for anomalies or sequences is slower, so it is fed in smaller blocks.
+_FEW_ROWS_AT_ONCE = 1 << 16
 
 
 class Replay:
@@ -62,10 +62,11 @@ class Replay:
         self._total_rows = max(sum(map(len, series.values())), 1)
         self._searched_rows = 0
 
-    def anomalies(self, watch: Watch) -> list[Match]:
+    def one_by_one(self, watch: Watch) -> list[Match]:
+        """The alerts of a watch whose series cannot be packed, as for anomalies and sequences."""
         alerts = []
         for key in self._series:
-            alerts += self._feed(watch, key, _ANOMALY_ROWS_AT_ONCE)
+            alerts += self._feed(watch, key, _FEW_ROWS_AT_ONCE)
         return alerts
 
     def matches(self, queries: QuerySet) -> list[Match]:

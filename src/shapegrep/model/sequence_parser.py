@@ -203,7 +203,7 @@ def _with_clause(part: Part, keyword: _Word, argument: list[_Word]) -> Part:
             raise _WordError(keyword, "cannot follow a condition, which names its own columns")
         return replace(part, column=_joined(argument))
 
-    # A length may be several words, as in "10 min", so a word is surplus only if it comes after one.
+    # A length may be several words, as in "10 min". The longest start that is one is taken.
     for count in range(len(argument), 0, -1):
         try:
             with _blaming(argument[0]):

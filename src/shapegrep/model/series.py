@@ -422,17 +422,14 @@ class Key(str):
         return key
 
 
-def joined_series(first: Series, second: Series) -> Series:
-    """A copy of two series end to end. Both must know their rows."""
-    assert first.rows is not None
-    assert second.rows is not None
-    times = None
-    if first.times is not None and second.times is not None:
-        times = np.concatenate([first.times, second.times])
-    values = np.concatenate([first.values, second.values], dtype=float)
-    rows = np.concatenate([first.rows, second.rows])
-    others = joined_others([first, second])
-    return changed(first, values=values, times=times, rows=rows, notes=(), others=others)
+def joined_series(*parts: Series) -> Series:
+    """A copy of some series end to end. All must know their rows."""
+    all_times = [part.times for part in parts if part.times is not None]
+    times = np.concatenate(all_times) if len(all_times) == len(parts) else None
+    values = np.concatenate([part.values for part in parts], dtype=float)
+    rows = np.concatenate([np.asarray(part.rows) for part in parts])
+    others = joined_others(list(parts))
+    return changed(parts[0], values=values, times=times, rows=rows, notes=(), others=others)
 
 
 def joined_others(parts: list[Series]) -> dict[str, Array]:

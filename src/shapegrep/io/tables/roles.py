@@ -87,6 +87,8 @@ def _choose_channels(
 
     if requested:
         return requested, []
+    if reading.usual_column is not None:
+        return [_kept_column(table, reading.usual_column)], []
     channel, notes = choose_value(table, free)
     return [channel], notes
 

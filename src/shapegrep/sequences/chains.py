@@ -1,0 +1,436 @@
+"""Links events into chains, with one event for each step of a sequence that must occur.
+
+Each event of the first step starts a chain, and each later step adds the first of its events that
+may follow. So there are no more chains than events, and no search goes back. Events are tried in
+the order in which they became known, so a stream never changes a link that it has made.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernels.events import Successors, Wishes, find_successors
+from ..model.series import Array
+from ..support.rounding import JITTER
+from .events import UNKNOWN_SAMPLE, joined_events, lengths_of
+from .finders import Finders
+from .plan import Kind, SequencePlan, Step
+
+# Two moves are comparable if the lesser has this share of the other's height. Only comparable
+# moves follow each other, and only they end a flat stretch: anything less is a wobble.
+COMPARABLE_SHARE = 0.25
+# Unless it is given a length, a flat stretch lasts this share of the moves on both sides of it.
+# The cap of a sine wave is shorter than that.
+LEAST_FLAT_SHARE = 0.6
+
+
+class Moment(NamedTuple):
+    """What is known when events are linked. Positions and waits are in steps.
+
+    Attributes:
+        now: The position of the latest sample.
+        is_over: Whether that is the series' last.
+        has_hindsight: Whether all events count as known from their start, as in a search.
+        is_prompt: Whether a last step that is open-ended ends as soon as it is long enough.
+        wait: How much longer than its limit a stream waits for an event to be recognised.
+        memory: How far back from its end a stream can still see the start of a flat stretch.
+    """
+
+    now: float
+    is_over: bool = True
+    has_hindsight: bool = True
+    is_prompt: bool = False
+    wait: float = 0.0
+    memory: float = math.inf
+
+
+@dataclass
+class Chains:
+    """Some chains of one sequence.
+
+    Attributes:
+        links: By step, the table that has each chain's event. Steps that must not occur have none.
+        known: The position at which each chain became known.
+        repeats: By step, the events of which a link with a count stands for some.
+    """
+
+    links: dict[int, Array]
+    known: Array
+    repeats: dict[int, Array] = field(default_factory=dict)
+
+    @classmethod
+    def joined(cls, batches: Sequence["Chains"]) -> "Chains":
+        """All the chains of some batches, which are of one sequence and at least one."""
+        steps = batches[0].links
+        links = {step: joined_events([batch.links[step] for batch in batches]) for step in steps}
+        return cls(links, np.concatenate([batch.known for batch in batches]), batches[0].repeats)
+
+    def __len__(self) -> int:
+        return len(self.known)
+
+    @property
+    def heads(self) -> Array:
+        """Each chain's first event."""
+        return self.links[min(self.links)]
+
+    @property
+    def tails(self) -> Array:
+        """Each chain's last event."""
+        return self.links[max(self.links)]
+
+    @property
+    def firsts(self) -> Array:
+        return np.asarray(np.min([events["first"] for events in self.links.values()], axis=0))
+
+    @property
+    def lasts(self) -> Array:
+        """Each chain's last sample. An event may outlast the next, if that is in another column."""
+        return np.asarray(np.max([events["last"] for events in self.links.values()], axis=0))
+
+    @property
+    def scores(self) -> Array:
+        """Each chain is as good as its worst event."""
+        return np.asarray(np.min([events["score"] for events in self.links.values()], axis=0))
+
+    def take(self, chosen: Array) -> "Chains":
+        """A copy of some of the chains, which are chosen by a mask or by their indices."""
+        indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        links = {step: events.take(indices) for step, events in self.links.items()}
+        return Chains(links, self.known[indices], self.repeats)
+
+    def with_link(self, step: int, events: Array) -> "Chains":
+        known = np.maximum(self.known, events["known"])
+        return Chains({**self.links, step: events}, known, self.repeats)
+
+
+class Linker:
+    """Makes the chains of one sequence from the events that have been found so far."""
+
+    def __init__(
+        self, plan: SequencePlan, finders: Finders, shapes: Mapping[int, Array], moment: Moment
+    ) -> None:
+        """By step, `shapes` has the events of each shape."""
+        self._steps = plan.steps
+        self._present = plan.present
+        self._finders = finders
+        self._shapes = shapes
+        self._moment = moment
+        self._repeats: dict[int, Array] = {}
+
+    def chains(self) -> Chains:
+        first, *later = self._present
+        starts_flat = self._steps[first].kind is Kind.FLAT_BEFORE
+        anchor = later.pop(0) if starts_flat else first
+        events = self.events_of(anchor)
+        chains = Chains({anchor: events}, events["known"], self._repeats)
+        for index in later:
+            if self._steps[index].kind is Kind.FLAT_AFTER:
+                chains = self._with_flat_after(chains, index)
+            else:
+                chains = self._with_successor(chains, index)
+        if starts_flat:
+            chains = self._with_flat_before(chains, first)
+        for index, step in enumerate(self._steps):
+            if step.part.is_absent:
+                chains = self._without(chains, index)
+        return chains.take(chains.known <= self._moment.now)
+
+    # The events of one step
+
+    def events_of(self, index: int) -> Array:
+        """The events of a step that have its lengths, in the order in which they are tried."""
+        step = self._steps[index]
+        if step.kind is Kind.SHAPE:
+            events = self._shapes[index]
+        elif step.kind is Kind.MOVE:
+            moves = self._finders.of(step).events
+            events = moves.compress(moves["height"] * step.sign > 0)
+        else:
+            events = self._runs_of(index)
+        lengths = lengths_of(events)
+        shortest = step.shortest
+        if step.kind is Kind.MOVE and not (step.part.is_absent or step.part.counts):
+            # Its ends may yet move out to meet its neighbours, and its length is checked then.
+            lengths_may_grow_by = 2 * events["slack"]
+            shortest = shortest - lengths_may_grow_by
+        events = self._in_order(events.compress((lengths >= shortest) & (lengths <= step.longest)))
+        return self._repeated(events, index) if step.part.counts else events
+
+    def _runs_of(self, index: int) -> Array:
+        """A step's runs. One that is still under way counts where nothing later can undo it."""
+        step = self._steps[index]
+        finder = self._finders.of(step)
+        ends_early = self._ends_early(index) and not step.part.counts
+        is_sure_early = step.part.is_absent and step.is_open_ended
+        if not (ends_early or is_sure_early):
+            return finder.events
+        runs = joined_events([finder.events, finder.under_way])
+        runs["known"] = runs["long_enough_at"]
+        if ends_early:
+            runs["last"] = runs["long_enough_sample"]
+            runs["end"] = runs["long_enough_at"]
+        return runs
+
+    def _ends_early(self, index: int) -> bool:
+        """Whether a step's event ends as soon as it is long enough, so that an alert is prompt."""
+        is_last = index == len(self._steps) - 1 and index == self._present[-1]
+        return self._moment.is_prompt and is_last and self._steps[index].is_open_ended
+
+    def _in_order(self, events: Array) -> Array:
+        """A copy of some events, in the order in which they became known, and then tallest first."""
+        known = events["start"] if self._moment.has_hindsight else events["known"]
+        order = np.lexsort((-np.abs(events["height"]), known))
+        events = events.take(order)
+        events["known"] = known[order]
+        return events
+
+    def _repeated(self, events: Array, index: int) -> Array:
+        """One event for each whole series of repeats that has a step's count."""
+        step = self._steps[index]
+        assert step.part.counts
+        fewest, most = step.part.counts
+        # A move at a finer scale may lie within another, and is no further repeat.
+        earlier_ends = np.maximum.accumulate(np.append(-math.inf, events["end"]))[:-1]
+        events = events.compress(events["start"] >= earlier_ends)
+        self._repeats[index] = events
+        if not len(events):
+            return events
+
+        waits = 2 * events["slack"] if step.within is None else step.within
+        # A repeat that starts in time is recognised only once it has ended.
+        over_at = events["end"] + waits + 2 * lengths_of(events) + self._moment.wait
+        over_at = np.maximum(over_at, events["known"])
+        is_in_time = events["start"][1:] <= (events["end"] + waits)[:-1]
+        follows = is_in_time & (events["known"][1:] <= over_at[:-1])
+        heads = np.flatnonzero(np.append(True, ~follows))
+        counts = np.diff(heads, append=len(events))
+        has_count = (fewest <= counts) & (counts <= most)
+        heads = heads[has_count]
+        counts = counts[has_count]
+        if self._ends_early(index):
+            counts = np.minimum(counts, fewest)
+        tails = heads + counts - 1
+
+        series = events.take(heads)
+        series["last"] = events["last"][tails]
+        series["end"] = events["end"][tails]
+        series["index"] = heads
+        series["count"] = counts
+        if len(heads):
+            # Each even entry of the result spans one series, and each odd one what lies between.
+            bounds = np.column_stack([heads, tails + 1]).ravel()
+            series["score"] = np.minimum.reduceat(np.append(events["score"], 1), bounds)[::2]
+        if self._ends_early(index):
+            series["known"] = events["known"][tails]
+        elif not self._moment.has_hindsight:
+            series["known"] = self._at_the_latest(over_at[tails])
+        return series
+
+    def _at_the_latest(self, positions: Array) -> Array:
+        """When something is known that waits for some positions, or else for the series to end."""
+        return np.minimum(positions, self._moment.now) if self._moment.is_over else positions
+
+    # Links
+
+    def _with_successor(self, chains: Chains, index: int) -> Chains:
+        step = self._steps[index]
+        earlier_step = self._steps[max(chains.links)]
+        earlier = chains.tails
+        events = self.events_of(index)
+        least_heights = _least_heights(earlier, earlier_step, step)
+        found = _first_to_start(
+            events, _earliest_starts(earlier, earlier_step, step), least_heights
+        )
+        chains = chains.take(found >= 0)
+        earlier = chains.tails
+        later = events.take(found[found >= 0])
+
+        waits = later["start"] - earlier["end"]
+        if step.within is not None:
+            follows = waits <= step.within
+        elif earlier_step.kind is Kind.FLAT_AFTER and step.kind is Kind.MOVE:
+            follows = waits <= 0  # It must be the very move that ended the flat stretch.
+        else:
+            are_touching = later["first"] <= earlier["last"] + 1
+            follows = are_touching | (waits <= earlier["slack"] + later["slack"])
+        if _are_compared(earlier_step, step):
+            follows &= np.abs(earlier["height"]) >= COMPARABLE_SHARE * np.abs(later["height"])
+        return chains.with_link(index, later).take(follows)
+
+    def _with_flat_after(self, chains: Chains, index: int) -> Chains:
+        """Add the stretch from each chain's end to the next comparable move, up or down."""
+        step = self._steps[index]
+        earlier = chains.tails
+        earlier_step = self._steps[max(chains.links)]
+        moves = self._in_order(self._finders.of(step).events)
+        # The moves of a shape's own edges must not be taken for the next.
+        least_starts = earlier["end"]
+        if earlier_step.kind is Kind.MOVE:
+            least_starts = _earliest_starts(earlier, earlier_step, step)
+        found = _first_to_start(moves, least_starts, COMPARABLE_SHARE * np.abs(earlier["height"]))
+
+        flats = earlier.copy()
+        flats["first"] = earlier["last"]
+        flats["start"] = earlier["end"]
+        flats["score"] = 1
+        flats["count"] = 1
+        flats["slack"] = 1
+        # With no such move so far, it lasts to the end of the series.
+        flats["last"] = UNKNOWN_SAMPLE
+        flats["end"] = self._moment.now
+        flats["known"] = self._moment.now if self._moment.is_over else math.inf
+        ending_moves = moves.take(found[found >= 0])
+        flats["last"][found >= 0] = ending_moves["first"]
+        flats["end"][found >= 0] = ending_moves["start"]
+        flats["known"][found >= 0] = ending_moves["known"]
+
+        shortest = _shortest_flats(step, earlier, found, moves)
+        if self._ends_early(index):
+            long_enough_at = flats["start"] + _shortest_flats(step, earlier)
+            # It ends early unless a move that ended it was already known by then.
+            is_early = flats["known"] > np.maximum(long_enough_at, chains.known)
+            flats["last"][is_early] = UNKNOWN_SAMPLE
+            flats["end"][is_early] = long_enough_at[is_early] + JITTER
+            flats["known"][is_early] = long_enough_at[is_early]
+            shortest = np.where(is_early, 0, shortest)
+        lengths = lengths_of(flats)
+        has_length = (lengths >= shortest) & (lengths <= step.longest)
+        return chains.with_link(index, flats).take(has_length)
+
+    def _with_flat_before(self, chains: Chains, index: int) -> Chains:
+        """Add the stretch back from each chain's start to the last comparable move before it."""
+        step = self._steps[index]
+        later = chains.heads
+        moves = self._finders.of(step).events
+        moves = moves.take(np.argsort(-moves["end"], kind="stable"))
+        # Backwards in time, a move starts where it ends.
+        backwards = -moves["end"]
+        known = moves["start"] if self._moment.has_hindsight else moves["known"]
+        wishes = Wishes(
+            from_index=backwards.searchsorted(-later["start"]),
+            least_starts=-later["start"],
+            least_heights=COMPARABLE_SHARE * np.abs(later["height"]),
+            known_by=chains.known,
+        )
+        found = _successors(backwards, np.abs(moves["height"]), known, wishes)
+
+        flats = later.copy()
+        flats["last"] = later["first"]
+        flats["end"] = later["start"]
+        flats["score"] = 1
+        flats["count"] = 1
+        # With no such move, it has lasted since the start of the series.
+        flats["first"] = UNKNOWN_SAMPLE
+        flats["start"] = np.maximum(later["start"] - self._moment.memory, 0)
+        is_seen = found >= 0
+        is_seen[is_seen] = moves["end"][found[is_seen]] >= flats["start"][is_seen]
+        flats["first"][is_seen] = moves["last"][found[is_seen]]
+        flats["start"][is_seen] = moves["end"][found[is_seen]]
+        lengths = lengths_of(flats)
+        shortest = _shortest_flats(step, later, found, moves)
+        has_length = (lengths >= shortest) & (lengths <= step.longest)
+        return chains.with_link(index, flats).take(has_length)
+
+    def _without(self, chains: Chains, index: int) -> Chains:
+        """The chains that lack a step's event in the time that the step gives."""
+        step = self._steps[index]
+        before = [present for present in self._present if present < index]
+        after = [present for present in self._present if present > index]
+        neighbour = before[-1] if before else after[0]
+        beside = chains.links[neighbour]
+        known = chains.known
+        if not before:
+            assert step.within is not None
+            starts = beside["start"] - step.within
+            stops = beside["start"] - JITTER
+        elif step.within is None:
+            starts = _earliest_starts(beside, self._steps[neighbour], step)
+            stops = chains.links[after[0]]["start"] - JITTER
+        else:
+            starts = _earliest_starts(beside, self._steps[neighbour], step)
+            stops = beside["end"] + step.within
+            known = np.maximum(known, stops - 2 * JITTER + self._moment.wait)
+
+        events = self.events_of(index)
+        if step.is_run or not before:
+            # It counts if it is still going on at the start, as does what precedes the sequence.
+            events = events.take(np.argsort(events["end"], kind="stable"))
+            since = beside["end"] if before else starts
+            found = _first_to_end(
+                events, since, _least_heights(beside, self._steps[neighbour], step)
+            )
+        else:
+            least_heights = _least_heights(beside, self._steps[neighbour], step)
+            found = _first_to_start(events, starts, least_heights)
+        occurs = found >= 0
+        first_events = events.take(found[occurs])
+        is_in_time = first_events["start"] <= stops[occurs]
+        if not self._moment.has_hindsight:
+            is_in_time &= first_events["known"] <= np.ceil(known[occurs])
+        occurs[occurs] = is_in_time
+
+        # Nothing can be said to be absent from a time that the data does not cover.
+        is_covered = (starts >= -2 * JITTER) & (stops <= self._moment.now + 2 * JITTER)
+        chains = Chains(chains.links, self._at_the_latest(known), chains.repeats)
+        return chains.take(is_covered & ~occurs)
+
+
+def _are_compared(earlier: Step, later: Step) -> bool:
+    """Whether a step is a move that must be comparable with the event of the step before it."""
+    return later.kind is Kind.MOVE and earlier.column == later.column and not earlier.is_run
+
+
+def _least_heights(earlier: Array, earlier_step: Step, step: Step) -> Array:
+    share = COMPARABLE_SHARE if _are_compared(earlier_step, step) else 0.0
+    return np.asarray(share * np.abs(earlier["height"]))
+
+
+def _earliest_starts(earlier: Array, earlier_step: Step, step: Step) -> Array:
+    """Where the successor of each of some events may start, at the earliest."""
+    after_start = earlier["start"] + JITTER
+    are_independent = earlier_step.column != step.column or earlier_step.is_run or step.is_run
+    if are_independent and step.within is not None:
+        # An effect may set in while its cause is still going on.
+        return np.asarray(after_start)
+    return np.asarray(np.maximum(after_start, earlier["end"] - earlier["slack"]))
+
+
+def _shortest_flats(
+    step: Step, beside: Array, found: Array | None = None, moves: Array | None = None
+) -> Array:
+    """How long each flat stretch must be, given its event and any move `found` on its far side."""
+    if step.part.lengths:
+        return np.full(len(beside), max(step.shortest, JITTER))
+    lengths = lengths_of(beside)
+    if found is not None and moves is not None:
+        lengths[found >= 0] = np.minimum(lengths[found >= 0], lengths_of(moves)[found[found >= 0]])
+    # Three samples are the fewest that can show a level.
+    return np.asarray(np.maximum(LEAST_FLAT_SHARE * lengths, 2))
+
+
+def _first_to_start(events: Array, least_starts: Array, least_heights: Array) -> Array:
+    """For each wish, the index of the first event that starts late enough and is tall enough."""
+    # No event is known before it starts, so those that were known earlier need not be tried.
+    from_index = events["known"].searchsorted(least_starts)
+    wishes = Wishes(from_index, least_starts, least_heights, np.full(len(from_index), math.inf))
+    return _successors(events["start"], np.abs(events["height"]), events["known"], wishes)
+
+
+def _first_to_end(events: Array, least_ends: Array, least_heights: Array) -> Array:
+    """The same for the first that ends late enough, among events in order of end."""
+    from_index = events["end"].searchsorted(least_ends)
+    wishes = Wishes(from_index, least_ends, least_heights, np.full(len(from_index), math.inf))
+    return _successors(events["end"], np.abs(events["height"]), events["known"], wishes)
+
+
+def _successors(starts: Array, heights: Array, knowns: Array, wishes: Wishes) -> Array:
+    # The kernel is compiled for arrays of their own, and these are fields of records.
+    events = Successors(
+        starts.copy(), heights.copy(), knowns.copy(), np.empty(len(starts), np.int64)
+    )
+    found = np.empty(len(wishes.from_index), np.int64)
+    find_successors(events, Wishes(*(column.copy() for column in wishes)), found)
+    return found

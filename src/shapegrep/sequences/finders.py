@@ -1,0 +1,284 @@
+"""Finds moves and runs in the samples of one series, which may come in any pieces.
+
+A finder is fitted to the data before it is fed: once for a whole series, and again and again as a
+stream grows. What it finds does not depend on how the samples were cut into pieces.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+import numpy as np
+
+from ..kernels.cost.clarity import OCCURRENCE_SCORE
+from ..kernels.events import (
+    CUSUM,
+    EVENT,
+    LADDER,
+    NO_EXPONENT,
+    RUNGS,
+    RunLimits,
+    Samples,
+    find_moves,
+    find_runs,
+    last_moves,
+)
+from ..model.arrays import read_only
+from ..model.expressions import Expression, Quantity
+from ..model.series import Array, Series
+from ..sources.noise_floor import fit_noise_floors
+from ..sources.source import Source
+from .columns import values_in
+from .events import END_SLACK, NO_EVENTS, joined_events
+from .plan import SHORTEST_LONE_FLAT, Kind, SequencePlan, Step
+
+# A lone flat stretch moves by at most this share of the series' mean movement in as many samples.
+# Noise never comes near it, so it finds a sensor that is stuck and not one that is merely calm.
+FLAT_SHARE = 0.1
+# That mean is measured on this many segments of a long series.
+_SEGMENTS = 16
+# Each of those segments has this many rows.
+_SEGMENT_ROWS = 4096
+# The noise that a move must exceed is that of a window of 16 samples, as noise may have memory.
+_FLOOR_OF_16_SAMPLES = 3
+# A kernel writes this many events before it returns to have them copied.
+_EVENTS_AT_ONCE = 1024
+
+
+class Finder(ABC):
+    """Gathers one kind of event.
+
+    Attributes:
+        column: The column that it is fitted on. None is the values that are searched.
+        needs_fit: Whether it has anything to learn from the data.
+    """
+
+    needs_fit = True
+
+    def __init__(self, column: str | None, log: bool) -> None:
+        self.column = column
+        self._log = log
+        self._tables = [NO_EVENTS]
+
+    @property
+    def events(self) -> Array:
+        """The events that are over, in the order in which that became known."""
+        self._tables = [joined_events(self._tables)]
+        return self._tables[0]
+
+    @property
+    def under_way(self) -> Array:
+        """A table of the event that has not ended yet, if it is sure to be one."""
+        return NO_EVENTS
+
+    @abstractmethod
+    def fit(self, source: Source, is_stream: bool) -> None:
+        """Learn what is usual from a source of the finder's column."""
+
+    @abstractmethod
+    def feed(self, piece: Series, positions: Array, first: int) -> None:
+        """Take the next samples, of which the first has that number in the whole series."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """End the events that are under way, since the series has ended."""
+
+    def forget_before(self, position: float) -> None:
+        self._tables = [self.events[self.events["end"] >= position]]
+
+    def _gather(self, size: int, find: Callable[[int, Array], tuple[int, int]]) -> None:
+        """Call a kernel until it has been through all of `size` samples, and keep its events."""
+        done = 0
+        while done < size:
+            out = np.zeros(min(_EVENTS_AT_ONCE, 2 * RUNGS + size), EVENT)
+            done, written = find(done, out)
+            self._keep(out[:written])
+
+    def _keep(self, events: Array) -> None:
+        if len(events):
+            events = events.copy()
+            events["count"] = 1
+            self._describe(events)
+            self._tables.append(events)
+
+    @abstractmethod
+    def _describe(self, events: Array) -> None:
+        """Fill in the `score` and the `slack` of some new events."""
+
+
+class MoveFinder(Finder):
+    """Finds the rises and the falls of one column, at every scale."""
+
+    def __init__(self, column: str | None, log: bool) -> None:
+        super().__init__(column, log)
+        self._noise = np.finfo(float).max  # Until it is fitted, nothing stands clear of the noise.
+        self._unit = 1.0
+        self._ladder = np.zeros(1, LADDER)
+        self._ladder["top"] = NO_EXPONENT
+        self._ladder["sample"] = -1
+        self._cusums = np.zeros((2, RUNGS), CUSUM)
+        self._cusums["exponent"] = NO_EXPONENT
+
+    def fit(self, source: Source, is_stream: bool) -> None:
+        floors = fit_noise_floors(source, is_stream)
+        # A floor is a standard deviation, and a step has twice the height of its own.
+        of_window = 2 * floors.deviations[0, 0, _FLOOR_OF_16_SAMPLES]
+        self._noise = float(max(floors.least_jumps[0, 0], of_window))
+        if not is_stream:
+            # This makes the ladder, and so the result, independent of the data's units. A stream's
+            # ladder must stay where it is while its noise is fitted again.
+            self._unit = self._noise
+
+    def feed(self, piece: Series, positions: Array, first: int) -> None:
+        samples = as_samples(values_in(piece, self.column, self._log), positions, first)
+
+        def find(begin: int, out: Array) -> tuple[int, int]:
+            return find_moves(
+                samples, begin, self._noise, self._unit, self._ladder, self._cusums, out
+            )
+
+        self._gather(len(piece), find)
+
+    def close(self) -> None:
+        out = np.zeros(2 * RUNGS, EVENT)
+        self._keep(out[: last_moves(self._noise, self._unit, self._ladder, self._cusums, out)])
+
+    def _describe(self, events: Array) -> None:
+        # A move that is no taller than the noise just reaches the score of an occurrence.
+        events["score"] = 1 - (1 - OCCURRENCE_SCORE) * (self._noise / events["height"]) ** 2
+        events["slack"] = 1 + END_SLACK * (events["end"] - events["start"])
+
+
+class RunFinder(Finder):
+    """Finds the runs of samples that are at least as long as a step asks."""
+
+    def __init__(self, step: Step, gap: tuple[float, float], log: bool) -> None:
+        super().__init__(step.column, log)
+        self._limits = RunLimits(float(step.shortest), math.inf, *map(float, gap))
+        self._run = np.zeros(1, EVENT)
+        self._run["first"] = -1
+        self._extremes = np.zeros(2)
+
+    @property
+    def under_way(self) -> Array:
+        if self._run["first"][0] < 0 or self._run["long_enough_sample"][0] < 0:
+            return NO_EVENTS
+        run = self._run.copy()
+        run["known"] = math.inf
+        run["count"] = 1
+        self._describe(run)
+        return run
+
+    def feed(self, piece: Series, positions: Array, first: int) -> None:
+        values, verdicts = self._values_and_verdicts(piece)
+        samples = as_samples(values, positions, first)
+        verdicts = read_only(verdicts)
+
+        def find(begin: int, out: Array) -> tuple[int, int]:
+            return find_runs(samples, verdicts, begin, self._limits, self._run, self._extremes, out)
+
+        self._gather(len(piece), find)
+
+    def close(self) -> None:
+        run = self.under_way.copy()
+        run["known"] = run["end"]
+        self._keep(run)
+        self._run["first"] = -1
+
+    def _describe(self, events: Array) -> None:
+        events["score"] = 1
+        events["slack"] = 1
+
+    @abstractmethod
+    def _values_and_verdicts(self, piece: Series) -> tuple[Array, Array]:
+        """The values that a run must keep within its tolerance, and the verdicts on them."""
+
+
+class ConditionFinder(RunFinder):
+    """Finds the whole runs of samples that meet a condition."""
+
+    needs_fit = False
+
+    def fit(self, source: Source, is_stream: bool) -> None:
+        """A condition is in the data's own units, so there is nothing to learn."""
+
+    def __init__(self, step: Step, gap: tuple[float, float], condition: Expression) -> None:
+        super().__init__(step, gap, log=False)
+        self._condition = condition
+
+    def _values_and_verdicts(self, piece: Series) -> tuple[Array, Array]:
+        given = piece.as_given()
+
+        def values_of(quantity: Quantity) -> Array:
+            values = values_in(given, quantity.column, log=False)
+            is_infinite = np.isinf(values)
+            return np.where(is_infinite, np.nan, values) if is_infinite.any() else values
+
+        verdicts = np.ascontiguousarray(np.broadcast_to(self._condition(values_of), len(piece)))
+        return verdicts, verdicts
+
+
+class FlatFinder(RunFinder):
+    """Finds the stretches that hardly move, beside how much the series usually does."""
+
+    def __init__(self, step: Step, gap: tuple[float, float], log: bool) -> None:
+        super().__init__(step, gap, log)
+        self._limits = self._limits._replace(tolerance=0.0)
+
+    def fit(self, source: Source, is_stream: bool) -> None:
+        [values] = source.spread_samples(_SEGMENTS, _SEGMENT_ROWS)
+        values = values[np.isfinite(values)].astype(float)
+        rows = int(min(max(self._limits.shortest, SHORTEST_LONE_FLAT) + 1, _SEGMENT_ROWS))
+        rows = min(rows, len(values))
+        if rows:
+            windows = values[: len(values) // rows * rows].reshape(-1, rows)
+            usual_movement = float(np.ptp(windows, axis=1).mean())
+            self._limits = self._limits._replace(tolerance=FLAT_SHARE * usual_movement)
+
+    def _values_and_verdicts(self, piece: Series) -> tuple[Array, Array]:
+        values = values_in(piece, self.column, self._log)
+        return values, np.where(np.isfinite(values), 1.0, np.nan)
+
+    def _describe(self, events: Array) -> None:
+        super()._describe(events)
+        if self._limits.tolerance:
+            # A stretch that uses all of the tolerance just reaches the score of an occurrence.
+            used = np.minimum(events["height"] / self._limits.tolerance, 1)
+            events["score"] = 1 - (1 - OCCURRENCE_SCORE) * used**2
+        events["slack"] += END_SLACK * SHORTEST_LONE_FLAT
+
+
+def as_samples(values: Array, positions: Array, first: int) -> Samples:
+    """A piece of a column, in the one form for which the kernels are compiled."""
+    positions = np.ascontiguousarray(positions, float)
+    return Samples(read_only(values), read_only(positions), int(first))
+
+
+class Finders:
+    """All the finders of some sequences on one series. The moves of a column are found once."""
+
+    def __init__(self, plans: Sequence[SequencePlan]) -> None:
+        self._by_key: dict[Hashable, Finder] = {}
+        for plan in plans:
+            for step in plan.steps:
+                if step.kind is not Kind.SHAPE and _key_of(step) not in self._by_key:
+                    self._by_key[_key_of(step)] = _finder_for(step, plan)
+
+    def __iter__(self) -> Iterator[Finder]:
+        return iter(self._by_key.values())
+
+    def of(self, step: Step) -> Finder:
+        """The finder of a step that is no shape."""
+        return self._by_key[_key_of(step)]
+
+
+def _key_of(step: Step) -> Hashable:
+    return (step.part.what, step.column, step.shortest) if step.is_run else step.column
+
+
+def _finder_for(step: Step, plan: SequencePlan) -> Finder:
+    if step.part.condition is not None:
+        return ConditionFinder(step, plan.gap, step.part.condition)
+    if step.kind is Kind.LONE_FLAT:
+        return FlatFinder(step, plan.gap, plan.query.log)
+    return MoveFinder(step.column, plan.query.log)

@@ -1,0 +1,233 @@
+"""What the search for a sequence asks for, and the steps that follow from it on one axis."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from ..engine.user_tests import UserTests
+from ..model.conditions import check_quantities
+from ..model.durations import Duration, Length
+from ..model.pattern import NEAR_OWN_LENGTH
+from ..model.query import BRIDGED_GAP, QuerySet
+from ..model.sequence import FALL, FLAT, Part
+from ..model.series import Series
+from ..scoring.lengths import allowed_gap
+from ..sources.axis import Axis
+from ..support.errors import ShapegrepError, quoted
+from ..support.rounding import JITTER
+
+# A flat stretch that has no neighbour to be judged by lasts this many steps, unless it is given a
+# length. Any series has shorter ones by chance.
+SHORTEST_LONE_FLAT = 15.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequenceQuery:
+    """The checked arguments of the search for one sequence.
+
+    An ordinary pattern that competes with sequences is a *plain* one, of a single part. Its
+    matches are its own, and its tests are in its queries.
+    """
+
+    name: str | None  # Its name among several patterns.
+    parts: tuple[Part, ...]
+    shapes: Mapping[int, QuerySet]  # The queries of each part that is a shape, by its index.
+    tests: UserTests
+    min_score: float  # What a phase, or a flat stretch, must score.
+    lengths: tuple[Length, Length] | None  # The shortest and the longest whole match.
+    max_gap: Duration | None
+    log: bool
+    is_plain: bool = False
+
+    def without_delay(self) -> "SequenceQuery":
+        """The search that goes with the query of a watch."""
+        shapes = {index: shape.with_fields(delay=None) for index, shape in self.shapes.items()}
+        return replace(self, shapes=shapes)
+
+    def check(self, head: Series) -> None:
+        """Raise unless a series has the columns and the times that the sequence needs."""
+        check_quantities(self.tests.quantities, head)
+        for index, part in enumerate(self.parts):
+            for column in part.columns:
+                if column is not None:
+                    head.column(column)  # This raises if there is no such column.
+                elif head.columns.shape[1] > 1 and index not in self.shapes:
+                    raise ShapegrepError(
+                        f"{quoted(part.what)} is of one channel, but the data has several: "
+                        "name its column, as in 'rise in pressure' or '(pressure > 3)'"
+                    )
+        self.kinds_of_length(head)
+
+    def kinds_of_length(self, head: Series) -> set[bool]:
+        """Whether each of its lengths is measured in time. Raises if one cannot be."""
+        kinds = {self.lengths[0].is_time("duration", head)} if self.lengths else set()
+        try:
+            for part in self.parts:
+                if part.lengths:
+                    kinds.add(part.lengths[0].is_time("for", head))
+                if part.within and part.within.amount:
+                    kinds.add(part.within.is_time("within", head))
+        except ShapegrepError as error:
+            # These are words of the sequence, and must not be taken for options.
+            message = str(error).replace("`for`", "'for'").replace("`within`", "'within'")
+            raise ShapegrepError(f"in the sequence, {message}") from None
+        return kinds
+
+
+def goes_by_time(queries: Sequence[SequenceQuery], head: Series) -> bool:
+    """Whether some sequences are measured along the times: they are, unless they only count rows."""
+    kinds = {kind for query in queries for kind in query.kinds_of_length(head)}
+    return head.times is not None and kinds != {False}
+
+
+class Kind(Enum):
+    """Where a step's events come from."""
+
+    SHAPE = auto()
+    MOVE = auto()  # A move is a rise or a fall.
+    CONDITION = auto()
+    LONE_FLAT = auto()  # It is judged beside the series' usual movement.
+    FLAT_AFTER = auto()  # It is judged beside the step before it.
+    FLAT_BEFORE = auto()  # It starts the sequence, and is judged beside the step after it.
+
+
+@dataclass(frozen=True)
+class Step:
+    """One part of a sequence on one axis. Lengths are in steps of that axis.
+
+    Attributes:
+        column: The column whose samples its match shows. None is the values that are searched.
+        within: The longest wait after the step before it. If None, it starts where that one ends.
+    """
+
+    part: Part
+    kind: Kind
+    column: str | None
+    shortest: float
+    longest: float
+    within: float | None
+
+    @property
+    def is_run(self) -> bool:
+        return self.kind in (Kind.CONDITION, Kind.LONE_FLAT)
+
+    @property
+    def is_flat_beside(self) -> bool:
+        """Whether it has no events of its own, but lies between those of other steps."""
+        return self.kind in (Kind.FLAT_AFTER, Kind.FLAT_BEFORE)
+
+    @property
+    def sign(self) -> int:
+        """The direction of a move."""
+        return -1 if self.part.what == FALL else 1
+
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether nothing that happens after its shortest form can rule it out."""
+        if self.part.counts:
+            return self.part.counts[1] == math.inf
+        return self.longest == math.inf and (self.is_run or self.kind is Kind.FLAT_AFTER)
+
+
+@dataclass(frozen=True)
+class SequencePlan:
+    """A sequence on one axis. Lengths are in steps of that axis.
+
+    Attributes:
+        shortest, longest: The lengths of a whole match.
+        gap: The longest gap in a phase or a run: a share of its length, and steps to add to that.
+    """
+
+    query: SequenceQuery
+    steps: tuple[Step, ...]
+    shortest: float
+    longest: float
+    gap: tuple[float, float]
+
+    @classmethod
+    def of(cls, query: SequenceQuery, head: Series, axis: Axis) -> "SequencePlan":
+        steps = tuple(_step(query, index, head, axis) for index in range(len(query.parts)))
+        shortest, longest = _range_in_steps(query.lengths, head, axis)
+        gap = allowed_gap(query.max_gap, head, axis, (), BRIDGED_GAP)
+        return cls(query, steps, shortest, longest, gap)
+
+    @property
+    def stated_length(self) -> float:
+        """The sum of all the limits that the sequence puts on its lengths and its waits."""
+        total = 0.0
+        for step in self.steps:
+            length = step.longest if step.longest < math.inf else step.shortest
+            repeats = step.part.counts[0] if step.part.counts else 1
+            total += repeats * (length + (step.within or 0))
+        return total
+
+    @property
+    def present(self) -> list[int]:
+        """The indices of the steps that must occur."""
+        return [index for index, step in enumerate(self.steps) if not step.part.is_absent]
+
+
+def _step(query: SequenceQuery, index: int, head: Series, axis: Axis) -> Step:
+    part = query.parts[index]
+    kind = _kind_of(query, index)
+    shortest, longest = _range_in_steps(part.lengths, head, axis)
+    is_one_length = part.lengths is not None and part.lengths[0] == part.lengths[1]
+    if is_one_length and kind is not Kind.CONDITION:
+        # Only a condition has exact ends, so for anything else one length means about that long.
+        shortest *= NEAR_OWN_LENGTH[0]
+        longest *= NEAR_OWN_LENGTH[1]
+    if part.lengths is None and kind is Kind.LONE_FLAT:
+        shortest = SHORTEST_LONE_FLAT
+    within = None
+    if part.within is not None:
+        within = length_in_steps(part.within, head, axis) + JITTER
+    return Step(part, kind, part.columns[0], shortest, longest, within)
+
+
+def _kind_of(query: SequenceQuery, index: int) -> Kind:
+    parts = query.parts
+    part = parts[index]
+    if index in query.shapes:
+        return Kind.SHAPE
+    if part.condition is not None:
+        return Kind.CONDITION
+    if part.what != FLAT:
+        return Kind.MOVE
+    if part.is_absent or part.counts:
+        return Kind.LONE_FLAT
+
+    def gives_a_height(other_index: int) -> bool:
+        other = parts[other_index]
+        has_height = other_index in query.shapes or (not other.condition and other.what != FLAT)
+        return has_height and other.column == part.column and not other.is_absent
+
+    if index > 0 and part.within is None and gives_a_height(index - 1):
+        return Kind.FLAT_AFTER
+    is_first = all(earlier.is_absent for earlier in parts[:index])
+    has_next = index + 1 < len(parts) and parts[index + 1].within is None
+    if is_first and has_next and gives_a_height(index + 1):
+        return Kind.FLAT_BEFORE
+    return Kind.LONE_FLAT
+
+
+def _range_in_steps(
+    lengths: tuple[Length, Length] | None, head: Series, axis: Axis
+) -> tuple[float, float]:
+    """The least and the most steps from a first sample to a last."""
+    if lengths is None:
+        return 0.0, math.inf
+    low, high = lengths
+    counts_rows = low.kind == "rows" or (low.kind == "bare" and not axis.is_clock)
+    end_row = 1 if counts_rows else 0  # A stretch has one more row than it has steps.
+    low = Length(low.amount - low.slack, low.kind)
+    high = Length(high.amount + high.slack, high.kind)
+    shortest = length_in_steps(low, head, axis) - end_row - JITTER
+    return shortest, length_in_steps(high, head, axis) - end_row + JITTER
+
+
+def length_in_steps(length: Length, head: Series, axis: Axis) -> float:
+    """A length in steps. Beside lengths of time, a row counts as one usual step."""
+    if length.kind in ("rows", "steps") or not axis.is_clock:
+        return length.amount
+    return length.in_units_of(head.time_unit).amount / axis.step

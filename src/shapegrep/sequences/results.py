@@ -1,0 +1,97 @@
+"""Makes the matches of chains, each with a match for every part that occurred."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise, repeat
+
+import numpy as np
+
+from ..engine.results import make_matches
+from ..model.match import Match
+from ..model.methods import DTW
+from ..model.outline import Outline, PatternLine
+from ..model.series import Array
+from ..scoring.corners import corner_finder
+from ..sources.source import Source
+from ..support.rounding import SCORE_DECIMALS
+from .chains import Chains
+from .columns import in_column
+from .parts import Parts
+from .pieces import Piece, pieces_of
+from .plan import Kind, SequencePlan
+from .shapes import core_outline, sketch_with_rests
+
+
+class MatchMaker:
+    """Makes the matches of one sequence in one series."""
+
+    def __init__(
+        self, plan: SequencePlan, key: str | None, shapes: Mapping[int, Sequence[Match]]
+    ) -> None:
+        """By step, `shapes` has the matches that a shape's events point to with their `index`."""
+        self._plan = plan
+        self._key = key
+        self._shapes = shapes
+
+    def matches(self, source: Source, chains: Chains, first: int = 0) -> list[Match]:
+        """A match for each chain. The source starts at the sample that has the number `first`."""
+        query = self._plan.query
+        if query.is_plain:
+            found = [self._shapes[0][index] for index in chains.heads["index"].tolist()]
+            return [replace(match, pattern=query.name, key=self._key) for match in found]
+        by_index: dict[int, Match] = {}
+        for piece in pieces_of(source, chains, first):
+            matches = self._matches_in(piece, chains.take(piece.indices))
+            by_index.update(zip(piece.indices.tolist(), matches, strict=True))
+        return [by_index[index] for index in range(len(chains))]
+
+    def _matches_in(self, piece: Piece, chains: Chains) -> list[Match]:
+        parts = Parts.of(chains)
+        part_matches: list[Match | None] = [None] * len(parts.steps)
+        for step in chains.links:
+            places = np.flatnonzero(parts.steps == step)
+            matches = self._part_matches(piece, step, parts.events.take(places))
+            for place, match in zip(places.tolist(), matches, strict=True):
+                part_matches[place] = match
+        return list(
+            make_matches(
+                piece.series,
+                self._no_outline(piece),
+                chains.firsts - piece.first,
+                chains.lasts - piece.first,
+                score=chains.scores.round(SCORE_DECIMALS).tolist(),
+                key=repeat(self._key),
+                pattern=repeat(self._plan.query.name),
+                parts=[
+                    tuple(part_matches[low:high]) for low, high in pairwise(parts.bounds.tolist())
+                ],
+            )
+        )
+
+    def _part_matches(self, piece: Piece, index: int, events: Array) -> Iterator[Match]:
+        step = self._plan.steps[index]
+        return make_matches(
+            in_column(piece.series, step.column, log=False),
+            self._outline_of(piece, index, events),
+            events["first"] - piece.first,
+            events["last"] - piece.first,
+            score=events["score"].round(SCORE_DECIMALS).tolist(),
+            key=repeat(self._key),
+            pattern=repeat(step.part.what),
+        )
+
+    def _outline_of(self, piece: Piece, index: int, events: Array) -> Outline:
+        step = self._plan.steps[index]
+        if step.kind is Kind.SHAPE:
+            whole = self._shapes[index][int(events["index"][0])].outline
+            return core_outline(whole, sketch_with_rests(self._plan.query.shapes[index]))
+        outline = self._no_outline(piece)
+        if step.kind is Kind.MOVE:
+            line = PatternLine(np.array([0.0, 1.0]), np.array([[0.0], [step.sign]]), is_sketch=True)
+            return replace(outline, lines=(line,))
+        return outline
+
+    def _no_outline(self, piece: Piece) -> Outline:
+        """The outline of a match that is no one shape."""
+        by_time = piece.source.axis.is_clock
+        return Outline((), "z", by_time, DTW.warp, corner_finder, log=self._plan.query.log)

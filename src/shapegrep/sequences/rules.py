@@ -1,0 +1,103 @@
+"""Applies a user's prefilters and rules to chains. A rule may name their parts, as `part2.mean`."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from ..engine.quantities import RangeStatistics, WindowBatch
+from ..engine.tracks import Tracks
+from ..model.conditions import Tally
+from ..model.expressions import Quantity
+from ..model.operators import Interval
+from ..model.series import Array, Series
+from ..scoring.dtw import never_cancelled
+from ..scoring.pips import PipFit
+from .chains import Chains
+from .parts import Parts
+from .pieces import Piece
+from .plan import SequencePlan
+
+
+def passes_tests(plan: SequencePlan, chains: Chains, piece: Piece, tally: Tally) -> Array:
+    """Which of some chains pass the user's tests."""
+    axis = piece.source.axis
+    positions = partial(axis.positions, slice(None))
+    tracks = Tracks(piece.source, 0, axis.size, positions, axis.step, plan.query.log)
+    firsts, lasts = tracks.searched.samples_between(
+        chains.firsts - piece.first, chains.lasts - piece.first
+    )
+    # A batch is in order of start, and each of its windows has a sample of the searched values.
+    indices = np.flatnonzero(firsts <= lasts)
+    indices = indices[np.argsort(firsts[indices], kind="stable")]
+    parts = Parts.of(chains)
+    parts.events["first"] -= piece.first
+    parts.events["last"] -= piece.first
+    windows = _ChainBatch(
+        tracks,
+        find_corners=_no_corners,
+        firsts=firsts[indices],
+        lasts=lasts[indices],
+        scores=chains.scores[indices],
+        indices=indices,
+        plan=plan,
+        parts=parts,
+    )
+    passed = plan.query.tests.apply(windows, tally, never_cancelled())
+    passes = np.zeros(len(chains), bool)
+    passes[passed.indices] = True
+    return passes
+
+
+def _no_corners(firsts: Array, lasts: Array) -> PipFit:
+    raise AssertionError("the corners of a chain come from its parts")
+
+
+@dataclass(eq=False)
+class _ChainBatch(WindowBatch):
+    """Chains as windows. Their corners are the ends of their parts, and `indices` are of chains."""
+
+    plan: SequencePlan = field(kw_only=True)
+    parts: Parts = field(kw_only=True)
+
+    @property
+    def corner_fit(self) -> PipFit:
+        if self._corner_fit is None:
+            corners = [self._corners_of(index) for index in range(len(self))]
+            most = max([2 * len(self.plan.present), *map(len, corners)])
+            padded = np.full((len(self), most), -1)
+            for row, samples in zip(padded, corners, strict=True):
+                row[: len(samples)] = samples
+            self._corner_fit = PipFit(padded, np.full(len(self), np.nan), np.zeros(len(self)))
+        return self._corner_fit
+
+    def corners(self, index: int) -> Series:
+        return self._series_at(self._corners_of(index))
+
+    def column(self, quantity: Quantity, as_logs: bool = False) -> Array | Interval:
+        if quantity.part is None:
+            return super().column(quantity, as_logs)
+        assert self.indices is not None
+        chosen = self.parts.numbered(quantity.part, self.indices)
+        events = self.parts.events.take(chosen)
+        result = np.full(len(self), np.nan)  # A chain may have no part with that number.
+        for index in np.unique(self.parts.steps[chosen[chosen >= 0]]).tolist():
+            is_of_step = (chosen >= 0) & (self.parts.steps[chosen] == index)
+            of_step = events[is_of_step]
+            if quantity.name == "score":
+                result[is_of_step] = of_step["score"]
+                continue
+            column = quantity.column or self.plan.steps[index].column
+            track = self.tracks.track(column, quantity.unit, as_logs)
+            statistics = RangeStatistics(track, of_step["first"].copy(), of_step["last"].copy())
+            result[is_of_step] = statistics.column(quantity.name)
+        return result
+
+    def _corners_of(self, index: int) -> Array:
+        """One window's corners, as samples on the searched track."""
+        assert self.indices is not None
+        chain = self.indices[index]
+        events = self.parts.events[self.parts.bounds[chain] : self.parts.bounds[chain + 1]]
+        rows = np.union1d(events["first"], events["last"])
+        samples, _ = self.tracks.searched.samples_between(rows, rows)
+        return np.asarray(samples.clip(self.firsts[index], self.lasts[index]))
