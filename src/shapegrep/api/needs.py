@@ -43,14 +43,14 @@ class Needs(NamedTuple):
         part_columns: list[str | None] = []
         for member in members_of(pattern):
             if isinstance(member, SequencePattern):
-                tests += member.rules
                 part_columns += [column for part in member.parts for column in part.columns]
         expressions = dict.fromkeys(test for test in tests if isinstance(test, str))
-        return cls(quantities_in(expressions), log, _channels_of(pattern), tuple(part_columns))
+        quantities = quantities_in(expressions, has_parts=bool(part_columns))
+        return cls(quantities, log, _channels_of(pattern), tuple(part_columns))
 
     @property
     def columns(self) -> set[str | None]:
-        """The columns that its tests and parts name. None stands for the values that are searched."""
+        """The columns that its tests and parts name. None stands for the searched values."""
         return {*(quantity.column for quantity in self.quantities), *self.part_columns}
 
     def reading(self, given: Reading) -> Reading:

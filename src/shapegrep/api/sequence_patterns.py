@@ -4,7 +4,6 @@ from typing import Any
 
 from ..io.catalogues import catalogue
 from ..model.pattern import AnyOf, Examples
-from ..model.saving import is_saved, load_pattern
 from ..model.sequence import SequencePattern
 from ..model.sequence_parser import KEYWORDS, is_sequence_text, parse_sequence
 from ..support.errors import ShapegrepError, quoted
@@ -49,16 +48,11 @@ def sequence(text: str, /, **patterns: Any) -> SequencePattern:
 
 
 def as_sequence(pattern: Any) -> SequencePattern | None:
-    """The sequence that a pattern is: as an object, as text, or as a file. None for any other."""
+    """The sequence that a pattern is: as an object or as text. None for any other."""
     if type(pattern) is Examples and len(pattern.like) == 1 and not pattern.unlike:
         [pattern] = pattern.like
     if isinstance(pattern, str) and is_sequence_text(pattern, catalogue()):
         return sequence(pattern)
-    if is_saved(pattern):
-        try:
-            pattern = load_pattern(pattern)
-        except ShapegrepError:  # A bad file is refused later, under its pattern's name.
-            return None
     return pattern if isinstance(pattern, SequencePattern) else None
 
 
@@ -66,7 +60,7 @@ def alternatives_of(pattern: Any) -> dict[str | None, Any]:
     """Each of several patterns by name, or a lone one under None, with each sequence parsed."""
     members: dict[str | None, Any] = {None: pattern}
     if isinstance(pattern, AnyOf):
-        members = {name: member for name, member in pattern.patterns.items()}
+        members = dict(pattern.patterns.items())
     return {name: as_sequence(member) or member for name, member in members.items()}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..engine.user_tests import UserTests
 from ..kernels.cost.clarity import OCCURRENCE_SCORE
-from ..model.conditions import as_list, parse_prefilters, parse_rules, with_shared_lock
+from ..model.conditions import parse_prefilters, parse_rules, with_shared_lock
 from ..model.durations import Duration, Length, parse_durations, parse_wait
 from ..model.learned_pattern import Learned
 from ..model.match import Context
@@ -71,8 +71,6 @@ def _query_of(
     sequence: SequencePattern, options: MatchingOptions, resolve: Resolve, make_queries: MakeQueries
 ) -> SequenceQuery:
     min_score = options.get("min_score")
-    if min_score is None:
-        min_score = sequence.min_score
     # The length and the tests are those of the whole match, and the other options go to its parts.
     of_parts: MatchingOptions = {
         **options,
@@ -111,14 +109,15 @@ def _query_of(
 
 def _tests_of(sequence: SequencePattern, options: MatchingOptions) -> UserTests:
     """The tests of a whole match, whose corners are the ends of its parts."""
-    prefilters, rules = with_shared_lock(
-        options.get("prefilter"), [*sequence.rules, *as_list(options.get("rules"))]
-    )
+    prefilters, rules = with_shared_lock(options.get("prefilter"), options.get("rules"))
     present = [part for part in sequence.parts if not part.is_absent]
     most_parts = sum(part.counts[1] if part.counts else 1 for part in present)
     least_parts = sum(part.counts[0] if part.counts else 1 for part in present)
     corner_count = 2 * min(least_parts, MAX_PARTS)
-    tests = UserTests(parse_prefilters(prefilters), parse_rules(rules, corner_count))
+    tests = UserTests(
+        parse_prefilters(prefilters, has_parts=True),
+        parse_rules(rules, corner_count, has_parts=True),
+    )
     for quantity in sorted(tests.quantities, key=str):
         if quantity.part is None:
             continue

@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..support.errors import ShapegrepError, quoted
-from .expressions import BEFORE, BOOLEAN_QUANTITIES, Expression, Quantity, parse
+from .expressions import ANY_PART, BEFORE, BOOLEAN_QUANTITIES, Expression, Quantity, parse
 from .series import Series
 
 Prefilter: TypeAlias = str | Callable[[Series], Any]
@@ -65,17 +65,23 @@ class Tests:
         return frozenset().union(*(expression.quantities for expression in self.expressions))
 
 
-def parse_prefilters(given: object) -> Tests:
+def parse_prefilters(given: object, has_parts: bool = False) -> Tests:
     """Read the `prefilter` argument: None, one test or a list of tests."""
     hint = f"a prefilter knows {_QUANTITIES_HINT}; PIPs and scores are for `rules`"
-    return _parse_tests("prefilter", as_list(given), _PREFILTER_NAMES, hint)
+    names = [*_PREFILTER_NAMES, *part_names(has_parts)]
+    return _parse_tests("prefilter", as_list(given), names, hint)
 
 
-def parse_rules(given: object, pips: int) -> Tests:
+def parse_rules(given: object, pips: int, has_parts: bool = False) -> Tests:
     """Read the `rules` argument, for a pattern that has `pips` corners."""
-    names = [*_RULE_NAMES, *corner_names(pips)]
+    names = [*_RULE_NAMES, *corner_names(pips), *part_names(has_parts)]
     hint = f"a rule knows p0 to p{pips - 1}, t0 to t{pips - 1}, score, rho, {_QUANTITIES_HINT}"
     return _parse_tests("rules", as_list(given), names, hint)
+
+
+def part_names(has_parts: bool) -> list[str]:
+    """What lets an expression name parts, if the pattern is a sequence and so has some."""
+    return [ANY_PART] if has_parts else []
 
 
 def corner_names(count: int) -> list[str]:
@@ -106,7 +112,7 @@ def as_list(given: object) -> list[Any]:
     return [given]
 
 
-def quantities_in(tests: Iterable[object]) -> frozenset[Quantity]:
+def quantities_in(tests: Iterable[object], has_parts: bool = False) -> frozenset[Quantity]:
     """The quantities that some prefilters and rules ask for, before the pattern is known.
 
     A faulty test asks for nothing. It is refused later, when the message can name the corners.
@@ -116,8 +122,9 @@ def quantities_in(tests: Iterable[object]) -> frozenset[Quantity]:
         if not isinstance(test, str):
             continue
         corners = re.findall(r"\b[pt]\d+\b", test)
+        names = [*_RULE_NAMES, *corners, *part_names(has_parts)]
         with suppress(ShapegrepError):
-            quantities |= parse("", test, [*_RULE_NAMES, *corners], "").quantities
+            quantities |= parse("", test, names, "").quantities
     return quantities
 
 

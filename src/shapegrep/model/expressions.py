@@ -38,7 +38,9 @@ BOOLEAN_QUANTITIES = ("rising", "falling")
 # This prefix names a quantity of the stretch before the window.
 BEFORE = "before."
 
-# A prefix like "part2" names a quantity of one part of a sequence's match.
+# A prefix like "part2" names a quantity of one part of a sequence's match. It does so only where
+# `ANY_PART` is among the known names, since elsewhere a column may have that name.
+ANY_PART = "part<number>."
 _PART = re.compile(r"part(?P<number>[1-9][0-9]{0,5})")
 
 _OUTSIDE_GRAMMAR = "may hold only names, numbers, + - * / **, comparisons, and, or, not"
@@ -265,7 +267,8 @@ class _Checker:
         if is_before:
             prefixes.remove("before")
         part = None
-        if prefixes and (numbered := _PART.fullmatch(prefixes[-1])):
+        numbered = _PART.fullmatch(prefixes[-1]) if prefixes else None
+        if numbered and ANY_PART in self.names:
             part = int(numbered["number"])
             prefixes.pop()
         if len(prefixes) > 1 or "" in prefixes:

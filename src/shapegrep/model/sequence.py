@@ -1,6 +1,5 @@
 """A sequence: several patterns, phases or conditions that follow each other."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -54,17 +53,11 @@ class SequencePattern:
         text: The sequence as it was written.
         parts: Its parts, in order.
         patterns: The pattern that each of the user's own words stands for.
-        rules: Expressions that each match must pass.
-        min_score: The lowest score of a match, unless a search gives its own.
-        description: What the sequence is, in words.
     """
 
     text: str
     parts: tuple[Part, ...]
     patterns: Mapping[str, Any] = field(default_factory=dict)
-    rules: tuple[str, ...] = ()
-    min_score: float | None = None
-    description: str = ""
 
     def __repr__(self) -> str:
         return f"<Sequence: {self.text}>"
@@ -78,11 +71,3 @@ class SequencePattern:
         if part.condition is not None or self.is_phase(part):
             return None
         return self.patterns.get(part.what, part.what)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the sequence as JSON, with its patterns. `search` and `Watcher` take that file.
-
-        Args:
-            path: Where to write it. An existing file is replaced only if it holds a pattern.
-        """
-        raise NotImplementedError

@@ -157,7 +157,9 @@ def _split_into_clauses(words: list[_Word]) -> list[list[_Word]]:
         if word.keyword in _CLAUSE_STARTS:
             clauses.append([word])
         elif word.keyword == "times":
-            if not clauses[-1] or not _COUNTS.fullmatch(clauses[-1][-1].text):
+            # The count of an earlier "times" is taken, and cannot serve again.
+            is_repeated = bool(clauses[-1]) and clauses[-1][0].keyword == "times"
+            if is_repeated or not clauses[-1] or not _COUNTS.fullmatch(clauses[-1][-1].text):
                 raise _WordError(word, "needs a count before it, like 3, 3..5 or 3..")
             clauses.append([word, clauses[-1].pop()])
         elif word.keyword == "no":

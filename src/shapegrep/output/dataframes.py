@@ -18,6 +18,7 @@ from ..model.moments import in_utc
 from ..model.schema import ColumnGroup, ResultColumn, ValueKind, columns_in
 from ..model.series import Array, Key, Series
 from .exports import corner_columns
+from .parts import part_columns
 
 # The type of each kind of column whose type does not depend on the data.
 _FIXED_TYPES: dict[ValueKind, Any] = {
@@ -48,6 +49,8 @@ def polars_frame(matches: MatchList, corners: bool, any_key: str | None = None) 
         groups |= ColumnGroup.ALERT
 
     frame = pl.DataFrame([_column(matches, column, any_key) for column in columns_in(groups)])
+    parts = part_columns(matches)
+    frame = frame.with_columns(pl.Series(name, cells) for name, cells in parts.items())
     if corners:
         return frame.with_columns(_corner_columns(matches, frame["at"].dtype))
     return frame

@@ -22,6 +22,7 @@ from ..model.schema import (
     columns_in,
 )
 from ..model.series import Array, Series
+from .parts import part_columns
 from .tables import printable
 
 
@@ -55,6 +56,7 @@ def match_records(
         if column.name == EXTRAS_GO_BEFORE:
             columns += [(name, _nan_as_none(numbers)) for name, numbers in extras]
         columns.append((column.name, _plain_values(matches, column, write_time)))
+    columns += part_columns(matches).items()
     if corners:
         columns += corner_records(matches).items()
 

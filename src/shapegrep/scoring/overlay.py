@@ -34,6 +34,8 @@ def overlay_of(match: Match) -> Overlay:
     """
     window = match.window
     outline = match.outline
+    if not outline.lines:
+        return _line_through_corners(match)
     line = outline.nearest(window)
     if match.normal is not None:
         values = outline.fitted(line, window, line.values)
@@ -47,6 +49,16 @@ def overlay_of(match: Match) -> Overlay:
         corners=match.without_open_end(corners),
         rest=_unseen_rest(match, line, warped) if match.is_forming else None,
     )
+
+
+def _line_through_corners(match: Match) -> Overlay:
+    """The overlay of a sequence, which has no one shape. Its corners are the ends of its parts."""
+    corners = match.corner_samples
+    corners = corners[match.window.is_present[corners]]
+    shares = np.zeros(len(corners))
+    if len(match.window) > 1:
+        shares = match.outline.shares_of(match.window)[corners]
+    return Overlay(shares, match.window.columns[corners].astype(float), corners, rest=None)
 
 
 def _warped_shares(match: Match, line: PatternLine, corners: Array) -> Array:

@@ -180,7 +180,7 @@ class Linker:
         return self._moment.is_prompt and is_last and self._steps[index].is_open_ended
 
     def _in_order(self, events: Array) -> Array:
-        """A copy of some events, in the order in which they became known, and then tallest first."""
+        """A copy of some events, in the order that they became known, and then tallest first."""
         known = events["start"] if self._moment.has_hindsight else events["known"]
         order = np.lexsort((-np.abs(events["height"]), known))
         events = events.take(order)
@@ -432,5 +432,5 @@ def _successors(starts: Array, heights: Array, knowns: Array, wishes: Wishes) ->
         starts.copy(), heights.copy(), knowns.copy(), np.empty(len(starts), np.int64)
     )
     found = np.empty(len(wishes.from_index), np.int64)
-    find_successors(events, Wishes(*(column.copy() for column in wishes)), found)
+    find_successors(events, Wishes._make(map(np.copy, wishes)), found)
     return found

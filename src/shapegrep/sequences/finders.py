@@ -111,7 +111,8 @@ class MoveFinder(Finder):
 
     def __init__(self, column: str | None, log: bool) -> None:
         super().__init__(column, log)
-        self._noise = np.finfo(float).max  # Until it is fitted, nothing stands clear of the noise.
+        # Until it is fitted, nothing stands clear of the noise.
+        self._noise = float(np.finfo(float).max)
         self._unit = 1.0
         self._ladder = np.zeros(1, LADDER)
         self._ladder["top"] = NO_EXPONENT

@@ -76,7 +76,7 @@ class SequenceQuery:
 
 
 def goes_by_time(queries: Sequence[SequenceQuery], head: Series) -> bool:
-    """Whether some sequences are measured along the times: they are, unless they only count rows."""
+    """Whether some sequences are measured along the times, and not only in rows."""
     kinds = {kind for query in queries for kind in query.kinds_of_length(head)}
     return head.times is not None and kinds != {False}
 

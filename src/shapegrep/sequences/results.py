@@ -26,7 +26,10 @@ class MatchMaker:
     """Makes the matches of one sequence in one series."""
 
     def __init__(
-        self, plan: SequencePlan, key: str | None, shapes: Mapping[int, Sequence[Match]]
+        self,
+        plan: SequencePlan,
+        key: str | None,
+        shapes: Mapping[int, Mapping[int, Match] | Sequence[Match]],
     ) -> None:
         """By step, `shapes` has the matches that a shape's events point to with their `index`."""
         self._plan = plan

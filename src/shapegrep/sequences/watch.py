@@ -286,7 +286,7 @@ class SequenceStream:
         return matches
 
     def _join_loose_blocks(self) -> None:
-        """Join the latest blocks to the samples that are held. That copies them all, so it waits."""
+        """Join the latest blocks to the held samples. That copies them all, so it is put off."""
         if self._loose:
             blocks, positions, known = zip(*self._loose, strict=True)
             self._source.append(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..model.conditions import corner_names
+from ..model.conditions import corner_names, part_names
 from ..model.expressions import Expression, Quantity, parse
 from ..model.match import Match, MatchList
 from ..model.schema import COLUMNS_BY_NAME, measure_columns
@@ -35,7 +35,8 @@ class Measured(NamedTuple):
 
 def measured(matches: MatchList, text: str) -> Measured:
     """Parse an expression, and evaluate it on each match."""
-    expression = _parse_measure(text, _corner_count(matches))
+    has_parts = not matches or any(match.parts for match in matches)
+    expression = _parse_measure(text, _corner_count(matches), has_parts)
 
     def column(quantity: Quantity) -> Array:
         return np.array([_quantity_of(match, quantity) for match in matches], float)
@@ -51,10 +52,10 @@ def _corner_count(matches: MatchList) -> int:
     return max((len(match.corner_samples) for match in matches), default=_CORNERS_IF_UNKNOWN)
 
 
-def _parse_measure(text: object, corner_count: int) -> Expression:
+def _parse_measure(text: object, corner_count: int, has_parts: bool) -> Expression:
     if not isinstance(text, str):
         raise ShapegrepError(f"`measure` must be text like 't3 - t2', not {quoted(text)}")
-    names = [*_MATCH_QUANTITIES, *corner_names(corner_count)]
+    names = [*_MATCH_QUANTITIES, *corner_names(corner_count), *part_names(has_parts)]
 
     last = corner_count - 1
     corner_hint = f"p0 to p{last}, t0 to t{last}, " if corner_count else ""
@@ -71,6 +72,10 @@ def _quantity_of(match: Match, quantity: Quantity) -> float:
 
     As in rules, values are those of the first channel, and times run from the match's start.
     """
+    if quantity.part is not None:
+        if quantity.part > len(match.parts):
+            return np.nan
+        match = match.parts[quantity.part - 1]
     window = match.window
     if quantity.name == "duration":
         return float(window.elapsed[-1])
