@@ -12,6 +12,8 @@ from cases import use_chunks_of
 
 import shapegrep as sg
 from shapegrep.cli import run
+from shapegrep.io import stored
+from shapegrep.sequences import search as sequence_search
 
 BATCH = "rise then flat for 50rows..2000rows then fall"
 STUCK_ON = "step-up then no step-down within 300rows"
@@ -64,6 +66,17 @@ def test_each_phase_begins_where_the_last_ends():
     for match in sg.search(batches(), BATCH):
         rise, hold, fall = match.parts
         assert (rise.end_row, hold.end_row) == (hold.start_row, fall.start_row)
+
+
+def test_a_brief_bump_does_not_end_a_hold():
+    values = noisy(rest(500), batch(600), rest(500))
+    values[800:820] += 35
+    assert_near(spans(sg.search(values, BATCH, top=None)), [(500, 1179)])
+
+
+def test_a_second_level_is_no_part_of_a_hold():
+    values = noisy(rest(500), rest(300, 100.0), rest(300, 155.0), rest(500))
+    assert all(match.start_row > 700 for match in sg.search(values, BATCH, top=None))
 
 
 def test_units_change_nothing():
@@ -169,7 +182,7 @@ def test_only_a_sequence_has_parts_for_a_rule():
 
 
 def test_many_series_and_an_executor():
-    data = {"busy": batches(), "idle": noisy(rest(2000))}
+    data = {"busy": batches(), "idle": noisy(rest(len(batches())))}
     matches = sg.search(data, BATCH, each=True, top=None)
     assert [match.key for match in matches] == ["busy", "busy"]
     with ThreadPoolExecutor(2) as executor:
@@ -187,11 +200,14 @@ def test_among_other_patterns():
 @pytest.mark.parametrize("text", [BATCH, STUCK_ON, "(value > 50) for 20rows.."])
 def test_chunks_of_a_file_change_nothing(text, tmp_path, monkeypatch):
     values = np.tile(np.concatenate([batches(), switchings()]), 3)
-    np.save(tmp_path / "values.npy", values)
+    pl.DataFrame({"value": values}).write_parquet(tmp_path / "values.parquet")
     in_memory = spans(sg.search(values, text, top=None))
     assert in_memory
     use_chunks_of(monkeypatch, 1000)
-    assert spans(sg.search(tmp_path / "values.npy", text, top=None)) == in_memory
+    monkeypatch.setattr(stored, "LARGE_ROWS", 100)
+    monkeypatch.setattr(sequence_search, "PIECE_ROWS", 900)
+    monkeypatch.setattr(sequence_search, "ROWS_AT_ONCE", 70)
+    assert spans(sg.search(tmp_path / "values.parquet", text, top=None)) == in_memory
 
 
 @pytest.mark.parametrize("size", [7, 500, 10_000])

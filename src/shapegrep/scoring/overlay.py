@@ -55,10 +55,11 @@ def _line_through_corners(match: Match) -> Overlay:
     """The overlay of a sequence, which has no one shape. Its corners are the ends of its parts."""
     corners = match.corner_samples
     corners = corners[match.window.is_present[corners]]
-    shares = np.zeros(len(corners))
-    if len(match.window) > 1:
-        shares = match.outline.shares_of(match.window)[corners]
-    return Overlay(shares, match.window.columns[corners].astype(float), corners, rest=None)
+    # A condition or a flat stretch on its own has no shape, so only its ends are marked.
+    has_shape = any(part.outline.lines for part in match.parts) and len(match.window) > 1
+    on_line = corners if has_shape else corners[:0]
+    shares = match.outline.shares_of(match.window)[on_line] if has_shape else np.empty(0)
+    return Overlay(shares, match.window.columns[on_line].astype(float), corners, rest=None)
 
 
 def _warped_shares(match: Match, line: PatternLine, corners: Array) -> Array:

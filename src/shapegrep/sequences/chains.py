@@ -22,6 +22,9 @@ from .plan import Kind, SequencePlan, Step
 # Two moves are comparable if the lesser has this share of the other's height. Only comparable
 # moves follow each other, and only they end a flat stretch: anything less is a wobble.
 COMPARABLE_SHARE = 0.25
+# A flat stretch that leads to a move is also tried up to the first move of this share. It may have
+# a brief bump on the way, and its score then decides whether it is still flat.
+BUMP_SHARE = 0.6
 # Unless it is given a length, a flat stretch lasts this share of the moves on both sides of it.
 # The cap of a sine wave is shorter than that.
 LEAST_FLAT_SHARE = 0.6
@@ -261,7 +264,18 @@ class Linker:
         return chains.with_link(index, later).take(follows)
 
     def _with_flat_after(self, chains: Chains, index: int) -> Chains:
-        """Add the stretch from each chain's end to the next comparable move, up or down."""
+        """Add the stretch from each chain's end to the next comparable move, and past any bumps."""
+        strict, has_length = self._with_flat_until(chains, index, COMPARABLE_SHARE)
+        batches = [strict.take(has_length)]
+        later = [self._steps[present] for present in self._present if present > index]
+        if later and later[0].kind is Kind.MOVE:
+            lenient, has_length = self._with_flat_until(chains, index, BUMP_SHARE)
+            is_longer = lenient.tails["end"] > strict.tails["end"]
+            batches.append(lenient.take(has_length & is_longer))
+        return Chains.joined(batches)
+
+    def _with_flat_until(self, chains: Chains, index: int, share: float) -> tuple[Chains, Array]:
+        """Add the stretch up to the next move of a share, and say where its length fits."""
         step = self._steps[index]
         earlier = chains.tails
         earlier_step = self._steps[max(chains.links)]
@@ -270,7 +284,7 @@ class Linker:
         least_starts = earlier["end"]
         if earlier_step.kind is Kind.MOVE:
             least_starts = _earliest_starts(earlier, earlier_step, step)
-        found = _first_to_start(moves, least_starts, COMPARABLE_SHARE * np.abs(earlier["height"]))
+        found = _first_to_start(moves, least_starts, share * np.abs(earlier["height"]))
 
         flats = earlier.copy()
         flats["first"] = earlier["last"]
@@ -298,7 +312,7 @@ class Linker:
             shortest = np.where(is_early, 0, shortest)
         lengths = lengths_of(flats)
         has_length = (lengths >= shortest) & (lengths <= step.longest)
-        return chains.with_link(index, flats).take(has_length)
+        return chains.with_link(index, flats), has_length
 
     def _with_flat_before(self, chains: Chains, index: int) -> Chains:
         """Add the stretch back from each chain's start to the last comparable move before it."""
