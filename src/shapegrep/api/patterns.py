@@ -207,7 +207,8 @@ def as_pattern(
         raise ShapegrepError("this takes one pattern: several examples go with a search")
     if isinstance(pattern, SequencePattern) or is_sequence_text(pattern, catalogue()):
         raise ShapegrepError(
-            "a sequence cannot serve as an example: give it alone, or as one of `any_of`"
+            "a sequence can be searched for or watched, alone or in `any_of`, "
+            "but it cannot be learned or serve as an example"
         )
     if isinstance(pattern, Label):
         raise ShapegrepError("labels point into a recording: `learn` the pattern from that first")

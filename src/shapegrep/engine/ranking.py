@@ -51,7 +51,7 @@ class Ranking:
 
     Attributes:
         top: How many matches are kept, or None for all.
-        ranked: Pairs of a series' place and a match. They are sorted only when that is needed.
+        ranked: Pairs of an `Order` and its match. They are sorted only when that is needed.
         series: By key, the series of the very best matches, for pictures.
         skipped: How many windows could not be scored, by reason.
         tally: What the prefilters and rules did.

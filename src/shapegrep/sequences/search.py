@@ -185,7 +185,7 @@ class _SeriesSearch:
             if not len(chains):
                 self.why_nothing = self.why_nothing or _why_nothing(plan, linker, len(linked))
 
-        matches: list[Match] = []
+        matches: list[tuple[int, Match]] = []
         for query_index, chains in enumerate(_selected(chains_of_plans, wanted)):
             plan = self._plans[query_index]
             of_plan = {index: shapes[query_index, index].matches for index in plan.query.shapes}
