@@ -1,6 +1,10 @@
 """How often a sequence is found rightly, and its time beside that of its parts and of peers."""
 
+import os
 import sys
+
+os.environ["NUMBA_NUM_THREADS"] = "1"
+os.environ["POLARS_MAX_THREADS"] = "1"
 
 import numpy as np
 import polars as pl
@@ -35,7 +39,7 @@ def judge_speed():
     spiky[540::4000] -= 50
 
     def search(values, pattern, **options):
-        return sg.search(values, pattern, threads=1, progress=False, **options)
+        return sg.search(values, pattern, workers=1, progress=False, **options)
 
     runs = {
         "phases": lambda: search(walk, "rise then flat then fall", top=None),
