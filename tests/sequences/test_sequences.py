@@ -13,6 +13,7 @@ from cases import use_chunks_of
 import shapegrep as sg
 from shapegrep.cli import run
 from shapegrep.io import stored
+from shapegrep.model.sequence_parser import is_sequence_text
 from shapegrep.sequences import search as sequence_search
 
 BATCH = "rise then flat for 50rows..2000rows then fall"
@@ -248,6 +249,24 @@ def test_the_command_line(tmp_path, capsys):
     found = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     assert_near(sorted(match["start_row"] for match in found), [500, 1770])
     assert_near(sorted(match["part2_duration"] for match in found), [100, 1000])
+
+
+@pytest.mark.parametrize("key", ["peak load", "made in Peru", "no 5", "(A)"])
+def test_a_span_whose_key_looks_like_a_sequence_is_still_that_span(key):
+    data = {key: batches(), "other": batches()}
+    matches = sg.search(data, f"{key}:480..700rows", each=True, top=2)
+    assert spans(matches) == [(480, 700)] * 2
+
+
+def test_a_name_in_the_users_catalogue_is_no_sequence():
+    assert is_sequence_text("flat", ["peak"])
+    assert not is_sequence_text("flat", ["peak", "flat"])
+
+
+def test_a_file_whose_name_looks_like_a_sequence_is_still_that_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pl.DataFrame({"heat": batches()[480:700]}).write_csv("rise then fall")
+    assert spans(sg.search(batches(), "rise then fall", top=1)) == [(480, 699)]
 
 
 def test_an_error_points_at_the_word():

@@ -69,10 +69,19 @@ def is_sequence_text(text: object, names: Collection[str]) -> bool:
     words = text.lower().split()
     if not words or os.path.exists(os.path.expanduser(text)):
         return False
+    if text in names or _is_span_of_a_key(text):
+        return False
     if words == [FLAT] or words[0].startswith("("):
         return True
     starts_with_a_name = words[0] in names or words[0] == FLAT
     return len(words) > 1 and (starts_with_a_name or any(word in KEYWORDS for word in words))
+
+
+def _is_span_of_a_key(text: str) -> bool:
+    """Whether a text is like "made in Peru:2020..2021", whose key only happens to have keywords."""
+    key, _, span = text.lower().partition(":")
+    has_clauses = "then" in key.split() or any(word in KEYWORDS for word in span.split())
+    return bool(_SPAN.search(span)) and not has_clauses
 
 
 def parse_sequence(text: str, names: Collection[str]) -> tuple[Part, ...]:
