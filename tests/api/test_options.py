@@ -57,8 +57,9 @@ def call(name, **options):
 
 
 def test_no_public_function_hides_its_options():
+    takes_names = ("any_of", "sequence")  # Their keywords are the user's names for patterns.
     for name in sg.__all__:
-        if inspect.isfunction(getattr(sg, name)) and name != "any_of":  # Its keywords are names.
+        if inspect.isfunction(getattr(sg, name)) and name not in takes_names:
             parameters = inspect.signature(getattr(sg, name)).parameters.values()
             assert all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters), name
 

@@ -45,7 +45,7 @@ def _uses() -> list[Callable[[], object]]:
         lambda: search(short, example, min_score="auto", progress=False),
         lambda: search(long, example, method=DTW(resolution=None), progress=False),
         chance_by_pips,
-        lambda: search(short, "rise then flat then fall", progress=False),
+        lambda: search(short, "rise then fall then flat", progress=False),
         lambda: search(short, "(value > 0) then flat within 100rows", progress=False),
         lambda: anomalies(short, progress=False),
         lambda: motifs(short, 40, top=1, progress=False),
