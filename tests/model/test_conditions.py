@@ -31,10 +31,10 @@ def test_every_quantity(texture, sliding):
     tracks = Tracks(two, 0, 300, lambda: times / 8, 8)
     lasts = np.where(firsts < 100, np.minimum(lasts, 99), lasts)
     firsts, lasts = firsts[firsts < lasts], lasts[firsts < lasts]
-    windows = WindowBatch(tracks, None, firsts, lasts)
+    windows = WindowBatch(tracks, None, None, firsts, lasts)
 
-    def column(name, is_before=False):
-        return windows.column(Quantity(name, is_before=is_before))
+    def column(name, side=None):
+        return windows.column(Quantity(name, side=side))
 
     expected = [
         naive.quantities(times[a : b + 1], values[a : b + 1])
@@ -44,15 +44,20 @@ def test_every_quantity(texture, sliding):
         assert column(name) == pytest.approx([float(e[name]) for e in expected], rel=1e-7, abs=1e-9)
 
     for index, (first, last) in enumerate(zip(firsts, lasts, strict=True)):
-        own = np.arange(0 if first < 100 else 100, first)
-        own = own[times[own] >= 2 * times[first] - times[last] - 1e-9]
-        assert column("count", True)[index] == len(own)
-        if len(own) > 1:
-            for name, value in naive.quantities(times[own], values[own]).items():
-                found = column(name, True)[index]
-                assert found == pytest.approx(float(value), rel=1e-7, abs=1e-9)
-        elif not len(own):
-            assert np.isnan(column("mean", True)[index])
+        series = np.arange(100) if first < 100 else np.arange(100, 300)
+        reach = times[last] - times[first] + 1e-9
+        stretches = {
+            "before": series[(series < first) & (times[first] - times[series] <= reach)],
+            "after": series[(series > last) & (times[series] - times[last] <= reach)],
+        }
+        for side, stretch in stretches.items():
+            assert column("count", side)[index] == len(stretch)
+            if len(stretch) > 1:
+                for name, value in naive.quantities(times[stretch], values[stretch]).items():
+                    found = column(name, side)[index]
+                    assert found == pytest.approx(float(value), rel=1e-7, abs=1e-9)
+            elif not len(stretch):
+                assert np.isnan(column("mean", side)[index])
 
 
 def random_condition(rng, depth=3):

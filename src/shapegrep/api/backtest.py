@@ -18,9 +18,8 @@ from .matches import DEFAULT_PANELS, Matches
 from .needs import Needs, members_of
 from .options import DataOptions, ProgressOptions
 from .outcomes import Outcomes
-from .patterns import is_span
+from .patterns import has_sequences, is_span, loaded
 from .pointers import examples_in, patterns_in
-from .sequence_patterns import has_sequences
 from .watch import in_order_known
 from .watch_queries import AlertOptions, anomaly_watch, delay_option, is_anomaly, watch_queries
 
@@ -114,6 +113,7 @@ def backtest(data: Any, pattern: Any, **options: Unpack[BacktestOptions]) -> Bac
         True
     """
     check_names(options, backtest)
+    pattern = loaded(pattern)
     needs = Needs.of(pattern, options.get("prefilter"), options.get("rules"))
     # A watch that starts at `since` has seen nothing before, and gets samples as they were written.
     access = Access.of(options, needs).with_view(looks_back=False)

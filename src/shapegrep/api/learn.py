@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Annotated, Any, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Unpack, cast
 
 from ..model.conditions import as_list
 from ..model.durations import parse_length
@@ -12,16 +12,21 @@ from ..model.learned_pattern import Learned
 from ..model.match import Context, Cut
 from ..model.pattern import AnyOf, Sketch
 from ..model.query import Query, QuerySet
+from ..model.sequence import SequencePattern
 from ..model.series import Series
 from ..support.errors import ShapegrepError
 from ..support.options import check_names, takes_options
 from .cuts import with_cuts
-from .data import Access, open_as_data
+from .data import Access, Data, open_as_data
 from .examples import examples
 from .needs import Needs
 from .options import DataOptions, MatchingOptions, MinScore, is_automatic, score_option
+from .patterns import by_name, has_sequences, loaded
 from .pointers import patterns_in
-from .queries import checked_queries
+from .queries import checked_queries, first_given
+
+if TYPE_CHECKING:
+    from ..sequences.plan import SequenceQuery, ShapeQuery
 
 
 class LearnOptions(DataOptions, MatchingOptions, total=False):
@@ -46,12 +51,13 @@ def learn(data: Any, like: Any, unlike: Any = None, **options: Unpack[LearnOptio
     Args:
         data: The recording that the examples belong to, in any form that `search` takes.
         like: The examples: spans of the data, matches, arrays, files or sketches. It may also be a
-            table of labels, or `any_of` several patterns.
+            table of labels, a sequence, or `any_of` several patterns.
         unlike: Counter-examples, in the same forms.
         **options: Those of `LearnOptions`.
 
     Returns:
-        A `Learned` pattern or, for several, an `AnyOf` that holds one under each name.
+        A `Learned` pattern, a sequence whose shapes are learned or, for several patterns, an
+        `AnyOf` that holds one under each name.
 
     Example:
         >>> import shapegrep as sg
@@ -61,13 +67,15 @@ def learn(data: Any, like: Any, unlike: Any = None, **options: Unpack[LearnOptio
         23
     """
     check_names(options, learn)
-    pattern = examples(like, unlike)
+    pattern = loaded(examples(like, unlike))
     needs = Needs.of(pattern, options.get("prefilter"), options.get("rules"))
     access = Access.of(options, needs)
     options["log"] = access.view.log
 
     with ExitStack() as cleanup:
         opened = open_as_data(data, access, cleanup)
+        if has_sequences(pattern):
+            return _learned_with_sequences(opened, pattern, options)
         given = patterns_in(opened, pattern, options.get("duration"))
         # A pattern that was learned elsewhere is learned anew from this data.
         patterns = {name: replace(member, model=None, cut=None) for name, member in given.items()}
@@ -79,6 +87,39 @@ def learn(data: Any, like: Any, unlike: Any = None, **options: Unpack[LearnOptio
     return frozen(patterns, queries, cut, options)
 
 
+def _learned_with_sequences(data: Data, pattern: Any, options: LearnOptions) -> Any:
+    """The pattern with each of its shapes learned, and with the options kept by each sequence."""
+    from .sequence_search import fit_of, queries_and_series  # Loads Numba.
+
+    queries, usable = queries_and_series(data, pattern, options)
+
+    def learned_shape(shape: "ShapeQuery", tests: MatchingOptions) -> Any:
+        # As with any pattern, what was learned elsewhere is learned anew from this data.
+        unlearned = shape.queries.with_fields(model=None, usual_cut=None)
+        fit = fit_of(replace(shape, queries=unlearned), usable, data)
+        fitted = fit.queries
+        if is_automatic(options.get("min_score")):
+            fitted = with_cuts(fitted, fit.cut.by_pattern)
+        return frozen({None: shape.examples}, fitted, fit.cut, tests)
+
+    learned = {}
+    for query, given in zip(queries, by_name(pattern).values(), strict=True):
+        if query.is_plain:
+            learned[query.name] = learned_shape(query.shapes[0], options)
+            continue
+        # The tests are of the whole match, and so are kept by the sequence and not by its shapes.
+        by_shape = {shape: learned_shape(shape, {}) for shape in query.distinct_shapes}
+        min_score = first_given(options.get("min_score"), given.min_score)
+        learned[query.name] = replace(
+            given,
+            shapes={index: by_shape[shape] for index, shape in query.shapes.items()},
+            min_score=None if min_score is None or is_automatic(min_score) else query.min_score,
+            duration=query.lengths,
+            **_kept_settings(given, query, options),
+        )
+    return _alone_or_any_of(learned)
+
+
 def frozen(
     patterns: Mapping[str | None, Learned], queries: QuerySet, cut: Cut, options: MatchingOptions
 ) -> Learned | AnyOf:
@@ -88,9 +129,25 @@ def frozen(
         for query in queries
         if not query.is_close_form  # A search derives that from the sketch again.
     }
-    if None in learned:
-        return learned[None]
-    return AnyOf({str(name): pattern for name, pattern in learned.items()})
+    return cast(Learned | AnyOf, _alone_or_any_of(learned))
+
+
+def _alone_or_any_of(patterns: Mapping[str | None, Any]) -> Any:
+    if None in patterns:
+        return patterns[None]
+    return AnyOf({str(name): pattern for name, pattern in patterns.items()})
+
+
+def _kept_settings(
+    pattern: Learned | SequencePattern, query: "Query | SequenceQuery", options: MatchingOptions
+) -> dict[str, Any]:
+    """The attributes that a learned pattern and a learned sequence keep in the same way."""
+    return {
+        "prefilter": (*pattern.prefilter, *as_list(options.get("prefilter"))),
+        "rules": (*pattern.rules, *as_list(options.get("rules"))),
+        "max_gap": None if query.max_gap is None else parse_length("max_gap", query.max_gap),
+        "log": query.log,
+    }
 
 
 def _frozen_pattern(pattern: Learned, query: Query, cut: Cut, options: MatchingOptions) -> Learned:
@@ -111,13 +168,10 @@ def _frozen_pattern(pattern: Learned, query: Query, cut: Cut, options: MatchingO
         model=model,
         duration=query.lengths,
         method=query.method,
-        prefilter=(*pattern.prefilter, *as_list(options.get("prefilter"))),
-        rules=(*pattern.rules, *as_list(options.get("rules"))),
-        max_gap=None if query.max_gap is None else parse_length("max_gap", query.max_gap),
         min_score=None if query.min_score == -math.inf else query.min_score,
         cut=cut.by_pattern[query.name],
-        log=query.log,
         rejected=pattern.rejected,
+        **_kept_settings(pattern, query, options),
     )
 
 

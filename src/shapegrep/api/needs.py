@@ -1,6 +1,6 @@
 """What a pattern and its tests need of the data, which has to be known before that is read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,16 +10,15 @@ from ..io.options import Reading
 from ..io.times.spans import as_end
 from ..io.view import View
 from ..model.conditions import as_list, quantities_in
-from ..model.expressions import Quantity
+from ..model.expressions import BEFORE, Quantity, sides_of
 from ..model.learned_pattern import Learned
 from ..model.match import Match
 from ..model.pattern import AnyOf, Examples, Sketch
-from ..model.saving import is_saved, load_pattern
 from ..model.sequence import SequencePattern
 from ..model.series import Series
 from ..support.errors import ShapegrepError, listed
 from ..support.options import check_switch
-from .sequence_patterns import as_sequence
+from .patterns import by_name, loaded
 
 
 class Needs(NamedTuple):
@@ -33,11 +32,12 @@ class Needs(NamedTuple):
     @classmethod
     def of(cls, pattern: Any, *given_tests: object) -> "Needs":
         """The needs of a pattern as a user gives it, with any prefilters and rules beside it."""
+        pattern = loaded(pattern)
         tests = [test for given in given_tests for test in as_list(given)]
         log = False
         for member in _members_with_settings(pattern):
             tests += member.rules
-            if isinstance(member, Learned):
+            if not isinstance(member, Sketch):
                 tests += member.prefilter
                 log |= member.log
         part_columns: list[str | None] = []
@@ -72,55 +72,59 @@ class Needs(NamedTuple):
             log=self.takes_logs(log),
             since=as_end("since", since),
             until=as_end("until", until),
-            looks_back=any(quantity.is_before for quantity in self.quantities),
+            looks_back=BEFORE in sides_of(self.quantities),
         )
 
 
 def members_of(pattern: Any) -> Iterator[Any]:
-    """A pattern, and each of its alternatives, examples and parts. Sequences are parsed."""
-    sequence = as_sequence(pattern)
-    if sequence is not None:
-        yield sequence
-        for part in sequence.parts:
-            if sequence.pattern_of(part) is not None:
-                yield from members_of(sequence.pattern_of(part))
-        return
+    """A pattern, and each of its alternatives, examples and shapes, all of them `loaded`."""
+    with suppress(ShapegrepError):  # A bad pattern is refused later, under its own name.
+        pattern = loaded(pattern)
     yield pattern
+    inner: Iterable[Any] = ()
     if isinstance(pattern, AnyOf):
-        for alternative in pattern.patterns.values():
-            yield from members_of(alternative)
+        inner = pattern.patterns.values()
+    elif isinstance(pattern, SequencePattern):
+        inner = pattern.shapes.values()
     elif isinstance(pattern, Examples):
-        for example in pattern.like:
-            yield from members_of(example)
+        inner = pattern.like
+    for member in inner:
+        yield from members_of(member)
 
 
-def _members_with_settings(pattern: Any) -> Iterator[Sketch | Learned]:
-    """The names, sketches and learned patterns in a pattern, which may bring rules and scores."""
+def _members_with_settings(pattern: Any) -> Iterator[Sketch | Learned | SequencePattern]:
+    """The members of a pattern that may bring rules and scores of their own."""
     for member in members_of(pattern):
-        if is_saved(member):
-            with suppress(ShapegrepError):  # A bad file is refused later, under its pattern's name.
-                yield from _members_with_settings(load_pattern(member))
-        elif isinstance(member, str) and member in catalogue():
+        if isinstance(member, str) and member in catalogue():
             yield catalogue()[member]
-        elif isinstance(member, Sketch | Learned):
+        elif isinstance(member, Sketch | Learned | SequencePattern):
             yield member
 
 
 def has_min_score(pattern: Any) -> bool:
     """Whether a pattern, or each of several, brings its own lowest score."""
+    pattern = loaded(pattern)
     if isinstance(pattern, AnyOf):
         return all(map(has_min_score, pattern.patterns.values()))
-    if as_sequence(pattern) is not None:
+    if isinstance(pattern, SequencePattern):
         return True
     return any(member.min_score is not None for member in _members_with_settings(pattern))
 
 
+def _examples_of_the_values(pattern: Any) -> Iterator[Any]:
+    """The members of a pattern, but for the parts of sequences that name another column."""
+    for alternative in by_name(pattern).values():
+        shapes = [alternative]
+        if isinstance(alternative, SequencePattern):
+            parts = alternative.parts
+            shapes = [shape for at, shape in alternative.shapes.items() if not parts[at].column]
+        for shape in shapes:
+            yield from members_of(shape)
+
+
 def _channels_of(pattern: Any) -> tuple[str, ...]:
     """The names of the examples' channels, if all that have names have the same."""
-    examples = list(members_of(pattern))
-    for member in _members_with_settings(pattern):
-        if isinstance(member, Learned):
-            examples += member.like
+    examples = _examples_of_the_values(pattern)
     windows = [example.window if isinstance(example, Match) else example for example in examples]
     orders = {window.names for window in windows if isinstance(window, Series) and window.names}
     if len(orders) == 1:

@@ -37,6 +37,7 @@ from ..model.sequence import SequencePattern
 from ..model.sequence_parser import is_sequence_text
 from ..model.series import Series
 from ..support.errors import ShapegrepError, listed, quoted, suggestion
+from .sequence_patterns import sequence
 
 # A pattern may have this many samples. A longer one is most likely the data, given by mistake.
 MAX_PATTERN_SAMPLES = 10_000_000
@@ -88,22 +89,34 @@ def as_alternatives(
 
 
 def by_name(pattern: Any) -> Mapping[Any, Any]:
-    """Each of several patterns by name, or a lone one under None. Saved patterns are loaded."""
-    if not isinstance(pattern, AnyOf):
-        pattern = _loaded(pattern)
-        return pattern.patterns if isinstance(pattern, AnyOf) else {None: pattern}
-    members = {}
-    for name, member in pattern.patterns.items():
-        with about(name):
-            members[name] = _loaded(member)
-    return any_of(**members).patterns  # A file may have held several.
+    """Each of several patterns by name, or a lone one under None, all of them `loaded`."""
+    pattern = loaded(pattern)
+    return pattern.patterns if isinstance(pattern, AnyOf) else {None: pattern}
 
 
-def _loaded(pattern: Any) -> Any:
-    """Load a saved pattern, even as the only one of some `Examples`. Others are left alone."""
+def loaded(pattern: Any) -> Any:
+    """The pattern with its saved files read and its sequences parsed. The rest is left alone.
+
+    That holds for each of several alternatives, and for the only one of some `Examples`.
+    """
+    if isinstance(pattern, AnyOf):
+        members = {}
+        for name, member in pattern.patterns.items():
+            with about(name):
+                members[name] = loaded(member)
+        return replace(pattern, patterns=any_of(**members).patterns)  # A file may hold several.
     is_lone_example = type(pattern) is Examples and len(pattern.like) == 1 and not pattern.unlike
-    file = pattern.like[0] if is_lone_example else pattern
-    return load_pattern(file) if is_saved(file) else pattern
+    given = pattern.like[0] if is_lone_example else pattern
+    if is_saved(given):
+        return load_pattern(given)
+    if is_sequence_text(given, catalogue()):
+        return sequence(given)
+    return given if isinstance(given, SequencePattern) else pattern
+
+
+def has_sequences(pattern: Any) -> bool:
+    """Whether a pattern is a sequence, or has one among its alternatives."""
+    return any(isinstance(member, SequencePattern) for member in by_name(pattern).values())
 
 
 def as_examples(
@@ -119,7 +132,7 @@ def as_examples(
     """
 
     def converted(member: Any) -> Learned:
-        member = _loaded(member)
+        member = loaded(member)
         if isinstance(member, AnyOf):
             raise ShapegrepError(
                 f"a file of several patterns, {listed(member.patterns)}, cannot serve as an example"
@@ -200,15 +213,15 @@ def as_pattern(
 
     `data` says which columns of a table to take, and is what a span points into by default.
     """
-    pattern = _loaded(pattern)
+    pattern = loaded(pattern)
     if isinstance(pattern, Learned) and len(pattern.like + pattern.unlike) == 1:
         pattern = pattern.like[0]
     if isinstance(pattern, Examples | AnyOf):
         raise ShapegrepError("this takes one pattern: several examples go with a search")
-    if isinstance(pattern, SequencePattern) or is_sequence_text(pattern, catalogue()):
+    if isinstance(pattern, SequencePattern):
         raise ShapegrepError(
-            "a sequence can be searched for or watched, alone or in `any_of`, "
-            "but it cannot be learned or serve as an example"
+            "this takes a shape or examples: a sequence goes with a search or a watch, "
+            "alone or in `any_of`"
         )
     if isinstance(pattern, Label):
         raise ShapegrepError("labels point into a recording: `learn` the pattern from that first")

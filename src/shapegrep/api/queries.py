@@ -59,9 +59,9 @@ def _with_settings(pattern: Learned, options: MatchingOptions) -> Query:
     method = options.get("method", DTW())
     if method == DTW():
         method = pattern.method
-    duration = _first_given(options.get("duration"), pattern.duration)
-    max_gap = _first_given(options.get("max_gap"), pattern.max_gap)
-    min_score = _first_given(options.get("min_score"), pattern.min_score)
+    duration = first_given(options.get("duration"), pattern.duration)
+    max_gap = first_given(options.get("max_gap"), pattern.max_gap)
+    min_score = first_given(options.get("min_score"), pattern.min_score)
     if not isinstance(method, DTW | PIP):
         raise ShapegrepError(
             f"`method` must be shapegrep.DTW() or shapegrep.PIP(), not {quoted(method)}"
@@ -80,9 +80,9 @@ def _with_settings(pattern: Learned, options: MatchingOptions) -> Query:
         raise two_samples_error(*first.values.tolist())
     if isinstance(first, Sketch):
         rules = [*first.rules, *rules]
-        min_score = _first_given(min_score, first.min_score)
+        min_score = first_given(min_score, first.min_score)
         if not others:
-            duration = _first_given(duration, first.duration)
+            duration = first_given(duration, first.duration)
 
     return Query(
         like=pattern.like,
@@ -98,7 +98,8 @@ def _with_settings(pattern: Learned, options: MatchingOptions) -> Query:
     )
 
 
-def _first_given(*choices: Any) -> Any:
+def first_given(*choices: Any) -> Any:
+    """The first of some choices that is not None."""
     return next((choice for choice in choices if choice is not None), None)
 
 
@@ -127,7 +128,7 @@ def _occurrence_score(sketches: Learned) -> float:
 
     first = sketches.like[0]
     assert isinstance(first, Sketch)
-    score: float = _first_given(sketches.min_score, first.min_score, OCCURRENCE_SCORE)
+    score: float = first_given(sketches.min_score, first.min_score, OCCURRENCE_SCORE)
     return score
 
 
@@ -158,7 +159,7 @@ def _for_logarithms(query: Query) -> Query:
 
 def _checked_against_shapes(query: Query) -> Query:
     """Refuse a pattern that has no shape, and note what the rules ask for, given its corners."""
-    from ..engine.filters import Filters  # Loads Numba.
+    from ..engine.filters import user_tests_of  # Loads Numba.
     from ..scoring.shape import Shape
 
     # A model can tell a flat counter-example from the examples, but a comparison of shapes cannot.
@@ -172,7 +173,7 @@ def _checked_against_shapes(query: Query) -> Query:
                 "the pattern is constant, so it has no shape: "
                 'use `normalize="none"` to find its level'
             )
-    return replace(query, quantities=Filters.of(query, shapes[0]).quantities)
+    return replace(query, quantities=user_tests_of(query, shapes[0]).quantities)
 
 
 def _close_form_of(query: Query) -> Query | None:

@@ -13,9 +13,9 @@ from .data import Access, Data, open_as_data
 from .matches import Matches
 from .needs import Needs
 from .options import ClusterOptions, DataOptions, MatchingOptions, is_automatic
+from .patterns import has_sequences, loaded
 from .pointers import patterns_in
 from .queries import as_screen, checked_queries, for_chance
-from .sequence_patterns import has_sequences
 
 # A search lists this many matches, unless it is told how many or where to cut.
 DEFAULT_TOP = 10
@@ -93,6 +93,7 @@ def search(data: Any, pattern: Any, **options: Unpack[SearchOptions]) -> Matches
     """
     check_names(options, search)
     ending, forming = _checked_screen(options)
+    pattern = loaded(pattern)
     needs = Needs.of(pattern, options.get("prefilter"), options.get("rules"))
     access = Access.of(options, needs).with_view(ending=ending)
     options["log"] = access.view.log

@@ -1,11 +1,13 @@
-"""Makes sequences, and recognises them among the patterns that a user gives."""
+"""Makes sequences from their text."""
 
+from dataclasses import replace
 from typing import Any
 
 from ..io.catalogues import catalogue
-from ..model.pattern import AnyOf, Examples
+from ..model.pattern import SKETCH_TEXT, AnyOf, sketch_from_text
+from ..model.saving import is_saved, load_pattern
 from ..model.sequence import SequencePattern
-from ..model.sequence_parser import KEYWORDS, is_sequence_text, parse_sequence
+from ..model.sequence_parser import KEYWORDS, is_sequence_text, sequence_from_text
 from ..support.errors import ShapegrepError, quoted
 
 
@@ -21,7 +23,7 @@ def sequence(text: str, /, **patterns: Any) -> SequencePattern:
             a learned pattern.
 
     Returns:
-        A pattern for `search`, `Watcher` or `backtest`. Each of its matches has `parts`.
+        A pattern for `search`, `learn` or `Watcher`. Each of its matches has `parts`.
 
     Raises:
         ShapegrepError: The text cannot be read. The message points at the word.
@@ -35,35 +37,27 @@ def sequence(text: str, /, **patterns: Any) -> SequencePattern:
     """
     if not isinstance(text, str):
         raise ShapegrepError(f"a sequence is text like 'rise then fall', not {quoted(text)}")
-    for name, pattern in patterns.items():
+    for name in patterns:
         if name.lower() in KEYWORDS:
             raise ShapegrepError(f"{quoted(name)} is a word of the grammar: choose another name")
-        if isinstance(pattern, AnyOf) or as_sequence(pattern) is not None:
-            raise ShapegrepError(
-                f"{quoted(name)} must be one shape: write a sequence or a condition into the text"
-            )
-    parts = parse_sequence(text, [*patterns, *catalogue()])
-    used = {part.what for part in parts}
-    return SequencePattern(text, parts, {name: patterns[name] for name in patterns if name in used})
+    parsed = sequence_from_text(text, patterns, catalogue())
+    shapes = {
+        index: _as_one_shape(parsed.parts[index].what, pattern)
+        for index, pattern in parsed.shapes.items()
+    }
+    return replace(parsed, shapes=shapes)
 
 
-def as_sequence(pattern: Any) -> SequencePattern | None:
-    """The sequence that a pattern is: as an object or as text. None for any other."""
-    if type(pattern) is Examples and len(pattern.like) == 1 and not pattern.unlike:
-        [pattern] = pattern.like
-    if isinstance(pattern, str) and is_sequence_text(pattern, catalogue()):
-        return sequence(pattern)
-    return pattern if isinstance(pattern, SequencePattern) else None
-
-
-def alternatives_of(pattern: Any) -> dict[str | None, Any]:
-    """Each of several patterns by name, or a lone one under None, with each sequence parsed."""
-    members: dict[str | None, Any] = {None: pattern}
-    if isinstance(pattern, AnyOf):
-        members = dict(pattern.patterns.items())
-    return {name: as_sequence(member) or member for name, member in members.items()}
-
-
-def has_sequences(pattern: Any) -> bool:
-    """Whether a pattern is a sequence, or has one among its alternatives."""
-    return any(isinstance(member, SequencePattern) for member in alternatives_of(pattern).values())
+def _as_one_shape(word: str, pattern: Any) -> Any:
+    """A word's pattern. One that needs no data is resolved now, so that it can be saved."""
+    if is_saved(pattern):
+        pattern = load_pattern(pattern)
+    if isinstance(pattern, AnyOf | SequencePattern) or is_sequence_text(pattern, catalogue()):
+        raise ShapegrepError(
+            f"{quoted(word)} must be one shape: write a sequence or a condition into the text"
+        )
+    if isinstance(pattern, str) and SKETCH_TEXT.fullmatch(pattern):
+        return sketch_from_text(pattern)
+    if isinstance(pattern, str):
+        return catalogue().get(pattern, pattern)
+    return pattern

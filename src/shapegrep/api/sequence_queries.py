@@ -7,24 +7,22 @@ from typing import Any
 
 from ..engine.user_tests import UserTests
 from ..kernels.cost.clarity import OCCURRENCE_SCORE
-from ..model.conditions import parse_prefilters, parse_rules, with_shared_lock
+from ..model.conditions import as_list, parse_prefilters, parse_rules, with_shared_lock
 from ..model.durations import Duration, Length, parse_durations, parse_wait
 from ..model.learned_pattern import Learned
 from ..model.match import Context
 from ..model.pattern import NEAR_OWN_LENGTH, Sketch
 from ..model.query import QuerySet
 from ..model.sequence import Part, SequencePattern
-from ..model.sequence_parser import MAX_PARTS
 from ..model.series import Series
 from ..sequences.columns import in_column
-from ..sequences.plan import SequenceQuery
-from ..sequences.shapes import core_points
+from ..sequences.plan import SequenceQuery, ShapeQuery
+from ..sequences.shapes import core_points, sketch_with_rests
 from ..sequences.watch import SequenceWatch
 from ..support.errors import ShapegrepError, count
 from .options import MatchingOptions, is_automatic
-from .patterns import about
-from .queries import checked_score
-from .sequence_patterns import alternatives_of
+from .patterns import about, by_name
+from .queries import checked_score, first_given
 from .watch_queries import AlertOptions, watch_queries
 
 # A shape with rests is sought in windows of up to this many times what its longest core needs.
@@ -34,8 +32,8 @@ LONGEST_WATCHED_SHAPE = 1024
 
 # Turns any pattern into examples, given its column. That is None for the values that are searched.
 Resolve = Callable[[Any, str | None], Learned]
-# Makes the queries of a shape from its examples, its options and its column.
-MakeQueries = Callable[[Learned, MatchingOptions, str | None], QuerySet]
+# Makes the queries of a shape from its examples and its options.
+MakeQueries = Callable[[Learned, MatchingOptions], QuerySet]
 
 
 def sequence_queries(
@@ -43,23 +41,24 @@ def sequence_queries(
 ) -> tuple[SequenceQuery, ...]:
     """A query for each alternative of a pattern, of which at least one is a sequence."""
     queries = []
-    for name, member in alternatives_of(pattern).items():
+    for name, member in by_name(pattern).items():
         with about(name):
             if isinstance(member, SequencePattern):
                 query = _query_of(member, options, resolve, make_queries)
             else:
-                query = _plain_query(make_queries(resolve(member, None), options, None), options)
+                examples = resolve(member, None)
+                query = _plain_query(ShapeQuery(examples, make_queries(examples, options)), options)
         queries.append(replace(query, name=name))
     return tuple(queries)
 
 
-def _plain_query(shape: QuerySet, options: MatchingOptions) -> SequenceQuery:
+def _plain_query(shape: ShapeQuery, options: MatchingOptions) -> SequenceQuery:
     return SequenceQuery(
         name=None,
         parts=(Part("the pattern"),),
         shapes={0: shape},
         tests=UserTests(),
-        min_score=shape.min_score,
+        min_score=shape.queries.min_score,
         lengths=None,
         max_gap=None,
         log=options["log"],
@@ -70,30 +69,32 @@ def _plain_query(shape: QuerySet, options: MatchingOptions) -> SequenceQuery:
 def _query_of(
     sequence: SequencePattern, options: MatchingOptions, resolve: Resolve, make_queries: MakeQueries
 ) -> SequenceQuery:
-    min_score = options.get("min_score")
+    min_score = first_given(options.get("min_score"), sequence.min_score)
+    max_gap = first_given(options.get("max_gap"), sequence.max_gap)
     # The length and the tests are those of the whole match, and the other options go to its parts.
     of_parts: MatchingOptions = {
         **options,
         "min_score": min_score,
+        "max_gap": max_gap,
         "rules": None,
         "prefilter": None,
     }
 
     shapes = {}
-    by_shape: dict[object, QuerySet] = {}
-    for index, part in enumerate(sequence.parts):
-        pattern = sequence.pattern_of(part)
-        if pattern is None:
-            continue
-        key = (part.what, part.column, part.lengths)
-        if key not in by_shape:
+    by_wording: dict[object, ShapeQuery] = {}
+    for index, pattern in sequence.shapes.items():
+        part = sequence.parts[index]
+        wording = (part.what, part.column, part.lengths)
+        if wording not in by_wording:
             with about(part.what):
                 examples = _of_column(resolve(pattern, part.column), part.column)
                 of_parts["duration"] = _window_lengths(part, examples)  # type: ignore[typeddict-item]
-                by_shape[key] = make_queries(examples, of_parts, part.column)
-        shapes[index] = by_shape[key]
+                queries = make_queries(examples, of_parts)
+            sketch = sketch_with_rests(queries)
+            by_wording[wording] = ShapeQuery(examples, queries, part.column, sketch)
+        shapes[index] = by_wording[wording]
 
-    duration = options.get("duration")
+    duration = first_given(options.get("duration"), sequence.duration)
     has_score = min_score is not None and not is_automatic(min_score)
     return SequenceQuery(
         name=None,
@@ -102,21 +103,22 @@ def _query_of(
         tests=_tests_of(sequence, options),
         min_score=checked_score(min_score) if has_score else OCCURRENCE_SCORE,
         lengths=None if duration is None else parse_durations(duration),
-        max_gap=options.get("max_gap"),
+        max_gap=max_gap,
         log=options["log"],
     )
 
 
 def _tests_of(sequence: SequencePattern, options: MatchingOptions) -> UserTests:
     """The tests of a whole match, whose corners are the ends of its parts."""
-    prefilters, rules = with_shared_lock(options.get("prefilter"), options.get("rules"))
+    prefilters, rules = with_shared_lock(
+        [*sequence.prefilter, *as_list(options.get("prefilter"))],
+        [*sequence.rules, *as_list(options.get("rules"))],
+    )
     present = [part for part in sequence.parts if not part.is_absent]
     most_parts = sum(part.counts[1] if part.counts else 1 for part in present)
-    least_parts = sum(part.counts[0] if part.counts else 1 for part in present)
-    corner_count = 2 * min(least_parts, MAX_PARTS)
     tests = UserTests(
         parse_prefilters(prefilters, has_parts=True),
-        parse_rules(rules, corner_count, has_parts=True),
+        parse_rules(rules, sequence.corner_count, has_parts=True),
     )
     for quantity in sorted(tests.quantities, key=str):
         if quantity.part is None:
@@ -126,7 +128,7 @@ def _tests_of(sequence: SequencePattern, options: MatchingOptions) -> UserTests:
                 f"a rule names part{quantity.part}, but a match of this sequence has at most "
                 f"{count(int(most_parts), 'part')}: one that follows 'no' does not count"
             )
-        if quantity.needs_corners or quantity.is_before:
+        if quantity.needs_corners or quantity.side:
             raise ShapegrepError(
                 f"a part has no corners and no surroundings of its own: write part{quantity.part}"
                 ".mean, .duration or .height, or name the corners of the whole match"
@@ -175,7 +177,7 @@ def sequence_watch(
 ) -> SequenceWatch:
     """A watch for a pattern that has sequences among its alternatives."""
 
-    def make_queries(examples: Learned, of_shape: MatchingOptions, _: str | None) -> QuerySet:
+    def make_queries(examples: Learned, of_shape: MatchingOptions) -> QuerySet:
         of_shape = {**of_shape, "duration": _watched_lengths(examples, of_shape.get("duration"))}
         # A shape must be known as soon as it has ended, so that what follows it can be linked.
         return watch_queries({None: examples}, of_shape, 0 if delay is None else delay)

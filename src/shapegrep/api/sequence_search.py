@@ -1,7 +1,8 @@
-"""The steps of `search` for a pattern that is a sequence, or has some among its alternatives."""
+"""The steps of `search` and `learn` for a pattern that has sequences among its alternatives."""
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ..engine.ranking import Wanted
@@ -11,6 +12,7 @@ from ..model.learned_pattern import Learned
 from ..model.query import QuerySet
 from ..model.series import Series
 from ..sequences.columns import source_of_column
+from ..sequences.plan import SequenceQuery, ShapeQuery
 from ..sequences.search import SequenceSearch
 from ..support.pool import Pool
 from ..support.progress import Report
@@ -32,14 +34,36 @@ def search_for_sequences(
     report: Report,
 ) -> Matches:
     """The matches of a pattern. `counts` are how many to keep in all, and of each series."""
+    queries, usable = queries_and_series(data, pattern, options)
 
-    def resolve(member: Any, column: str | None) -> Learned:
-        return examples_in(data, member, column)
+    def with_model_and_cut(shape: ShapeQuery) -> QuerySet:
+        """The queries that find every occurrence: by their own lowest score, or else by a cut."""
+        fit = fit_of(shape, usable, data)
+        if shape.queries.has_min_score and not is_automatic(options.get("min_score")):
+            return fit.queries
+        occurrence_score = shape.queries.first.occurrence_score
+        if occurrence_score is not None:
+            return with_cuts(shape.queries, {None: occurrence_score})
+        return with_cuts(fit.queries, fit.cut.by_pattern)
 
-    def make_queries(examples: Learned, of_shape: MatchingOptions, _: str | None) -> QuerySet:
+    fitted = tuple(query.with_shape_queries(with_model_and_cut) for query in queries)
+    search = SequenceSearch(fitted, ending)
+    ranking = search.run(usable.members, Wanted(*counts, -math.inf), data.access.pool, report)
+    ranking.errors = usable.errors
+    found = ranking.as_list(data.notes, sole_series(usable.members))
+    found = replace(found, min_score=search.min_score)
+    return Matches.of(found, data.origin(search, usable.errors))
+
+
+def queries_and_series(
+    data: Data, pattern: Any, options: MatchingOptions
+) -> tuple[tuple[SequenceQuery, ...], Usable]:
+    """The query of each alternative of a pattern, and the series that they can be run on."""
+
+    def make_queries(examples: Learned, of_shape: MatchingOptions) -> QuerySet:
         return checked_queries({None: examples}, of_shape)
 
-    queries = sequence_queries(pattern, options, resolve, make_queries)
+    queries = sequence_queries(pattern, options, partial(examples_in, data), make_queries)
 
     def check(head: Series) -> None:
         for query in queries:
@@ -48,41 +72,14 @@ def search_for_sequences(
     usable = data.usable(check)
     for _, source in usable.members:
         check(source.head)
-
-    fitted: dict[int, QuerySet] = {}
-    for query in queries:
-        for index, shape in query.shapes.items():
-            if id(shape) not in fitted:
-                column = query.parts[index].column
-                fitted[id(shape)] = _with_model_and_cut(shape, column, usable, data, options)
-    search = SequenceSearch(
-        tuple(
-            replace(
-                query, shapes={index: fitted[id(shape)] for index, shape in query.shapes.items()}
-            )
-            for query in queries
-        ),
-        ending,
-    )
-
-    ranking = search.run(usable.members, Wanted(*counts, -math.inf), data.access.pool, report)
-    ranking.errors = usable.errors
-    found = ranking.as_list(data.notes, sole_series(usable.members))
-    found = replace(found, min_score=search.min_score)
-    return Matches.of(found, data.origin(search, usable.errors))
+    return queries, usable
 
 
-def _with_model_and_cut(
-    shape: QuerySet, column: str | None, usable: Usable, data: Data, options: MatchingOptions
-) -> QuerySet:
-    """A shape's queries, ready to find every occurrence: by its own lowest score, or else a cut."""
-    log = shape.first.log
+def fit_of(shape: ShapeQuery, usable: Usable, data: Data) -> Fit:
+    """What a shape has to learn from its own column of the data."""
+    column = shape.column
+    log = shape.queries.first.log
     members = [(key, source_of_column(source, column, log)) for key, source in usable.members]
     wholes = [source_of_column(source, column, log=False) for _, source in data.wholes_for(None)]
     pool = Pool.of(None) if data.access.pool.is_remote else data.access.pool
-    fit = Fit(shape, members, wholes, pool)
-    if shape.has_min_score and not is_automatic(options.get("min_score")):
-        return fit.queries
-    if shape.first.occurrence_score is not None:
-        return with_cuts(shape, {None: shape.first.occurrence_score})
-    return with_cuts(fit.queries, fit.cut.by_pattern)
+    return Fit(shape.queries, members, wholes, pool)

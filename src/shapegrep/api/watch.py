@@ -19,8 +19,7 @@ from ..support.pool import Pool
 from .anomalies import Anomalies
 from .matches import Matches
 from .needs import Needs
-from .patterns import as_alternatives, as_examples
-from .sequence_patterns import has_sequences
+from .patterns import as_alternatives, as_examples, has_sequences, loaded
 from .watch_queries import AlertOptions, anomaly_watch, delay_option, is_anomaly, watch_queries
 
 if TYPE_CHECKING:
@@ -70,6 +69,7 @@ class Watcher:
         from ..live.watches import PatternWatch  # Loads Numba.
 
         check_names(options, Watcher.__init__)
+        pattern = loaded(pattern)
         options["log"] = Needs.of(pattern).takes_logs(options.get("log"))
         self._watch: Watch
         self._result_type: type[Matches]

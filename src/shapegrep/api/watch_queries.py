@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from ..discovery.anomalies import CLEAR_SCORE
 from ..model.durations import Duration, Durations, parse_wait
+from ..model.expressions import AFTER, sides_of
 from ..model.learned_pattern import Learned
 from ..model.methods import DTW
 from ..model.pattern import Sketch
@@ -106,6 +107,11 @@ def watch_queries(
             has_duration = True
         with about(query.name):
             _check_bounded(query, has_duration)
+            if wait is not None and AFTER in sides_of(query.quantities):
+                raise ShapegrepError(
+                    "a rule on what comes after a match must wait for it: leave out `delay`, "
+                    "or in a back-test set it to auto (None in Python)"
+                )
         return replace(query, delay=wait)
 
     return checked_queries(with_scores, options).mapped(watched)

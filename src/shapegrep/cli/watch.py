@@ -12,8 +12,7 @@ from typer import Argument, Exit
 from ..api.anomalies import Anomalies
 from ..api.matches import Matches
 from ..api.needs import Needs
-from ..api.patterns import as_alternatives
-from ..api.sequence_patterns import has_sequences
+from ..api.patterns import as_alternatives, has_sequences
 from ..api.watch import Watcher, WatchOptions
 from ..api.watch_queries import ANOMALY, is_anomaly
 from ..io.options import FileOptions, Reading, TableOptions

@@ -14,13 +14,15 @@ from ..kernels.corner_fit import CornerTemplate
 from ..kernels.pip_fit import PipTemplate
 from ..matchers.matcher import Sieve
 from ..model.conditions import Tally, Tests, parse_rules
-from ..model.expressions import Quantity
+from ..model.expressions import AFTER, Quantity
 from ..model.methods import DTW, PIP
+from ..model.outline import Outline
 from ..model.query import Query
 from ..model.series import Array
 from ..model.windows import distinct
 from ..scoring.corners import corner_template, fit_corners
 from ..scoring.pips import fit_pips, pip_count, pip_template
+from ..scoring.plan import Plan
 from ..scoring.shape import Shape
 from ..sources.blocks import Block
 from ..support.errors import ShapegrepError, quoted
@@ -67,23 +69,28 @@ class Filters:
     Attributes:
         user_tests: The prefilters and the rules.
         corner_method: How the corners of a window are found. It is None if there are no user tests.
+        outline: The pattern as its matches will show it. It is None if there are no user tests.
         seen: How much of the pattern the candidates show.
         whole_shape: The tests that a sketch brings along unasked, if it has any.
     """
 
     user_tests: UserTests = field(default_factory=UserTests)
     corner_method: _CornersByAlignment | _CornersByPips | None = None
+    outline: Outline | None = None
     seen: SeenPart = WHOLE_PATTERN
     whole_shape: WholeShape | None = None
 
     @classmethod
-    def of(cls, query: Query, whole: Shape) -> "Filters":
-        """The filters of a query, which may seek just the first part of the `whole` pattern."""
+    def of(cls, plan: Plan) -> "Filters":
+        """The filters of a plan, which may seek just the first part of its pattern."""
+        query = plan.query
+        whole = plan.whole_shape
         shape = whole.head(query.share)
-        user_tests = _user_tests(query, whole)
+        user_tests = user_tests_of(query, whole)
         return cls(
             user_tests=user_tests,
             corner_method=_corner_method(query.method, shape) if user_tests else None,
+            outline=plan.outline if user_tests else None,
             seen=_seen_part(whole, query.share),
             whole_shape=WholeShape.of(query, shape),
         )
@@ -102,7 +109,12 @@ class Filters:
         """Whether a test or a message may ask for a window's times, rows or other columns."""
         if self.user_tests.prefilters or self.rules.functions:
             return True
-        return any(quantity.column or quantity.unit for quantity in self.quantities)
+        return any(quantity.column or quantity.needs_times for quantity in self.quantities)
+
+    @property
+    def looks_ahead(self) -> bool:
+        """Whether a test asks about the stretch after a window."""
+        return AFTER in self.user_tests.sides
 
     def sieve(self, tracks: Tracks, block: Block, tally: Tally, cancelled: Array) -> Sieve | None:
         """A function that tells a matcher which windows of a block would pass.
@@ -137,10 +149,18 @@ class Filters:
         corners = None
 
         if self.corner_method is not None:
+            assert self.outline is not None
             find_corners = self.corner_method.finder(tracks, block)
             indices = np.arange(len(table))
             windows = WindowBatch(
-                tracks, find_corners, firsts, lasts, table["score"], indices, self.seen
+                tracks,
+                find_corners,
+                self.outline,
+                firsts,
+                lasts,
+                table["score"],
+                indices,
+                self.seen,
             )
             windows = self.user_tests.apply(windows, tally, cancelled)
             assert windows.indices is not None
@@ -160,7 +180,7 @@ def _window_keys(table: Array) -> Array:
     return np.asarray(table["first"] + 1j * table["last"])
 
 
-def _user_tests(query: Query, whole: Shape) -> UserTests:
+def user_tests_of(query: Query, whole: Shape) -> UserTests:
     """Parse and check the query's rules, which may name the corners of the `whole` pattern."""
     prefilters = query.prefilters
     rules = parse_rules(list(query.rules), pip_count(whole)) if query.rules else Tests()

@@ -49,9 +49,10 @@ class Job:
     def can_pack(self, pool: Pool) -> bool:
         """Whether several series may share one scan."""
         queries = [plan.query for plan in self.plans]
-        has_units = any(quantity.unit for query in queries for quantity in query.quantities)
+        quantities = [quantity for query in queries for quantity in query.quantities]
+        needs_times = any(quantity.needs_times for quantity in quantities)
         has_functions = any(query.has_functions for query in queries)
-        if pool.is_remote and (has_units or has_functions):
+        if pool.is_remote and (needs_times or has_functions):
             return False  # Such tests need the times, and a pack is sent away without them.
         return self.scanner is not None and self.scanner.can_pack
 

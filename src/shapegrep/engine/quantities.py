@@ -7,14 +7,17 @@ known is then given as the `Interval` in which it must turn out to lie.
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..kernels.pip_fit import Line
 from ..kernels.window_statistics import EXTREMES, MOMENTS, TREND, TURNS, starts_before
-from ..model.expressions import Quantity
+from ..model.arrays import read_only
+from ..model.expressions import AFTER, BEFORE, Quantity
 from ..model.operators import Interval
+from ..model.outline import Outline
 from ..model.series import Array, Series
 from ..scoring.pips import PipFit
 from ..scoring.summaries import summaries
@@ -33,6 +36,9 @@ _SUMMARY_ROWS = {
     "falls": (TURNS, 0),
     "rises": (TURNS, 1),
 }
+
+# Weekdays count from 0 on Monday, and the first day of 1970 was a Thursday.
+_WEEKDAY_OF_EPOCH = 3
 
 
 class RangeStatistics:
@@ -119,6 +125,7 @@ class WindowBatch:
     Attributes:
         tracks: The data.
         find_corners: The function that finds their corners. It is called only if they are needed.
+        outline: The pattern, which says where a window's main feature is.
         firsts: Each window's first sample on the searched track.
         lasts: Each window's last sample on the searched track.
         scores: Each window's score, once it is known.
@@ -128,6 +135,7 @@ class WindowBatch:
 
     tracks: Tracks
     find_corners: FindCorners
+    outline: Outline
     firsts: Array
     lasts: Array
     scores: Array | None = None
@@ -175,9 +183,12 @@ class WindowBatch:
         if name == "score":
             assert self.scores is not None, "only rules can name the score"
             return self.scores
-        is_forming = self.seen.share != 1 and not quantity.is_before
-        if is_forming and name in ("last", "slope", "rho"):
+        is_forming = self.seen.share != 1 and quantity.side != BEFORE
+        depends_on_the_end = name in ("last", "slope", "rho") or quantity.side == AFTER
+        if is_forming and (depends_on_the_end or quantity.is_of_calendar):
             return Interval()
+        if quantity.is_of_calendar:
+            return self._calendar_column(name)
         if name == "rho":
             return self.corner_fit.rhos
         if quantity.needs_corners:
@@ -188,14 +199,16 @@ class WindowBatch:
         return column
 
     def _statistics_for(self, quantity: Quantity, as_logs: bool) -> RangeStatistics:
-        """The statistics of the windows, or of the stretches before them, on a quantity's track."""
+        """The statistics of the windows, or of the stretches beside them, on a quantity's track."""
         track = self.tracks.track(quantity.column, quantity.unit, as_logs)
-        key = (id(track), quantity.is_before)
+        key = (id(track), quantity.side)
         if key not in self._statistics:
             first_rows = self._rows_of(self.firsts)
             last_rows = self._rows_of(self.lasts)
-            if quantity.is_before:
+            if quantity.side == BEFORE:
                 first_rows, last_rows = self._stretches_before(first_rows, last_rows)
+            elif quantity.side == AFTER:
+                first_rows, last_rows = self._stretches_after(first_rows, last_rows)
             self._statistics[key] = RangeStatistics(track, first_rows, last_rows)
         return self._statistics[key]
 
@@ -206,6 +219,24 @@ class WindowBatch:
         series_starts = self.tracks.series_starts
         starts_before(positions, series_starts, first_rows, last_rows, self.seen.share, starts)
         return starts, first_rows - 1
+
+    def _stretches_after(self, first_rows: Array, last_rows: Array) -> tuple[Array, Array]:
+        """The first and last row of the stretch after each window, which is the mirror image."""
+        positions = read_only(-self.tracks.positions[::-1])
+        top_row = len(positions) - 1
+        later_starts = self.tracks.series_starts[1:]
+        series_starts = np.append(0, len(positions) - later_starts[::-1]).clip(0)
+        starts = np.empty_like(first_rows)
+        mirrored_firsts = top_row - last_rows
+        mirrored_lasts = top_row - first_rows
+        starts_before(positions, series_starts, mirrored_firsts, mirrored_lasts, 1.0, starts)
+        return last_rows + 1, top_row - starts
+
+    def _calendar_column(self, name: str) -> Array:
+        """The hour or the weekday of each window's main feature."""
+        windows = map(self.window, range(len(self)))
+        numbers = [on_calendar(name, window, self.outline.feature_of(window)) for window in windows]
+        return np.array(numbers, float)
 
     def _corner_column(self, quantity: Quantity, as_logs: bool) -> Array | Interval:
         """The value or the time of one corner of each window."""
@@ -258,3 +289,17 @@ class WindowBatch:
 
     def _series_at(self, samples: Array) -> Series:
         return self.tracks.series_at(self._rows_of(samples))
+
+
+def on_calendar(name: str, series: Series, sample: int) -> int:
+    """The "hour" or the "weekday" of a sample of a dated series, in its own time zone."""
+    assert series.times is not None
+    moment = series.times[sample].astype("datetime64[s]")
+    seconds = int(moment.astype(np.int64))
+    if series.timezone:
+        offset = datetime.fromtimestamp(seconds, series.timezone).utcoffset()
+        seconds += int(offset.total_seconds()) if offset else 0
+    days, seconds_of_day = divmod(seconds, 86_400)
+    if name == "hour":
+        return seconds_of_day // 3600
+    return (days + _WEEKDAY_OF_EPOCH) % 7

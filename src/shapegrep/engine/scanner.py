@@ -47,8 +47,7 @@ class Scanner:
 
     @classmethod
     def of(cls, *plans: Plan) -> "Scanner":
-        filters = tuple(Filters.of(plan.query, plan.whole_shape) for plan in plans)
-        return cls(tuple(map(matcher_for, plans)), filters)
+        return cls(tuple(map(matcher_for, plans)), tuple(map(Filters.of, plans)))
 
     @cached_property
     def plans(self) -> list[Plan]:
@@ -58,7 +57,7 @@ class Scanner:
     def groups(self) -> list[LengthGroup]:
         """The length groups of every pattern whose windows may end anywhere."""
         return [
-            replace(group, pattern=index)
+            self._with_context_for_rules(replace(group, pattern=index))
             for index, matcher in enumerate(self.matchers)
             if not matcher.plan.query.is_pinned
             for group in matcher.groups
@@ -67,7 +66,14 @@ class Scanner:
     @cached_property
     def pinned_groups(self) -> list[LengthGroup]:
         """The length groups of the patterns whose windows must end at given samples."""
-        return list(pinned_groups(self.plans))
+        return [self._with_context_for_rules(group) for group in pinned_groups(self.plans)]
+
+    def _with_context_for_rules(self, group: LengthGroup) -> LengthGroup:
+        """The group with one more length of context, if a test asks what follows a window."""
+        patterns = group.pinned or (group.pattern,)
+        if any(self.filters[pattern].looks_ahead for pattern in patterns):
+            return replace(group, context=group.context + 1)
+        return group
 
     @property
     def can_pack(self) -> bool:
@@ -90,9 +96,13 @@ class Scanner:
         """How far samples matter past the place where a window of the group is first tried."""
         longest = float(group.lengths[-1])
         matcher = self.matchers[group.pattern]
-        whole_shape = self.filters[group.pattern].whole_shape
-        look_ahead = whole_shape.look_ahead(longest) if whole_shape else 0.0
-        return max(matcher.horizon(longest), longest + matcher.lead(longest) + look_ahead)
+        filters = self.filters[group.pattern]
+        lead = matcher.lead(longest)
+        for_room = filters.whole_shape.look_ahead(longest) if filters.whole_shape else 0.0
+        horizon = max(matcher.horizon(longest), longest + lead + for_room)
+        if filters.looks_ahead:
+            horizon += longest + 2 * lead  # The stretch after a window that has grown at both ends.
+        return horizon
 
     def candidates(
         self,

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..kernels.pip_fit import PipTemplate
 from ..model.conditions import Tally
+from ..model.expressions import AFTER, BEFORE
 from ..model.match import Match
 from ..model.outline import Outline
 from ..model.series import Array, Series, tick_size, ticks_between
@@ -219,12 +220,14 @@ class _WindowLoader:
 
         find_pips = partial(fit_pips, tracks.searched.line, self._query.template)
         before_start = present.searchsorted(start - first)
-        windows = WindowBatch(tracks, find_pips, firsts[before_start:], lasts[before_start:])
+        windows = WindowBatch(
+            tracks, find_pips, self._query.outline, firsts[before_start:], lasts[before_start:]
+        )
         return windows, int(stop)
 
     def _first_row_needed(self, start: int) -> int:
         """The first row to load. It precedes `start` if a test asks about the stretch before."""
-        if not self._query.tests.looks_back:
+        if BEFORE not in self._query.tests.sides:
             return start
         margin = _FIRST_MARGIN
         while start > margin and self._ticks_between(start - margin, start) <= self._window_ticks:
@@ -233,11 +236,12 @@ class _WindowLoader:
 
     def _ticks_of_rows_needed(self, first: int, stop: int) -> Array:
         """The ticks from row `first` to each row that the windows starting before `stop` need."""
+        lengths_ahead = 2 if AFTER in self._query.tests.sides else 1
         margin = _FIRST_MARGIN
         while True:
             ticks = self._ticks_from(first, stop + margin)
-            last_window_end = ticks[stop - first - 1] + self._window_ticks
-            if stop + margin >= len(self._series) or ticks[-1] > last_window_end:
+            last_needed = ticks[stop - first - 1] + lengths_ahead * self._window_ticks
+            if stop + margin >= len(self._series) or ticks[-1] > last_needed:
                 return ticks
             margin *= 4
 

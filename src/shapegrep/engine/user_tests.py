@@ -14,13 +14,10 @@ import numpy as np
 
 from ..io.catalogues import built_in_rules
 from ..model.conditions import Tally, Tests, truth
-from ..model.expressions import Expression, Quantity
+from ..model.expressions import Expression, Quantity, sides_of
 from ..model.series import Array
 from ..support.errors import quoted
 from .quantities import WindowBatch
-
-# This is the number of samples in the stretch before a window.
-_COUNT_BEFORE = Quantity("count", is_before=True)
 
 # If no window passes the rules, this many of the best are examined to see which rule stops them.
 _EXPLAINED_WINDOWS = 64
@@ -53,9 +50,9 @@ class UserTests:
         return bool(self.prefilters.functions or self.rules.functions)
 
     @property
-    def looks_back(self) -> bool:
-        """Whether an expression asks about the stretch before a window."""
-        return any(quantity.is_before for quantity in self.quantities)
+    def sides(self) -> set[str]:
+        """The sides of a window on which an expression asks about the stretch beside it."""
+        return sides_of(self.quantities)
 
     def apply(self, windows: WindowBatch, tally: Tally, cancelled: Array) -> WindowBatch:
         """The windows that pass the prefilters and the rules. The cheapest tests come first."""
@@ -126,14 +123,15 @@ class UserTests:
 
     @cached_property
     def _rule_stages(self) -> list[list[Expression]]:
-        """The rules' expressions that need no corners, and then those that do.
+        """The rules' quick expressions, and then those that need corners or the main feature.
 
-        Corners are slow to find, so only the windows that pass the first stage get them.
+        Those are slow to find, so only the windows that pass the first stage get them.
         """
         quick = []
         slow = []
         for expression in self.rules.expressions:
-            if any(quantity.needs_corners for quantity in expression.quantities):
+            quantities = expression.quantities
+            if any(quantity.needs_corners or quantity.is_of_calendar for quantity in quantities):
                 slow.append(expression)
             else:
                 quick.append(expression)
@@ -166,10 +164,10 @@ class UserTests:
 def _prefilter_verdicts(expression: Expression, windows: WindowBatch) -> Array:
     """For each window, 1 if the expression holds, 0 if it does not, and NaN if it is undefined."""
     verdicts = expression(windows.column)
-    if expression.looks_back:
-        # A series has to start somewhere, so too few samples before a window are no failure.
-        is_at_start = np.asarray(windows.column(_COUNT_BEFORE)) < 2
-        verdicts = np.where(np.isnan(verdicts) & is_at_start, 0.0, verdicts)
+    for side in sides_of(expression.quantities):
+        # A series has to start and end somewhere, so too few samples there are no failure.
+        is_at_an_end = np.asarray(windows.column(Quantity("count", side=side))) < 2
+        verdicts = np.where(np.isnan(verdicts) & is_at_an_end, 0.0, verdicts)
     return verdicts
 
 

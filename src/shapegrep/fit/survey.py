@@ -230,7 +230,7 @@ def _with_plain_tests(query: Query) -> Query:
 
 
 def _is_plain(test: object) -> bool:
-    """Whether a test is an expression that names no other column and no unit of time."""
+    """Whether a test is an expression that names no other column and needs no times."""
     if not isinstance(test, str):
         return False
-    return not any(quantity.column or quantity.unit for quantity in quantities_in([test]))
+    return not any(quantity.column or quantity.needs_times for quantity in quantities_in([test]))

@@ -1,6 +1,6 @@
 """What a watch looks for, and how it starts the search of a series.
 
-There are two kinds: `PatternWatch` here, and the watch for anomalies in `discovery/`.
+There are three kinds: `PatternWatch` here, and the watches in `sequences/` and `discovery/`.
 """
 
 import math
@@ -23,6 +23,7 @@ from ..scoring.lengths import choose_axis, longest_of
 from ..scoring.plan import Plan
 from ..sources.axis import Axis
 from ..sources.stream_buffer import LiveSource
+from ..support.errors import ShapegrepError, count
 from ..support.pool import Pool
 from .scans import ChunkScan, EndScan
 from .selectors import DeadlineSelector, SettlingSelector
@@ -81,6 +82,22 @@ class Watch(Protocol):
 
     def wait(self) -> Length:
         """The longest wait after a match's end or, if none was given, the usual one."""
+
+
+class ChannelsOfFirstSample:
+    """The methods of a `Watch` that has no pattern to say which channels there are."""
+
+    def channels(self, first: Series | None) -> tuple[int | None, tuple[str, ...]]:
+        if first is None:
+            return None, ()
+        return first.columns.shape[1], first.names
+
+    def check_channels(self, block: Series, first: Series | None) -> None:
+        if first is not None and block.columns.shape[1] != first.columns.shape[1]:
+            raise ShapegrepError(
+                f"this push has {count(block.columns.shape[1], 'channel')}, and the first had "
+                f"{first.columns.shape[1]}: give the same in each, as (samples, channels)"
+            )
 
 
 class PatternWatch:

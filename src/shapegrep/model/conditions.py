@@ -16,7 +16,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..support.errors import ShapegrepError, quoted
-from .expressions import ANY_PART, BEFORE, BOOLEAN_QUANTITIES, Expression, Quantity, parse
+from .expressions import (
+    ANY_PART,
+    BOOLEAN_QUANTITIES,
+    CALENDAR_QUANTITIES,
+    SIDES,
+    Expression,
+    Quantity,
+    parse,
+)
 from .series import Series
 
 Prefilter: TypeAlias = str | Callable[[Series], Any]
@@ -24,7 +32,7 @@ Rule: TypeAlias = str | Callable[[Series, Series], Any]
 Prefilters: TypeAlias = Prefilter | Sequence[Prefilter] | None
 Rules: TypeAlias = Rule | Sequence[Rule] | None
 
-# An expression may ask for these quantities of a window, or of the stretch before it.
+# An expression may ask for these quantities of a window, or of the stretch on either side of it.
 QUANTITIES = (
     "var",
     "std",
@@ -40,12 +48,12 @@ QUANTITIES = (
     *BOOLEAN_QUANTITIES,
 )
 # A prefilter runs before a window is scored, and so knows only these names.
-_PREFILTER_NAMES = (*QUANTITIES, *(BEFORE + name for name in QUANTITIES))
+_PREFILTER_NAMES = (*QUANTITIES, *(f"{side}.{name}" for side in SIDES for name in QUANTITIES))
 # A rule knows these names, and also those of the pattern's corners.
-_RULE_NAMES = (*_PREFILTER_NAMES, "score", "rho")
+_RULE_NAMES = (*_PREFILTER_NAMES, "score", "rho", *CALENDAR_QUANTITIES)
 _QUANTITIES_HINT = (
-    f"{', '.join(QUANTITIES)}, and those of the stretch before or of a column, "
-    f"like {BEFORE}slope and Volume.mean"
+    f"{', '.join(QUANTITIES)}, and those of a stretch beside it or of a column, "
+    "like before.slope, after.max and Volume.mean"
 )
 
 
@@ -67,7 +75,7 @@ class Tests:
 
 def parse_prefilters(given: object, has_parts: bool = False) -> Tests:
     """Read the `prefilter` argument: None, one test or a list of tests."""
-    hint = f"a prefilter knows {_QUANTITIES_HINT}; PIPs and scores are for `rules`"
+    hint = f"a prefilter knows {_QUANTITIES_HINT}; hours, weekdays, PIPs and scores are for `rules`"
     names = [*_PREFILTER_NAMES, *part_names(has_parts)]
     return _parse_tests("prefilter", as_list(given), names, hint)
 
@@ -75,7 +83,10 @@ def parse_prefilters(given: object, has_parts: bool = False) -> Tests:
 def parse_rules(given: object, pips: int, has_parts: bool = False) -> Tests:
     """Read the `rules` argument, for a pattern that has `pips` corners."""
     names = [*_RULE_NAMES, *corner_names(pips), *part_names(has_parts)]
-    hint = f"a rule knows p0 to p{pips - 1}, t0 to t{pips - 1}, score, rho, {_QUANTITIES_HINT}"
+    hint = (
+        f"a rule knows p0 to p{pips - 1}, t0 to t{pips - 1}, score, rho, hour, weekday, "
+        f"{_QUANTITIES_HINT}"
+    )
     return _parse_tests("rules", as_list(given), names, hint)
 
 
@@ -133,6 +144,11 @@ def check_quantities(quantities: Iterable[Quantity], series: Series) -> None:
     for quantity in sorted(quantities, key=str):  # Sorted, so that the error is always the same.
         if quantity.column:
             series.column(quantity.column)  # This raises if there is no such column.
+        if quantity.is_of_calendar and not series.is_dated:
+            raise ShapegrepError(
+                f"a rule names {quoted(quantity.name)}, but the data has no dates: "
+                "give their column as `time`"
+            )
         if quantity.unit == "clock" and not (series.has_clock or series.time_unit):
             raise ShapegrepError(
                 f"a rule compares {quoted(quantity.name)} with clock time, but the data has no "

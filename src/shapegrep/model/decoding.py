@@ -8,7 +8,7 @@ This module loads Pydantic, so it is imported only when a pattern is loaded.
 """
 
 import math
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
@@ -17,19 +17,22 @@ from pydantic import BeforeValidator, Field, TypeAdapter
 
 from ..support.errors import ShapegrepError, listed, number_within, quoted
 from .durations import Length, LengthKind
+from .encoding import Savable
 from .learned_pattern import FEATURES_VERSION, Learned, Model
 from .match import Context, Memory
 from .methods import DTW, PIP
 from .pattern import MAX_EXAMPLES, MAX_PATTERNS, AnyOf, Sketch, sketch
+from .sequence import MAX_PARTS, SequencePattern
+from .sequence_parser import sequence_from_text
 from .series import Array, Series, rises
 from .validation import Entry, FieldError, must_be, read_with, refuse_unknown_keys
 
 
-def decode(document: dict[str, Any]) -> Learned | AnyOf:
+def decode(document: dict[str, Any]) -> Savable:
     """The pattern that a file holds, given all of its keys but the format and the version."""
     if "patterns" in document:
         return AnyOfEntry.checked(document).decode()
-    return PatternEntry.checked(document).decode()
+    return _entry_type(document).checked(document).decode()
 
 
 # Plain values
@@ -345,17 +348,33 @@ def _unless_features_differ(model: Any) -> Any:
 # Whole patterns
 
 
-class PatternEntry(Entry):
-    """One pattern. A file of version 1 may lack the keys that have defaults."""
+class SettingsEntry(Entry):
+    """The settings that a pattern and a sequence both have. A file of version 1 may lack `log`."""
 
-    method: Annotated[DTW | PIP, read_with(_read_method)]
     duration: Annotated[ListOf[SavedLength], BeforeValidator(_check_is_pair)] | None
     max_gap: SavedLength | None
     prefilter: Texts
     rules: Texts
     min_score: Score | None
-    cut: Score | None
     log: bool = False
+
+    def settings(self) -> dict[str, Any]:
+        """The attributes of the same names, in a `Learned` or a `SequencePattern`."""
+        return {
+            "duration": None if self.duration is None else tuple(self.duration),
+            "max_gap": self.max_gap,
+            "prefilter": tuple(self.prefilter),
+            "rules": tuple(self.rules),
+            "min_score": self.min_score,
+            "log": self.log,
+        }
+
+
+class PatternEntry(SettingsEntry):
+    """One pattern. A file of version 1 may lack the keys that have defaults."""
+
+    method: Annotated[DTW | PIP, read_with(_read_method)]
+    cut: Score | None
     like: Members
     unlike: Members
     rejected: ListOf[Index] = Field(default_factory=list)
@@ -377,15 +396,10 @@ class PatternEntry(Entry):
             unlike=tuple(_without_context(member) for member in self.unlike),
             surroundings=tuple(_in_context(member) for member in members),
             model=model,
-            duration=None if self.duration is None else (self.duration[0], self.duration[1]),
             method=self.method,
-            prefilter=tuple(self.prefilter),
-            rules=tuple(self.rules),
-            max_gap=self.max_gap,
-            min_score=self.min_score,
             cut=self.cut,
-            log=self.log,
             rejected=_example_numbers("rejected", self.rejected, len(self.unlike)),
+            **self.settings(),
         )
 
 
@@ -401,11 +415,51 @@ def _read_pattern(entry: Any) -> Learned:
     return PatternEntry.model_validate(entry).decode()
 
 
+class ShapeEntry(Entry):
+    """A part of a sequence that is a shape: its words in the sequence's text, and its pattern."""
+
+    what: str
+    pattern: Annotated[Learned, read_with(_read_pattern)]
+
+
+class SequenceEntry(SettingsEntry):
+    """A sequence. It holds the pattern of each of its shapes, and so needs no other file."""
+
+    sequence: str
+    description: str
+    shapes: Annotated[ListOf[ShapeEntry], _at_most(MAX_PARTS, "shapes")]
+
+    def decode(self) -> SequencePattern:
+        words = [shape.what for shape in self.shapes]
+        parsed = sequence_from_text(self.sequence, dict.fromkeys(words), built_in={})
+        needed = [parsed.parts[index].what for index in parsed.shapes]
+        if needed != words:
+            raise ShapegrepError(
+                f"shapes must have an entry for each of the sequence's shapes, in order: "
+                f"{listed(needed) or 'none'}"
+            )
+        patterns = [shape.pattern for shape in self.shapes]
+        return replace(
+            parsed,
+            shapes=dict(zip(parsed.shapes, patterns, strict=True)),
+            description=self.description,
+            **self.settings(),
+        )
+
+
+def _entry_type(entry: Any) -> type[PatternEntry | SequenceEntry]:
+    return SequenceEntry if isinstance(entry, dict) and "sequence" in entry else PatternEntry
+
+
+def _read_alternative(entry: Any) -> Learned | SequencePattern:
+    return _entry_type(entry).model_validate(entry).decode()
+
+
 class AnyOfEntry(Entry):
     """Several patterns, each under its name."""
 
     patterns: Annotated[
-        dict[str, Annotated[Learned, read_with(_read_pattern)]],
+        dict[str, Annotated[Learned | SequencePattern, read_with(_read_alternative)]],
         _at_most(MAX_PATTERNS, "patterns"),
     ]
 

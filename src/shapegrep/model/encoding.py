@@ -10,46 +10,81 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..support.errors import ShapegrepError
+from ..support.errors import ShapegrepError, quoted
 from .durations import Length
 from .learned_pattern import FEATURES_VERSION, Learned, Model
 from .match import Context, Memory
 from .pattern import AnyOf, Sketch
+from .sequence import SequencePattern
 from .series import Array
 
 JsonObject: TypeAlias = dict[str, Any]
+# A file holds a pattern of one of these kinds.
+Savable: TypeAlias = Learned | SequencePattern | AnyOf
 
 
-def encode(pattern: Learned | AnyOf) -> JsonObject:
+def encode(pattern: Savable) -> JsonObject:
     """All of a pattern's file but its format and version."""
     if isinstance(pattern, AnyOf):
-        members = {name: _encode_pattern(member) for name, member in pattern.patterns.items()}
+        members = {name: _encode_member(member) for name, member in pattern.patterns.items()}
         return {"patterns": members}
-    return _encode_pattern(pattern)
+    return _encode_member(pattern)
 
 
-def _encode_pattern(pattern: Learned) -> JsonObject:
+def _encode_member(pattern: object) -> JsonObject:
+    if isinstance(pattern, SequencePattern):
+        return _encode_sequence(pattern)
     if not isinstance(pattern, Learned):
         raise ShapegrepError("only learned patterns can be saved together: `learn` them first")
+    return _encode_learned(pattern)
+
+
+def _encode_settings(pattern: Learned | SequencePattern) -> JsonObject:
     if not all(isinstance(test, str) for test in pattern.prefilter + pattern.rules):
         raise ShapegrepError("a function cannot be saved: write its rule as an expression")
+    duration = None
+    if pattern.duration is not None:
+        duration = [_encode_length(length) for length in pattern.duration]
+    return {
+        "duration": duration,
+        "max_gap": None if pattern.max_gap is None else _encode_length(pattern.max_gap),
+        "prefilter": pattern.prefilter,
+        "rules": pattern.rules,
+        "min_score": pattern.min_score,
+    }
 
+
+def _encode_sequence(sequence: SequencePattern) -> JsonObject:
+    shapes = []
+    for index, shape in sequence.shapes.items():
+        what = sequence.parts[index].what
+        if isinstance(shape, Sketch):
+            shape = Learned((shape,))
+        if not isinstance(shape, Learned):
+            raise ShapegrepError(
+                f"the part {quoted(what)} is an example that has not been learned: "
+                "`learn` the sequence from its recording, and save that"
+            )
+        shapes.append({"what": what, "pattern": _encode_learned(shape)})
+    return {
+        "sequence": sequence.text,
+        "description": sequence.description,
+        **_encode_settings(sequence),
+        "log": sequence.log,
+        "shapes": shapes,
+    }
+
+
+def _encode_learned(pattern: Learned) -> JsonObject:
     members = pattern.like + pattern.unlike
     contexts = Context.all_of(members, pattern.surroundings)
     entries = [
         _encode_sketch(member) if isinstance(member, Sketch) else _encode_example(context)
         for member, context in zip(members, contexts, strict=True)
     ]
-    duration = None
-    if pattern.duration is not None:
-        duration = [_encode_length(length) for length in pattern.duration]
     return {
         "method": {"name": type(pattern.method).__name__.lower(), **asdict(pattern.method)},
-        "duration": duration,
-        "max_gap": None if pattern.max_gap is None else _encode_length(pattern.max_gap),
-        "prefilter": pattern.prefilter,
-        "rules": pattern.rules,
-        "min_score": pattern.min_score,
+        **_encode_settings(pattern),
         "cut": pattern.cut,
         "log": pattern.log,
         "like": entries[: len(pattern.like)],

@@ -7,7 +7,7 @@ grammar, and replaces each name by a `Quantity`. `operators.py` evaluates the co
 import ast
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -35,8 +35,12 @@ MAX_POWER = 10
 
 # These quantities are true or false. All others are numbers.
 BOOLEAN_QUANTITIES = ("rising", "falling")
-# This prefix names a quantity of the stretch before the window.
-BEFORE = "before."
+# These quantities are read off the calendar, at the window's main feature.
+CALENDAR_QUANTITIES = ("hour", "weekday")
+# These prefixes name a quantity of the stretch on one side of the window.
+BEFORE = "before"
+AFTER = "after"
+SIDES = (BEFORE, AFTER)
 
 # A prefix like "part2" names a quantity of one part of a sequence's match. It does so only where
 # `ANY_PART` is among the known names, since elsewhere a column may have that name.
@@ -52,14 +56,14 @@ class Quantity(NamedTuple):
     Attributes:
         name: A statistic like "mean", a corner's value or time like "p2" or "t2", or a score.
         column: The column that it is taken from, or None for the values that are searched.
-        is_before: Whether it is taken from the stretch before the window.
+        side: One of `SIDES` if it is taken from the stretch beside the window, or else None.
         part: Of a sequence's match, the part that it is taken from, counted from 1.
         unit: How it measures time: "clock", "rows", or None for the unit of the search's lengths.
     """
 
     name: str
     column: str | None = None
-    is_before: bool = False
+    side: str | None = None
     unit: str | None = None
     part: int | None = None
 
@@ -69,10 +73,25 @@ class Quantity(NamedTuple):
         return is_of_a_corner or self.name == "rho"
 
     @property
+    def is_of_calendar(self) -> bool:
+        return self.name in CALENDAR_QUANTITIES
+
+    @property
+    def needs_times(self) -> bool:
+        """Whether it needs the data's own times or rows, and not just positions on the axis."""
+        return self.unit is not None or self.is_of_calendar
+
+    @property
     def is_of_values(self) -> bool:
         """Whether the quantity differs from channel to channel."""
         is_corner_time = self.name[0] == "t"
-        return not is_corner_time and self.name not in ("duration", "count", "score", "rho")
+        is_of_window = self.name in ("duration", "count", "score", "rho")
+        return not (is_corner_time or is_of_window or self.is_of_calendar)
+
+
+def sides_of(quantities: Iterable[Quantity]) -> set[str]:
+    """The sides of a window on which some quantities need the stretch beside it."""
+    return {quantity.side for quantity in quantities if quantity.side}
 
 
 @dataclass(frozen=True)
@@ -87,11 +106,6 @@ class Expression:
         nodes = ast.walk(self.tree)
         leaves: list[Any] = [node.value for node in nodes if isinstance(node, ast.Constant)]
         return frozenset(leaf for leaf in leaves if isinstance(leaf, Quantity))
-
-    @property
-    def looks_back(self) -> bool:
-        """Whether the expression needs the stretch before a window."""
-        return any(quantity.is_before for quantity in self.quantities)
 
     def __call__(self, lookup: QuantityLookup) -> Array:
         """The expression's value for each window, given a way to look up their quantities."""
@@ -230,7 +244,7 @@ class _Checker:
             case ast.Tuple() if length := _pair_as_length(node):
                 return _Checked(ast.Constant(length.amount), is_boolean=False)
             case ast.Name() | ast.Attribute():
-                quantity: Any = self._quantity(_dotted_parts(node), unit)
+                quantity: Any = self._quantity(node, unit)
                 return _Checked(ast.Constant(quantity), quantity.name in BOOLEAN_QUANTITIES)
             case ast.BoolOp():
                 operands = [self.expect(operand, True, depth, unit) for operand in node.values]
@@ -260,12 +274,14 @@ class _Checker:
         """Check nodes that must each give a number."""
         return [self.expect(node, False, depth, unit) for node in nodes]
 
-    def _quantity(self, parts: list[str], unit: str | None) -> Quantity:
-        """The quantity that a name like `mean`, `before.mean` or `Volume.before.mean` means."""
-        *prefixes, name = parts
-        is_before = "before" in prefixes
-        if is_before:
-            prefixes.remove("before")
+    def _quantity(self, node: ast.expr, unit: str | None) -> Quantity:
+        """The quantity that a name like `mean`, `before.mean` or `Volume.after.mean` means."""
+        *prefixes, name = _dotted_parts(node)
+        # A word in quotes is always a column, even if that is named like a side.
+        unquoted = prefixes[1:] if _starts_in_quotes(node) else prefixes
+        side = next((prefix for prefix in unquoted if prefix in SIDES), None)
+        if side:
+            prefixes.remove(side)
         part = None
         numbered = _PART.fullmatch(prefixes[-1]) if prefixes else None
         if numbered and ANY_PART in self.names:
@@ -275,12 +291,12 @@ class _Checker:
             raise _GrammarError(_OUTSIDE_GRAMMAR)
         column = prefixes[0] if prefixes else None
 
-        full_name = BEFORE + name if is_before else name
+        full_name = f"{side}.{name}" if side else name
         if full_name not in self.names:
             close = suggestion(full_name, self.names)
             raise _GrammarError(f"uses the unknown name {quoted(full_name)}{close}: {self.hint}")
         measures_time = name in ("duration", "slope") or name[0] == "t"
-        return Quantity(name, column, is_before, unit if measures_time else None, part)
+        return Quantity(name, column, side, unit if measures_time else None, part)
 
 
 class _ConditionChecker(_Checker):
@@ -305,6 +321,10 @@ def _dotted_parts(node: ast.expr) -> list[str]:
         case ast.Name(id=first) | ast.Constant(value=str() as first):
             return [first, *attributes]
     raise _GrammarError(_OUTSIDE_GRAMMAR)
+
+
+def _starts_in_quotes(node: ast.expr) -> bool:
+    return any(isinstance(inner, ast.Constant) for inner in ast.walk(node))
 
 
 def _unit_of(comparison: ast.Compare) -> str | None:

@@ -13,9 +13,7 @@ from typing import Any
 
 from ..support.errors import ShapegrepError, quoted, whole_number
 from ..support.temporary import write_atomically
-from .encoding import encode
-from .learned_pattern import Learned
-from .pattern import AnyOf
+from .encoding import Savable, encode
 
 # Every saved pattern has this text under the key "format".
 FORMAT = "shapegrep pattern"
@@ -40,7 +38,7 @@ def is_saved(path: object) -> bool:
         return False  # The file is then read as a table, and that reader says what is wrong.
 
 
-def save(pattern: Learned | AnyOf, path: str | os.PathLike[str]) -> None:
+def save(pattern: Savable, path: str | os.PathLike[str]) -> None:
     """Write a pattern to a file. An earlier file of that name stays whole unless this succeeds."""
     content = as_json(pattern)
     try:
@@ -49,7 +47,7 @@ def save(pattern: Learned | AnyOf, path: str | os.PathLike[str]) -> None:
         raise ShapegrepError(f"cannot write {quoted(os.fspath(path))}: {error.strerror}") from None
 
 
-def as_json(pattern: Learned | AnyOf) -> bytes:
+def as_json(pattern: Savable) -> bytes:
     """The content of a pattern's file. Each top-level key has its own line, for easy editing."""
     document = {"format": FORMAT, "version": FORMAT_VERSION, **encode(pattern)}
     lines = [
@@ -86,7 +84,7 @@ def _may_be_replaced(file: Path) -> bool:
         return False
 
 
-def load_pattern(path: str | os.PathLike[str]) -> Learned | AnyOf:
+def load_pattern(path: str | os.PathLike[str]) -> Savable:
     """Read a saved pattern. Nothing in the file is run.
 
     `search` and `Watcher` also take the file's path as their pattern, so this is needed only to
@@ -96,7 +94,7 @@ def load_pattern(path: str | os.PathLike[str]) -> Learned | AnyOf:
         path: A file that was written by a pattern's `save` or by `shapegrep learn`.
 
     Returns:
-        A `Learned` pattern or, if the file holds several, an `AnyOf` of them.
+        A `Learned` pattern, a sequence or, if the file holds several, an `AnyOf` of them.
 
     Raises:
         ShapegrepError: The file is unreadable, damaged, over 256 MB or from a later release.

@@ -1,7 +1,8 @@
 """A sequence: several patterns, phases or conditions that follow each other."""
 
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from .durations import Length
@@ -12,6 +13,8 @@ RISE = "rise"
 FALL = "fall"
 FLAT = "flat"
 PHASES = (RISE, FALL, FLAT)
+# A sequence may have this many parts, which bounds the work of a search.
+MAX_PARTS = 16
 
 
 @dataclass(frozen=True)
@@ -52,22 +55,56 @@ class SequencePattern:
     Attributes:
         text: The sequence as it was written.
         parts: Its parts, in order.
-        patterns: The pattern that each of the user's own words stands for.
+        shapes: The pattern of each part that is neither a phase nor a condition, by its index.
+        duration: The shortest and the longest whole match, if they are limited.
+        prefilter, rules: The tests that a whole match must pass, besides those of its search.
+        max_gap: The longest gap that a part may span, if it was given.
+        min_score: The lowest score that a search keeps, unless it gives its own.
+        log: Whether it compares logarithms.
+        description: What a catalogue says of it.
+
+    Example:
+        >>> import shapegrep as sg
+        >>> [part.what for part in sg.sequence("rise then flat for 10min..8h then fall").parts]
+        ['rise', 'flat', 'fall']
     """
 
     text: str
     parts: tuple[Part, ...]
-    patterns: Mapping[str, Any] = field(default_factory=dict)
+    shapes: Mapping[int, Any]
+    duration: tuple[Length, Length] | None = None
+    prefilter: tuple[object, ...] = ()
+    rules: tuple[object, ...] = ()
+    max_gap: Length | None = None
+    min_score: float | None = None
+    log: bool = False
+    description: str = ""
 
     def __repr__(self) -> str:
         return f"<Sequence: {self.text}>"
 
-    def is_phase(self, part: Part) -> bool:
-        """Whether a part is a rise, a fall or flat. The user's own words come before those."""
-        return part.what in PHASES and part.what not in self.patterns
+    @property
+    def corner_count(self) -> int:
+        """How many corners a rule may name: both ends of each part that every match has."""
+        present = [part for part in self.parts if not part.is_absent]
+        fewest_parts = sum(part.counts[0] if part.counts else 1 for part in present)
+        return 2 * min(fewest_parts, MAX_PARTS)
 
-    def pattern_of(self, part: Part) -> Any:
-        """What a search would take as the pattern of a part. None for a phase or a condition."""
-        if part.condition is not None or self.is_phase(part):
-            return None
-        return self.patterns.get(part.what, part.what)
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the sequence, with the patterns of all its parts, as one file of JSON.
+
+        Args:
+            path: Where to write it. An existing file is replaced only if it holds a pattern.
+
+        Raises:
+            ShapegrepError: A part is a span or an example, and has not been through `learn`.
+
+        Example:
+            >>> import shapegrep as sg
+            >>> sg.sequence("spike then no spike within 1h").save("lone-spike.shape")
+            >>> sg.load_pattern("lone-spike.shape")
+            <Sequence: spike then no spike within 1h>
+        """
+        from .saving import save
+
+        save(self, path)

@@ -11,20 +11,19 @@ is never a keyword. The clauses of a part may come in any order.
 import math
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..support.errors import ShapegrepError, quoted, suggestion
 from .durations import parse_durations, parse_wait
 from .expressions import parse_condition
-from .pattern import SKETCH_TEXT
-from .sequence import FLAT, PHASES, Part
+from .pattern import SKETCH_TEXT, Sketch, sketch_from_text
+from .sequence import FLAT, MAX_PARTS, PHASES, Part, SequencePattern
 
-# A sequence may have this many characters and this many parts, which bounds the work of a search.
+# A sequence may have this many characters, which bounds the parser's work.
 MAX_CHARACTERS = 2000
-MAX_PARTS = 16
 
 KEYWORDS = ("then", "no", "in", "for", "times", "within")
 _CLAUSE_STARTS = ("in", "for", "within")
@@ -82,6 +81,28 @@ def _is_span_of_a_key(text: str) -> bool:
     key, _, span = text.lower().partition(":")
     has_clauses = "then" in key.split() or any(word in KEYWORDS for word in span.split())
     return bool(_SPAN.search(span)) and not has_clauses
+
+
+def sequence_from_text(
+    text: str, own: Mapping[str, Any], built_in: Mapping[str, Sketch]
+) -> SequencePattern:
+    """A sequence with the pattern that each of its words stands for.
+
+    The user's `own` words come before the phases, and those before the `built_in` names. A span or
+    a path stays text.
+    """
+    parts = parse_sequence(text, [*own, *built_in])
+    shapes = {}
+    for index, part in enumerate(parts):
+        if part.what in own:
+            shapes[index] = own[part.what]
+        elif part.condition is not None or part.what in PHASES:
+            continue
+        elif SKETCH_TEXT.fullmatch(part.what):
+            shapes[index] = sketch_from_text(part.what)
+        else:
+            shapes[index] = built_in.get(part.what, part.what)
+    return SequencePattern(text, parts, shapes)
 
 
 def parse_sequence(text: str, names: Collection[str]) -> tuple[Part, ...]:
@@ -190,6 +211,8 @@ def _what(words: list[_Word], names: Collection[str]) -> Part:
         with _blaming(first):
             return Part(first.text, condition=parse_condition(first.text))
     text = _joined(words)
+    if text in known:  # A saved sequence knows its parts by their text, which may have spaces.
+        return Part(text)
     is_file = os.path.exists(os.path.expanduser(text))
     if is_file or SKETCH_TEXT.fullmatch(text) or _SPAN.search(text):
         return Part(text)

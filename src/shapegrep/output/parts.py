@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..model.match import Match, MatchList
-from ..model.sequence_parser import MAX_PARTS
+from ..model.sequence import MAX_PARTS
 
 
 def part_columns(matches: MatchList) -> dict[str, list[Any]]:

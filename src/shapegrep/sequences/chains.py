@@ -7,7 +7,7 @@ the order in which they became known, so a stream never changes a link that it h
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from ..model.series import Array
 from ..support.rounding import JITTER
 from .events import UNKNOWN_SAMPLE, joined_events, lengths_of
 from .finders import Finders
-from .plan import Kind, SequencePlan, Step
+from .plan import Kind, SequencePlan, ShapeQuery, Step
 
 # Two moves are comparable if the lesser has this share of the other's height. Only comparable
 # moves follow each other, and only they end a flat stretch: anything less is a wobble.
@@ -113,13 +113,18 @@ class Linker:
     """Makes the chains of one sequence from the events that have been found so far."""
 
     def __init__(
-        self, plan: SequencePlan, finders: Finders, shapes: Mapping[int, Array], moment: Moment
+        self,
+        plan: SequencePlan,
+        finders: Finders,
+        shapes: Mapping[ShapeQuery, Array],
+        moment: Moment,
     ) -> None:
-        """By step, `shapes` has the events of each shape."""
+        """`shapes` has the events of each shape."""
         self._steps = plan.steps
         self._present = plan.present
         self._finders = finders
-        self._shapes = shapes
+        self._shapes = {index: shapes[shape] for index, shape in plan.query.shapes.items()}
+        self._rules_look_ahead = plan.rules_look_ahead
         self._moment = moment
         self._repeats: dict[int, Array] = {}
 
@@ -139,7 +144,16 @@ class Linker:
         for index, step in enumerate(self._steps):
             if step.part.is_absent:
                 chains = self._without(chains, index)
+        if self._rules_look_ahead and not self._moment.has_hindsight:
+            chains = self._known_after_own_length(chains)
         return chains.take(chains.known <= self._moment.now)
+
+    def _known_after_own_length(self, chains: Chains) -> Chains:
+        """The chains, each of which waits for the stretch after it that its rules will look at."""
+        ends = np.max([events["end"] + events["slack"] for events in chains.links.values()], axis=0)
+        lengths = ends - chains.heads["start"]
+        known = np.maximum(chains.known, self._at_the_latest(ends + lengths))
+        return replace(chains, known=known)
 
     # The events of one step
 

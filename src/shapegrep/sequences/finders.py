@@ -51,12 +51,14 @@ class Finder(ABC):
     Attributes:
         column: The column that it is fitted on. None is the values that are searched.
         needs_fit: Whether it has anything to learn from the data.
+        found_count: How many events it has found in all, with those that it has forgotten.
     """
 
     needs_fit = True
 
     def __init__(self, column: str | None, log: bool) -> None:
         self.column = column
+        self.found_count = 0
         self._log = log
         self._tables = [NO_EVENTS]
 
@@ -100,6 +102,7 @@ class Finder(ABC):
             events["count"] = 1
             self._describe(events)
             self._tables.append(events)
+            self.found_count += len(events)
 
     @abstractmethod
     def _describe(self, events: Array) -> None:
@@ -200,12 +203,12 @@ class ConditionFinder(RunFinder):
 
     needs_fit = False
 
-    def fit(self, source: Source, is_stream: bool) -> None:
-        """A condition is in the data's own units, so there is nothing to learn."""
-
     def __init__(self, step: Step, gap: tuple[float, float], condition: Expression) -> None:
         super().__init__(step, gap, log=False)
         self._condition = condition
+
+    def fit(self, source: Source, is_stream: bool) -> None:
+        """A condition is in the data's own units, so there is nothing to learn."""
 
     def _values_and_verdicts(self, piece: Series) -> tuple[Array, Array]:
         given = piece.as_given()

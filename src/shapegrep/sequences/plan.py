@@ -1,14 +1,16 @@
 """What the search for a sequence asks for, and the steps that follow from it on one axis."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from ..engine.user_tests import UserTests
 from ..model.conditions import check_quantities
 from ..model.durations import Duration, Length
-from ..model.pattern import NEAR_OWN_LENGTH
+from ..model.expressions import AFTER
+from ..model.learned_pattern import Learned
+from ..model.pattern import NEAR_OWN_LENGTH, Sketch
 from ..model.query import BRIDGED_GAP, QuerySet
 from ..model.sequence import FALL, FLAT, Part
 from ..model.series import Series
@@ -22,6 +24,22 @@ from ..support.rounding import JITTER
 SHORTEST_LONE_FLAT = 15.0
 
 
+@dataclass(frozen=True, eq=False)
+class ShapeQuery:
+    """The search for one shape. The parts of a sequence that seek the same shape share one.
+
+    Attributes:
+        examples: The shape's sketch or examples, as they were given.
+        column: The column that it is sought in. None is the values that are searched.
+        sketch_with_rests: Its sketch, if only the core of that is to count as the event.
+    """
+
+    examples: Learned
+    queries: QuerySet
+    column: str | None = None
+    sketch_with_rests: Sketch | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class SequenceQuery:
     """The checked arguments of the search for one sequence.
@@ -32,18 +50,26 @@ class SequenceQuery:
 
     name: str | None  # Its name among several patterns.
     parts: tuple[Part, ...]
-    shapes: Mapping[int, QuerySet]  # The queries of each part that is a shape, by its index.
+    shapes: Mapping[int, ShapeQuery]  # The search for each part that is a shape, by its index.
     tests: UserTests
     min_score: float  # What a phase, or a flat stretch, must score.
     lengths: tuple[Length, Length] | None  # The shortest and the longest whole match.
-    max_gap: Duration | None
+    max_gap: Duration | Length | None
     log: bool
     is_plain: bool = False
 
+    @property
+    def distinct_shapes(self) -> list[ShapeQuery]:
+        return list(dict.fromkeys(self.shapes.values()))
+
+    def with_shape_queries(self, change: Callable[[ShapeQuery], QuerySet]) -> "SequenceQuery":
+        """The same sequence, with other queries for each of its distinct shapes."""
+        changed = {shape: replace(shape, queries=change(shape)) for shape in self.distinct_shapes}
+        return replace(self, shapes={index: changed[shape] for index, shape in self.shapes.items()})
+
     def without_delay(self) -> "SequenceQuery":
         """The search that goes with the query of a watch."""
-        shapes = {index: shape.with_fields(delay=None) for index, shape in self.shapes.items()}
-        return replace(self, shapes=shapes)
+        return self.with_shape_queries(lambda shape: shape.queries.with_fields(delay=None))
 
     def check(self, head: Series) -> None:
         """Raise unless a series has the columns and the times that the sequence needs."""
@@ -73,6 +99,11 @@ class SequenceQuery:
             message = str(error).replace("`for`", "'for'").replace("`within`", "'within'")
             raise ShapegrepError(f"in the sequence, {message}") from None
         return kinds
+
+
+def shapes_of(queries: Sequence[SequenceQuery]) -> list[ShapeQuery]:
+    """Each shape that some sequences seek, once."""
+    return [shape for query in queries for shape in query.distinct_shapes]
 
 
 def goes_by_time(queries: Sequence[SequenceQuery], head: Series) -> bool:
@@ -161,6 +192,11 @@ class SequencePlan:
             repeats = step.part.counts[0] if step.part.counts else 1
             total += repeats * (length + (step.within or 0))
         return total
+
+    @property
+    def rules_look_ahead(self) -> bool:
+        """Whether a test asks about the stretch after a match."""
+        return AFTER in self.query.tests.sides
 
     @property
     def present(self) -> list[int]:

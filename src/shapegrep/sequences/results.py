@@ -18,8 +18,8 @@ from .chains import Chains
 from .columns import in_column
 from .parts import Parts
 from .pieces import Piece, pieces_of
-from .plan import Kind, SequencePlan
-from .shapes import core_outline, sketch_with_rests
+from .plan import Kind, SequencePlan, ShapeQuery
+from .shapes import core_outline
 
 
 class MatchMaker:
@@ -29,26 +29,27 @@ class MatchMaker:
         self,
         plan: SequencePlan,
         key: str | None,
-        shapes: Mapping[int, Mapping[int, Match] | Sequence[Match]],
+        shapes: Mapping[ShapeQuery, Mapping[int, Match] | Sequence[Match]],
     ) -> None:
-        """By step, `shapes` has the matches that a shape's events point to with their `index`."""
-        self._plan = plan
+        """`shapes` has the matches that each shape's events point to with their `index`."""
+        self.plan = plan
         self._key = key
-        self._shapes = shapes
+        self._shapes = {index: shapes[shape] for index, shape in plan.query.shapes.items()}
 
     def matches(self, source: Source, chains: Chains, first: int = 0) -> list[Match]:
         """A match for each chain. The source starts at the sample that has the number `first`."""
-        query = self._plan.query
+        query = self.plan.query
         if query.is_plain:
             found = [self._shapes[0][index] for index in chains.heads["index"].tolist()]
             return [replace(match, pattern=query.name, key=self._key) for match in found]
         by_index: dict[int, Match] = {}
         for piece in pieces_of(source, chains, first):
-            matches = self._matches_in(piece, chains.take(piece.indices))
+            matches = self.matches_in(piece, chains.take(piece.indices))
             by_index.update(zip(piece.indices.tolist(), matches, strict=True))
         return [by_index[index] for index in range(len(chains))]
 
-    def _matches_in(self, piece: Piece, chains: Chains) -> list[Match]:
+    def matches_in(self, piece: Piece, chains: Chains) -> list[Match]:
+        """A match for each of some chains that a piece holds."""
         parts = Parts.of(chains)
         part_matches: list[Match | None] = [None] * len(parts.steps)
         for step in chains.links:
@@ -59,12 +60,12 @@ class MatchMaker:
         return list(
             make_matches(
                 piece.series,
-                self._no_outline(piece),
+                self.no_outline(piece),
                 chains.firsts - piece.first,
                 chains.lasts - piece.first,
                 score=chains.scores.round(SCORE_DECIMALS).tolist(),
                 key=repeat(self._key),
-                pattern=repeat(self._plan.query.name),
+                pattern=repeat(self.plan.query.name),
                 parts=[
                     tuple(part_matches[low:high]) for low, high in pairwise(parts.bounds.tolist())
                 ],
@@ -72,7 +73,7 @@ class MatchMaker:
         )
 
     def _part_matches(self, piece: Piece, index: int, events: Array) -> Iterator[Match]:
-        step = self._plan.steps[index]
+        step = self.plan.steps[index]
         return make_matches(
             in_column(piece.series, step.column, log=False),
             self._outline_of(piece, index, events),
@@ -84,17 +85,17 @@ class MatchMaker:
         )
 
     def _outline_of(self, piece: Piece, index: int, events: Array) -> Outline:
-        step = self._plan.steps[index]
+        step = self.plan.steps[index]
         if step.kind is Kind.SHAPE:
             whole = self._shapes[index][int(events["index"][0])].outline
-            return core_outline(whole, sketch_with_rests(self._plan.query.shapes[index]))
-        outline = self._no_outline(piece)
+            return core_outline(whole, self.plan.query.shapes[index].sketch_with_rests)
+        outline = self.no_outline(piece)
         if step.kind is Kind.MOVE:
             line = PatternLine(np.array([0.0, 1.0]), np.array([[0.0], [step.sign]]), is_sketch=True)
             return replace(outline, lines=(line,))
         return outline
 
-    def _no_outline(self, piece: Piece) -> Outline:
+    def no_outline(self, piece: Piece) -> Outline:
         """The outline of a match that is no one shape."""
         by_time = piece.source.axis.is_clock
-        return Outline((), "z", by_time, DTW.warp, corner_finder, log=self._plan.query.log)
+        return Outline((), "z", by_time, DTW.warp, corner_finder, log=self.plan.query.log)

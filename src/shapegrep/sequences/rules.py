@@ -1,14 +1,16 @@
 """Applies a user's prefilters and rules to chains. A rule may name their parts, as `part2.mean`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
-from ..engine.quantities import RangeStatistics, WindowBatch
+from ..engine.quantities import RangeStatistics, WindowBatch, on_calendar
 from ..engine.tracks import Tracks
 from ..model.conditions import Tally
 from ..model.expressions import Quantity
+from ..model.match import Match
 from ..model.operators import Interval
 from ..model.series import Array, Series
 from ..scoring.dtw import never_cancelled
@@ -17,10 +19,12 @@ from .chains import Chains
 from .parts import Parts
 from .pieces import Piece
 from .plan import SequencePlan
+from .results import MatchMaker
 
 
-def passes_tests(plan: SequencePlan, chains: Chains, piece: Piece, tally: Tally) -> Array:
+def passes_tests(maker: MatchMaker, chains: Chains, piece: Piece, tally: Tally) -> Array:
     """Which of some chains pass the user's tests."""
+    plan = maker.plan
     axis = piece.source.axis
     positions = partial(axis.positions, slice(None))
     tracks = Tracks(piece.source, 0, axis.size, positions, axis.step, plan.query.log)
@@ -36,12 +40,14 @@ def passes_tests(plan: SequencePlan, chains: Chains, piece: Piece, tally: Tally)
     windows = _ChainBatch(
         tracks,
         find_corners=_no_corners,
+        outline=maker.no_outline(piece),
         firsts=firsts[indices],
         lasts=lasts[indices],
         scores=chains.scores[indices],
         indices=indices,
         plan=plan,
         parts=parts,
+        make_matches=lambda chosen: maker.matches_in(piece, chains.take(chosen)),
     )
     passed = plan.query.tests.apply(windows, tally, never_cancelled())
     passes = np.zeros(len(chains), bool)
@@ -59,6 +65,7 @@ class _ChainBatch(WindowBatch):
 
     plan: SequencePlan = field(kw_only=True)
     parts: Parts = field(kw_only=True)
+    make_matches: Callable[[Array], list[Match]] = field(kw_only=True)  # It takes `indices`.
 
     @property
     def corner_fit(self) -> PipFit:
@@ -75,6 +82,8 @@ class _ChainBatch(WindowBatch):
         return self._series_at(self._corners_of(index))
 
     def column(self, quantity: Quantity, as_logs: bool = False) -> Array | Interval:
+        if quantity.is_of_calendar:
+            return self._calendar_of_part(quantity.name, quantity.part or 1)
         if quantity.part is None:
             return super().column(quantity, as_logs)
         assert self.indices is not None
@@ -91,6 +100,16 @@ class _ChainBatch(WindowBatch):
             track = self.tracks.track(column, quantity.unit, as_logs)
             statistics = RangeStatistics(track, of_step["first"].copy(), of_step["last"].copy())
             result[is_of_step] = statistics.column(quantity.name)
+        return result
+
+    def _calendar_of_part(self, name: str, number: int) -> Array:
+        """The hour or the weekday of the main feature of each chain's part with that number."""
+        assert self.indices is not None
+        result = np.full(len(self), np.nan)
+        for index, match in enumerate(self.make_matches(self.indices)):
+            if number <= len(match.parts):
+                part = match.parts[number - 1]
+                result[index] = on_calendar(name, part.window, part.at_sample)
         return result
 
     def _corners_of(self, index: int) -> Array:

@@ -16,6 +16,7 @@ from .events import UNKNOWN_SAMPLE, lengths_of
 from .finders import as_samples
 from .pieces import Piece, pieces_of
 from .plan import Kind, SequencePlan, Step
+from .results import MatchMaker
 from .rules import passes_tests
 
 # A phase loses this times the square of its misfit. The variance of a straight move is a twelfth of
@@ -23,11 +24,12 @@ from .rules import passes_tests
 MISFIT_WEIGHT = 6.0
 
 
-def checked(plan: SequencePlan, chains: Chains, source: Source, first: int, tally: Tally) -> Chains:
+def checked(maker: MatchMaker, chains: Chains, source: Source, first: int, tally: Tally) -> Chains:
     """The chains that have their phases, lengths and tests, with their final ends and scores.
 
     The source starts at the sample that has the number `first`.
     """
+    plan = maker.plan
     _find_unknown_samples(chains, source, first)
     chains = chains.take(chains.firsts >= first)
     has_phases = any(_is_phase(plan.steps[index]) for index in plan.present)
@@ -41,7 +43,7 @@ def checked(plan: SequencePlan, chains: Chains, source: Source, first: int, tall
             if has_phases:
                 held = held.take(_score_phases(plan, held, piece))
             if tests and len(held):
-                held = held.take(passes_tests(plan, held, piece, tally))
+                held = held.take(passes_tests(maker, held, piece, tally))
             kept.append(held)
         chains = Chains.joined(kept)
     ends = np.max([events["end"] for events in chains.links.values()], axis=0)

@@ -26,10 +26,10 @@ from ..support.rounding import SCORE_DECIMALS
 from .chains import Chains, Linker, Moment
 from .columns import source_of_column
 from .finders import Finders
-from .plan import SequencePlan, SequenceQuery, goes_by_time
+from .plan import SequencePlan, SequenceQuery, ShapeQuery, goes_by_time, shapes_of
 from .results import MatchMaker
 from .scoring import checked
-from .shapes import shape_events, sketch_with_rests
+from .shapes import shape_events
 
 # A series on disk is read in pieces of this many rows.
 PIECE_ROWS = 1 << 22
@@ -59,15 +59,13 @@ class SequenceSearch:
 
     @property
     def has_functions(self) -> bool:
-        return any(
-            query.tests.has_functions or any(shape.has_functions for shape in query.shapes.values())
-            for query in self.queries
-        )
+        in_shapes = any(shape.queries.has_functions for shape in shapes_of(self.queries))
+        return in_shapes or any(query.tests.has_functions for query in self.queries)
 
     @property
     def min_score(self) -> float:
         """The lowest score that any of its matches can have."""
-        scores = [shape.min_score for query in self.queries for shape in query.shapes.values()]
+        scores = [shape.queries.min_score for shape in shapes_of(self.queries)]
         for query in self.queries:
             if len(query.shapes) < len(query.parts):
                 scores.append(query.min_score)
@@ -81,7 +79,7 @@ class SequenceSearch:
         for place, (key, source) in enumerate(members):
             done = share_of_shapes + (1 - share_of_shapes) * place / len(members)
             search = _SeriesSearch(self, key, source)
-            of_series = {step: found[place] for step, found in shapes.items()}
+            of_series = {shape: found[place] for shape, found in shapes.items()}
             report_series = part_of(report, done, (1 - share_of_shapes) / len(members))
             matches = search.matches(of_series, wanted, ranking.tally, report_series)
             found = Ranking(searched=1, why_nothing=search.why_nothing)
@@ -106,29 +104,18 @@ class SequenceSearch:
 
     def _shapes(
         self, members: list[Member], pool: Pool, report: Report, ranking: Ranking
-    ) -> dict[tuple[int, int], list[_Occurrences]]:
-        """The occurrences of each shape in each series, by its query's index and then its own."""
-        shapes = [
-            (query_index, index, queries)
-            for query_index, query in enumerate(self.queries)
-            for index, queries in query.shapes.items()
-        ]
+    ) -> dict[ShapeQuery, list[_Occurrences]]:
+        """The occurrences of each shape in each series."""
+        shapes = shapes_of(self.queries)
+        share = 1 / (len(shapes) + 1)
+        log = self.queries[0].log
         found = {}
-        # A shape that occurs twice in a sequence has the same queries, and is sought only once.
-        by_identity: dict[int, list[_Occurrences]] = {}
-        for done, (query_index, index, queries) in enumerate(shapes):
-            if id(queries) not in by_identity:
-                query = self.queries[query_index]
-                column = query.parts[index].column
-                in_column = [
-                    (key, source_of_column(source, column, query.log)) for key, source in members
-                ]
-                share = 1 / (len(shapes) + 1)
-                report_shape = part_of(report, done * share, share)
-                by_identity[id(queries)] = _occurrences(
-                    queries, in_column, pool, report_shape, ranking
-                )
-            found[query_index, index] = by_identity[id(queries)]
+        for done, shape in enumerate(shapes):
+            in_column = [
+                (key, source_of_column(source, shape.column, log)) for key, source in members
+            ]
+            report_shape = part_of(report, done * share, share)
+            found[shape] = _occurrences(shape.queries, in_column, pool, report_shape, ranking)
         return found
 
 
@@ -162,34 +149,32 @@ class _SeriesSearch:
 
     def matches(
         self,
-        shapes: Mapping[tuple[int, int], _Occurrences],
+        shapes: Mapping[ShapeQuery, _Occurrences],
         wanted: Wanted,
         tally: Tally,
         report: Report,
     ) -> list[tuple[int, Match]]:
         """The best disjoint matches, each after its first sample."""
-        shape_tables = {}
-        for (query_index, index), found in shapes.items():
-            query = self._search.queries[query_index]
-            sketch = None if query.is_plain else sketch_with_rests(query.shapes[index])
-            shape_tables[query_index, index] = shape_events(found.matches, found.firsts, sketch)
+        shape_tables = {
+            shape: shape_events(found.matches, found.firsts, shape.sketch_with_rests)
+            for shape, found in shapes.items()
+        }
         finders = self._read_through(list(shape_tables.values()), report)
+        shape_matches = {shape: found.matches for shape, found in shapes.items()}
+        makers = [MatchMaker(plan, self._key, shape_matches) for plan in self._plans]
 
         chains_of_plans = []
-        for query_index, plan in enumerate(self._plans):
-            events = {index: shape_tables[query_index, index] for index in plan.query.shapes}
-            linker = Linker(plan, finders, events, Moment(self._source.axis.extent))
+        for maker in makers:
+            linker = Linker(maker.plan, finders, shape_tables, Moment(self._source.axis.extent))
             linked = linker.chains()
-            chains = self._near_the_end(checked(plan, linked, self._source, 0, tally))
+            chains = self._near_the_end(checked(maker, linked, self._source, 0, tally))
             chains_of_plans.append(chains)
-            if not len(chains):
-                self.why_nothing = self.why_nothing or _why_nothing(plan, linker, len(linked))
+            if not len(chains) and not self.why_nothing:
+                self.why_nothing = _why_nothing(maker.plan, linker, len(linked))
 
         matches: list[tuple[int, Match]] = []
-        for query_index, chains in enumerate(_selected(chains_of_plans, wanted)):
-            plan = self._plans[query_index]
-            of_plan = {index: shapes[query_index, index].matches for index in plan.query.shapes}
-            made = MatchMaker(plan, self._key, of_plan).matches(self._source, chains)
+        for maker, chains in zip(makers, _selected(chains_of_plans, wanted), strict=True):
+            made = maker.matches(self._source, chains)
             matches += zip(chains.firsts.tolist(), made, strict=True)
         return matches
 

@@ -13,32 +13,41 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..live.watches import LiveSearch, PatternWatch
+from ..live.watches import ChannelsOfFirstSample, LiveSearch, PatternWatch
 from ..model.conditions import Tally
 from ..model.durations import Length
 from ..model.match import Match
 from ..model.series import Array, Series, joined_series
 from ..sources.axis import Axis
 from ..sources.stream_buffer import History, LiveSource
-from ..support.errors import ShapegrepError, count
 from ..support.pool import Pool
-from .chains import Linker, Moment
+from .chains import Chains, Linker, Moment
 from .columns import in_column
 from .events import NO_EVENTS, joined_events
 from .finders import Finder, Finders
-from .plan import Kind, SequencePlan, SequenceQuery, goes_by_time, length_in_steps
+from .plan import (
+    Kind,
+    SequencePlan,
+    SequenceQuery,
+    ShapeQuery,
+    goes_by_time,
+    length_in_steps,
+    shapes_of,
+)
 from .results import MatchMaker
 from .scoring import checked
-from .shapes import shape_events, sketch_with_rests
+from .shapes import shape_events
 
 # A watch remembers this many steps besides the lengths that its sequence gives, which bounds its
 # memory where a part may have any length.
 MEMORY_STEPS = 1 << 16
 # Samples wait to be joined to those that are held until there are this many pushes of them.
 _MOST_LOOSE_BLOCKS = 1024
+# A push of more rows than this is joined at once, since the copy then costs little beside it.
+_MOST_LOOSE_ROWS = 1024
 
 
-class SequenceWatch:
+class SequenceWatch(ChannelsOfFirstSample):
     """The `Watch` for some sequences that compete. That protocol documents its methods.
 
     With a `delay`, a last part that has no longest length ends as soon as it is long enough.
@@ -48,29 +57,17 @@ class SequenceWatch:
         self.queries = queries
         self.delay = delay
         self.log = queries[0].log
-        self.shape_watches = {
-            id(shape): PatternWatch(shape) for query in queries for shape in query.shapes.values()
-        }
-
-    def channels(self, first: Series | None) -> tuple[int | None, tuple[str, ...]]:
-        return (None, ()) if first is None else (first.columns.shape[1], first.names)
-
-    def check_channels(self, block: Series, first: Series | None) -> None:
-        if first is not None and block.columns.shape[1] != first.columns.shape[1]:
-            raise ShapegrepError(
-                f"this push has {count(block.columns.shape[1], 'channel')}, and the first had "
-                f"{first.columns.shape[1]}: give the same in each, as (samples, channels)"
-            )
+        self.shape_watches = {shape: PatternWatch(shape.queries) for shape in shapes_of(queries)}
 
     def check_times(self, first: Series) -> None:
         if self.delay and self.delay.amount:
             self.delay.is_time("delay", first)
         for query in self.queries:
             query.check(first)
-            for index, shape in query.shapes.items():
-                column = in_column(first, query.parts[index].column, log=False)
-                self.shape_watches[id(shape)].check_channels(column, None)
-                self.shape_watches[id(shape)].check_times(column)
+        for shape, watch in self.shape_watches.items():
+            column = in_column(first, shape.column, log=False)
+            watch.check_channels(column, None)
+            watch.check_times(column)
 
     def goes_by_time(self, first: Series) -> bool:
         return goes_by_time(self.queries, first)
@@ -87,25 +84,26 @@ class _ShapeStream:
 
     Attributes:
         matches: By the `index` of each event that is still held, its match.
+        found_count: How many events it has found in all.
     """
 
-    def __init__(
-        self, watch: PatternWatch, column: str | None, is_plain: bool, first: Series, axis: Axis
-    ) -> None:
+    def __init__(self, shape: ShapeQuery, watch: PatternWatch, start: Series, axis: Axis) -> None:
         self.events = NO_EVENTS
         self.matches: dict[int, Match] = {}
-        self._column = column
+        self._column = shape.column
         self._log = watch.log
-        self._sketch = None if is_plain else sketch_with_rests(watch.queries)
-        self._count = 0
-        first = in_column(first, column, watch.log)
+        self._sketch = shape.sketch_with_rests
+        self.found_count = 0
+        start = in_column(start, shape.column, watch.log)
         # A shape may count rows, though the rest of its sequence goes by time.
-        self._counts_rows = axis.is_clock and not watch.goes_by_time(first)
-        self.search = watch.start(first, Axis(axis.size) if self._counts_rows else axis, Pool(1))
+        self._counts_rows = axis.is_clock and not watch.goes_by_time(start)
+        self.search = watch.start(start, Axis(axis.size) if self._counts_rows else axis, Pool(1))
 
-    def add(self, more: Series, positions: Array, first: int) -> list[Match]:
+    def add(self, more: Series, positions: Array, samples_before: int) -> list[Match]:
         """Search more samples. Each match's `known_at` is a position on the sequence's axis."""
-        along = np.arange(first, first + len(more), dtype=float) if self._counts_rows else positions
+        along = positions
+        if self._counts_rows:
+            along = samples_before + np.arange(len(more), dtype=float)
         return self.search.add(in_column(more, self._column, self._log), along, positions)
 
     def keep(self, matches: list[Match], source: LiveSource) -> None:
@@ -117,9 +115,9 @@ class _ShapeStream:
         events["start"] = source.positions[events["first"] - source.first]
         events["end"] = source.positions[events["last"] - source.first]
         events["known"] = [match.known_at for match in matches]
-        events["index"] += self._count
-        self.matches.update(enumerate(matches, self._count))
-        self._count += len(matches)
+        events["index"] += self.found_count
+        self.matches.update(enumerate(matches, self.found_count))
+        self.found_count += len(matches)
         self.events = joined_events([self.events, events])
 
     def forget_before(self, position: float) -> None:
@@ -152,14 +150,12 @@ class SequenceStream:
         self._plans = [SequencePlan.of(query, first, axis) for query in watch.queries]
         self._finders = Finders(self._plans)
         self._histories = {finder: History() for finder in self._finders if finder.needs_fit}
-        self._shapes: dict[int, _ShapeStream] = {}
-        for query in watch.queries:
-            for index, shape in query.shapes.items():
-                if id(shape) not in self._shapes:
-                    column = query.parts[index].column
-                    self._shapes[id(shape)] = _ShapeStream(
-                        watch.shape_watches[id(shape)], column, query.is_plain, first, axis
-                    )
+        self._shapes = {
+            shape: _ShapeStream(shape, shape_watch, first, axis)
+            for shape, shape_watch in watch.shape_watches.items()
+        }
+        shape_matches = {shape: stream.matches for shape, stream in self._shapes.items()}
+        self._makers = [MatchMaker(plan, None, shape_matches) for plan in self._plans]
         wait = length_in_steps(watch.delay, first, axis) if watch.delay else 0.0
         self._moment = Moment(
             now=-math.inf,
@@ -172,7 +168,7 @@ class SequenceStream:
         self._source = LiveSource(first, axis)
         self._loose: list[tuple[Series, Array, Array]] = []
         self._sample_count = 0
-        self._event_count = 0  # How many events there were when chains were last linked.
+        self._linked_count = 0  # How many events had been found when chains were last linked.
         self._last_alerted = -1  # The last sample of the latest alert.
 
     def add(self, more: Series, positions: Array, known: Array) -> list[Match]:
@@ -207,7 +203,7 @@ class SequenceStream:
         since = self._moment.now
         self._moment = self._moment._replace(now=float(positions[-1]))
         matches = self._alerts(since) if self._may_have_news() else []
-        if len(self._loose) > _MOST_LOOSE_BLOCKS or len(block) > _MOST_LOOSE_BLOCKS:
+        if len(self._loose) > _MOST_LOOSE_BLOCKS or len(block) > _MOST_LOOSE_ROWS:
             self._join_loose_blocks()
         if not self._loose:
             self._forget()
@@ -234,56 +230,62 @@ class SequenceStream:
 
     def _may_have_news(self) -> bool:
         """Whether there is a new event, or any event for which a time may have run out."""
-        tables = [shape.events for shape in self._shapes.values()]
-        tables += [table for finder in self._finders for table in (finder.events, finder.under_way)]
-        event_count = sum(map(len, tables))
-        has_new_events = event_count != self._event_count
-        self._event_count = event_count
-        return has_new_events or (event_count > 0 and any(map(_waits_for_time, self._plans)))
+        holders: list[_ShapeStream | Finder] = [*self._shapes.values(), *self._finders]
+        under_way = sum(len(finder.under_way) for finder in self._finders)
+        # A run is counted once while it is under way and twice when it is over, as each is news.
+        found_count = 2 * sum(holder.found_count for holder in holders) + under_way
+        if found_count != self._linked_count:
+            self._linked_count = found_count
+            return True
+        has_events = under_way > 0 or any(len(holder.events) for holder in holders)
+        return has_events and any(map(_waits_for_time, self._plans))
 
     def _alerts(self, since: float | None) -> list[Match]:
         """The alerts among the chains that became known after a position, or else at the end."""
-        chains_of_plans = []
-        for plan in self._plans:
-            shapes = {index: self._shapes[id(shape)] for index, shape in plan.query.shapes.items()}
-            events = {index: shape.events for index, shape in shapes.items()}
-            chains = Linker(plan, self._finders, events, self._moment).chains()
-            if since is None:
-                # Those that were given before overlap their own alerts, and are not given again.
-                chains.known[:] = self._moment.now
-            else:
-                chains = chains.take(chains.known > since)
-            chains_of_plans.append(chains)
-        if not any(map(len, chains_of_plans)):
+        linked = [self._chains_known_since(plan, since) for plan in self._plans]
+        if not any(map(len, linked)):
             return []
-
         self._join_loose_blocks()
         source = self._source
         held = source.held()
-        alerts = []
-        for plan_index, plan in enumerate(self._plans):
-            chains = checked(plan, chains_of_plans[plan_index], held, source.first, self.tally)
-            chains_of_plans[plan_index] = chains
-            samples = source.positions.searchsorted(chains.known)
-            columns = np.array([samples, chains.firsts, chains.lasts]).T.tolist()
-            for index, (sample, first, last) in enumerate(columns):
-                alerts.append(_Alert(sample, -chains.scores[index], first, last, plan_index, index))
-
+        passed = [
+            checked(maker, chains, held, source.first, self.tally)
+            for maker, chains in zip(self._makers, linked, strict=True)
+        ]
         matches = []
-        for alert in sorted(alerts):
-            # Two cycles may share the trough between them.
-            if alert.first < self._last_alerted or alert.last <= self._last_alerted:
-                continue
-            self._last_alerted = alert.last
-            plan = self._plans[alert.plan_index]
-            shapes_matches = {
-                index: self._shapes[id(shape)].matches for index, shape in plan.query.shapes.items()
-            }
-            chain = chains_of_plans[alert.plan_index].take(np.array([alert.chain_index]))
-            [match] = MatchMaker(plan, None, shapes_matches).matches(held, chain, source.first)
+        for alert in self._disjoint_alerts(passed):
+            chain = passed[alert.plan_index].take(np.array([alert.chain_index]))
+            [match] = self._makers[alert.plan_index].matches(held, chain, source.first)
             known_at = replace(source.head, times=source.known).time_at(alert.sample)
             matches.append(replace(match, known_at=known_at))
         return matches
+
+    def _chains_known_since(self, plan: SequencePlan, since: float | None) -> Chains:
+        shape_tables = {shape: stream.events for shape, stream in self._shapes.items()}
+        chains = Linker(plan, self._finders, shape_tables, self._moment).chains()
+        if since is not None:
+            return chains.take(chains.known > since)
+        # Those that were given before overlap their own alerts, and are not given again.
+        chains.known[:] = self._moment.now
+        return chains
+
+    def _disjoint_alerts(self, chains_of_plans: list[Chains]) -> list[_Alert]:
+        """The chains in the order that they became known, without any that overlap an earlier."""
+        alerts = []
+        for plan_index, chains in enumerate(chains_of_plans):
+            samples = self._source.positions.searchsorted(chains.known)
+            scores = chains.scores
+            columns = np.array([samples, chains.firsts, chains.lasts]).T.tolist()
+            for index, (sample, first, last) in enumerate(columns):
+                alerts.append(_Alert(sample, -scores[index], first, last, plan_index, index))
+
+        disjoint = []
+        for alert in sorted(alerts):
+            # Two cycles may share the trough between them.
+            if alert.first >= self._last_alerted and alert.last > self._last_alerted:
+                self._last_alerted = alert.last
+                disjoint.append(alert)
+        return disjoint
 
     def _join_loose_blocks(self) -> None:
         """Join the latest blocks to the held samples. That copies them all, so it is put off."""
@@ -298,9 +300,7 @@ class SequenceStream:
         oldest = self._moment.now - self._moment.memory
         first_needed = self._sample_count
         for holder in (*self._shapes.values(), *self._finders):
-            self._event_count -= len(holder.events)
             holder.forget_before(oldest)
-            self._event_count += len(holder.events)
             first_needed = min(first_needed, int(holder.events["first"].min(initial=first_needed)))
         for finder in self._finders:
             first_needed = min([first_needed, *finder.under_way["first"].tolist()])
@@ -309,7 +309,7 @@ class SequenceStream:
 
 def _waits_for_time(plan: SequencePlan) -> bool:
     """Whether a chain may become known with no new event, just because time has passed."""
-    return any(
+    return plan.rules_look_ahead or any(
         step.part.is_absent or step.part.counts or step.kind is Kind.FLAT_AFTER
         for step in plan.steps
     )

@@ -101,7 +101,11 @@ def rows_of(axis: Axis, chunk: Chunk) -> tuple[int, int]:
     first = axis.samples_before(chunk.start - chunk.group.look_back)
     if chunk.ends is not None:
         last_end = int(chunk.ends[1, -1])
-        return first, last_end + 1 - axis.first
+        stop = last_end + 1 - axis.first
+        if chunk.group.context:
+            context = chunk.group.context * chunk.group.lengths[-1]
+            stop = min(axis.samples_before(chunk.stop + context) + axis.slack, axis.size)
+        return first, stop
     # The margin shows whether a gap or the series' end comes next.
     margin = (1 + chunk.group.context) * chunk.group.lengths[-1] + 2
     stop = axis.samples_before(chunk.extent[1] + margin) + axis.slack

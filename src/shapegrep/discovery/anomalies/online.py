@@ -11,13 +11,13 @@ from functools import cached_property
 
 import numpy as np
 
+from ...live.watches import ChannelsOfFirstSample
 from ...model.conditions import Tally
 from ...model.durations import Duration, Length
 from ...model.match import Match
 from ...model.series import Array, Series, joined_series
 from ...scoring.lengths import allowed_gap
 from ...sources.axis import Axis
-from ...support.errors import ShapegrepError, count
 from ...support.pool import Pool
 from ..concatenation import longest_ordinary_step
 from .baseline import Baseline, Samples
@@ -40,7 +40,7 @@ MAX_PAST = 1 << 14
 
 
 @dataclass(frozen=True)
-class AnomalyWatch:
+class AnomalyWatch(ChannelsOfFirstSample):
     """A watch for anomalies, which starts a stream for each series.
 
     It is a `Watch`, and that protocol documents its methods.
@@ -49,19 +49,6 @@ class AnomalyWatch:
     min_score: float
     max_gap: Duration | None
     log: bool
-
-    def channels(self, first: Series | None) -> tuple[int | None, tuple[str, ...]]:
-        """With no pattern, the first sample settles which channels there are."""
-        if first is None:
-            return None, ()
-        return first.columns.shape[1], first.names
-
-    def check_channels(self, block: Series, first: Series | None) -> None:
-        if first is not None and block.columns.shape[1] != first.columns.shape[1]:
-            raise ShapegrepError(
-                f"this push has {count(block.columns.shape[1], 'channel')}, and the first had "
-                f"{first.columns.shape[1]}: give the same in each, as (samples, channels)"
-            )
 
     def check_times(self, first: Series) -> None:
         """No lengths were asked for, so any times will do."""
