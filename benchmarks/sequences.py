@@ -16,6 +16,15 @@ import shapegrep as sg
 SEEDS = range(10_000, 10_500)  # None of these was used in choosing the defaults.
 SIZE = 1_000_000
 
+FRIDGE = "flat for 100..1000rows then fall"
+# Each is a recording, the kind of its labels, a sequence and its options. The sequences were
+# written after a look at the recordings, so their figures are no forecast for other data.
+RECORDINGS = [
+    *((f"power_house{number}", "fridge", FRIDGE, {}) for number in (1, 2, 3)),
+    *((f"power_house{number}", "fridge", FRIDGE, {"min_score": 0.5}) for number in (1, 2, 3)),
+    ("water_washer", None, "(flow > 100) for 1..4rows 2.. times within 70rows", {}),
+]
+
 
 def is_right(case):
     matches = sg.search(case.values, case.pattern, top=None)
@@ -27,6 +36,13 @@ def runs_by_polars(table):
     runs = table.with_row_index().with_columns(run=is_above.rle_id()).filter(is_above)
     ends = runs.group_by("run").agg(first=pl.col("index").min(), last=pl.col("index").max())
     return ends.filter(pl.col("last") - pl.col("first") >= 99)
+
+
+def report_recordings():
+    for name, kind, text, options in RECORDINGS:
+        matches = sg.search(SHARED / f"events/{name}.parquet", text, top=None, **options)
+        f1 = matches.evaluate(SHARED / f"events/{name}_labels.csv", kind).f1
+        print(f"F1 {f1:.2f} in {name} for {text!r} {options or ''}")
 
 
 def judge_speed():
@@ -64,5 +80,7 @@ if has_shared("tools/plain.py"):
 
     right = sum(is_right(plain.sequences(seed)) for seed in SEEDS)
     judge("plain sequences that are right", right / len(SEEDS), at_least=0.98)
+if has_shared("events"):
+    report_recordings()
 judge_speed()
 finish()

@@ -125,6 +125,14 @@ def test_the_command_takes_a_schedulers_address(client, capsys):
     assert (capsys.readouterr().out, bool(stream.data)) == (expected, True)
 
 
+def test_sequences(executor, folder):
+    text = "peak then fall within 50rows"
+    for data, more in [(TABLE, {"by": "id"}), (folder / "whole.parquet", {})]:
+        alone = sg.search(data, text, rules="after.mean < mean", **more)
+        assert len(alone) >= 3
+        assert sg.search(data, text, rules="after.mean < mean", executor=executor, **more) == alone
+
+
 def test_what_cannot_be_used(monkeypatch, capsys):
     with pytest.raises(sg.ShapegrepError, match="`executor` must be"):
         sg.search(TIMES, SKETCH, executor="tcp://127.0.0.1:1")

@@ -169,6 +169,24 @@ def test_a_frame_has_columns_for_the_parts():
     assert_near(frame["part3_height"].to_list(), [100, 100])
 
 
+def test_exports_have_the_times_of_the_parts():
+    times = np.datetime64("2024-01-01", "ms") + np.arange(len(batches())).astype("m8[m]")
+    matches = sg.search(batches(), BATCH, time=times, timezone="Europe/Berlin")
+    holds = [match.parts[1] for match in matches]
+    assert matches.to_polars()["part2_end"].to_list() == [hold.end for hold in holds]
+    assert matches.to_pandas()["part2_start"].to_list() == [hold.start for hold in holds]
+
+
+def test_a_lower_score_admits_moves_that_larger_events_would_hide():
+    small_batch = 0.5 * batch(300)
+    day = [rest(300), rest(50, 4000.0), rest(300), small_batch, rest(300)]
+    values = noisy(*day * 12)
+    text = "rise then flat for 200..400rows then fall"
+    options = {"rules": "part2.mean > part1.first and height < 100", "top": None}
+    assert not sg.search(values, text, **options)
+    assert len(sg.search(values, text, min_score=0.3, **options)) == 12
+
+
 def test_outside_a_sequence_a_column_may_be_named_like_a_part():
     table = pl.DataFrame({"heat": batches(), "part2": rest(len(batches()), 3.0)})
     assert sg.search(table, "peak", value="heat", rules="part2.mean == 3")

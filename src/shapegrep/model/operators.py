@@ -103,8 +103,12 @@ def _divide(dividend: Any, divisor: Any) -> Any:
 
 def _compare(comparison: np.ufunc, left: Any, right: Any) -> Any:
     """Compare as equal any numbers that differ by rounding alone, so units cannot decide a tie."""
-    is_tie = np.abs(left - right) < TIE_ROUNDING * np.abs(right)
-    holds = comparison(np.where(is_tie, right, left), right)
+    holds = np.array(comparison(left, right), float)
+    distance = np.abs(left - right)
+    # Ties and undefined values are rare, and one test shows that there is neither.
+    if np.all(distance >= TIE_ROUNDING * np.abs(right)):
+        return holds
+    holds = np.where(distance < TIE_ROUNDING * np.abs(right), comparison(right, right), holds)
     return np.where(np.isnan(left) | np.isnan(right), np.nan, holds)
 
 

@@ -17,8 +17,7 @@ from ..model.match import Match, MatchList
 from ..model.moments import in_utc
 from ..model.schema import ColumnGroup, ResultColumn, ValueKind, columns_in
 from ..model.series import Array, Key, Series
-from .exports import corner_columns
-from .parts import part_columns
+from .numbered import TIME_ENDINGS, corner_columns, part_columns
 
 # The type of each kind of column whose type does not depend on the data.
 _FIXED_TYPES: dict[ValueKind, Any] = {
@@ -49,11 +48,7 @@ def polars_frame(matches: MatchList, corners: bool, any_key: str | None = None) 
         groups |= ColumnGroup.ALERT
 
     frame = pl.DataFrame([_column(matches, column, any_key) for column in columns_in(groups)])
-    parts = part_columns(matches)
-    frame = frame.with_columns(pl.Series(name, cells) for name, cells in parts.items())
-    if corners:
-        return frame.with_columns(_corner_columns(matches, frame["at"].dtype))
-    return frame
+    return frame.with_columns(_numbered_columns(matches, frame["at"].dtype, corners))
 
 
 def _column(matches: MatchList, column: ResultColumn, any_key: str | None) -> pl.Series:
@@ -129,26 +124,29 @@ def _kind_of_times(times: Array | None) -> str | None:
     return "number" if times.dtype.kind in "iuf" else times.dtype.kind
 
 
-def _corner_columns(matches: MatchList, time_type: pl.DataType) -> list[pl.Series]:
-    """Return the columns of the corners, whose times have the type of the frame's other times."""
+def _numbered_columns(matches: MatchList, time_type: pl.DataType, corners: bool) -> list[pl.Series]:
+    """Return the columns of parts and corners, whose times have the type of the frame's others."""
     is_text = time_type == pl.String  # Times are text if the series have different kinds of them.
 
-    def time_of(corners: Series, number: int) -> Any:
-        if corners.times is None:
+    def time_of(series: Series, sample: int) -> Any:
+        if series.times is None:
             return None
-        return str(corners.time_at(number)) if is_text else corners.times[number]
+        return str(series.time_at(sample)) if is_text else series.times[sample]
 
+    cells_by_name = part_columns(matches, time_of)
+    if corners:
+        cells_by_name |= corner_columns(matches, time_of)
     columns = []
-    for name, values in corner_columns(matches, time_of).items():
-        if name.endswith("_at"):
-            columns.append(_corner_times(name, values, time_type))
+    for name, values in cells_by_name.items():
+        if name.endswith(TIME_ENDINGS):
+            columns.append(_times_with_nulls(name, values, time_type))
         else:
             columns.append(pl.Series(name, values))
     return columns
 
 
-def _corner_times(name: str, times: list[Any], time_type: pl.DataType) -> pl.Series:
-    """Return the times of one corner, with a null for each match that lacks it."""
+def _times_with_nulls(name: str, times: list[Any], time_type: pl.DataType) -> pl.Series:
+    """Return the times of one corner or part, with a null for each match that lacks it."""
     column = pl.Series(name, [None] * len(times), time_type)
     ranks = [rank for rank, time in enumerate(times) if time is not None]
     if not ranks:

@@ -5,7 +5,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -21,8 +21,8 @@ from ..model.schema import (
     ValueKind,
     columns_in,
 )
-from ..model.series import Array, Series
-from .parts import part_columns
+from ..model.series import Array
+from .numbered import TimeOf, corner_columns, part_columns
 from .tables import printable
 
 
@@ -56,7 +56,7 @@ def match_records(
         if column.name == EXTRAS_GO_BEFORE:
             columns += [(name, _nan_as_none(numbers)) for name, numbers in extras]
         columns.append((column.name, _plain_values(matches, column, write_time)))
-    columns += part_columns(matches).items()
+    columns += part_columns(matches, _plain_time_of(write_time)).items()
     if corners:
         columns += corner_records(matches).items()
 
@@ -86,38 +86,14 @@ def _as_rows(columns: list[list[Any]]) -> list[list[Any]]:
     return [list(row) for row in zip(*columns, strict=True)]
 
 
-def corner_columns(
-    matches: MatchList, time_of: Callable[[Series, int], Any]
-) -> dict[str, list[Any]]:
-    """Return the value, time and row of each corner, as the columns p0, p0_at, p0_row, p1, ...
-
-    A match that lacks a corner has None there. `time_of` gives the time of one sample of a series,
-    in the form that the export needs.
-    """
-    columns: dict[str, list[Any]] = {}
-    for rank, match in enumerate(matches):
-        corners = match.corners
-        for number in range(len(corners)):
-            cells = {
-                f"p{number}": float(corners.columns[number, 0]),
-                f"p{number}_at": time_of(corners, number),
-                f"p{number}_row": corners.row_at(number),
-            }
-            for name, cell in cells.items():
-                if name not in columns:
-                    columns[name] = [None] * len(matches)
-                columns[name][rank] = cell
-    return columns
-
-
 def corner_records(matches: MatchList) -> dict[str, list[Any]]:
     """Return the columns of the corners, with their times as JSON can hold them."""
     write_time = time_writer([match.window for match in matches])
+    return corner_columns(matches, _plain_time_of(write_time))
 
-    def time_of(corners: Series, number: int) -> Any:
-        return plain_time(corners.time_at(number), write_time)
 
-    return corner_columns(matches, time_of)
+def _plain_time_of(write_time: TimeWriter) -> TimeOf:
+    return lambda series, sample: plain_time(series.time_at(sample), write_time)
 
 
 def plain_time(moment: Any, write_time: TimeWriter) -> Any:

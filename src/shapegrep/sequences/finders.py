@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 
 import numpy as np
 
-from ..kernels.cost.clarity import OCCURRENCE_SCORE
+from ..kernels.cost.clarity import MOST_FOR_NOISE, OCCURRENCE_SCORE
 from ..kernels.events import (
     CUSUM,
     EVENT,
@@ -41,6 +41,8 @@ _SEGMENTS = 16
 _SEGMENT_ROWS = 4096
 # The noise that a move must exceed is that of a window of 16 samples, as noise may have memory.
 _FLOOR_OF_16_SAMPLES = 3
+# A move that is just as tall as the noise floor loses this, and so just counts as an occurrence.
+_LOSS_AT_THE_FLOOR = 1 - OCCURRENCE_SCORE
 # A kernel writes this many events before it returns to have them copied.
 _EVENTS_AT_ONCE = 1024
 
@@ -112,10 +114,12 @@ class Finder(ABC):
 class MoveFinder(Finder):
     """Finds the rises and the falls of one column, at every scale."""
 
-    def __init__(self, column: str | None, log: bool) -> None:
+    def __init__(self, column: str | None, log: bool, min_score: float) -> None:
         super().__init__(column, log)
+        self._min_score = min(min_score, OCCURRENCE_SCORE)
         # Until it is fitted, nothing stands clear of the noise.
-        self._noise = float(np.finfo(float).max)
+        self._floor = float(np.finfo(float).max)
+        self._least_height = self._floor
         self._unit = 1.0
         self._ladder = np.zeros(1, LADDER)
         self._ladder["top"] = NO_EXPONENT
@@ -127,29 +131,39 @@ class MoveFinder(Finder):
         floors = fit_noise_floors(source, is_stream)
         # A floor is a standard deviation, and a step has twice the height of its own.
         of_window = 2 * floors.deviations[0, 0, _FLOOR_OF_16_SAMPLES]
-        self._noise = float(max(floors.least_jumps[0, 0], of_window))
+        least_jump = float(floors.least_jumps[0, 0])
+        self._floor = max(least_jump, float(of_window))
+        # Only the moves that can reach the lowest score are sought.
+        allowed_loss = 1 - self._min_score
+        self._least_height = self._floor * math.sqrt(_LOSS_AT_THE_FLOOR / min(allowed_loss, 1))
+        if allowed_loss > MOST_FOR_NOISE:
+            self._least_height = min(self._least_height, least_jump)
         if not is_stream:
             # This makes the ladder, and so the result, independent of the data's units. A stream's
             # ladder must stay where it is while its noise is fitted again.
-            self._unit = self._noise
+            self._unit = self._floor
 
     def feed(self, piece: Series, positions: Array, first: int) -> None:
         samples = as_samples(values_in(piece, self.column, self._log), positions, first)
 
         def find(begin: int, out: Array) -> tuple[int, int]:
             return find_moves(
-                samples, begin, self._noise, self._unit, self._ladder, self._cusums, out
+                samples, begin, self._least_height, self._unit, self._ladder, self._cusums, out
             )
 
         self._gather(len(piece), find)
 
     def close(self) -> None:
         out = np.zeros(2 * RUNGS, EVENT)
-        self._keep(out[: last_moves(self._noise, self._unit, self._ladder, self._cusums, out)])
+        self._keep(
+            out[: last_moves(self._least_height, self._unit, self._ladder, self._cusums, out)]
+        )
 
     def _describe(self, events: Array) -> None:
-        # A move that is no taller than the noise just reaches the score of an occurrence.
-        events["score"] = 1 - (1 - OCCURRENCE_SCORE) * (self._noise / events["height"]) ** 2
+        # As with a sketch, a move that is lost in the noise loses no more than a fixed amount.
+        clarities = np.abs(events["height"]) / self._floor
+        with np.errstate(all="ignore"):
+            events["score"] = 1 - np.minimum(_LOSS_AT_THE_FLOOR / clarities**2, MOST_FOR_NOISE)
         events["slack"] = 1 + END_SLACK * (events["end"] - events["start"])
 
 
@@ -263,10 +277,11 @@ class Finders:
 
     def __init__(self, plans: Sequence[SequencePlan]) -> None:
         self._by_key: dict[Hashable, Finder] = {}
+        min_score = min(plan.query.min_score for plan in plans if not plan.query.is_plain)
         for plan in plans:
             for step in plan.steps:
                 if step.kind is not Kind.SHAPE and _key_of(step) not in self._by_key:
-                    self._by_key[_key_of(step)] = _finder_for(step, plan)
+                    self._by_key[_key_of(step)] = _finder_for(step, plan, min_score)
 
     def __iter__(self) -> Iterator[Finder]:
         return iter(self._by_key.values())
@@ -280,9 +295,9 @@ def _key_of(step: Step) -> Hashable:
     return (step.part.what, step.column, step.shortest) if step.is_run else step.column
 
 
-def _finder_for(step: Step, plan: SequencePlan) -> Finder:
+def _finder_for(step: Step, plan: SequencePlan, min_score: float) -> Finder:
     if step.part.condition is not None:
         return ConditionFinder(step, plan.gap, step.part.condition)
     if step.kind is Kind.LONE_FLAT:
         return FlatFinder(step, plan.gap, plan.query.log)
-    return MoveFinder(step.column, plan.query.log)
+    return MoveFinder(step.column, plan.query.log, min_score)
