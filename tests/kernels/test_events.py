@@ -31,7 +31,9 @@ def cusum_states(values, positions, drift, noise):
     gain = 0.0
     for sample in np.flatnonzero(np.isfinite(values)).tolist():
         total = values[sample] - values[first] - drift * (positions[sample] - positions[first])
-        has_lost = total <= 0 or gain - total > max(events.SETBACK_SHARE * gain, noise)
+        at_scale = (events.MOST_SLOPE_IN_DRIFTS - 1) * drift * (positions[last] - positions[first])
+        setback = events.SETBACK_SHARE * min(gain, at_scale)
+        has_lost = total <= 0 or gain - total > max(setback, noise)
         states[sample] = ((first, last), total <= gain and has_lost)
         if total > gain:
             last = sample
@@ -57,7 +59,9 @@ def naive_rises(values, positions, exponents, noise):
             if not is_over or values[last] - values[first] <= noise:
                 continue
             gentler, _ = states[exponent - 1][sample] if exponent - 1 in states else ((0, 0), True)
-            is_part_of_gentler = gentler[1] >= last and is_at_scale(gentler, exponent - 1)
+            is_part_of_gentler = gentler[0] < last <= gentler[1] and is_at_scale(
+                gentler, exponent - 1
+            )
             if is_at_scale((first, last), exponent) and not is_part_of_gentler:
                 yield first, last
 

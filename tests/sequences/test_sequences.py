@@ -177,6 +177,13 @@ def test_exports_have_the_times_of_the_parts():
     assert matches.to_pandas()["part2_start"].to_list() == [hold.start for hold in holds]
 
 
+def test_a_cliff_does_not_hide_a_gentle_move_after_it():
+    slow_batch = np.interp(np.arange(900), [0, 400, 500, 900], [0, 200, 200, 0])
+    values = noisy(rest(500), rest(50, 1500.0), rest(100), slow_batch, rest(500))
+    matches = sg.search(values, "rise then flat for 70..300rows then fall", rules="height < 300")
+    assert_near(spans(matches), [(650, 1550)], tolerance=15)
+
+
 def test_a_lower_score_admits_moves_that_larger_events_would_hide():
     small_batch = 0.5 * batch(300)
     day = [rest(300), rest(50, 4000.0), rest(300), small_batch, rest(300)]

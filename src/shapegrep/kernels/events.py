@@ -106,11 +106,22 @@ def _is_at_its_scale(cusum: Any) -> bool:
 
 
 @inlined
+def _longest_setback(cusum: Any) -> float:
+    """How much of its gain a CUSUM may lose before its move is over.
+
+    The gain of a move that is too steep for this CUSUM counts only as far as one at its scale
+    would have. A cliff would otherwise hide the gentler moves that follow it for a long time.
+    """
+    gain_at_scale = (MOST_SLOPE_IN_DRIFTS - 1) * cusum.drift * (cusum.end - cusum.start)
+    return float(SETBACK_SHARE * min(cusum.gain, gain_at_scale))
+
+
+@inlined
 def _is_to_report(cusum: Any, gentler: Any, noise: float) -> bool:
     """Whether a move stands clear of the noise, and is not just a piece of the next gentler one."""
     if abs(cusum.end_value - cusum.start_value) <= noise or not _is_at_its_scale(cusum):
         return False
-    is_held = gentler.exponent == cusum.exponent - 1 and gentler.last >= cusum.last
+    is_held = gentler.exponent == cusum.exponent - 1 and gentler.first < cusum.last <= gentler.last
     return not (is_held and _is_at_its_scale(gentler))
 
 
@@ -190,7 +201,7 @@ def find_moves(
                     cusum.end = position
                     cusum.end_value = value
                     cusum.gain = total
-                elif total <= 0 or cusum.gain - total > max(SETBACK_SHARE * cusum.gain, noise):
+                elif total <= 0 or cusum.gain - total > max(_longest_setback(cusum), noise):
                     if cusum.gain > 0 and _is_to_report(cusum, cusums[direction, slot], noise):
                         _write_move(cusum, position, out[written])
                         written += 1
