@@ -126,7 +126,7 @@ def test_alerts_are_those_of_the_naive_rule(seed):
     table = ranked(candidates(lasts - rng.integers(3, 20, 200), lasts, rng.random(200), lasts))
     table = table.take(np.argsort(table["last"], kind="stable"))
     chosen, event = np.empty(200, np.int64), np.full(5, -1)
-    _, count = choose_alerts(table, table["last"] + delay, 999, event, chosen)
+    _, count = choose_alerts(table, table["last"] + delay, 999, np.ones(1, bool), event, chosen)
     windows = table[["first", "last", "score"]].tolist()
     assert [windows[index] for index in chosen[:count]] == naive.alerts(windows, delay)
 
@@ -252,3 +252,10 @@ def test_a_packed_backtest_keeps_the_alerts_from_before_the_clock_was_set_back()
     alone = starts_of_alerts(["a"])
     assert len(alone) == 4
     assert starts_of_alerts(["a", "b"]) == alone
+
+
+def test_a_long_rest_after_one_step_does_not_hide_the_next():
+    values = np.repeat([9.0, 0.0, 9.0, 0.0], [300, 300, 20, 300])
+    values += np.random.default_rng(0).normal(0, 0.2, len(values))
+    alerts = sg.backtest(values, "step-down", duration="11..1024rows").matches
+    assert [alert.at_row for alert in alerts] == [300, 620]

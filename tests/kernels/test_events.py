@@ -1,6 +1,6 @@
 """The kernels of sequences, each against a slow and obvious twin."""
 
-import math
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -24,46 +24,67 @@ def ends_of(table):
     return sorted(zip(table["first"].tolist(), table["last"].tolist(), strict=True))
 
 
-def cusum_states(values, positions, drift, noise):
-    """For each sample, the (first, last) of the rise under way, and whether the sample ends it."""
-    states = {}
-    first = last = 0
-    gain = 0.0
-    for sample in np.flatnonzero(np.isfinite(values)).tolist():
-        total = values[sample] - values[first] - drift * (positions[sample] - positions[first])
-        at_scale = (events.MOST_SLOPE_IN_DRIFTS - 1) * drift * (positions[last] - positions[first])
-        setback = events.SETBACK_SHARE * min(gain, at_scale)
-        has_lost = total <= 0 or gain - total > max(setback, noise)
-        states[sample] = ((first, last), total <= gain and has_lost)
-        if total > gain:
-            last = sample
-            gain = total
-        elif has_lost:
-            first = last = sample
-            gain = 0.0
-    states[math.inf] = ((first, last), True)
-    return states
+@dataclass
+class Cusum:
+    """A one-sided CUSUM of the rises in some values."""
+
+    values: np.ndarray
+    positions: np.ndarray
+    drift: float
+    first: int = 0
+    last: int = 0
+    follows_tail: bool = False
+
+    def total(self, first, last):
+        change = self.values[last] - self.values[first]
+        return change - self.drift * (self.positions[last] - self.positions[first])
+
+    @property
+    def slope_in_drifts(self):
+        drifted = self.drift * (self.positions[self.last] - self.positions[self.first])
+        return (self.values[self.last] - self.values[self.first]) / drifted if drifted else 0
+
+    @property
+    def is_at_scale(self):
+        return events.LEAST_SLOPE_IN_DRIFTS <= self.slope_in_drifts < events.MOST_SLOPE_IN_DRIFTS
+
+    def is_ended_by(self, sample, noise):
+        gain = self.total(self.first, self.last)
+        total = self.total(self.first, sample)
+        length = self.positions[self.last] - self.positions[self.first]
+        gain_at_scale = (events.MOST_SLOPE_IN_DRIFTS - 1) * self.drift * length
+        setback = max(events.SETBACK_SHARE * min(gain, gain_at_scale), noise)
+        return total <= 0 or gain - total > setback
+
+    def is_to_report(self, gentler, noise):
+        is_tall = self.values[self.last] - self.values[self.first] > noise
+        is_piece = gentler and gentler.first < self.last <= gentler.last and gentler.is_at_scale
+        return self.follows_tail or (is_tall and self.is_at_scale and not is_piece)
+
+    def can_follow(self, steeper, noise):
+        is_free = not (self.follows_tail or steeper.follows_tail) and self.first <= steeper.first
+        gains = self.total(steeper.last, self.last) > events.LEAST_TAIL_IN_NOISE * noise
+        return is_free and gains and self.slope_in_drifts >= events.MOST_SLOPE_IN_DRIFTS
 
 
 def naive_rises(values, positions, exponents, noise):
-    def is_at_scale(rise, exponent):
-        first, last = rise
-        drifted = 2.0**exponent * (positions[last] - positions[first])
-        change = values[last] - values[first]
-        least = events.LEAST_SLOPE_IN_DRIFTS * drifted
-        return least <= change < events.MOST_SLOPE_IN_DRIFTS * drifted
-
-    states = {power: cusum_states(values, positions, 2.0**power, noise) for power in exponents}
-    for exponent in exponents:
-        for sample, ((first, last), is_over) in states[exponent].items():
-            if not is_over or values[last] - values[first] <= noise:
-                continue
-            gentler, _ = states[exponent - 1][sample] if exponent - 1 in states else ((0, 0), True)
-            is_part_of_gentler = gentler[0] < last <= gentler[1] and is_at_scale(
-                gentler, exponent - 1
-            )
-            if is_at_scale((first, last), exponent) and not is_part_of_gentler:
-                yield first, last
+    ladder = {exponent: Cusum(values, positions, 2.0**exponent) for exponent in exponents[::-1]}
+    for sample in np.flatnonzero(np.isfinite(values)).tolist():
+        for exponent, cusum in ladder.items():
+            if cusum.total(cusum.last, sample) > 0:
+                cusum.last = sample
+            elif cusum.is_ended_by(sample, noise):
+                follower = ladder.get(exponent - events.TAIL_RUNGS)
+                if cusum.is_to_report(ladder.get(exponent - 1), noise):
+                    if follower and follower.can_follow(cusum, noise):
+                        follower.first = cusum.first
+                        follower.follows_tail = True
+                    else:
+                        yield cusum.first, cusum.last
+                ladder[exponent] = Cusum(values, positions, cusum.drift, sample, sample)
+    for exponent, cusum in ladder.items():
+        if cusum.is_to_report(ladder.get(exponent - 1), noise):
+            yield cusum.first, cusum.last
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -163,9 +184,13 @@ def test_misfits_of_phases(seed, is_level):
     phases["height"] = -4
     misfits, gaps = np.empty((2, len(ranges)))
     events.measure_phases(as_samples(values, positions, 0), phases, is_level, misfits, gaps)
+    # A lone sample that leaps by half of the height, which is 2 here, counts as its neighbour.
+    medians = np.median([np.roll(values, 1), values, np.roll(values, -1)], axis=0)
+    medians[[0, -1]] = np.nan
+    levels = np.where(np.abs(values - medians) > 2, medians, values)
     for (first, last), misfit, gap in zip(ranges, misfits, gaps, strict=True):
         samples = first + np.flatnonzero(np.isfinite(values[first : last + 1]))
         line = np.interp(positions[samples], positions[[first, last]], values[[first, last]])
-        residuals = values[samples] if is_level else values[samples] - line
+        residuals = levels[samples] if is_level else values[samples] - line
         assert misfit == pytest.approx(residuals.std() / 4)
         assert gap == np.diff(positions[samples]).max()

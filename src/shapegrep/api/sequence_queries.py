@@ -32,8 +32,8 @@ LONGEST_WATCHED_SHAPE = 1024
 
 # Turns any pattern into examples, given its column. That is None for the values that are searched.
 Resolve = Callable[[Any, str | None], Learned]
-# Makes the queries of a shape from its examples and its options.
-MakeQueries = Callable[[Learned, MatchingOptions], QuerySet]
+# Makes the queries of a shape from its examples and its options, and whether it must not occur.
+MakeQueries = Callable[[Learned, MatchingOptions, bool], QuerySet]
 
 
 def sequence_queries(
@@ -47,7 +47,8 @@ def sequence_queries(
                 query = _query_of(member, options, resolve, make_queries)
             else:
                 examples = resolve(member, None)
-                query = _plain_query(ShapeQuery(examples, make_queries(examples, options)), options)
+                shape = ShapeQuery(examples, make_queries(examples, options, False))
+                query = _plain_query(shape, options)
         queries.append(replace(query, name=name))
     return tuple(queries)
 
@@ -84,14 +85,16 @@ def _query_of(
     by_wording: dict[object, ShapeQuery] = {}
     for index, pattern in sequence.shapes.items():
         part = sequence.parts[index]
-        wording = (part.what, part.column, part.lengths)
+        wording = (part.what, part.column, part.lengths, part.is_absent)
         if wording not in by_wording:
             with about(part.what):
                 examples = _of_column(resolve(pattern, part.column), part.column)
                 of_parts["duration"] = _window_lengths(part, examples)  # type: ignore[typeddict-item]
-                queries = make_queries(examples, of_parts)
+                queries = make_queries(examples, of_parts, part.is_absent)
             sketch = sketch_with_rests(queries)
-            by_wording[wording] = ShapeQuery(examples, queries, part.column, sketch)
+            by_wording[wording] = ShapeQuery(
+                examples, queries, part.column, sketch, _recurs(part, sequence)
+            )
         shapes[index] = by_wording[wording]
 
     duration = first_given(options.get("duration"), sequence.duration)
@@ -106,6 +109,14 @@ def _query_of(
         max_gap=max_gap,
         log=options["log"],
     )
+
+
+def _recurs(part: Part, sequence: SequencePattern) -> bool:
+    """Whether a part's shape has a count, or is in several parts."""
+    alike = [
+        other for other in sequence.parts if (other.what, other.column) == (part.what, part.column)
+    ]
+    return len(alike) > 1 or part.counts is not None
 
 
 def _tests_of(sequence: SequencePattern, options: MatchingOptions) -> UserTests:
@@ -177,10 +188,11 @@ def sequence_watch(
 ) -> SequenceWatch:
     """A watch for a pattern that has sequences among its alternatives."""
 
-    def make_queries(examples: Learned, of_shape: MatchingOptions) -> QuerySet:
+    def make_queries(examples: Learned, of_shape: MatchingOptions, is_absent: bool) -> QuerySet:
         of_shape = {**of_shape, "duration": _watched_lengths(examples, of_shape.get("duration"))}
         # A shape must be known as soon as it has ended, so that what follows it can be linked.
-        return watch_queries({None: examples}, of_shape, 0 if delay is None else delay)
+        # One that must not occur never waits for a better window, as its deadline would pass.
+        return watch_queries({None: examples}, of_shape, 0 if delay is None or is_absent else delay)
 
     queries = sequence_queries(pattern, options, resolve, make_queries)
     return SequenceWatch(queries, None if delay is None else parse_wait("delay", delay))

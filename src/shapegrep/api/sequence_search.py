@@ -60,7 +60,7 @@ def queries_and_series(
 ) -> tuple[tuple[SequenceQuery, ...], Usable]:
     """The query of each alternative of a pattern, and the series that they can be run on."""
 
-    def make_queries(examples: Learned, of_shape: MatchingOptions) -> QuerySet:
+    def make_queries(examples: Learned, of_shape: MatchingOptions, is_absent: bool) -> QuerySet:
         return checked_queries({None: examples}, of_shape)
 
     queries = sequence_queries(pattern, options, partial(examples_in, data), make_queries)

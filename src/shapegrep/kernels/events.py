@@ -47,6 +47,9 @@ class Samples(NamedTuple):
 # each step. The rise starts where that total is least, and ends where it is greatest. So it is the
 # stretch that is steeper than the drift, whatever its length. One CUSUM runs for each drift of a
 # ladder of powers of 2, and each reports only the moves whose own slope is about twice its drift.
+#
+# A curved move, such as heating towards a set point, goes on well after it has become less steep
+# than that. It is handed to a gentler CUSUM, which follows its *tail* and then reports the whole.
 
 CUSUM = np.dtype(
     [
@@ -59,6 +62,8 @@ CUSUM = np.dtype(
         ("end", "f8"),
         ("end_value", "f8"),
         ("gain", "f8"),  # That greatest total.
+        ("follows_tail", "i8"),  # Whether it has been handed a move, which it must report.
+        ("told_height", "f8"),  # The height at which its move was last reported early.
     ]
 )
 LADDER = np.dtype(
@@ -68,6 +73,11 @@ LADDER = np.dtype(
         ("sample", "i8"),  # The latest sample that is not missing, its position and its value.
         ("position", "f8"),
         ("value", "f8"),
+        ("tells_early", "i8"),  # Whether moves are also reported as they grow.
+        ("skips_glitches", "i8"),  # Whether a lone sample that leaps out and back is ignored.
+        ("held_sample", "i8"),  # In that case, the sample that waits for the next, or else -1.
+        ("held_position", "f8"),
+        ("held_value", "f8"),
     ]
 )
 # The ladder has at most this many drifts, counted down from the steepest.
@@ -82,6 +92,12 @@ MOST_SLOPE_IN_DRIFTS = 3.2
 # A move is over once the total has lost this share of its gain. That takes a setback of about an
 # eighth of its height, or a pause of about a quarter of its length.
 SETBACK_SHARE = 0.25
+# A tail is followed by the CUSUM this many rungs down, which ends an exponential at about 95%.
+TAIL_RUNGS = 2
+# A tail must gain this share of the noise on its CUSUM. The end of a straight move seldom does.
+LEAST_TAIL_IN_NOISE = 0.5
+# A move that is reported early is reported again whenever it has grown by this factor.
+EARLY_GROWTH = 1.2
 # This exponent is below that of any float.
 NO_EXPONENT = -2000
 
@@ -95,6 +111,8 @@ def _restart(cusum: Any, sample: int, position: float, value: float) -> None:
     cusum.end = position
     cusum.end_value = value
     cusum.gain = 0.0
+    cusum.follows_tail = 0
+    cusum.told_height = 0.0
 
 
 @inlined
@@ -119,10 +137,51 @@ def _longest_setback(cusum: Any) -> float:
 @inlined
 def _is_to_report(cusum: Any, gentler: Any, noise: float) -> bool:
     """Whether a move stands clear of the noise, and is not just a piece of the next gentler one."""
+    if cusum.follows_tail:
+        return True
     if abs(cusum.end_value - cusum.start_value) <= noise or not _is_at_its_scale(cusum):
         return False
     is_held = gentler.exponent == cusum.exponent - 1 and gentler.first < cusum.last <= gentler.last
     return not (is_held and _is_at_its_scale(gentler))
+
+
+@inlined
+def _has_tail(cusum: Any, follower: Any, sign: float, noise: float) -> bool:
+    """Whether a move that is over goes on more gently, in a CUSUM that has no move of its own."""
+    if cusum.follows_tail or follower.follows_tail:
+        return False
+    if follower.exponent != cusum.exponent - TAIL_RUNGS or follower.first > cusum.first:
+        return False
+    change = sign * (follower.end_value - follower.start_value)
+    is_too_steep = change >= MOST_SLOPE_IN_DRIFTS * follower.drift * (follower.end - follower.start)
+    further = sign * (follower.end_value - cusum.end_value)
+    tail_gain = further - follower.drift * (follower.end - cusum.end)
+    return bool(is_too_steep and tail_gain > LEAST_TAIL_IN_NOISE * noise)
+
+
+@inlined
+def _hand_over(cusum: Any, follower: Any, sign: float) -> None:
+    """Make a gentler CUSUM go on with a move, from that move's own start."""
+    follower.first = cusum.first
+    follower.start = cusum.start
+    follower.start_value = cusum.start_value
+    change = sign * (follower.end_value - follower.start_value)
+    follower.gain = change - follower.drift * (follower.end - follower.start)
+    follower.follows_tail = 1
+
+
+@inlined
+def _is_due_early(cusum: Any, noise: float) -> bool:
+    """Whether a move that is under way has grown enough to be reported as it stands."""
+    height = abs(cusum.end_value - cusum.start_value)
+    return bool(height > max(noise, EARLY_GROWTH * cusum.told_height) and _is_at_its_scale(cusum))
+
+
+@inlined
+def _without_glitch(before: float, value: float, after: float, noise: float) -> float:
+    """A value, or the nearer of its neighbours if it lies beyond both by more than the noise."""
+    median = min(max(value, min(before, after)), max(before, after))
+    return median if abs(value - median) > noise else value
 
 
 @inlined
@@ -180,6 +239,16 @@ def find_moves(
         sample = samples.first + index
         if not math.isfinite(value):
             continue
+        now = position
+        if ladder.skips_glitches:
+            # Only the next sample shows a glitch, so the CUSUMs stay one sample behind.
+            sample, ladder.held_sample = ladder.held_sample, sample
+            position, ladder.held_position = ladder.held_position, position
+            value, ladder.held_value = ladder.held_value, value
+            if sample < 0:
+                continue
+            if ladder.sample >= 0:
+                value = _without_glitch(ladder.value, value, ladder.held_value, noise)
         if ladder.sample >= 0:
             slope = abs(value - ladder.value) / (position - ladder.position)
             if ladder.top_slope < slope < np.inf:
@@ -201,10 +270,18 @@ def find_moves(
                     cusum.end = position
                     cusum.end_value = value
                     cusum.gain = total
+                    if ladder.tells_early and _is_due_early(cusum, noise):
+                        cusum.told_height = abs(value - cusum.start_value)
+                        _write_move(cusum, now, out[written])
+                        written += 1
                 elif total <= 0 or cusum.gain - total > max(_longest_setback(cusum), noise):
                     if cusum.gain > 0 and _is_to_report(cusum, cusums[direction, slot], noise):
-                        _write_move(cusum, position, out[written])
-                        written += 1
+                        follower = cusums[direction, _slot(cusum.exponent - TAIL_RUNGS)]
+                        if _has_tail(cusum, follower, sign, noise):
+                            _hand_over(cusum, follower, sign)
+                        else:
+                            _write_move(cusum, now, out[written])
+                            written += 1
                     _restart(cusum, sample, position, value)
         ladder.sample = sample
         ladder.position = position
@@ -346,6 +423,9 @@ def find_successors(events: Successors, wishes: Wishes, out: Integers) -> None:
 
 # Phases
 
+# In a level phase, a lone sample that leaps by this share of the height is a glitch.
+GLITCH_SHARE = 0.5
+
 
 @kernel
 def find_turns(
@@ -360,6 +440,17 @@ def find_turns(
         out[index] = best
 
 
+@inlined
+def _level_without_glitch(values: Floats, sample: int, least_glitch: float) -> float:
+    if not 0 < sample < values.size - 1:
+        return float(values[sample])
+    before = values[sample - 1]
+    after = values[sample + 1]
+    if not math.isfinite(before + after):
+        return float(values[sample])
+    return _without_glitch(before, values[sample], after, least_glitch)
+
+
 @kernel
 def measure_phases(
     samples: Samples, phases: Array, is_level: bool, misfits: Floats, longest_gaps: Floats
@@ -367,7 +458,7 @@ def measure_phases(
     """Measure how far each phase's samples lie from its line, and its longest gap.
 
     The line joins the phase's ends, or is level if `is_level`. A misfit is the standard deviation
-    from it, as a share of the phase's `height`.
+    from it, as a share of the phase's `height`. A level phase is measured without its glitches.
     """
     values = samples.values
     positions = samples.positions
@@ -385,11 +476,14 @@ def measure_phases(
         squares = 0.0
         count = 0
         for sample in range(first, last + 1):
-            if math.isfinite(values[sample]):
+            value = values[sample]
+            if math.isfinite(value):
+                if is_level:
+                    value = _level_without_glitch(values, sample, GLITCH_SHARE * height)
                 if count == 0:
-                    origin = values[sample]
+                    origin = value
                 on_line = origin + slope * (positions[sample] - positions[first])
-                residual = (values[sample] - on_line) / height
+                residual = (value - on_line) / height
                 total += residual
                 squares += residual * residual
                 count += 1

@@ -139,7 +139,7 @@ def _kept_among_due(windows: Array, head: int, due_stop: int, best: int, event: 
 
 @kernel
 def choose_alerts(
-    windows: Array, dues: Integers, stop: int, event: Integers, alerts: Integers
+    windows: Array, dues: Integers, stop: int, goes_on: Array, event: Integers, alerts: Integers
 ) -> tuple[int, int]:
     """Decide on each window that is due before the sample `stop`, from those that end by then.
 
@@ -149,6 +149,7 @@ def choose_alerts(
         windows: The candidates in order of end, and best first among those of one end.
         dues: The sample at which each window is due.
         stop: The first sample that has not been seen.
+        goes_on: For each pattern, whether its event may go on after an alert.
         event: The latest alert, which is updated and carried from call to call.
         alerts: Room for the indices of the windows that are alerts.
 
@@ -166,7 +167,7 @@ def choose_alerts(
         due_stop = head
         while due_stop < windows.size and windows[due_stop].last == last:
             came_too_late_to_compete = last > event[ALERT_DUE] and last > event[EVENT_LAST]
-            if came_too_late_to_compete:
+            if came_too_late_to_compete and goes_on[windows[due_stop].pattern]:
                 _extend_event(windows[due_stop].first, last, event)
             due_stop += 1
 

@@ -170,7 +170,7 @@ class _Recorder(PatternWatch):
             return super().start(first, axis, pool)
         assert self.delay is not None
         source = LiveSource(first, axis)
-        selector = DeadlineSelector(source, scanner.pinned_groups[0], self.delay, first)
+        selector = DeadlineSelector(source, scanner, self.delay, first)
         self._unfiled.append(_Recording(scanner, source, selector))
         return self._unfiled[-1]
 

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..engine.scanner import Scanner
 from ..engine.selector import verdicts_on
 from ..kernels.settle import ALERT_LAST, KEPT, choose_alerts, settling_points
 from ..model.durations import Length
+from ..model.query import Query
 from ..model.series import Array, Series, tick_size, ticks_between
 from ..model.windows import END, NO_CANDIDATES, clear_of, joined, ranked
 from ..sources.axis import Axis
-from ..sources.chunks import LengthGroup
 from ..sources.stream_buffer import LiveSource
 from ..support.rounding import JITTER
 from .scans import least_span
@@ -159,11 +160,12 @@ class DeadlineSelector(LiveSelector):
     frontier is the number of samples that have been tried as ends.
     """
 
-    def __init__(
-        self, source: LiveSource, group: LengthGroup, delay: Length, first: Series
-    ) -> None:
+    def __init__(self, source: LiveSource, scanner: Scanner, delay: Length, first: Series) -> None:
         """The `first` samples show the usual step."""
         super().__init__(source)
+        group = scanner.pinned_groups[0]
+        # Once a sketch's closing rest has begun its event is over, however long that rest lasts.
+        self._goes_on = np.array([not _ends_at_rest(plan.query) for plan in scanner.plans])
         self._longest = float(group.lengths[-1])
         self._least_span = least_span(group)
         self._delay_is_time = delay.is_time("delay", first)
@@ -211,7 +213,9 @@ class DeadlineSelector(LiveSelector):
         source = self._source
         dues = self._dues(table["last"] - source.first)
         alerts = np.empty(len(table), np.int64)
-        decided, count = choose_alerts(table, source.first + dues, stop, self._last_event, alerts)
+        decided, count = choose_alerts(
+            table, source.first + dues, stop, self._goes_on, self._last_event, alerts
+        )
         self._pending = table[decided:].copy()
         if not count:
             return _NO_DECISIONS
@@ -231,6 +235,11 @@ class DeadlineSelector(LiveSelector):
         # Once a longest window has passed, no more rivals can come.
         after_rivals = _last_before_overrun(self._source.positions, lasts, self._longest, step=1)
         return np.asarray(np.maximum(np.minimum(after_delay, after_rivals), lasts))
+
+
+def _ends_at_rest(query: Query) -> bool:
+    sketch = query.lone_sketch
+    return sketch is not None and np.array_equal(sketch.values[-1], sketch.values[-2])
 
 
 def _last_before_overrun(clock: Array, lasts: Array, wait: float, step: float) -> Array:

@@ -134,7 +134,7 @@ class PatternWatch:
         if self.delay is None:
             scan = ChunkScan(scanner, source)
             return Stream(source, scan, SettlingSelector(source, scan.longest, scan.lag))
-        selector = DeadlineSelector(source, scanner.pinned_groups[0], self.delay, first)
+        selector = DeadlineSelector(source, scanner, self.delay, first)
         return Stream(source, EndScan(scanner, source, pool), selector)
 
     def wait(self) -> Length:

@@ -304,6 +304,8 @@ class _ConditionChecker(_Checker):
 
     def _check(self, node: ast.expr, depth: int, unit: str | None) -> _Checked:
         match node:
+            case ast.Constant(value=bool() as flag):  # A column of flags is read as 1 and 0.
+                return _Checked(ast.Constant(int(flag)), is_boolean=False)
             case ast.Name() | ast.Attribute() | ast.Constant(value=str()):
                 name = ".".join(_dotted_parts(node))
                 column: Any = Quantity("value", None if name == "value" else name)

@@ -17,10 +17,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..support.errors import ShapegrepError, quoted, suggestion
-from .durations import parse_durations, parse_wait
+from .durations import Length, parse_durations, parse_wait
 from .expressions import parse_condition
 from .pattern import SKETCH_TEXT, Sketch, sketch_from_text
-from .sequence import FLAT, MAX_PARTS, PHASES, Part, SequencePattern
+from .sequence import FALL, FLAT, MAX_PARTS, PHASES, RISE, Part, SequencePattern
 
 # A sequence may have this many characters, which bounds the parser's work.
 MAX_CHARACTERS = 2000
@@ -254,6 +254,9 @@ def _with_clause(part: Part, keyword: _Word, argument: list[_Word]) -> Part:
 def _with_length(part: Part, keyword: str, text: str) -> Part:
     if keyword == "within":
         return replace(part, within=parse_wait("within", text))
+    if text.startswith(".."):
+        longest, _ = parse_durations(text.removeprefix(".."))
+        return replace(part, lengths=(Length(0.0, longest.kind), longest))
     return replace(part, lengths=parse_durations(text))
 
 
@@ -278,11 +281,21 @@ def _check_links(parts: list[Part], first_words: list[_Word]) -> None:
         is_between_two = present[0] < index < present[-1]
         if part.is_absent and part.within is None and not is_between_two:
             raise _WordError(word, "needs to know for how long: add a length like 'within 1h'")
+        neighbours = parts[max(index - 1, 0) : index + 2]
+        has_move = any(
+            other.what in (RISE, FALL) and other.column == part.column for other in neighbours
+        )
+        if part.is_absent and part.what == FLAT and has_move:
+            raise _WordError(
+                word, "cannot rule out flat beside a rise or a fall: write what does follow"
+            )
         if index == present[0] and part.within is not None and part.counts is None:
             raise _WordError(word, "has nothing before it to be 'within' a length of: use 'for'")
 
 
 def _refuse_more_words(words: list[_Word]) -> None:
+    if words and words[0].text.lower() in ("and", "or"):
+        raise _WordError(words[0], "belongs inside one condition, as in (a > 1 and b > 2)")
     if words:
         close = suggestion(words[0].text.lower(), KEYWORDS)
         raise _WordError(words[0], f"is not then, in, for, times or within{close}")

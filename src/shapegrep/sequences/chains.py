@@ -1,7 +1,8 @@
 """Links events into chains, with one event for each step of a sequence that must occur.
 
 Each event of the first step starts a chain, and each later step adds the first of its events that
-may follow. So there are no more chains than events, and no search goes back. Events are tried in
+may follow. So no search goes back, and chains multiply only where a flat stretch is tried with two
+ends. Events are tried in
 the order in which they became known, so a stream never changes a link that it has made.
 """
 
@@ -36,7 +37,8 @@ class Moment(NamedTuple):
     Attributes:
         now: The position of the latest sample.
         is_over: Whether that is the series' last.
-        has_hindsight: Whether all events count as known from their start, as in a search.
+        has_hindsight: Whether this is a search. Every event then counts as known from its start,
+            and its `known` is set to that.
         is_prompt: Whether a last step that is open-ended ends as soon as it is long enough.
         wait: How much longer than its limit a stream waits for an event to be recognised.
         memory: How far back from its end a stream can still see the start of a flat stretch.
@@ -109,6 +111,22 @@ class Chains:
         return Chains({**self.links, step: events}, known, self.repeats)
 
 
+class _Absence(NamedTuple):
+    """For each of some chains, the time in which an event must not occur. All are positions.
+
+    Attributes:
+        known: When the chain is known, if nothing has occurred by then.
+        least_heights: How tall an event must be to count.
+        counts_ongoing: Whether an event counts that started earlier, and is still going on.
+    """
+
+    starts: Array
+    stops: Array
+    known: Array
+    least_heights: Array
+    counts_ongoing: bool
+
+
 class Linker:
     """Makes the chains of one sequence from the events that have been found so far."""
 
@@ -122,6 +140,7 @@ class Linker:
         """`shapes` has the events of each shape."""
         self._steps = plan.steps
         self._present = plan.present
+        self._gap = plan.gap
         self._finders = finders
         self._shapes = {index: shapes[shape] for index, shape in plan.query.shapes.items()}
         self._rules_look_ahead = plan.rules_look_ahead
@@ -205,7 +224,7 @@ class Linker:
         return events
 
     def _repeated(self, events: Array, index: int) -> Array:
-        """One event for each whole series of repeats that has a step's count."""
+        """One event for each whole train of repeats that has a step's count."""
         step = self._steps[index]
         assert step.part.counts
         fewest, most = step.part.counts
@@ -216,13 +235,7 @@ class Linker:
         if not len(events):
             return events
 
-        waits = 2 * events["slack"] if step.within is None else step.within
-        # A repeat that starts in time is recognised only once it has ended.
-        over_at = events["end"] + waits + 2 * lengths_of(events) + self._moment.wait
-        over_at = np.maximum(over_at, events["known"])
-        is_in_time = events["start"][1:] <= (events["end"] + waits)[:-1]
-        follows = is_in_time & (events["known"][1:] <= over_at[:-1])
-        heads = np.flatnonzero(np.append(True, ~follows))
+        heads, over_at = self._heads_of_trains(events, step)
         counts = np.diff(heads, append=len(events))
         has_count = (fewest <= counts) & (counts <= most)
         heads = heads[has_count]
@@ -231,20 +244,31 @@ class Linker:
             counts = np.minimum(counts, fewest)
         tails = heads + counts - 1
 
-        series = events.take(heads)
-        series["last"] = events["last"][tails]
-        series["end"] = events["end"][tails]
-        series["index"] = heads
-        series["count"] = counts
+        trains = events.take(heads)
+        trains["last"] = events["last"][tails]
+        trains["end"] = events["end"][tails]
+        trains["index"] = heads
+        trains["count"] = counts
         if len(heads):
-            # Each even entry of the result spans one series, and each odd one what lies between.
+            # Each even entry of the result spans one train, and each odd one what lies between.
             bounds = np.column_stack([heads, tails + 1]).ravel()
-            series["score"] = np.minimum.reduceat(np.append(events["score"], 1), bounds)[::2]
+            trains["score"] = np.minimum.reduceat(np.append(events["score"], 1), bounds)[::2]
         if self._ends_early(index):
-            series["known"] = events["known"][tails]
+            trains["known"] = events["known"][tails]
         elif not self._moment.has_hindsight:
-            series["known"] = self._at_the_latest(over_at[tails])
-        return series
+            trains["known"] = self._at_the_latest(over_at[tails])
+        return trains
+
+    def _heads_of_trains(self, events: Array, step: Step) -> tuple[Array, Array]:
+        """Which repeats start a train, and when a train that ends in each is known to be over."""
+        waits = 2 * events["slack"] if step.within is None else step.within
+        # A repeat that starts in time is recognised only once it has ended. It is given twice the
+        # length of the one before it to do so.
+        over_at = events["end"] + waits + 2 * lengths_of(events) + self._moment.wait
+        over_at = np.maximum(over_at, events["known"])
+        is_in_time = events["start"][1:] <= (events["end"] + waits)[:-1]
+        follows = is_in_time & (events["known"][1:] <= over_at[:-1])
+        return np.flatnonzero(np.append(True, ~follows)), over_at
 
     def _at_the_latest(self, positions: Array) -> Array:
         """When something is known that waits for some positions, or else for the series to end."""
@@ -258,9 +282,13 @@ class Linker:
         earlier = chains.tails
         events = self.events_of(index)
         least_heights = _least_heights(earlier, earlier_step, step)
-        found = _first_to_start(
-            events, _earliest_starts(earlier, earlier_step, step), least_heights
-        )
+        may_overlap = _are_independent(earlier_step, step) and step.within is None
+        if may_overlap:
+            # A value crosses a limit during a move, so the next event is the one that goes on.
+            found = _first_to_outlast(events, earlier, least_heights)
+        else:
+            least_starts = _earliest_starts(earlier, earlier_step, step)
+            found = _first_to_start(events, least_starts, least_heights)
         chains = chains.take(found >= 0)
         earlier = chains.tails
         later = events.take(found[found >= 0])
@@ -273,9 +301,21 @@ class Linker:
         else:
             are_touching = later["first"] <= earlier["last"] + 1
             follows = are_touching | (waits <= earlier["slack"] + later["slack"])
+        if may_overlap:
+            follows &= later["start"] > earlier["start"]
         if _are_compared(earlier_step, step):
-            follows &= np.abs(earlier["height"]) >= COMPARABLE_SHARE * np.abs(later["height"])
+            # One move may undo all the stairs of a staircase.
+            heights = np.maximum(np.abs(earlier["height"]), np.abs(self._net_move(chains, step)))
+            follows &= heights >= COMPARABLE_SHARE * np.abs(later["height"])
         return chains.with_link(index, later).take(follows)
+
+    def _net_move(self, chains: Chains, step: Step) -> Array:
+        """The sum of each chain's rises and falls so far, in the column of a step."""
+        total = np.zeros(len(chains))
+        for index, events in chains.links.items():
+            if self._steps[index].kind is Kind.MOVE and self._steps[index].column == step.column:
+                total += events["height"]
+        return total
 
     def _with_flat_after(self, chains: Chains, index: int) -> Chains:
         """Add the stretch from each chain's end to the next comparable move, and past any bumps."""
@@ -300,6 +340,7 @@ class Linker:
             least_starts = _earliest_starts(earlier, earlier_step, step)
         found = _first_to_start(moves, least_starts, share * np.abs(earlier["height"]))
 
+        # A flat stretch keeps its neighbour's height, by which it is scored and compared.
         flats = earlier.copy()
         flats["first"] = earlier["last"]
         flats["start"] = earlier["end"]
@@ -362,53 +403,81 @@ class Linker:
         has_length = (lengths >= shortest) & (lengths <= step.longest)
         return chains.with_link(index, flats).take(has_length)
 
+    # Absences
+
     def _without(self, chains: Chains, index: int) -> Chains:
         """The chains that lack a step's event in the time that the step gives."""
+        absence = self._absence(chains, index)
+        is_absent = self._is_covered(absence, index) & ~self._occurs_in(absence, index)
+        return replace(chains, known=self._at_the_latest(absence.known)).take(is_absent)
+
+    def _absence(self, chains: Chains, index: int) -> _Absence:
         step = self._steps[index]
         before = [present for present in self._present if present < index]
         after = [present for present in self._present if present > index]
         neighbour = before[-1] if before else after[0]
         beside = chains.links[neighbour]
+        least_heights = _least_heights(beside, self._steps[neighbour], step)
         known = chains.known
         if not before:
             assert step.within is not None
             starts = beside["start"] - step.within
             stops = beside["start"] - JITTER
-        elif step.within is None:
-            starts = _earliest_starts(beside, self._steps[neighbour], step)
+            return _Absence(starts, stops, known, least_heights, counts_ongoing=True)
+
+        if step.within is None:
             stops = chains.links[after[0]]["start"] - JITTER
         else:
-            starts = _earliest_starts(beside, self._steps[neighbour], step)
             stops = beside["end"] + step.within
             known = np.maximum(known, stops - 2 * JITTER + self._moment.wait)
-
-        events = self.events_of(index)
-        if step.is_run or not before:
-            # It counts if it is still going on at the start, as does what precedes the sequence.
-            events = events.take(np.argsort(events["end"], kind="stable"))
-            since = beside["end"] if before else starts
-            found = _first_to_end(
-                events, since, _least_heights(beside, self._steps[neighbour], step)
+        if step.is_run:
+            # A run that ends with its neighbour may be that very neighbour, and so does not count.
+            return _Absence(
+                beside["end"] + JITTER, stops, known, least_heights, counts_ongoing=True
             )
-        else:
-            least_heights = _least_heights(beside, self._steps[neighbour], step)
-            found = _first_to_start(events, starts, least_heights)
-        occurs = found >= 0
-        first_events = events.take(found[occurs])
-        is_in_time = first_events["start"] <= stops[occurs]
-        if not self._moment.has_hindsight:
-            is_in_time &= first_events["known"] <= np.ceil(known[occurs])
-        occurs[occurs] = is_in_time
+        starts = _earliest_starts(beside, self._steps[neighbour], step)
+        return _Absence(starts, stops, known, least_heights, counts_ongoing=False)
 
-        # Nothing can be said to be absent from a time that the data does not cover.
+    def _occurs_in(self, absence: _Absence, index: int) -> Array:
+        """Whether an event of a step falls in each chain's absence."""
+        events = self.events_of(index)
+        if absence.counts_ongoing:
+            events = events.take(np.argsort(events["end"], kind="stable"))
+            found = _first_to_end(events, absence.starts, absence.least_heights)
+        else:
+            found = _first_to_start(events, absence.starts, absence.least_heights)
+        has_event = found >= 0
+        first_events = events.take(found[has_event])
+        is_in_time = first_events["start"] <= absence.stops[has_event]
+        if not self._moment.has_hindsight:
+            is_in_time &= first_events["known"] <= np.ceil(absence.known[has_event])
+        occurs = np.zeros(len(found), bool)
+        occurs[has_event] = is_in_time
+        return occurs
+
+    def _is_covered(self, absence: _Absence, index: int) -> Array:
+        """Whether the data covers each absence. Nothing is known to be absent from an outage."""
+        starts = absence.starts
+        stops = absence.stops
         is_covered = (starts >= -2 * JITTER) & (stops <= self._moment.now + 2 * JITTER)
-        chains = Chains(chains.links, self._at_the_latest(known), chains.repeats)
-        return chains.take(is_covered & ~occurs)
+        gap_share, gap_floor = self._gap
+        longest_gaps = gap_share * (stops - starts) + gap_floor
+        outages = self._finders.outages_of(self._steps[index])
+        found = _first_to_end(outages, starts + longest_gaps, longest_gaps)
+        has_outage = found >= 0
+        latest_starts = (stops - longest_gaps)[has_outage]
+        is_covered[has_outage] &= outages["start"][found[has_outage]] > latest_starts
+        return np.asarray(is_covered)
 
 
 def _are_compared(earlier: Step, later: Step) -> bool:
     """Whether a step is a move that must be comparable with the event of the step before it."""
     return later.kind is Kind.MOVE and earlier.column == later.column and not earlier.is_run
+
+
+def _are_independent(earlier: Step, later: Step) -> bool:
+    """Whether the events of two steps can go on at the same time."""
+    return earlier.column != later.column or earlier.is_run or later.is_run
 
 
 def _least_heights(earlier: Array, earlier_step: Step, step: Step) -> Array:
@@ -419,8 +488,7 @@ def _least_heights(earlier: Array, earlier_step: Step, step: Step) -> Array:
 def _earliest_starts(earlier: Array, earlier_step: Step, step: Step) -> Array:
     """Where the successor of each of some events may start, at the earliest."""
     after_start = earlier["start"] + JITTER
-    are_independent = earlier_step.column != step.column or earlier_step.is_run or step.is_run
-    if are_independent and step.within is not None:
+    if _are_independent(earlier_step, step) and step.within is not None:
         # An effect may set in while its cause is still going on.
         return np.asarray(after_start)
     return np.asarray(np.maximum(after_start, earlier["end"] - earlier["slack"]))
@@ -445,6 +513,14 @@ def _first_to_start(events: Array, least_starts: Array, least_heights: Array) ->
     from_index = events["known"].searchsorted(least_starts)
     wishes = Wishes(from_index, least_starts, least_heights, np.full(len(from_index), math.inf))
     return _successors(events["start"], np.abs(events["height"]), events["known"], wishes)
+
+
+def _first_to_outlast(events: Array, earlier: Array, least_heights: Array) -> Array:
+    """The same for the first that ends after each of some earlier events."""
+    from_index = events["known"].searchsorted(earlier["start"] + JITTER)
+    least_ends = earlier["end"] + JITTER
+    wishes = Wishes(from_index, least_ends, least_heights, np.full(len(from_index), math.inf))
+    return _successors(events["end"], np.abs(events["height"]), events["known"], wishes)
 
 
 def _first_to_end(events: Array, least_ends: Array, least_heights: Array) -> Array:

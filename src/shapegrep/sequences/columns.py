@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..io.view import checked_logs
-from ..model.series import Array, Series
+from ..model.series import GIVEN, Array, Series
 from ..sources.source import MemorySource, Source
 
 
@@ -15,7 +15,23 @@ def in_column(series: Series, column: str | None, log: bool) -> Series:
         return series
     others = series.as_given().others
     alone = replace(series, values=series.column(column), names=(column,), others=others)
+    if GIVEN in series.others:
+        alone = alone.altered(given_values(series, column))
     return checked_logs(alone, f"column {column!r}") if log else alone
+
+
+def given_values(series: Series, column: str | None) -> Array:
+    """A column's values in the user's units, with NaN for any that lie before `since`.
+
+    Such samples are loaded only for rules on the stretch before a match. The search has been kept
+    from them by making them missing in the values that it sees.
+    """
+    given = series.as_given()
+    values = given.columns[:, 0] if column is None else given.column(column)
+    if GIVEN in series.others:
+        is_hidden = np.isnan(series.columns[:, 0]) & np.isfinite(given.columns[:, 0])
+        values = np.where(is_hidden, np.nan, values)
+    return np.ascontiguousarray(values, float)
 
 
 def values_in(series: Series, column: str | None, log: bool) -> Array:

@@ -7,6 +7,7 @@ stream grows. What it finds does not depend on how the samples were cut into pie
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,7 +29,7 @@ from ..model.expressions import Expression, Quantity
 from ..model.series import Array, Series
 from ..sources.noise_floor import fit_noise_floors
 from ..sources.source import Source
-from .columns import values_in
+from .columns import given_values, values_in
 from .events import END_SLACK, NO_EVENTS, joined_events
 from .plan import SHORTEST_LONE_FLAT, Kind, SequencePlan, Step
 
@@ -111,11 +112,29 @@ class Finder(ABC):
         """Fill in the `score` and the `slack` of some new events."""
 
 
-class MoveFinder(Finder):
-    """Finds the rises and the falls of one column, at every scale."""
+class _WantedMoves(NamedTuple):
+    """What a step asks of the moves of its column. Steps that ask the same share a finder.
 
-    def __init__(self, column: str | None, log: bool, min_score: float) -> None:
-        super().__init__(column, log)
+    Attributes:
+        skips_glitches: Whether to ignore a lone wild sample, which must not end a flat stretch.
+        tells_early: Whether to report each move as it grows too. A stream needs that to know in
+            time that a move is not absent.
+    """
+
+    column: str | None
+    skips_glitches: bool
+    tells_early: bool
+
+
+class MoveFinder(Finder):
+    """Finds the rises and the falls of one column, at every scale.
+
+    It holds the state of a *ladder* of CUSUMs, one for each slope, which `kernels/events.py`
+    describes. Its own job is to fit the height under which a move is noise, and to score the rest.
+    """
+
+    def __init__(self, wanted: _WantedMoves, log: bool, min_score: float) -> None:
+        super().__init__(wanted.column, log)
         self._min_score = min(min_score, OCCURRENCE_SCORE)
         # Until it is fitted, nothing stands clear of the noise.
         self._floor = float(np.finfo(float).max)
@@ -124,6 +143,9 @@ class MoveFinder(Finder):
         self._ladder = np.zeros(1, LADDER)
         self._ladder["top"] = NO_EXPONENT
         self._ladder["sample"] = -1
+        self._ladder["held_sample"] = -1
+        self._ladder["skips_glitches"] = wanted.skips_glitches
+        self._ladder["tells_early"] = wanted.tells_early
         self._cusums = np.zeros((2, RUNGS), CUSUM)
         self._cusums["exponent"] = NO_EXPONENT
 
@@ -144,16 +166,23 @@ class MoveFinder(Finder):
             self._unit = self._floor
 
     def feed(self, piece: Series, positions: Array, first: int) -> None:
-        samples = as_samples(values_in(piece, self.column, self._log), positions, first)
+        self._feed_samples(as_samples(values_in(piece, self.column, self._log), positions, first))
 
+    def _feed_samples(self, samples: Samples) -> None:
         def find(begin: int, out: Array) -> tuple[int, int]:
             return find_moves(
                 samples, begin, self._least_height, self._unit, self._ladder, self._cusums, out
             )
 
-        self._gather(len(piece), find)
+        self._gather(len(samples.values), find)
 
     def close(self) -> None:
+        [ladder] = self._ladder
+        if ladder["held_sample"] >= 0:
+            # The last sample still waits for a next one, and a copy of it serves as that.
+            values = np.array([ladder["held_value"]])
+            positions = np.array([ladder["held_position"]])
+            self._feed_samples(as_samples(values, positions, ladder["held_sample"]))
         out = np.zeros(2 * RUNGS, EVENT)
         self._keep(
             out[: last_moves(self._least_height, self._unit, self._ladder, self._cusums, out)]
@@ -225,15 +254,13 @@ class ConditionFinder(RunFinder):
         """A condition is in the data's own units, so there is nothing to learn."""
 
     def _values_and_verdicts(self, piece: Series) -> tuple[Array, Array]:
-        given = piece.as_given()
-
         def values_of(quantity: Quantity) -> Array:
-            values = values_in(given, quantity.column, log=False)
+            values = given_values(piece, quantity.column)
             is_infinite = np.isinf(values)
             return np.where(is_infinite, np.nan, values) if is_infinite.any() else values
 
         verdicts = np.ascontiguousarray(np.broadcast_to(self._condition(values_of), len(piece)))
-        return verdicts, verdicts
+        return verdicts, verdicts  # A condition has no tolerance, so any values will do.
 
 
 class FlatFinder(RunFinder):
@@ -266,6 +293,47 @@ class FlatFinder(RunFinder):
         events["slack"] += END_SLACK * SHORTEST_LONE_FLAT
 
 
+class OutageFinder(Finder):
+    """Finds the stretches in which a column has no value. An outage's `height` is its length."""
+
+    needs_fit = False
+
+    def __init__(self, column: str | None, gap: tuple[float, float]) -> None:
+        super().__init__(column, log=False)
+        _, self._longest_step = gap
+        self._last_present = 0.0  # This and the next are positions.
+        self._now = 0.0
+
+    @property
+    def under_way(self) -> Array:
+        return self._outages(np.array([self._last_present, self._now]))
+
+    def fit(self, source: Source, is_stream: bool) -> None:
+        """An outage is measured in steps of the axis, so there is nothing to learn."""
+
+    def feed(self, piece: Series, positions: Array, first: int) -> None:
+        is_present = np.isfinite(given_values(piece, self.column))
+        present = np.append(self._last_present, positions[is_present])
+        self._keep(self._outages(present))
+        self._last_present = float(present[-1])
+        self._now = float(positions[-1])
+
+    def close(self) -> None:
+        """An outage that is under way still counts as such."""
+
+    def _outages(self, positions: Array) -> Array:
+        befores = np.flatnonzero(np.diff(positions) > self._longest_step)
+        outages = np.zeros(len(befores), EVENT)
+        outages["first"] = np.iinfo(np.int64).max  # It has no samples for a stream to hold on to.
+        outages["start"] = positions[befores]
+        outages["end"] = positions[befores + 1]
+        outages["height"] = outages["end"] - outages["start"]
+        return outages
+
+    def _describe(self, events: Array) -> None:
+        """An outage is no part of a match, and so has no score."""
+
+
 def as_samples(values: Array, positions: Array, first: int) -> Samples:
     """A piece of a column, in the one form for which the kernels are compiled."""
     positions = np.ascontiguousarray(positions, float)
@@ -273,31 +341,43 @@ def as_samples(values: Array, positions: Array, first: int) -> Samples:
 
 
 class Finders:
-    """All the finders of some sequences on one series. The moves of a column are found once."""
+    """All the finders of some sequences on one series. Steps that can share a finder do."""
 
-    def __init__(self, plans: Sequence[SequencePlan]) -> None:
+    def __init__(self, plans: Sequence[SequencePlan], is_stream: bool) -> None:
+        self._is_stream = is_stream
+        self._min_score = min(plan.query.min_score for plan in plans if not plan.query.is_plain)
         self._by_key: dict[Hashable, Finder] = {}
-        min_score = min(plan.query.min_score for plan in plans if not plan.query.is_plain)
+        self._by_step: dict[Step, Finder] = {}
         for plan in plans:
             for step in plan.steps:
-                if step.kind is not Kind.SHAPE and _key_of(step) not in self._by_key:
-                    self._by_key[_key_of(step)] = _finder_for(step, plan, min_score)
+                if step.kind is not Kind.SHAPE:
+                    key, finder = self._finder_for(step, plan)
+                    self._by_step[step] = self._by_key.setdefault(key, finder)
+                if step.part.is_absent:
+                    outages = OutageFinder(step.column, plan.gap)
+                    self._by_key.setdefault((OutageFinder, step.column), outages)
 
     def __iter__(self) -> Iterator[Finder]:
         return iter(self._by_key.values())
 
     def of(self, step: Step) -> Finder:
         """The finder of a step that is no shape."""
-        return self._by_key[_key_of(step)]
+        return self._by_step[step]
 
+    def outages_of(self, step: Step) -> Array:
+        """The outages in the column of a step that must not occur, in order."""
+        finder = self._by_key[OutageFinder, step.column]
+        return joined_events([finder.events, finder.under_way])
 
-def _key_of(step: Step) -> Hashable:
-    return (step.part.what, step.column, step.shortest) if step.is_run else step.column
-
-
-def _finder_for(step: Step, plan: SequencePlan, min_score: float) -> Finder:
-    if step.part.condition is not None:
-        return ConditionFinder(step, plan.gap, step.part.condition)
-    if step.kind is Kind.LONE_FLAT:
-        return FlatFinder(step, plan.gap, plan.query.log)
-    return MoveFinder(step.column, plan.query.log, min_score)
+    def _finder_for(self, step: Step, plan: SequencePlan) -> tuple[Hashable, Finder]:
+        """A new finder for a step, after a key that is the same for any that it could share."""
+        log = plan.query.log
+        key_of_run = (step.part.what, step.column, step.shortest, plan.gap)
+        if step.part.condition is not None:
+            return key_of_run, ConditionFinder(step, plan.gap, step.part.condition)
+        if step.kind is Kind.LONE_FLAT:
+            return key_of_run, FlatFinder(step, plan.gap, log)
+        has_flat = any(other.is_flat_beside and other.column == step.column for other in plan.steps)
+        tells_early = self._is_stream and step.part.is_absent and step.longest == math.inf
+        wanted = _WantedMoves(step.column, skips_glitches=has_flat, tells_early=tells_early)
+        return wanted, MoveFinder(wanted, log, self._min_score)

@@ -32,12 +32,14 @@ class ShapeQuery:
         examples: The shape's sketch or examples, as they were given.
         column: The column that it is sought in. None is the values that are searched.
         sketch_with_rests: Its sketch, if only the core of that is to count as the event.
+        recurs: Whether the sequence asks how its occurrences follow each other.
     """
 
     examples: Learned
     queries: QuerySet
     column: str | None = None
     sketch_with_rests: Sketch | None = None
+    recurs: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +125,7 @@ class Kind(Enum):
     FLAT_BEFORE = auto()  # It starts the sequence, and is judged beside the step after it.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Step:
     """One part of a sequence on one axis. Lengths are in steps of that axis.
 
@@ -238,7 +240,9 @@ def _kind_of(query: SequenceQuery, index: int) -> Kind:
         has_height = other_index in query.shapes or (not other.condition and other.what != FLAT)
         return has_height and other.column == part.column and not other.is_absent
 
-    if index > 0 and part.within is None and gives_a_height(index - 1):
+    # A hold starts where its move ends, and so is within any length of that.
+    waits_after_a_shape = part.within is not None and index - 1 in query.shapes
+    if index > 0 and gives_a_height(index - 1) and not waits_after_a_shape:
         return Kind.FLAT_AFTER
     is_first = all(earlier.is_absent for earlier in parts[:index])
     has_next = index + 1 < len(parts) and parts[index + 1].within is None

@@ -7,7 +7,7 @@ import numpy as np
 from ..kernels.events import find_turns, measure_phases
 from ..model.arrays import read_only
 from ..model.conditions import Tally
-from ..model.series import GIVEN, Array
+from ..model.series import Array
 from ..sources.source import Source
 from ..support.rounding import JITTER
 from .chains import Chains
@@ -39,7 +39,6 @@ def checked(maker: MatchMaker, chains: Chains, source: Source, first: int, tally
         # Rules may look as far before and after a match as it is long.
         for piece in pieces_of(source, chains, first, margin=1 if tests else 0):
             held = chains.take(piece.indices)
-            held = held.take(_is_in_range(held, piece))
             if has_phases:
                 held = held.take(_score_phases(plan, held, piece))
             if tests and len(held):
@@ -112,16 +111,6 @@ def _score_phases(plan: SequencePlan, chains: Chains, piece: Piece) -> Array:
         is_whole &= (step.shortest <= lengths) & (lengths <= step.longest)
         is_whole &= longest_gaps <= gap_share * lengths + gap_floor
     return is_whole
-
-
-def _is_in_range(chains: Chains, piece: Piece) -> Array:
-    """Which chains start in the range of the search, and not in what only rules may see of it."""
-    series = piece.series
-    if GIVEN not in series.others:
-        return np.ones(len(chains), bool)
-    firsts = chains.firsts - piece.first
-    given = series.as_given().columns[firsts, 0]
-    return np.asarray(np.isfinite(series.columns[firsts, 0]) | ~np.isfinite(given))
 
 
 def _is_phase(step: Step) -> bool:

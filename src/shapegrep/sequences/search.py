@@ -2,19 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ..engine.ranking import Ranking, Wanted
-from ..engine.searcher import Searcher
 from ..engine.selector import Selector
 from ..io.times.spans import first_within, last_present, size_of
 from ..model.conditions import Tally
 from ..model.durations import Length
 from ..model.match import Match
 from ..model.notes import Note, NoteKind
-from ..model.query import QuerySet
+from ..model.sequence import Part
 from ..model.series import Array, Series
 from ..model.windows import END, candidates, joined
 from ..sources.open_data import Member
@@ -26,6 +24,7 @@ from ..support.rounding import SCORE_DECIMALS
 from .chains import Chains, Linker, Moment
 from .columns import source_of_column
 from .finders import Finders
+from .occurrences import Occurrences, occurrences_of
 from .plan import SequencePlan, SequenceQuery, ShapeQuery, goes_by_time, shapes_of
 from .results import MatchMaker
 from .scoring import checked
@@ -37,13 +36,6 @@ PIECE_ROWS = 1 << 22
 ROWS_AT_ONCE = 1 << 15
 # The selector is given this many chains at a time, which keeps its work in proportion to them.
 _CHAINS_AT_ONCE = 2048
-
-
-class _Occurrences(NamedTuple):
-    """The matches of one shape in one series, with the first sample of each."""
-
-    matches: list[Match]
-    firsts: list[int]
 
 
 @dataclass(frozen=True)
@@ -104,7 +96,7 @@ class SequenceSearch:
 
     def _shapes(
         self, members: list[Member], pool: Pool, report: Report, ranking: Ranking
-    ) -> dict[ShapeQuery, list[_Occurrences]]:
+    ) -> dict[ShapeQuery, list[Occurrences]]:
         """The occurrences of each shape in each series."""
         shapes = shapes_of(self.queries)
         share = 1 / (len(shapes) + 1)
@@ -115,21 +107,8 @@ class SequenceSearch:
                 (key, source_of_column(source, shape.column, log)) for key, source in members
             ]
             report_shape = part_of(report, done * share, share)
-            found[shape] = _occurrences(shape.queries, in_column, pool, report_shape, ranking)
+            found[shape] = occurrences_of(shape, in_column, pool, report_shape, ranking.tally)
         return found
-
-
-def _occurrences(
-    queries: QuerySet, members: list[Member], pool: Pool, report: Report, whole: Ranking
-) -> list[_Occurrences]:
-    """Every occurrence of a shape, by series. What its tests did is added to the `whole`."""
-    ranking = Searcher(queries).search(members, Wanted.of(queries), pool, report)
-    whole.tally.add(ranking.tally)
-    by_series = [_Occurrences([], []) for _ in members]
-    for (place, first), match in ranking.ranked:
-        by_series[place].matches.append(match)
-        by_series[place].firsts.append(first)
-    return by_series
 
 
 class _SeriesSearch:
@@ -149,7 +128,7 @@ class _SeriesSearch:
 
     def matches(
         self,
-        shapes: Mapping[ShapeQuery, _Occurrences],
+        shapes: Mapping[ShapeQuery, Occurrences],
         wanted: Wanted,
         tally: Tally,
         report: Report,
@@ -182,7 +161,7 @@ class _SeriesSearch:
         """Find the moves and the runs in one pass, and give the shapes' events their positions."""
         source = self._source
         log = self._search.queries[0].log
-        finders = Finders(self._plans)
+        finders = Finders(self._plans, is_stream=False)
         for finder in finders:
             if finder.needs_fit:
                 finder.fit(source_of_column(source, finder.column, log), is_stream=False)
@@ -247,6 +226,18 @@ def _selected(chains_of_plans: list[Chains], wanted: Wanted) -> list[Chains]:
     ]
 
 
+def _why_missing(part: Part) -> str:
+    what = quoted(part.what)
+    if part.counts:
+        return f"{what} does not occur that many times in a row"
+    if part.lengths is None:
+        return f"{what} does not occur"
+    shortest, longest = part.lengths
+    if shortest == longest:
+        return f"{what} never has just that length: for that or longer, write '{shortest}..'"
+    return f"{what} does not occur with those lengths"
+
+
 def _why_nothing(plan: SequencePlan, linker: Linker, chain_count: int) -> Note:
     """Say how far the search came."""
     missing = [
@@ -255,12 +246,9 @@ def _why_nothing(plan: SequencePlan, linker: Linker, chain_count: int) -> Note:
         if not plan.steps[index].is_flat_beside and not len(linker.events_of(index))
     ]
     if missing:
-        part = missing[0]
-        conditions = {"for that long": part.lengths, "that many times": part.counts}
-        manner = [words for words, is_given in conditions.items() if is_given]
-        text = " ".join([f"{quoted(part.what)} does not occur", *manner])
+        text = _why_missing(missing[0])
     elif not chain_count:
-        text = "the parts occur, but never in that order and with those lengths"
+        text = "the parts occur, but never in that order, with those lengths and like heights"
     elif plan.query.tests:
         text = "the parts occur in that order, but no match has their lengths and passes the rules"
     else:

@@ -148,7 +148,7 @@ class SequenceStream:
         self.tally = Tally()
         self._log = watch.log
         self._plans = [SequencePlan.of(query, first, axis) for query in watch.queries]
-        self._finders = Finders(self._plans)
+        self._finders = Finders(self._plans, is_stream=True)
         self._histories = {finder: History() for finder in self._finders if finder.needs_fit}
         self._shapes = {
             shape: _ShapeStream(shape, shape_watch, first, axis)
