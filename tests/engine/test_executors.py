@@ -138,7 +138,7 @@ def test_what_cannot_be_used(monkeypatch, capsys):
         sg.search(TIMES, SKETCH, executor="tcp://127.0.0.1:1")
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert run(["search", "0,1,0", str(SUNSPOTS), "--scheduler", "tcp://127.0.0.1:1"]) == 2
-    assert "shapegrep[cluster]" in capsys.readouterr().err
+    assert "pip install distributed" in capsys.readouterr().err
 
 
 def search_everything(_=None):

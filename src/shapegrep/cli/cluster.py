@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..support.errors import ShapegrepError, quoted
+from ..support.extras import require
 from .output import tell
 
 # A scheduler that does not answer within this many seconds is taken to be unreachable.
@@ -18,10 +19,9 @@ def connected(options: dict[str, Any]) -> Iterator[dict[str, Any]]:
     if address is None:
         yield options
         return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ShapegrepError("`scheduler` needs Dask: install shapegrep[cluster]") from None
+    require("`scheduler`", "cluster", "distributed")
+    from distributed import Client
+
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

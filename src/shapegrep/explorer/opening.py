@@ -1,6 +1,5 @@
 """Opens the explorer from Python."""
 
-import importlib.util
 import os
 import sys
 import threading
@@ -16,6 +15,7 @@ from ..io.catalogues import catalogue as named_patterns
 from ..io.options import Columns, FileOptions, names_in
 from ..model.pattern import any_of
 from ..support.errors import ShapegrepError, whole_number
+from ..support.extras import require
 from ..support.options import check_names, takes_options
 from .fields import pattern_name
 
@@ -139,8 +139,7 @@ def prepared(
 
 
 def _check_startable(port: int) -> None:
-    if not all(map(importlib.util.find_spec, ("starlette", "uvicorn"))):
-        raise ShapegrepError("the explorer needs Starlette and Uvicorn: install shapegrep[explore]")
+    require("the explorer", "explore", "starlette", "uvicorn")
     if whole_number("port", port, 0) > 65535:
         raise ShapegrepError("`port` must be at most 65535")
 

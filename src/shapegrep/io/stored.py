@@ -19,7 +19,8 @@ from ..model.series import Array, Series, Stored, rises
 from ..support.pool import Pool
 from .copying import copy_table
 from .forks import uses_polars
-from .formats.files import contents, format_of, reported, scan_columns
+from .formats.files import contents, reported, scan_columns
+from .formats.signatures import format_of
 from .formats.versions import FileVersion
 from .options import Reading
 from .raw_arrays import RawArrays, RawColumn

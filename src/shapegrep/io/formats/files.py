@@ -17,31 +17,13 @@ from ...model.series import Array
 from ...support.errors import ShapegrepError, quoted
 from ..options import Reading
 from ..tables.table import Table
+from . import recordings
 from .fixed_offsets import allow_fixed_offsets
 from .frames import as_table, from_arrow, with_periods_as_dates
 from .json_tables import read_json
-from .unpack import DECOMPRESSORS, UNPACKING_ERRORS, first_bytes, plain_file
+from .signatures import format_of
+from .unpack import UNPACKING_ERRORS, first_bytes, plain_file
 from .versions import FileVersion
-
-# This matches the start of JSON, but not a title in brackets like "[Data]".
-_JSON_START = rb"""(?x)
-    (?: \xef\xbb\xbf )? \s*       # A byte order mark may come first.
-    (?: \{ \s* "                  # An object starts with a key.
-      | \[ \s*                    # An array starts with an object, an array or a number.
-        (?: [{[] | [-\d.eE+]+ \s* [],] | null | NaN )
-    )
-"""
-# A file has the first format whose pattern matches its first bytes. Any other file is text.
-_SIGNATURES = {
-    "empty": rb"\Z",
-    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",  # Any other zip file has been unpacked.
-    "parquet": rb"PAR1",
-    "arrow": rb"ARROW1",
-    "arrow stream": rb"\xff{4}",
-    "npy": rb"\x93NUMPY",
-    "json": _JSON_START,
-    "packed": b"|".join(DECOMPRESSORS),
-}
 
 # These errors mean that a file is damaged. Our own readers raise EOFError, which is among them.
 _DAMAGE_ERRORS = (
@@ -97,15 +79,6 @@ def reported(path: str | os.PathLike[str]) -> Iterator[None]:
         raise ShapegrepError(f"{name} is damaged or cut short ({quoted(first_line)})") from None
 
 
-def format_of(file: Path) -> str:
-    """Return the name of the file's format: a key of `_SIGNATURES`, or "text"."""
-    start = first_bytes(file, 4096)
-    for name, signature in _SIGNATURES.items():
-        if re.match(signature, start):
-            return name
-    return "text"
-
-
 def _open(file: Path, reading: Reading, cleanup: ExitStack) -> Table | Array:
     match format_of(file):
         case "empty":
@@ -126,6 +99,8 @@ def _open(file: Path, reading: Reading, cleanup: ExitStack) -> Table | Array:
             return _read_npy(file, reading)
         case "json":
             return read_json(file.read_bytes())
+        case name if name in recordings.READERS:
+            return recordings.READERS[name](file, reading, cleanup)
         case _:
             from .text import read_text  # Importing it loads chardet.
 
