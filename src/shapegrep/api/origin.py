@@ -11,6 +11,7 @@ from ..io.view import View
 from ..model.query import QuerySet
 from ..model.series import Series
 from ..stats.chance import Experiment
+from ..support.addresses import is_address, without_password
 from ..support.errors import ShapegrepError
 from ..support.memory import check_fits
 from ..support.pool import Pool
@@ -33,17 +34,18 @@ class Origin:
     # Anomalies have no query, and one that holds a user's function is dropped in pickling.
     query: "QuerySet | SequenceSearch | SlidingQuery | None"
     in_memory: Mapping[str | None, Series]
-    files: Mapping[str | None, str] = field(default_factory=dict)  # Absolute paths, by key.
+    # These are absolute paths by key, or addresses, which may hold passwords.
+    files: Mapping[str | None, str] = field(default_factory=dict, repr=False)
     reading: Reading = field(default_factory=Reading)
     view: View = field(default_factory=View)  # The range that was searched.
     threads: int = 1
     wait: float = LOOK_AHEAD  # How far past a match the search looked, as a share of its length.
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out a query that holds a user's function, since the matches must pickle."""
-        if self.query and self.query.has_functions:
-            return {**vars(self), "query": None}
-        return vars(self)
+        """Leave out passwords, and a query that holds a user's function, which may not pickle."""
+        files = {_public(key): _public(path) for key, path in self.files.items()}
+        has_functions = self.query and self.query.has_functions
+        return {**vars(self), "files": files, "query": None if has_functions else self.query}
 
     @property
     def pattern_names(self) -> list[str | None]:
@@ -97,3 +99,7 @@ class Origin:
         series = self._as_searched()
         can_batch = not queries.needs_model
         return Experiment(series, searcher.best_scores, examples, self.threads, can_batch)
+
+
+def _public(location: Any) -> Any:
+    return without_password(location) if is_address(location) else location

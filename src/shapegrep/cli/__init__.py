@@ -15,6 +15,7 @@ import typer
 
 from .. import __version__
 from ..model.pattern import SKETCH_TEXT
+from ..support.addresses import without_password
 from ..support.errors import ShapegrepError, quoted
 from ..support.temporary import remove_temporary_files
 from .output import ERROR, FOUND, INTERRUPTED, tell
@@ -92,7 +93,7 @@ def run(arguments: list[str]) -> int:
     except ShapegrepError as error:
         tell(f"error: {error}")
     except typer.TyperException as error:
-        tell(f"error: {error.format_message()} (see --help)")
+        tell(f"error: {without_password(error.format_message())} (see --help)")
     except MemoryError:
         tell("error: out of memory: search fewer rows, or ask for fewer matches")
     except KeyboardInterrupt:
@@ -101,7 +102,8 @@ def run(arguments: list[str]) -> int:
         where = f"{quoted(error.filename)}: " if error.filename else ""
         tell(f"error: {where}{error.strerror or error}")
     except Exception as error:  # Python would exit with 1, which means that nothing was found.
-        tell(f"error: shapegrep failed unexpectedly, with {error.__cause__ or error!r}")
+        cause = without_password(repr(error.__cause__ or error))
+        tell(f"error: shapegrep failed unexpectedly, with {cause}")
     return ERROR
 
 

@@ -12,6 +12,7 @@ from ..io.inputs import as_series
 from ..io.options import FileOptions
 from ..io.tables.names import VALUE_NAMES, words_of
 from ..model.series import Groups, Series
+from ..support.addresses import is_address, without_password
 from ..support.errors import SeveralSeries, ShapegrepError, quoted
 from .chart import Chart
 
@@ -21,7 +22,8 @@ class Dataset:
     """Each column of each series, with what a command would need to read the same.
 
     Attributes:
-        file: The path of the data, or None if it was given in Python.
+        file: The path of the data, or its address without any password. None if it was given in
+            Python.
         columns: The series by column, and then by key. A lone series has an empty key.
         needs_value: Whether a search of the data must be told the column.
     """
@@ -40,7 +42,7 @@ class Dataset:
         cls, data: Any, time: Any, values: list[str], by: list[str], reading: FileOptions
     ) -> "Dataset":
         """Every column of numbers, or the `values`. A long table's keys are found if need be."""
-        file = os.fspath(data) if isinstance(data, str | os.PathLike) else None
+        file = without_password(os.fspath(data)) if isinstance(data, str | os.PathLike) else None
         if not isinstance(time, str | None):
             # The times themselves were given, and only one series can take those.
             data = as_series(data, time, values or None, **reading)
@@ -63,6 +65,8 @@ class Dataset:
     def title(self) -> str:
         if self.file is None:
             return "your data"
+        if is_address(self.file):
+            return self.file
         return "standard input" if self.file == "-" else os.path.basename(self.file)
 
     @property

@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
 
+from .addresses import without_password
+
 
 class ShapegrepError(ValueError):
     """The error for bad input. Its message is one line that names the cause and the remedy.
@@ -31,8 +33,9 @@ class SeveralSeries(ShapegrepError):
 
 
 def quoted(value: object) -> str:
-    """Write a user's value for a message: short, and with control characters spelled out."""
-    text = repr(value).replace("\n", " ")
+    """Write a user's value for a message: short, with no password and no control characters."""
+    text = repr(without_password(value)) if type(value) is str else without_password(repr(value))
+    text = text.replace("\n", " ")
     if len(text) <= 80:
         return text
     return f"{text[:38]}…{text[-38:]}"

@@ -18,6 +18,7 @@ import numpy as np
 from ...model.durations import Length, parse_length, parse_wait
 from ...model.moments import time_writer
 from ...model.series import Latest, Series, Stored, tick_size, ticks_between
+from ...support.addresses import without_password
 from ...support.errors import ShapegrepError, quoted
 
 Samples = Series | Stored
@@ -85,7 +86,7 @@ def key_and_span(text: str, keys: Iterable[str]) -> tuple[str, str]:
 
 def key_with_file(file: str | None, key: str | None) -> str | None:
     """Put a file's name before a series' key, to tell it from the series of other files."""
-    parts = [part for part in (file, key) if part]
+    parts = [part for part in (file and without_password(file), key) if part]
     return ": ".join(parts) if parts else key
 
 
