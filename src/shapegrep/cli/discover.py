@@ -15,7 +15,7 @@ from ..support.errors import ShapegrepError, quoted
 from ..support.options import Section, options_of
 from .cluster import connected
 from .groups import with_options
-from .options import Form, Plot, option
+from .options import FILES_HELP, Form, Plot, option
 from .output import (
     ERROR,
     FOUND,
@@ -43,9 +43,7 @@ Examples:
 
 Exits with 0 if it lists any, 1 if it lists none, and 2 on an error."""
 
-_Files = Annotated[
-    list[str], Argument(metavar="FILE...", help="Files or globs; - is standard input.")
-]
+_Files = Annotated[list[str], Argument(metavar="FILE...", help=FILES_HELP)]
 
 
 @with_options("options", options_of(find_motifs))

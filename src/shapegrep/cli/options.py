@@ -29,6 +29,7 @@ def option(section: Section, help: str, *flags: str, metavar: str | None = None)
     return Option(*flags, metavar=metavar, help=help, rich_help_panel=section)
 
 
+FILES_HELP = "Files, globs, a folder or a postgresql:// address; - is standard input."
 File = Annotated[
     str, Argument(metavar="FILE", help="CSV, Excel, Parquet and more; - is standard input.")
 ]

@@ -31,6 +31,7 @@ Examples:
   shapegrep search -e double-bottom -e bull-flag stocks.csv --by ticker --ending 5rows --forming 0.6
   shapegrep search 'AAPL:last 60rows' stocks.csv --by ticker --log --next 20rows --percent
   shapegrep search step-up office.csv --value CO2 --rule 'Occupancy.max == 1' --count-by day
+  shapegrep search spike postgresql://host/plant --sql 'select time, flow from readings'
 
 Exits with 0 if there are matches, 1 if there are none, and 2 on an error."""
 

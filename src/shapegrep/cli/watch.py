@@ -66,6 +66,7 @@ def watch(
     reading = Reading.of_table(subset_of(options, TableOptions))
     if reading.across:
         raise ShapegrepError("a watch takes a sample from each line: leave out `across`")
+    reading.refuse_sql()
     shape = _shape(sought.with_first_example(pattern) if pattern else sought, options)
     watcher = Watcher(shape, **subset_of(options, WatchOptions))
     if "delay" not in options and watcher.delay.amount:

@@ -11,10 +11,12 @@ from ..api.examples import examples
 from ..api.watch_queries import ANOMALY, is_anomaly
 from ..io.catalogues import NAME, catalogue
 from ..io.inputs import several_paths
+from ..io.options import FileOptions
 from ..model.pattern import AnyOf, Examples, Sketch, any_of, name_of
+from ..support.addresses import is_address
 from ..support.errors import ShapegrepError, quoted
 from ..support.options import Section
-from .options import Catalogue, check_plot, option
+from .options import FILES_HELP, Catalogue, check_plot, option
 
 Pattern = Annotated[
     str,
@@ -24,9 +26,7 @@ Pattern = Annotated[
         "(2008..2009, 100..200rows or 'last 60rows'), a saved pattern, or an example file.",
     ),
 ]
-Files = Annotated[
-    list[str] | None, Argument(metavar="FILE...", help="Files or globs; - is standard input.")
-]
+Files = Annotated[list[str] | None, Argument(metavar="FILE...", help=FILES_HELP)]
 _Alternatives = Annotated[
     list[str] | None,
     option(
@@ -118,7 +118,9 @@ class Sought:
         if not self.like:
             return False
         path = os.path.expanduser(first_word)
-        return is_only_word or path == "-" or os.path.exists(path) or bool(glob.glob(path))
+        if is_only_word or path == "-" or is_address(path):
+            return True
+        return os.path.exists(path) or bool(glob.glob(path))
 
     def _possible_files(self) -> list[str | None]:
         """All its words that may name a file, which a picture must not overwrite."""
@@ -145,6 +147,17 @@ def data_in(files: list[str], plot: str | None) -> list[str] | str:
     paths = several_paths(files[0] if len(files) == 1 else files)
     check_plot(plot, *(paths or files))
     return paths or files[0]
+
+
+def reading_beside(word: str, other_word: str, reading: FileOptions) -> FileOptions:
+    """The options for one of two inputs. If only the other is a database, the query is for that."""
+    if "sql" not in reading:
+        return reading
+    from ..io.formats.files import is_database  # Loads Polars.
+
+    if is_database(other_word) and not is_database(word):
+        return {**reading, "sql": None}
+    return reading
 
 
 def asks_for_anomalies(pattern: Examples | AnyOf) -> bool:

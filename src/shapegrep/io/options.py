@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
@@ -93,6 +94,15 @@ class FileOptions(TimingOptions, total=False):
         str | int | None,
         Option("A workbook's sheet, by name or counted from 1.", Section.READING, "NAME|N"),
     ]
+    sql: Annotated[
+        str | None,
+        Option(
+            "The query to run on a SQLite or DuckDB file, or a postgresql:// address.",
+            Section.DATA,
+            "QUERY",
+            in_python="A file with one suitable table needs none.",
+        ),
+    ]
     merge: Annotated[
         bool, switch("The rows are one series: sort them, and average repeats.", Section.READING)
     ]
@@ -149,6 +159,7 @@ class Reading:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | int | None = None
+    sql: str | None = None
     by: Columns = None
     each: bool = False
     rate: float | None = None
@@ -190,6 +201,8 @@ class Reading:
             raise ShapegrepError(f"`missing` must be numbers or words, not {quoted(self.missing)}")
         if self.encoding is not None:
             _check_encoding(self.encoding)
+        if self.sql is not None:
+            _check_sql(self.sql)
         check_switch("hold", self.hold)
         check_switch("merge", self.merge)
         check_switch("across", self.across)
@@ -235,6 +248,14 @@ class Reading:
         more = sorted(name for name in names if name)
         return replace(self, keep=[*self.kept, *more] or None)
 
+    def refuse_sql(self) -> None:
+        """Raise if there is a query. The readers of all data but databases call this."""
+        if self.sql is not None:
+            raise ShapegrepError(
+                "`sql` needs a SQLite or DuckDB file or a postgresql:// address, "
+                "and this data is no database: leave it out"
+            )
+
     @property
     def markers(self) -> list[Marker]:
         """The numbers and words that the user says stand for no value."""
@@ -266,6 +287,14 @@ def _check_time_format(time_format: object) -> None:
         f"`time_format` must be like '%d.%m.%Y %H:%M', a unit since 1970 "
         f"(s, ms, us or ns), excel or number, not {quoted(time_format)}"
     )
+
+
+def _check_sql(sql: object) -> None:
+    # A database would stop reading at a null character, and cannot be sent an undecoded byte.
+    if not isinstance(sql, str) or not sql.strip() or re.search(r"[\0\ud800-\udfff]", sql):
+        raise ShapegrepError(
+            f"`sql` must be a query like 'select * from readings', not {quoted(sql)}"
+        )
 
 
 def _check_encoding(encoding: str) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 import polars as pl
 
 from ...model.series import Array
+from ...support.addresses import is_address
 from ...support.errors import ShapegrepError, quoted
 from ..options import Reading
 from ..tables.table import Table
@@ -24,6 +25,9 @@ from .json_tables import read_json
 from .signatures import format_of
 from .unpack import UNPACKING_ERRORS, first_bytes, plain_file
 from .versions import FileVersion
+
+# Files of these formats take a query.
+_DATABASE_FORMATS = ("sqlite", "duckdb")
 
 # These errors mean that a file is damaged. Our own readers raise EOFError, which is among them.
 _DAMAGE_ERRORS = (
@@ -43,21 +47,40 @@ _SCHEMA_BYTES = 1 << 20
 
 @contextmanager
 def contents(data: Any, reading: Reading) -> Iterator[Table | Array]:
-    """Open a file, or another library's table, as a table or an array.
+    """Open a file, a database's address or another library's table, as a table or an array.
 
     A table reads its columns on demand, so it is valid only within the block. For the same reason,
     errors that are raised within the block are reported as the file's.
     """
     if not isinstance(data, str | os.PathLike):
+        if not isinstance(data, Table):  # Any query has been run on a table that we have opened.
+            reading.refuse_sql()
         yield as_table(data)
         return
     with reported(data), ExitStack() as cleanup:
+        if is_address(data):
+            yield _read_database("postgres", data, reading)
+            return
         file = plain_file(data, cleanup)
         version = FileVersion.of(file)
+        file_format = format_of(file)
+        if file_format in _DATABASE_FORMATS:
+            # A query sees one state of the database, so others may write to the file meanwhile.
+            yield _read_database(file_format, str(file), reading)
+            return
+        reading.refuse_sql()
         try:
-            yield _open(file, reading, cleanup)
+            yield _open(file, file_format, reading, cleanup)
         finally:
             version.check(file, may_grow=True)
+
+
+def is_database(path: str) -> bool:
+    """Whether a path names a database file that is not packed, or is the address of a server."""
+    if is_address(path):
+        return True
+    file = Path(os.path.expanduser(path))
+    return os.path.isfile(file) and format_of(file) in _DATABASE_FORMATS
 
 
 @contextmanager
@@ -79,8 +102,14 @@ def reported(path: str | os.PathLike[str]) -> Iterator[None]:
         raise ShapegrepError(f"{name} is damaged or cut short ({quoted(first_line)})") from None
 
 
-def _open(file: Path, reading: Reading, cleanup: ExitStack) -> Table | Array:
-    match format_of(file):
+def _read_database(kind: str, location: str, reading: Reading) -> Table:
+    from .databases.reader import read_database  # Only those who use a database load this.
+
+    return read_database(kind, location, reading)
+
+
+def _open(file: Path, file_format: str, reading: Reading, cleanup: ExitStack) -> Table | Array:
+    match file_format:
         case "empty":
             raise ShapegrepError("it is empty")
         case "workbook":

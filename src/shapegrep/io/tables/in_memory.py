@@ -8,6 +8,7 @@ import polars as pl
 from ...model.series import Array, Groups, Series, rises
 from ...support.errors import ShapegrepError, count, quoted
 from ..options import Reading
+from ..times.order import in_time_order
 from ..times.timing import timed
 from .across import groups_across, runs_across, series_across
 from .cells import EMPTY
@@ -43,6 +44,7 @@ def series_from_table(table: Table, reading: Reading, times_given: bool = False)
         notes = (*series.notes, other_records_note(is_other))
         series = replace(series.take(np.flatnonzero(~is_other)), notes=notes)
     parser.check_single_series(table, cells, series)
+    series = _sorted_if_arbitrary(series, table)
     return timed(series, reading).split_extra_columns(reading.kept)
 
 
@@ -79,7 +81,7 @@ def groups_from_table(table: Table, reading: Reading) -> Groups:
         if channels is channel_sets[0]:
             is_sorted = not split.unsorted_keys
             parser.check_single_series(table, cells, all_rows, row_keys, is_sorted)
-        members += _finished_members(split, channels, reading)
+        members += _finished_members(split, channels, table, reading)
 
     if grouping and grouping.keyless_rows:
         rows = count(grouping.keyless_rows, "row")
@@ -99,17 +101,32 @@ def _channel_sets(parser: TableParser, cells: Cells) -> list[list[Column]]:
     return [channels]
 
 
-def _finished_members(split: Split, channels: list[Column], reading: Reading) -> list[Member]:
+def _finished_members(
+    split: Split, channels: list[Column], table: Table, reading: Reading
+) -> list[Member]:
     """Each key's series in time order. With `each`, the column's name joins the key."""
     kept = reading.kept
     members = []
     for key, series in split.members:
         if key in split.unsorted_keys or reading.period or reading.hold:
-            series = _timed_member(key, series, reading)
+            series = _timed_member(key, _sorted_if_arbitrary(series, table), reading)
         if reading.each:
             key = f"{key}: {channels[0].name}" if key else channels[0].name
         members.append((key, series.split_extra_columns(kept)))
     return members
+
+
+def _sorted_if_arbitrary(series: Series, table: Table) -> Series:
+    """Sort rows whose order means nothing, so that none seems late or to start the clock again.
+
+    Times that repeat may be several recordings, so those are left to be judged as a file's are.
+    """
+    if not table.has_arbitrary_order or series.times is None or rises(series.times):
+        return series
+    times = np.sort(series.times[np.isfinite(series.times)])
+    if len(times) and rises(times):
+        return in_time_order(series, merge=True)
+    return series
 
 
 def _timed_member(key: str, series: Series, reading: Reading) -> Series:

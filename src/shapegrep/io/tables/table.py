@@ -122,6 +122,7 @@ class Table:
         notes: What was assumed or left out in reading it.
         status_tags: The tag of each status row that a parser has left out of it.
         is_labelled_by_index_only: Whether its format says that only the index labels each row.
+        has_arbitrary_order: Whether the order of its rows means nothing, as in a database.
     """
 
     decimal_hint: str | None = None
@@ -130,6 +131,7 @@ class Table:
     notes: tuple[str, ...] = ()
     status_tags: Sequence[str] = ()
     is_labelled_by_index_only = False
+    has_arbitrary_order = False
 
     def __init__(
         self,
