@@ -20,6 +20,7 @@ from ..model.label import Label, Position
 from ..support.errors import ShapegrepError, listed, quoted
 from .forks import uses_polars
 from .inputs import has_columns
+from .label_annotations import annotations_in, is_reference
 from .options import Reading
 from .tables.names import all_words_of
 
@@ -78,6 +79,11 @@ def read_labels(given: Any) -> LabelTable:
 
     if isinstance(given, Sequence) and given and all(isinstance(item, Label) for item in given):
         return LabelTable(list(given), None)
+    annotations = annotations_in(given)
+    if annotations is not None:
+        if not annotations:
+            raise ShapegrepError(f"{quoted(os.fspath(given))} has no annotations to use as labels")
+        return LabelTable(_with_following(annotations), "annotation")
     data = given if has_columns(given) else _list_as_columns(given)
     with contents(data, Reading()) as table:
         if isinstance(table, np.ndarray):
@@ -111,8 +117,11 @@ def holds_labels(given: str | os.PathLike[str] | Any) -> bool:
     from .formats.files import contents
 
     # A file that cannot be read is refused later, as the example that it is taken for.
-    with suppress(ShapegrepError), contents(given, Reading()) as table:
-        return not isinstance(table, np.ndarray) and _looks_like_labels(table)
+    with suppress(ShapegrepError):
+        if is_reference(given) or annotations_in(given):
+            return True
+        with contents(given, Reading()) as table:
+            return not isinstance(table, np.ndarray) and _looks_like_labels(table)
     return False
 
 

@@ -5,6 +5,7 @@ all moments of that kind, stands out from its surroundings.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from ..model.durations import Durations, parse_durations
 from ..model.label import Label, Position
 from ..model.series import Array, Series
 from ..support.errors import ShapegrepError, quoted
+from .label_annotations import Annotation
 from .times.spans import (
     Samples,
     UnfitSpanEnd,
@@ -76,6 +78,9 @@ def _as_span_end(position: Position, label: Label, head: Series) -> str:
 
     A plain number is a row if the label says so, or if the data has dates.
     """
+    start = label.recording_start if isinstance(label, Annotation) else None
+    if start is not None and isinstance(position, timedelta) and head.is_dated:
+        position = start + position
     if isinstance(position, datetime | date):
         return position.isoformat()
     if isinstance(position, timedelta):
@@ -130,7 +135,7 @@ def _room_around(moments: list[_Moment]) -> int:
     for moment in moments:
         if moment.label.following is None:
             continue
-        following = Label(moment.label.following, is_in_rows=moment.label.is_in_rows)
+        following = replace(moment.label, start=moment.label.following, end=None)
         first, stop = samples_at(following, moment.series)
         if moment.sample < first < stop:
             spacings.append(first - moment.sample)

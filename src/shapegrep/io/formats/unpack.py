@@ -56,6 +56,9 @@ def plain_file(path: str | os.PathLike[str], cleanup: ExitStack) -> Path:
     if path == "-":
         allow_interrupts()
         file = _copy_to_disk(sys.stdin.buffer, _MAX_COPY_BYTES, cleanup)
+    elif not file.exists() and os.path.isfile(f"{file}.hea"):
+        # A WFDB record goes by the name of its header, without the suffix.
+        file = Path(f"{file}.hea")
     elif not file.is_file():
         # A named pipe can be read only once.
         allow_interrupts()

@@ -27,6 +27,8 @@ _YEAR_NAME = r"^\D{0,2}(\d{4})(?: \[\w+\])?$"
 
 def runs_across(table: Table, reading: Reading) -> bool:
     """Whether each row is a series: by request, or since only the header holds times."""
+    if table.settled is not None:
+        return False
     if reading.across:
         return True
     if len(table.columns) <= FEWEST_HEADER_TIMES:

@@ -52,6 +52,15 @@ def groups_from_table(table: Table, reading: Reading) -> Groups:
     """A table's series: one for each key with `by`, column with `each`, or row with `across`."""
     if runs_across(table, reading):
         return groups_across(table, reading)
+    if reading.across:  # The format has already made a column of each row.
+        reading = replace(reading, across=False, each=True)
+    parts = [_groups_down(part, reading) for part in (table, *table.at_other_times)]
+    members = [member for part in parts for member in part.members]
+    return Groups(members, tuple(note for part in parts for note in part.notes))
+
+
+def _groups_down(table: Table, reading: Reading) -> Groups:
+    """The series of a table whose samples run down its columns."""
     table = unpivoted(table, reading)
     parser = TableParser.settle(table, reading)
     cells = parser.fetch(table)

@@ -46,10 +46,13 @@ def assign_roles(table: Table, reading: Reading, times_given: bool) -> Roles:
     if not table.columns:
         raise ShapegrepError("the table has no columns")
     keys = [table.named("by", name) for name in names_in(reading.by)]
-    named_channels = [table.named("value", name) for name in names_in(reading.value)]
-
-    free = _columns_besides(table, keys + named_channels)
-    times, time_notes = choose_time(table, reading.time, free)
+    time_notes: list[str] = []
+    if table.settled is not None:
+        times, named_channels = table.settled
+    else:
+        named_channels = [table.named("value", name) for name in names_in(reading.value)]
+        free = _columns_besides(table, keys + named_channels)
+        times, time_notes = choose_time(table, reading.time, free)
 
     free = _columns_besides(table, keys + named_channels + times)
     channels, channel_notes = _choose_channels(table, reading, named_channels, free)

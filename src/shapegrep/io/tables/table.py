@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -111,6 +111,13 @@ class Column:
         return EMPTY if self.dtype == pl.Null else WORD
 
 
+class Settled(NamedTuple):
+    """The columns of times and of channels that a format has already chosen by the options."""
+
+    times: list[Column]
+    channels: list[Column]
+
+
 class Table:
     """Named columns, which are read in full only when they are fetched.
 
@@ -119,6 +126,8 @@ class Table:
         is_timed: Whether its rows have times. If they do, an empty row only spaces out the file.
             If they do not, it is a missing sample.
         filled_rows: Which rows are not empty, if the format has already found that out.
+        settled: The roles of its columns, if its format leaves nothing to guess.
+        at_other_times: The tables of the file's channels at other rates, which `each` reads too.
         notes: What was assumed or left out in reading it.
         status_tags: The tag of each status row that a parser has left out of it.
         is_labelled_by_index_only: Whether its format says that only the index labels each row.
@@ -128,6 +137,8 @@ class Table:
     decimal_hint: str | None = None
     is_timed = False
     filled_rows: Array | None = None
+    settled: Settled | None = None
+    at_other_times: Sequence["Table"] = ()
     notes: tuple[str, ...] = ()
     status_tags: Sequence[str] = ()
     is_labelled_by_index_only = False

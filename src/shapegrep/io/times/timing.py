@@ -18,6 +18,8 @@ from .stamps import advanced, is_newest_first, steps_of, with_finer_ticks
 
 # Even times contradict a file's dates if they stray from them by over this share of its duration.
 _MAX_SHIFT_SHARE = 0.5
+# Even times are computed in blocks of this many samples, which stay in the processor's cache.
+_BLOCK_SAMPLES = 1 << 15
 
 # By default, a short step between rows is filled with at least this many held samples.
 _HELD_PER_SHORT_STEP = 8
@@ -122,8 +124,20 @@ def even_times(first: int, stop: int, period: float) -> Array:
         ticks_per_sample = microseconds
     if stop * ticks_per_sample >= 2**63:
         raise ShapegrepError("the samples would span more time than can be counted: lower `step`")
-    ticks = np.rint(np.arange(first, stop) * ticks_per_sample)
-    return np.asarray(ticks, np.int64).view(f"m8[{unit}]")
+    return _rounded_multiples(first, stop, ticks_per_sample).view(f"m8[{unit}]")
+
+
+def _rounded_multiples(first: int, stop: int, factor: float) -> Array:
+    """Return the nearest whole number to `factor` times each number from `first` up to `stop`."""
+    whole = round(factor)
+    if whole and stop * abs(factor - whole) < 0.25:  # The fraction never adds up to a tick.
+        return np.arange(first, stop, dtype=np.int64) * whole
+    multiples = np.empty(max(stop - first, 0), np.int64)
+    for start in range(first, stop, _BLOCK_SAMPLES):
+        block = np.arange(start, min(start + _BLOCK_SAMPLES, stop), dtype=float)
+        block *= factor
+        multiples[start - first :][: len(block)] = np.rint(block, out=block)
+    return multiples
 
 
 # Held values
