@@ -39,6 +39,11 @@ def series_from_table(table: Table, reading: Reading, times_given: bool = False)
         parser.check_single_series(table, cells, replace(series, times=np.arange(len(series))))
         return series.split_extra_columns(reading.kept)
 
+    if table.settled is not None:  # Its rows are known to be the samples of one series.
+        if reading.hold or not table.settled.times_rise:
+            series = timed(series, reading)
+        return series.split_extra_columns(reading.kept)
+
     is_other = _other_records(parser, series)
     if is_other.any():
         notes = (*series.notes, other_records_note(is_other))

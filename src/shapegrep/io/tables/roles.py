@@ -48,7 +48,8 @@ def assign_roles(table: Table, reading: Reading, times_given: bool) -> Roles:
     keys = [table.named("by", name) for name in names_in(reading.by)]
     time_notes: list[str] = []
     if table.settled is not None:
-        times, named_channels = table.settled
+        named_channels = table.settled.channels
+        times = table.settled.times
     else:
         named_channels = [table.named("value", name) for name in names_in(reading.value)]
         free = _columns_besides(table, keys + named_channels)

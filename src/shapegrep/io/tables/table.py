@@ -112,10 +112,17 @@ class Column:
 
 
 class Settled(NamedTuple):
-    """The columns of times and of channels that a format has already chosen by the options."""
+    """What a format has already settled about its table, given the user's options.
+
+    Attributes:
+        times: The column of times, if there is one.
+        channels: The columns to search.
+        times_rise: Whether each time is known to be later than the one before.
+    """
 
     times: list[Column]
     channels: list[Column]
+    times_rise: bool
 
 
 class Table:

@@ -131,7 +131,7 @@ def _rounded_multiples(first: int, stop: int, factor: float) -> Array:
     """Return the nearest whole number to `factor` times each number from `first` up to `stop`."""
     whole = round(factor)
     if whole and stop * abs(factor - whole) < 0.25:  # The fraction never adds up to a tick.
-        return np.arange(first, stop, dtype=np.int64) * whole
+        return np.arange(first * whole, stop * whole, whole, dtype=np.int64)
     multiples = np.empty(max(stop - first, 0), np.int64)
     for start in range(first, stop, _BLOCK_SAMPLES):
         block = np.arange(start, min(start + _BLOCK_SAMPLES, stop), dtype=float)

@@ -4,50 +4,47 @@ from datetime import datetime
 
 import cftime
 import numpy as np
-import polars as pl
 
 from ....model.durations import MONTH, unit_seconds
-from ....model.series import Array
+from ....model.series import Array, tick_size
 from ....support.errors import quoted
 
 # In these calendars, each date from the reform of 1582 on is the same as in ours.
 _GREGORIAN_CALENDARS = ("standard", "gregorian", "proleptic_gregorian")
-_REFORM = np.datetime64("1582-10-15")
-# NumPy stores "not a time" as this number of ticks.
-_NO_TIME = np.iinfo(np.int64).min
+# The reform came this many seconds after the start of 1970.
+_REFORM_SECONDS = int(np.datetime64("1582-10-15", "s").astype(np.int64))
 
 
-def decoded(counts: Array, units: str, calendar: str) -> tuple[pl.Series, list[str]]:
+def decoded(counts: Array, units: str, calendar: str) -> tuple[Array, list[str]]:
     """Return the times that some counts stand for, and notes. CF's dates are in UTC."""
     unit, _, origin = units.partition(" since ")
     seconds = unit_seconds(unit.strip())
     if seconds is None or seconds >= MONTH:
         note = f"left the times as numbers of {quoted(units)}, since that unit has no fixed length"
-        return pl.Series(counts), [note]
+        return counts, [note]
 
     elapsed = _as_durations(counts, seconds)
     calendar = calendar.strip().lower()
     try:
-        dates = _as_dates(elapsed, origin, calendar)
+        return _as_dates(elapsed, origin, calendar), []
     except (ValueError, OverflowError):
         note = (
             f"counted the times from {quoted(origin)}, since they are not all real dates "
             f"(the calendar is {quoted(calendar)})"
         )
-        return pl.Series(elapsed), [note]
-    return pl.Series(dates).dt.replace_time_zone("UTC"), []
+        return elapsed, [note]
 
 
 def _as_durations(counts: Array, seconds: float) -> Array:
-    """Convert counts of a unit of that many seconds. Whole numbers stay exact."""
+    """Convert counts of a unit of that many seconds. Whole numbers stay exact, and NaN is NaT."""
     tick, ticks_per_unit = ("ns", 1) if seconds < 1e-6 else ("us", round(seconds * 1e6))
-    is_known = np.abs(counts, dtype=float) * ticks_per_unit < 2**63
-    if counts.dtype.kind == "f":
-        ticks = np.rint(np.multiply(counts, ticks_per_unit, dtype=float)).astype(np.int64)
-    else:
-        ticks = counts.astype(np.int64) * ticks_per_unit
-    ticks[~is_known] = _NO_TIME
-    return ticks.view(f"m8[{tick}]")
+    largest = max(-float(np.fmin.reduce(counts)), float(np.fmax.reduce(counts)))
+    if largest * ticks_per_unit >= 2**63:
+        raise EOFError(f"one of its times is {largest:g}, which is out of range")
+    if counts.dtype.kind != "f":
+        return np.asarray(counts.astype(np.int64) * ticks_per_unit).view(f"m8[{tick}]")
+    ticks = np.multiply(counts, ticks_per_unit, dtype=float)
+    return np.asarray(np.rint(ticks, out=ticks).astype(f"m8[{tick}]"))
 
 
 def _as_dates(elapsed: Array, origin: str, calendar: str) -> Array:
@@ -56,9 +53,10 @@ def _as_dates(elapsed: Array, origin: str, calendar: str) -> Array:
     if calendar in _GREGORIAN_CALENDARS:
         # The library makes an object for each date, which is slow, so it only places the origin.
         to_1970 = cftime.date2num(cftime.datetime(1970, 1, 1, calendar=calendar), units, calendar)
-        dates = np.datetime64(-int(to_1970), "us") + elapsed
-        if not (dates < _REFORM).any():
-            return np.asarray(dates)
+        dates = np.asarray(np.datetime64(-int(to_1970), "us") + elapsed)
+        earliest = np.fmin.reduce(dates)
+        if earliest.astype(np.int64) * tick_size(dates) >= _REFORM_SECONDS:
+            return dates
 
     is_known = ~np.isnat(elapsed)
     microseconds = elapsed[is_known].astype("m8[us]").view(np.int64)

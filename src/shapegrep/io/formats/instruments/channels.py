@@ -11,6 +11,10 @@ from ....model.series import Array
 # A reader takes the places of some channels that are stored together, and gives their samples.
 Reader: TypeAlias = Callable[[list[int]], Sequence[Array]]
 
+# The times that a recording's rate gives have this name.
+OWN_TIME = "time"
+# With this name for `time`, they count from the start although the recording has a date.
+ELAPSED_TIME = "elapsed"
 # This stands for the unit of a channel whose file gives no scale for its numbers.
 UNCALIBRATED = "uncalibrated steps"
 

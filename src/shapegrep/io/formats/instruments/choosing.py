@@ -9,12 +9,8 @@ from ....model.series import name_among
 from ....support.errors import ShapegrepError, listed, quoted
 from ...options import Reading, names_in
 from ...tables.table import Table, plain_name
-from .channels import Channel, Recording
+from .channels import ELAPSED_TIME, OWN_TIME, Channel, Recording
 
-# The times that a recording's rate gives have this name.
-OWN_TIME = "time"
-# With this name for `time`, they count from the start although the recording has a date.
-ELAPSED_TIME = "elapsed"
 # An error lists at most this many channels to choose from.
 _MOST_CHOICES = 64
 

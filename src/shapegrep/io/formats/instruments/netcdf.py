@@ -86,13 +86,13 @@ def _check_whole(file: Path, root: Any) -> None:
     # ahead of the header there, so a file with hardly any data cannot be tested in this way.
     if data_bytes < _READ_AHEAD_BYTES:
         return
-    with memory_mapped(file) as stored, netCDF4.Dataset("memory", memory=stored) as in_memory:
-        for name, variable in in_memory.variables.items():
-            try:
+    try:
+        with netCDF4.Dataset("memory", memory=memory_mapped(file)) as in_memory:
+            for name, variable in in_memory.variables.items():
                 if sizes[name]:
                     variable[(-1,) * variable.ndim]
-            except RuntimeError:
-                raise EOFError(f"the end of {name} is missing") from None
+    except (RuntimeError, PermissionError):
+        raise EOFError("the end of its data is missing") from None
 
 
 def _variables_in(group: Any) -> Iterator[_Variable]:

@@ -1,7 +1,9 @@
 """Reads the chosen channels of a recording into a table, with their times."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -12,8 +14,8 @@ from ....support.errors import ShapegrepError, listed, quoted
 from ...options import Reading
 from ...tables.table import Settled, Table, plain_name
 from ..frames import side_by_side
-from .channels import Channel, EvenClock, Reader, Recording
-from .choosing import ELAPSED_TIME, OWN_TIME, Choice, Directory, choose
+from .channels import ELAPSED_TIME, OWN_TIME, Channel, EvenClock, Reader, Recording
+from .choosing import Choice, Directory, choose
 from .clocks import TimeColumn, even_column, stamped_column
 from .guards import check_declared
 
@@ -31,10 +33,16 @@ def table_of(recording: Recording, reading: Reading) -> Table:
     for searched in channel_sets:
         _check_sampled_together(directory, searched + choice.extra, choice.time)
 
-    samples = _read(wanted)
+    # Making the times takes about as long as reading the samples, so a second thread does it.
+    with ThreadPoolExecutor(1, "shapegrep") as executor:
+        pending = [
+            executor.submit(_time_maker(choice.time, searched[0], reading))
+            for searched in channel_sets
+        ]
+        samples = _read(wanted)
     table, *others = [
-        _table(directory, choice._replace(searched=searched), samples, reading)
-        for searched in channel_sets
+        _table(directory, choice._replace(searched=searched), samples, times.result())
+        for searched, times in zip(channel_sets, pending, strict=True)
     ]
     table.notes += tuple(choice.notes)
     table.at_other_times = others
@@ -95,7 +103,7 @@ def _in_polars_type(array: Array) -> Array:
 
 
 def _table(
-    directory: Directory, choice: Choice, samples: dict[Channel, Array], reading: Reading
+    directory: Directory, choice: Choice, samples: dict[Channel, Array], times: TimeColumn | None
 ) -> Table:
     """Make a table of channels that were sampled together."""
     channels = list(dict.fromkeys(choice.searched + choice.extra))
@@ -104,7 +112,6 @@ def _table(
     notes = [note for channel in channels for note in channel.notes]
     notes += _unit_notes(directory, choice.searched)
 
-    times = _time_column(choice, reading)
     if times is not None:
         columns.append(times.cells)
         labels.append(times.labels)
@@ -115,23 +122,26 @@ def _table(
     table.settled = Settled(
         times=table.columns[len(channels) :],
         channels=[table.columns[channels.index(channel)] for channel in choice.searched],
+        times_rise=times is not None and times.is_rising,
     )
     return table
 
 
-def _time_column(choice: Choice, reading: Reading) -> TimeColumn | None:
-    """The times of the chosen channels, unless the file gives none or the user's rate does."""
-    channel = choice.searched[0]
-    clock = choice.time or channel.clock
-    if clock is None:
-        return None
+def _time_maker(
+    time: Channel | None, channel: Channel, reading: Reading
+) -> Callable[[], TimeColumn | None]:
+    """Return a function that makes a channel's times without touching the file.
+
+    It makes none if the file has none, or if the user's rate replaces the file's.
+    """
+    clock = time or channel.clock
     if isinstance(clock, Channel):
-        return stamped_column(clock, _read([clock])[clock])
-    if reading.period is not None and not reading.hold:
-        return None
+        return partial(stamped_column, clock, _read([clock])[clock])
+    if clock is None or (reading.period is not None and not reading.hold):
+        return lambda: None
     if plain_name(reading.time or OWN_TIME) == ELAPSED_TIME:
         clock = replace(clock, start=None)
-    return even_column(clock, channel.size)
+    return partial(even_column, clock, channel.size)
 
 
 def _unit_notes(directory: Directory, channels: Sequence[Channel]) -> list[str]:
