@@ -8,6 +8,7 @@ import shutil
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,24 +49,29 @@ def annotations_in(given: Any) -> list[Label] | None:
     with reported(given), ExitStack() as cleanup:
         file = plain_file(given, cleanup)
         file_format = format_of(file)
-        if file_format not in ("edf", "bdf"):
-            if not _is_wfdb_annotation(Path(given), file, file_format):
+        if file_format in ("edf", "bdf"):
+            read = partial(adapter_for(file_format).read_annotations, file)
+        else:
+            path = Path(given).expanduser()
+            is_packed = not file.samefile(path)
+            if is_packed:
+                path = path.parent / path.stem
+            if not _is_wfdb_annotation(path, file, file_format):
                 return None
-            file_format = "wfdb"
-            if not file.suffix:  # The library needs a suffix, which an unpacked copy lacks.
+            if is_packed:  # The library needs a suffix, which the unpacked copy lacks.
                 file = shutil.copyfile(file, scratch_file(cleanup).with_suffix(REFERENCE_SUFFIX))
-        adapter = adapter_for(file_format)
+            read = partial(adapter_for("wfdb").read_annotations, file, path.with_suffix(".hea"))
         with library_calls():
-            return list(adapter.read_annotations(file))
+            return list(read())
 
 
 def _is_wfdb_annotation(path: Path, file: Path, file_format: str) -> bool:
-    """Judge the plain `file` for a user's `path`, which is that itself or an unpacked copy."""
+    """Judge a file by its `path`, without the suffix of any packing, and by its plain `file`."""
     with file.open("rb") as stream:
         stream.seek(max(file.stat().st_size - len(_END_MARK), 0))
         has_end_mark = stream.read() == _END_MARK
-    if is_reference(path) or is_reference(path.stem):
+    if is_reference(path):
         if not has_end_mark:
             raise EOFError("the end of its annotations is missing")
         return True
-    return has_end_mark and file_format == "text" and file.with_suffix(".hea").is_file()
+    return has_end_mark and file_format == "text" and path.with_suffix(".hea").is_file()

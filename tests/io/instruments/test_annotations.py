@@ -68,7 +68,10 @@ def test_annotations_at_another_rate_than_the_signal(rate, tmp_path):
     dates = {"base_date": START.date(), "base_time": START.time()}
     record = write_record(tmp_path / "a", signals, rate=25, **dates)
     labels = write_marks(tmp_path / "a.atr", ROWS * rate // 100, KINDS, rate=rate)
-    assert_all_found(sg.search(record, EXAMPLE, value="MLII", top=5).evaluate(labels))
+    matches = sg.search(record, EXAMPLE, value="MLII", top=5)
+    assert_all_found(matches.evaluate(labels))
+    (tmp_path / "a.atr.gz").write_bytes(gzip.compress(labels.read_bytes()))
+    assert_all_found(matches.evaluate(tmp_path / "a.atr.gz"))
 
 
 def test_annotations_are_no_data_and_must_be_whole(record):

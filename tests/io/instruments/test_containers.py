@@ -201,6 +201,14 @@ def test_stations_are_named_channels(format, tmp_path):
     assert sg.read(tmp_path / "a.nc", value="air station=Ulm").values.tolist() == [5, 6]
 
 
+def test_a_single_step_is_not_read_along_its_places(tmp_path):
+    with new_netcdf(tmp_path / "a.nc", [5]) as root:
+        root.createDimension("lon", 3)
+        root.createVariable("sst", "f4", ["time", "lon"])[:] = [[7, 8, 9]]
+    assert sg.read(tmp_path / "a.nc").values.tolist() == [[7, 8, 9]]
+    assert "`time` 'elapsed' is not a column" in error_of(tmp_path / "a.nc", time="elapsed")
+
+
 def test_a_grid(tmp_path):
     with new_netcdf(tmp_path / "a.nc", np.arange(2.0)) as root:
         for name, places in {"lat": [10, 10.1], "lon": [1, 2, 3], "cell": range(6000)}.items():

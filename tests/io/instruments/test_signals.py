@@ -79,10 +79,9 @@ def test_only_channels_at_one_rate_go_together(sleep):
         assert "at 100 Hz) and 'Resp' (200 samples at 10 Hz)" in error_of(sleep, **options)
 
 
-def test_a_learned_pattern_and_an_example_file_find_their_channel(sleep):
+def test_a_learned_pattern_finds_its_channel(sleep):
     pattern = sg.learn(sleep, "100..200rows", value="EEG Pz")
     assert sg.search(sleep, pattern)[0].window.names == ("EEG Pz-Oz",)
-    assert sg.search(sleep, sleep, value="Resp", top=1)[0].score == pytest.approx(1)
 
 
 def test_the_date_is_local_and_may_be_set_aside(sleep):

@@ -107,7 +107,7 @@ def _bare(name: str) -> str:
     return "".join(all_words_of(name))
 
 
-def with_named_rate(channel: Channel, numbers: Mapping[str, float]) -> Channel:
+def _with_named_rate(channel: Channel, numbers: Mapping[str, float]) -> Channel:
     """Give a channel with no clock the first usable rate among numbers that `is_rate_name` fits."""
     if channel.clock is not None:
         return channel
@@ -120,22 +120,25 @@ def with_named_rate(channel: Channel, numbers: Mapping[str, float]) -> Channel:
     return channel
 
 
-def with_named_times(channels: list[Channel]) -> list[Channel]:
+def with_named_times(channels: list[Channel], separator: str) -> list[Channel]:
     """Give each channel the times of its length that lie in its group, or else in a group above.
 
-    A channel holds times if its name says so, or if it holds dates, which come first.
+    A channel holds times if its name says so, or if it holds dates, which come first. The
+    `separator` ends the path of a group.
     """
     ranks = {channel: -1 for channel in channels if channel.holds_dates}
     for channel in channels:
         rank = time_rank(channel.name)
         if rank is not None and channel.matrix is None:
             ranks.setdefault(channel, rank)
-    nearest_first = sorted(ranks, key=lambda times: (-len(times.group), ranks[times]))
+    clocks: dict[tuple[str, int], Channel] = {}
+    for times in sorted(ranks, key=ranks.__getitem__):
+        clocks.setdefault((times.group, times.size), times)
 
     def timed(channel: Channel) -> Channel:
-        for times in nearest_first:
-            if times.size == channel.size and channel.group.startswith(times.group):
-                return replace(channel, clock=times)
+        for group in _groups_above(channel.group, separator):
+            if (group, channel.size) in clocks:
+                return replace(channel, clock=clocks[group, channel.size])
         return channel
 
     return [channel if channel in ranks else timed(channel) for channel in channels]
@@ -151,14 +154,14 @@ def with_clocks(
         rates: The numbers that are named as a rate, by the path of their array or group.
         separator: What ends the path of a group.
     """
-    timed = with_named_times(channels)
+    timed = with_named_times(channels, separator)
     clocks = {channel.clock for channel in timed}
     result = []
     for channel in timed:
         if channel not in clocks:
             array_path = channel.group + (channel.matrix or channel.name)
             for path in (array_path, *_groups_above(channel.group, separator)):
-                channel = with_named_rate(channel, rates.get(path, {}))
+                channel = _with_named_rate(channel, rates.get(path, {}))
         result.append(channel)
     return result
 

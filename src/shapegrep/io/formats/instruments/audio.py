@@ -20,15 +20,17 @@ _UNKNOWN_LENGTHS = (range(2**31 - 2**17, 2**31 + 1), range(2**32 - 2**17, 2**32)
 
 
 def open_recording(file: Path, reading: Reading, cleanup: ExitStack) -> Recording:
-    sound = cleanup.enter_context(soundfile.SoundFile(file))
+    try:
+        sound = cleanup.enter_context(soundfile.SoundFile(file))
+    except soundfile.LibsndfileError as error:
+        raise EOFError(error.error_string) from None  # The whole message repeats the path.
     _check_whole(sound.extra_info)
     stored_bytes = file.stat().st_size
 
     def read(places: list[int]) -> list[Array]:
         check_declared(sound.frames * sound.channels, stored_bytes)  # All channels are decoded.
         dtype = "float32" if sound.subtype in _SINGLE_PRECISION_TYPES else "float64"
-        with soundfile.SoundFile(file) as stream:
-            frames = stream.read(sound.frames, dtype, always_2d=True)
+        frames, _ = soundfile.read(file, sound.frames, dtype=dtype, always_2d=True)
         return [frames[:, place] for place in places]
 
     clock = EvenClock(1 / sound.samplerate)

@@ -9,7 +9,7 @@ from ....model.series import name_among
 from ....support.errors import ShapegrepError, listed, quoted
 from ...options import Reading, names_in
 from ...tables.table import Table, plain_name
-from .channels import ELAPSED_TIME, OWN_TIME, Channel, Recording
+from .channels import ELAPSED_TIME, OWN_TIME, Channel, EvenClock, Recording
 
 # An error lists at most this many channels to choose from.
 _MOST_CHOICES = 64
@@ -55,7 +55,11 @@ class Directory:
     def named_by_rule(self, name: str) -> Channel:
         """The channel that `keep` or a rule names. A rule may spell it without its punctuation."""
         full_name = name_among(name, [column.name for column in self._table.columns])
-        return self.named("keep", full_name or name)
+        try:
+            return self.named("keep", full_name or name)
+        except ShapegrepError as error:
+            # The name may come from a rule, so the message does not blame the option.
+            raise ShapegrepError(str(error).removeprefix("`keep` ")) from None
 
     def _raise_for_refused(self, name: str | None) -> None:
         for path, reason in self.refused.items():
@@ -133,8 +137,11 @@ def _time_channel(directory: Directory, name: str | None) -> Channel | None:
     if name is None:
         return None
     found = directory.find(name)
-    # Where each group has its own "time", the channels' clocks already say which one is meant.
-    if plain_name(name) in (OWN_TIME, ELAPSED_TIME) and len(found) != 1:
+    clocks = {channel.clock for channel in directory.channels}
+    if len(found) > 1 and clocks.issuperset(found):
+        return None  # Each group has its own times of that name, which its channels already use.
+    has_rate = any(isinstance(clock, EvenClock) for clock in clocks)
+    if not found and has_rate and plain_name(name) in (OWN_TIME, ELAPSED_TIME):
         return None
     return directory.named("time", name)
 

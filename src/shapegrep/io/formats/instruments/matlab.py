@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from math import prod
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import scipy.io
+import scipy.sparse
 
 from ....model.series import Array
 from ...options import Reading
@@ -21,10 +22,12 @@ def open_recording(file: Path, reading: Reading, cleanup: ExitStack) -> Recordin
     stream = cleanup.enter_context(file.open("rb"))
     stored_bytes = file.stat().st_size
 
+    @cache
     def load(name: str, shape: tuple[int, ...]) -> Array:
         check_declared(prod(shape), stored_bytes)  # The library reads whole variables.
-        values: Array = scipy.io.loadmat(stream, variable_names=[name])[name]
-        return values
+        values = scipy.io.loadmat(stream, variable_names=[name])[name]
+        # The library lists a sparse array of truth values as if it were a full one.
+        return np.asarray(values.toarray() if scipy.sparse.issparse(values) else values)
 
     variables: list[Variable] = []
     for name, shape, matlab_class in _listing(stream):

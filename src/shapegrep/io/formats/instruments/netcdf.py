@@ -40,7 +40,7 @@ def open_recording(file: Path, reading: Reading, cleanup: ExitStack) -> Recordin
     root.set_always_mask(False)
 
     variables = list(_variables_in(root))
-    numeric = [variable for variable in variables if _is_numeric_series(variable)]
+    numeric = [variable for variable in variables if _holds_numbers(variable)]
     clocks = _clocks(numeric)
     labellers = _labellers(variables)
     bounds = {_text(variable, name) for variable in numeric for name in ("bounds", "climatology")}
@@ -52,7 +52,8 @@ def open_recording(file: Path, reading: Reading, cleanup: ExitStack) -> Recordin
         path = _group_of(variable) + variable.name
         dimensions = variable.get_dims()
         timed_axes = [axis for axis, dimension in enumerate(dimensions) if dimension in clocks]
-        if path in clock_paths or variable.name in bounds or (clocks and not timed_axes):
+        is_sampled = bool(timed_axes) if clocks else is_series(variable.shape)
+        if path in clock_paths or variable.name in bounds or not is_sampled:
             continue
         array = _array(variable, timed_axes[0] if timed_axes else longest_axis(variable.shape))
         if array.width > MAX_ARRAY_CHANNELS:
@@ -109,9 +110,9 @@ def _text(variable: _Variable, attribute: str) -> str:
     return str(variable.getncattr(attribute)) if attribute in variable.ncattrs() else ""
 
 
-def _is_numeric_series(variable: _Variable) -> bool:
+def _holds_numbers(variable: _Variable) -> bool:
     is_plain = getattr(variable.datatype, "kind", "O") in "iuf"
-    return is_plain and is_series(variable.shape)
+    return is_plain and variable.ndim > 0 and math.prod(variable.shape) > 0
 
 
 def _is_coordinate(variable: _Variable) -> bool:
@@ -124,6 +125,8 @@ def _clocks(variables: list[_Variable]) -> dict[_Dimension, Channel]:
     times = [variable for variable in vectors if is_date_unit(_text(variable, "units"))]
     if not times:
         times = [variable for variable in vectors if time_rank(variable.name) is not None]
+    # A single time only dates a summary, unless the file is one step of a longer series.
+    times = [variable for variable in times if is_series(variable.shape)] or times
     clocks: dict[_Dimension, Channel] = {}
     for variable in sorted(times, key=_is_coordinate, reverse=True):
         (channel,) = _channels(variable, _array(variable, 0), [], None)

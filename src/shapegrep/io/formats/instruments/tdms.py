@@ -29,7 +29,7 @@ def open_recording(file: Path, reading: Reading, cleanup: ExitStack) -> Recordin
         tdms = nptdms.TdmsFile.open(stream)
     sources = [source for group in tdms.groups() for source in group.channels()]
     channels = [_channel(source) for source in sources if _holds_numbers_or_dates(source)]
-    return Recording(with_named_times(channels), file.stat().st_size)
+    return Recording(with_named_times(channels, "/"), file.stat().st_size)
 
 
 def _holds_numbers_or_dates(source: Any) -> bool:

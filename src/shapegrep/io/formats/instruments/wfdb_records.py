@@ -115,8 +115,11 @@ def _per_frame(signal: wfdb.SignalHeader) -> int:
     return int(signal.samples_per_frame or 1)
 
 
-def read_annotations(file: Path) -> list[Annotation]:
-    """Read the beats in an annotation file or, if it has none, all that it marks."""
+def read_annotations(file: Path, header_file: Path) -> list[Annotation]:
+    """Read the beats in an annotation file or, if it has none, all that it marks.
+
+    They are placed by row, unless the record's header shows a signal at another rate than theirs.
+    """
     marks = wfdb.read_annotations(file.absolute(), label_fields=["symbol", "label_store"])
     beats = [
         (int(sample), symbol)
@@ -129,13 +132,16 @@ def read_annotations(file: Path) -> list[Annotation]:
         for sample, symbol, note in zip(marks.sample, marks.symbol, marks.aux_note, strict=True)
     ]
 
-    header_file = file.absolute().with_suffix(".hea")
-    header = wfdb.read_header(header_file) if header_file.is_file() else None
-    if header is None or _rates(header_file, header) <= {marks.fs}:
-        return [Annotation(sample, kind=kind, is_in_rows=True) for sample, kind in events]
+    by_row = [Annotation(sample, kind=kind, is_in_rows=True) for sample, kind in events]
+    if not header_file.is_file():
+        return by_row
+    header = wfdb.read_header(header_file.absolute())
+    rate = marks.fs or header.fs
+    if _rates(header_file.absolute(), header) <= {rate}:
+        return by_row
     start = header.base_datetime
     return [
-        Annotation(timedelta(seconds=sample / marks.fs), kind=kind, recording_start=start)
+        Annotation(timedelta(seconds=sample / rate), kind=kind, recording_start=start)
         for sample, kind in events
     ]
 
