@@ -86,10 +86,10 @@ def align(
     drop_missing: Annotated[
         bool, Option("--drop-missing", help="Leave out rows that have no value.")
     ] = False,
+    # These options go to `dtw.align`.
     normalize: Annotated[
         options.Normalize, Option(help="z ignores level and height, center ignores level.")
     ] = options.Normalize.NONE,
-    # These options go to `dtw.align`.
     cost: Annotated[Cost, Option(help="Of a pair of samples.")] = Cost.ABS,
     window: Annotated[
         str | None, Option(metavar="N|N%", help="How far apart paired samples may be.")
@@ -126,8 +126,8 @@ def align(
 
     factor_list = None if factors is None else [_int_or_text(word) for word in factors.split(",")]
     alignment = dtw.align(
-        _normalized(series_a.columns, normalize),
-        _normalized(series_b.columns, normalize),
+        series_a.columns,
+        series_b.columns,
         method=method.value,
         radius=radius,
         factors=factor_list,
@@ -140,6 +140,7 @@ def align(
         open_begin=open_begin,
         open_end=open_end,
         cutoff=cutoff,
+        normalize=normalize.value,
     )
 
     is_above_cutoff = math.isinf(alignment.distance)
@@ -183,17 +184,6 @@ def _without_missing(given: _Input, series: Series, may_drop: bool) -> Series:
     raise ShapegrepError(
         f"{given.role}, {quoted(given.text)}, has no value in row {first_missing}: {advice}"
     )
-
-
-def _normalized(values: Array, normalize: options.Normalize) -> Array:
-    if normalize is options.Normalize.NONE:
-        return values
-    centred = values - values.mean(axis=0, dtype=float)
-    if normalize is options.Normalize.CENTER:
-        return np.asarray(centred)
-    is_constant = np.ptp(centred, axis=0) == 0
-    deviations = np.where(is_constant, np.inf, centred.std(axis=0))  # A constant becomes 0.
-    return np.asarray(centred / deviations)
 
 
 def _int_or_text(text: str | None) -> Any:

@@ -3,7 +3,17 @@
 from .alignment import Alignment
 from .all_pairs import pairwise
 from .barycentre import average
+from .keyed import Distances
 from .knn import nearest
 from .pair import align, distance, matrix
 
-__all__ = ["Alignment", "align", "average", "distance", "matrix", "nearest", "pairwise"]
+__all__ = [
+    "Alignment",
+    "Distances",
+    "align",
+    "average",
+    "distance",
+    "matrix",
+    "nearest",
+    "pairwise",
+]

@@ -26,8 +26,8 @@ class Alignment:
             distance is over the cutoff.
         exact: Whether the method is sure to find the cheapest path.
         method: The name of the method.
-        x: The first series, as (samples, channels).
-        y: The second series, as (samples, channels).
+        x: The first series as it was compared, after any `normalize`, as (samples, channels).
+        y: The second series, in the same form.
         rules: The constraints and the cost under which the path was found.
 
     Example:

@@ -15,8 +15,9 @@ from ..kernels.dtw.many import fill_distances
 from ..model.series import Array
 from ..support.pool import Pool
 from .comparison import Comparison, series_at, subcollection
-from .conversion import as_collection, check_channels
+from .conversion import as_collection, check_channels, keys_of
 from .cost_table import CELLS_PER_CALL, check_table_fits
+from .keyed import Distances, keyed_distances
 from .pair import distance_of
 from .rules import PathOptions, Rules
 
@@ -36,11 +37,12 @@ def pairwise(
     workers: int | None = None,
     executor: Any = None,
     **options: Unpack[PathOptions],
-) -> Array:
+) -> Array | Distances:
     """Compute the DTW distance from each of `xs` to each of `ys`.
 
     Args:
-        xs: A list of series, whose lengths may differ, or an array with one series in each row.
+        xs: Series, whose lengths may differ: in a list, in a dict, as `read_groups` gives them, or
+            in the rows of an array.
         ys: A second such collection. By default it is `xs` again, which gives a zero diagonal and
             a symmetric matrix.
         dtype: The precision. float32 is up to twice as fast as float64 and takes half the memory,
@@ -50,7 +52,8 @@ def pairwise(
         **options: `window`, `cost` and the other options of `distance`.
 
     Returns:
-        The distances, as (len(xs), len(ys)). Those above a `cutoff` are inf.
+        The distances, as (len(xs), len(ys)). Those above a `cutoff` are inf. If either
+        collection has keys, the array comes as `Distances`, which keeps them.
 
     Example:
         >>> import shapegrep as sg
@@ -58,13 +61,16 @@ def pairwise(
         array([[0., 0., 2.],
                [0., 0., 2.],
                [2., 2., 0.]])
+        >>> sg.dtw.pairwise({"low": [0, 1, 0], "high": [0, 3, 0]})["low", "high"]
+        2.0
     """
     rules = Rules.of(options)
     pool = Pool.of(workers, executor)
-    rows = as_collection("xs", xs)
-    columns = rows if ys is None else as_collection("ys", ys)
+    rows = as_collection("xs", xs, rules.normalize)
+    columns = rows if ys is None else as_collection("ys", ys, rules.normalize)
     check_channels("xs", rows.channels, "ys", columns.channels)
-    return all_distances(Comparison.of(rows, columns, rules, dtype), pool)
+    distances = all_distances(Comparison.of(rows, columns, rules, dtype), pool)
+    return keyed_distances(distances, keys_of(xs), keys_of(xs if ys is None else ys))
 
 
 def all_distances(comparison: Comparison, pool: Pool) -> Array:

@@ -16,6 +16,7 @@ from .backtracking import BestPath, best_path
 from .comparison import Comparison, series_at
 from .conversion import as_collection, as_samples, check_channels
 from .cost_table import CostTable
+from .normalization import Normalize, normalize_in_place
 from .rules import Rules, Window
 
 # The first guess is the most central of at most this many of the series.
@@ -35,6 +36,7 @@ def average(
     cost: Literal["squared", "abs"] = "squared",
     itakura: float | None = None,
     penalty: float = 0.0,
+    normalize: Normalize = "none",
     start: Any = None,
     iterations: int = 50,
     workers: int | None = None,
@@ -45,11 +47,14 @@ def average(
     centre of the samples that are paired with it.
 
     Args:
-        xs: A list of series, whose lengths may differ, or an array with one series in each row.
+        xs: Series, whose lengths may differ: in a list, in a dict, as `read_groups` gives them, or
+            in the rows of an array.
         window: How far apart two paired positions may be, as for `distance`.
         cost: "squared" makes the centre a mean, and "abs" makes it a median.
         itakura: The steepest slope of the Itakura parallelogram, as for `distance`.
         penalty: The cost of each step that is not diagonal.
+        normalize: What to take out of each series and of `start`, as for `distance`. The average
+            is then in those units.
         start: The first guess, which sets the length. By default, the most central of `xs`.
         iterations: The most rounds to run. They stop sooner once the total no longer falls.
         workers: How many threads to use. By default, one for each core.
@@ -63,15 +68,24 @@ def average(
         array([0., 5., 0., 0.])
     """
     one_of("cost", cost, ("squared", "abs"))
-    rules = Rules.of({"window": window, "cost": cost, "itakura": itakura, "penalty": penalty})
+    rules = Rules.of(
+        {
+            "window": window,
+            "cost": cost,
+            "itakura": itakura,
+            "penalty": penalty,
+            "normalize": normalize,
+        }
+    )
     pool = Pool.of(workers)
-    collection = as_collection("xs", xs)
+    collection = as_collection("xs", xs, normalize)
     members = [series_at(collection, index) for index in range(len(collection.starts) - 1)]
     if start is None:
         barycentre = _medoid(members, collection, rules, pool)
     else:
         barycentre = as_samples("start", start)
         check_channels("xs", collection.channels, "start", barycentre.shape[1])
+        normalize_in_place(barycentre, normalize)
     if len(barycentre) * max(map(len, members)) < _CELLS_FOR_THREADS:
         pool = Pool(1)
 

@@ -4,7 +4,7 @@ Samples are taken by position, so times play no part. Each function takes the `n
 argument, for its error messages.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,10 @@ import numpy as np
 from ..kernels.dtw.layout import LANES, Collection
 from ..model.arrays import MAX_CHANNELS, as_numbers
 from ..model.match import Match
-from ..model.series import Array, Series
+from ..model.series import Array, Groups, Series
 from ..support.errors import ShapegrepError, count, quoted
+from .comparison import series_at
+from .normalization import Normalize, normalize_in_place
 
 # An array with up to this many channels is never suspected of being transposed.
 _FEW_CHANNELS = 6
@@ -33,7 +35,7 @@ def as_samples(name: str, data: Any) -> Array:
     return values.reshape(len(values), -1)
 
 
-def as_pair(x: Any, y: Any) -> tuple[Array, Array]:
+def as_pair(x: Any, y: Any, normalize: Normalize) -> tuple[Array, Array]:
     """Copies of two series that have the same channels, each as (samples, channels)."""
     x_samples = as_samples("x", x)
     y_samples = as_samples("y", y)
@@ -41,14 +43,36 @@ def as_pair(x: Any, y: Any) -> tuple[Array, Array]:
     check_channels("x", channels, "y", y_samples.shape[1])
     if not isinstance(x, Series | Match):
         _check_orientation("x", max(len(x_samples), len(y_samples)), channels)
+    normalize_in_place(x_samples, normalize)
+    normalize_in_place(y_samples, normalize)
     return x_samples, y_samples
 
 
-def as_collection(name: str, data: Any, allow_single: bool = False) -> Collection:
-    """A copy of a list of series, or of an array with one series in each row.
+def keys_of(data: Any) -> list[Hashable] | None:
+    """The keys of groups or of a dict, in the order of their series. Other data has None."""
+    if isinstance(data, Groups):
+        return [key for key, _ in data.members]
+    if isinstance(data, Mapping):
+        return list(data)
+    return None
+
+
+def as_collection(
+    name: str, data: Any, normalize: Normalize = "none", allow_single: bool = False
+) -> Collection:
+    """A copy of the series of a list, a dict or groups, or of an array with one in each row.
 
     With `allow_single`, a plain list of numbers is taken as a collection of one series.
     """
+    collection = _collected(name, data, allow_single)
+    if normalize != "none":
+        for index in range(len(collection.starts) - 1):
+            normalize_in_place(series_at(collection, index), normalize)
+    return collection
+
+
+def _collected(name: str, data: Any, allow_single: bool) -> Collection:
+    keys = keys_of(data)
     data = _as_iterable(name, data)
     if _is_finite_block(data):
         samples = data.shape[1]
@@ -57,13 +81,24 @@ def as_collection(name: str, data: Any, allow_single: bool = False) -> Collectio
         return _end_to_end([data], [samples] * len(data), channels)
 
     items = data if isinstance(data, np.ndarray) else [_unwrap_match(item) for item in data]
-    members = _as_members(name, items, allow_single)
+    if not len(items):
+        raise ShapegrepError(f"{name} is empty: it needs at least one series")
+    if keys is None and not hasattr(items[0], "__len__"):
+        if not allow_single:
+            raise ShapegrepError(
+                f"{name} must be a list of series, but it is one: put it in a list"
+            )
+        samples_of_one = as_samples(name, items)
+        return _end_to_end([samples_of_one], [len(samples_of_one)], channels=1)
+
+    names = [f"{name}[{quoted(key)}]" for key in keys or range(len(items))]
+    members = list(map(as_samples, names, items))
     channels = members[0].shape[1]
-    for index, member in enumerate(members):
-        check_channels(f"{name}[0]", channels, f"{name}[{index}]", member.shape[1])
+    for member_name, member in zip(names, members, strict=True):
+        check_channels(names[0], channels, member_name, member.shape[1])
     lengths = [len(member) for member in members]
     if not isinstance(items[0], Series):
-        _check_orientation(f"{name}[0]", max(lengths), channels)
+        _check_orientation(names[0], max(lengths), channels)
     return _end_to_end(members, lengths, channels)
 
 
@@ -94,11 +129,15 @@ def _unwrap_match(data: Any) -> Any:
 
 def _as_iterable(name: str, data: Any) -> Any:
     """The data in a form whose items are its series."""
+    if isinstance(data, Groups):
+        return [series for _, series in data.members]
+    if isinstance(data, Mapping):
+        return data.values()
     data = _unwrap_match(data)
     if not isinstance(data, np.ndarray) and hasattr(data, "__array__"):
         data = np.asarray(data)  # Looping over a data frame would give its columns.
     is_scalar = isinstance(data, np.ndarray) and data.ndim == 0
-    if is_scalar or not isinstance(data, Iterable) or isinstance(data, str | bytes | Mapping):
+    if is_scalar or not isinstance(data, Iterable) or isinstance(data, str | bytes):
         raise ShapegrepError(f"{name} must be a list of series, not {quoted(data)}")
     return data
 
@@ -113,17 +152,6 @@ def _is_finite_block(data: object) -> bool:
         and data[0, 0].size <= MAX_CHANNELS
         and bool(np.isfinite(data).all())
     )
-
-
-def _as_members(name: str, items: Array | list[Any], allow_single: bool) -> list[Array]:
-    """Each series of a collection, as (samples, channels)."""
-    if not len(items):
-        raise ShapegrepError(f"{name} is empty: it needs at least one series")
-    if hasattr(items[0], "__len__"):
-        return [as_samples(f"{name}[{index}]", item) for index, item in enumerate(items)]
-    if not allow_single:
-        raise ShapegrepError(f"{name} must be a list of series, but it is one: put it in a list")
-    return [as_samples(name, items)]
 
 
 def _end_to_end(arrays: list[Array], lengths: list[int], channels: int) -> Collection:

@@ -16,8 +16,9 @@ from ..support.errors import ShapegrepError, whole_number
 from ..support.pool import Pool
 from .all_pairs import all_distances
 from .comparison import Comparison
-from .conversion import as_collection, check_channels
+from .conversion import as_collection, check_channels, keys_of
 from .cost_table import CELLS_PER_CALL, check_table_fits
+from .keyed import PerQuery, keyed_neighbours
 from .rules import PathOptions, Rules
 
 
@@ -29,13 +30,12 @@ def nearest(
     dtype: DTypeLike = np.float64,
     workers: int | None = None,
     **options: Unpack[PathOptions],
-) -> tuple[Array, Array]:
+) -> tuple[Array, Array] | tuple[PerQuery, PerQuery]:
     """Find the `k` series of a corpus that are nearest to each query, exactly.
 
     Args:
-        queries: A list of series, an array with one series in each row, or a single series of
-            one channel.
-        corpus: The series to choose from, as a list or an array. Their lengths may differ.
+        queries: Several series, as `pairwise` takes them, or a single series of one channel.
+        corpus: The series to choose from, as `pairwise` takes them. Their lengths may differ.
         k: How many neighbours to find for each query.
         dtype: The precision, as for `pairwise`.
         workers: How many threads to use. By default, one for each core.
@@ -46,17 +46,23 @@ def nearest(
         nearest first. The lower index wins a tie. Where too few are within a `cutoff`, the rest
         are -1 and inf.
 
+        If either collection has keys, each query has lists in place of those rows. A corpus with
+        keys gives them in place of indices, and None in place of -1. Queries with keys make both
+        results dicts.
+
     Example:
         >>> import shapegrep as sg
         >>> corpus = [[5, 5, 5], [0, 0, 2, 0], [0, 1, 0]]
         >>> indices, distances = sg.dtw.nearest([[0, 2, 0]], corpus, k=2)
         >>> indices.tolist(), distances.tolist()
         ([[1, 2]], [[0.0, 1.0]])
+        >>> sg.dtw.nearest({"today": [0, 2, 0]}, {"flat": [5, 5, 5], "peak": [0, 1, 0]})
+        ({'today': ['peak']}, {'today': [1.0]})
     """
     rules = Rules.of(options)
     pool = Pool.of(workers)
-    xs = as_collection("queries", queries, allow_single=True)
-    ys = as_collection("corpus", corpus)
+    xs = as_collection("queries", queries, rules.normalize, allow_single=True)
+    ys = as_collection("corpus", corpus, rules.normalize)
     check_channels("queries", xs.channels, "corpus", ys.channels)
     comparison = Comparison.of(xs, ys, rules, dtype)
     k = whole_number("k", k, 1)
@@ -66,8 +72,10 @@ def nearest(
             f"`k` is {k}, but the corpus has only {corpus_size:,} series: lower it"
         )
     if rules.cost_function:  # Nothing is known about a function that would give a lower bound.
-        return _nearest_by_brute_force(comparison, k, pool)
-    return _PrunedSearch(comparison, k).run(pool)
+        indices, distances = _nearest_by_brute_force(comparison, k, pool)
+    else:
+        indices, distances = _PrunedSearch(comparison, k).run(pool)
+    return keyed_neighbours(indices, distances, keys_of(queries), keys_of(corpus))
 
 
 def _nearest_by_brute_force(comparison: Comparison, k: int, pool: Pool) -> tuple[Array, Array]:

@@ -57,6 +57,8 @@ def distance(x: Any, y: Any, **options: Unpack[PathOptions]) -> float:
         open_begin: If true, the path may start anywhere in y. All of x is still used.
         open_end: If true, the path may end anywhere in y. All of x is still used.
         cutoff: Give up early if the distance is above this.
+        normalize: "z" ignores each series' level and height, and "center" its level alone, channel
+            by channel. The default is "none".
 
     Returns:
         The distance, or inf if it is above the `cutoff`.
@@ -67,6 +69,8 @@ def distance(x: Any, y: Any, **options: Unpack[PathOptions]) -> float:
         0.0
         >>> sg.dtw.distance([0, 2, 0, 0], [0, 0, 2, 0], window=0)
         4.0
+        >>> sg.dtw.distance([0, 2, 0, 0], [10, 10, 12, 10], normalize="center")
+        0.0
     """
     try:
         rules = cached_rules(**options)
@@ -80,6 +84,7 @@ def distance(x: Any, y: Any, **options: Unpack[PathOptions]) -> float:
         and x.ndim == y.ndim == 1
         and 0 < len(x) * len(y) <= CELLS_PER_CALL
         and rules.cost_function is None
+        and rules.normalize == "none"
     )
     if can_skip_checks:
         memory = np.empty(grid_size(len(x), len(y), 1))
@@ -87,7 +92,7 @@ def distance(x: Any, y: Any, **options: Unpack[PathOptions]) -> float:
         # Any other result comes from a missing value or an overflow, which the checks explain.
         if total < math.inf or (total == math.inf and rules.bound < NO_BOUND):
             return total
-    x, y = as_pair(x, y)
+    x, y = as_pair(x, y, rules.normalize)
     return distance_of(x, y, rules)
 
 
@@ -124,7 +129,7 @@ def matrix(x: Any, y: Any, **options: Unpack[PathOptions]) -> Array:
                [inf,  1.,  1.,  1.]])
     """
     rules = Rules.of(options)
-    x, y = as_pair(x, y)
+    x, y = as_pair(x, y, rules.normalize)
     rows = len(x) + 1
     columns = len(y) + 1
     check_table_fits(
@@ -184,7 +189,7 @@ def align(
     """
     _check_method(method, radius=radius, factors=factors, res=res)
     rules = Rules.of(options)
-    x, y = as_pair(x, y)
+    x, y = as_pair(x, y, rules.normalize)
     table = CostTable(x, y, rules)
     bound = rules.bound
     if method == "pruned":

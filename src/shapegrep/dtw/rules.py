@@ -21,6 +21,7 @@ from ..support.errors import (
     quoted,
     whole_number,
 )
+from .normalization import Normalize
 
 CostFunction: TypeAlias = Callable[[Any, Any], Any]
 Cost: TypeAlias = Literal["abs", "squared", "euclidean"] | CostFunction
@@ -45,6 +46,7 @@ class PathOptions(TypedDict, total=False):
     open_begin: bool
     open_end: bool
     cutoff: float | None
+    normalize: Normalize
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +58,14 @@ class Rules:
         cost: The name of the local cost, or the user's function.
         cost_function: The user's function, or None if the cost has a name.
         bound: The cutoff, or `NO_BOUND` if there is none.
+        normalize: What is taken out of each series before it is compared.
     """
 
     record: Array
     cost: Cost
     cost_function: CostFunction | None
     bound: float
+    normalize: Normalize
 
     @classmethod
     def of(cls, options: PathOptions) -> "Rules":
@@ -88,8 +92,11 @@ class Rules:
         cutoff = options.get("cutoff")
         bound = NO_BOUND if cutoff is None else number_within("cutoff", cutoff, 0, math.inf)
 
+        normalize = options.get("normalize", "none")
+        one_of("normalize", normalize, get_args(Normalize))
+
         cost_function = cost if callable(cost) else None
-        return cls(record, cost, cost_function, min(bound, NO_BOUND))
+        return cls(record, cost, cost_function, min(bound, NO_BOUND), normalize)
 
     @property
     def open_begin(self) -> bool:
