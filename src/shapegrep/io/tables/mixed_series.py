@@ -121,13 +121,19 @@ def _keys_by_name(candidates: list[_Candidate], rows: _Rows) -> list[_Candidate]
             continue
         # Keys that follow each other in time, as when a ticker is renamed, are still one series.
         is_succession = (
-            rows.times_rise
-            and rows.times is not None
+            rows.times is not None
+            and (rows.times_rise or _mostly_rise(rows.times))
             and candidate.cells.rle().len() <= candidate.key_count + 1
         )
         if not is_succession:
             return [candidate]
     return []
+
+
+def _mostly_rise(times: Array) -> bool:
+    """Whether no time goes back, and few repeat, as where one lap ends and the next starts."""
+    steps = steps_of(times)
+    return bool((steps >= 0).all() and np.mean(steps > 0) > 0.5)
 
 
 def _keys_by_repeated_times(candidates: list[_Candidate], rows: _Rows) -> list[_Candidate]:
