@@ -84,7 +84,7 @@ def stray_cell():
         (lambda: np.random.default_rng(0).bytes(5000), "binary"),
         (lambda: walk(500).tobytes(), "binary"),
         (lambda: bytes(5000), "binary"),
-        (lambda: pickle.dumps(Trap()), "binary"),
+        (lambda: pickle.dumps(Trap()), "it is a pickle"),
         (lambda: saved(np.array([Trap()])), "never loaded"),
         (lambda: saved(np.zeros((2, 2, 2))), "not 3 dimensions"),
         (lambda: saved(np.array(["a"])), "not a number"),

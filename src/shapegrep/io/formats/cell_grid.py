@@ -11,6 +11,7 @@ import polars as pl
 
 from ...model.series import Array
 from ...support.errors import ShapegrepError
+from ...support.memory import check_fits
 from ..tables.cells import EMPTY, MEASURE, NUMBER, TIME, WORD, are_years, kinds_of, usual_kind
 
 # Rows of text may differ in length.
@@ -20,6 +21,8 @@ Rows = list[list[str]]
 _MAX_COLUMNS = 20_000
 # A header of numbers is sought among this many filled rows at the top.
 _MAX_TITLE_ROWS = 100
+# Polars takes at least this many bytes for a cell of text, even for an empty one.
+_BYTES_PER_CELL = 16
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,13 @@ def check_width(width: int) -> None:
             f"it has {width:,} columns, and {_MAX_COLUMNS:,} is the limit: "
             "put each sample in its own row"
         )
+
+
+def check_room(rows: int, width: int) -> None:
+    """Raise if a table of text would not fit in memory, before parts are stacked to make it."""
+    check_width(width)
+    table = f"a table of {rows:,} rows by {width:,} columns"
+    check_fits(table, _BYTES_PER_CELL * rows * width, "export fewer series or fields")
 
 
 def cell_kinds(rows: Rows, width: int) -> Array:

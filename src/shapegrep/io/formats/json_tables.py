@@ -28,6 +28,7 @@ from ..tables.numbers import EITHER_MARK
 from ..tables.table import Table
 from ..tables.typed import typed_column
 from .frames import side_by_side
+from .prometheus import prometheus_table, range_results
 
 # A table under construction has columns of one length, each under a path like "main/temp".
 # An empty dict stands for no table.
@@ -36,7 +37,7 @@ Columns = dict[str, list[Any]]
 # This column holds the keys of a mapping that is keyed by time.
 _INDEX = "index"
 # This column of a stacked table tells which series a row belongs to.
-_SERIES = "series"
+SERIES = "series"
 # The names that match this were made up here, and not given by the file.
 _MADE_UP_NAME = re.compile(rf"{_INDEX}|column_\d+")
 # A list within a record is a series if it has this many items. A shorter one is a field.
@@ -57,17 +58,22 @@ def read_json(content: bytes) -> Table:
 
     notes: list[str] = []
     try:
-        columns = _table_in(_parse(content.decode()), "", notes)
+        document = _parse(content.decode())
+        results = range_results(document)
+        columns = {} if results else _table_in(document, "", notes)
     except RecursionError:
         raise ShapegrepError("its JSON is nested too deeply to be a table") from None
     except ValueError as error:
         raise EOFError(error) from None
+    if results:
+        label_sets = [result["metric"] for result in results]
+        return prometheus_table(results, _series_keys(label_sets))
     if not columns:
         raise ShapegrepError("its JSON holds no list of samples")
 
     typed_columns = [typed_column("", cells) for cells in columns.values()]
     index = [position for position, path in enumerate(columns) if path == _INDEX]
-    table = side_by_side(typed_columns, _labels(list(columns)), index)
+    table = side_by_side(typed_columns, column_labels(list(columns)), index)
     table.notes = tuple(dict.fromkeys(notes))
     return table
 
@@ -108,7 +114,7 @@ def _parse(text: str) -> Any:
     return documents if len(documents) > 1 else documents[0]
 
 
-def _labels(paths: list[str]) -> list[tuple[str, ...]]:
+def column_labels(paths: list[str]) -> list[tuple[str, ...]]:
     """Return each column's name and aliases.
 
     The column at main/temp is called "temp", or "main.temp" if another path ends the same way.
@@ -191,7 +197,7 @@ def _series_beside_times(node: dict[str, Any]) -> Columns:
         are_series = all(isinstance(item, list) and len(item) == len(times) for item in items)
         # With as many items as times, each item is more likely the row of one time.
         if are_series and len(items) != len(times):
-            descriptions = lists.get(_SERIES, [])
+            descriptions = lists.get(SERIES, [])
             if len(descriptions) != len(items):
                 descriptions = [{}] * len(items)
             tables = [{time_key: times, key: values} for values in items]
@@ -324,13 +330,13 @@ def _stacked(keys: list[str], tables: list[Columns]) -> Columns:
     A table that has a column "series" already gets keys like "outer: inner".
     """
     stacked: Columns = {path: [] for table in tables for path in table}
-    stacked.setdefault(_SERIES, [])
+    stacked.setdefault(SERIES, [])
     for key, table in zip(keys, tables, strict=True):
-        inner_cells = table.get(_SERIES) or [None] * _height(table)
+        inner_cells = table.get(SERIES) or [None] * _height(table)
         inner_keys = ["" if cell is None else str(cell) for cell in inner_cells]
         row_keys = [": ".join(filter(None, [key, inner_key])) for inner_key in inner_keys]
         for path, cells in stacked.items():
-            if path == _SERIES:
+            if path == SERIES:
                 cells.extend(row_keys)
             else:
                 cells.extend(table.get(path) or [None] * len(row_keys))

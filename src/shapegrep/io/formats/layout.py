@@ -23,6 +23,8 @@ MAX_FOOTER_ROWS = 50
 
 # A cell that matches this labels a row of totals or averages.
 _TOTAL_LABEL = re.compile(r"(?i)\s*(grand )?(totals?|sum|average|mean|summe|gesamt)\s*:?\s*")
+# A row whose first cell matches this is one of InfluxDB's annotations.
+_ANNOTATION = re.compile(r"#(datatype|group|default|constant|concat|timezone)( .*)?")
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,9 @@ def _rows_that_may_name(grid: CellGrid, start: int) -> list[int]:
     if len(complete_headers):
         lone_cell_rows = np.flatnonzero(cell_counts[: complete_headers[-1]] == 1)
         rows = rows[rows > lone_cell_rows.max(initial=-1)]
-    return list(rows[-MAX_HEADER_ROWS:].tolist())
+    last_rows: list[int] = rows[-MAX_HEADER_ROWS:].tolist()
+    # A header may itself start with #group, but then no other stands with it.
+    return [row for row in last_rows if not _ANNOTATION.fullmatch(grid.text(row, 0))] or last_rows
 
 
 class _HeaderMerit(NamedTuple):

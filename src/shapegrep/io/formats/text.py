@@ -24,6 +24,7 @@ from ..tables.table import HEAD_ROWS, Table
 from .cell_grid import Rows
 from .charsets import guess_encoding
 from .dialects import SPACES, guess_separator, split, with_double_quotes
+from .influx import read_influx
 from .layout import Layout, find_layout
 from .series_rows import read_series_rows
 from .text_tables import COMMENT, Body, TextTable
@@ -139,6 +140,8 @@ def read_text(file: Path, reading: Reading, cleanup: ExitStack) -> Table:
 
     plain_lines = [plain_line(line) for line in lines]
     table = read_series_rows(file, lines)
+    if table is None:
+        table = read_influx(file, lines)
     if table is None and is_whole_file:
         table = _read_list_on_one_line(plain_lines)
     if table is None:

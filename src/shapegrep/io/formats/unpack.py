@@ -32,6 +32,8 @@ _MAX_RATIO = 100
 _ANY_RATIO_BYTES = 200_000_000
 # A copy is made in blocks of this many bytes.
 _BLOCK_BYTES = 1 << 20
+# Each copy has this name, in a folder of its own.
+_SCRATCH_NAME = "shapegrep-copy"
 
 # Each key is a pattern of a file's first bytes, and its value is the module that decompresses it.
 DECOMPRESSORS: dict[bytes, Any] = {
@@ -80,7 +82,10 @@ def _unpacked(file: Path, cleanup: ExitStack) -> Path:
 
     archive = cleanup.enter_context(zipfile.ZipFile(file))
     _check_size(sum(member.file_size for member in archive.infolist()), limit)
-    if _WORKBOOK_MEMBERS.intersection(archive.namelist()):
+    names = archive.namelist()
+    # A NumPy archive of one array is read as that array, and one of several is named in an error.
+    has_several_arrays = len(names) > 1 and all(name.endswith(".npy") for name in names)
+    if has_several_arrays or _WORKBOOK_MEMBERS.intersection(names):
         return file
     stream = cleanup.enter_context(_open_only_member(archive))
     return _copy_to_disk(stream, limit, cleanup)
@@ -127,7 +132,12 @@ def allow_interrupts() -> None:
 def scratch_file(cleanup: ExitStack) -> Path:
     """Return the path for a new temporary file, which `cleanup` removes."""
     folder = cleanup.enter_context(temporary_folder())
-    return folder / "data"
+    return folder / _SCRATCH_NAME
+
+
+def is_scratch_file(file: Path) -> bool:
+    """Tell whether a file is one of our temporary copies, and not the user's own."""
+    return file.name == _SCRATCH_NAME
 
 
 def first_bytes(file: Path, count: int) -> bytes:
