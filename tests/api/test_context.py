@@ -90,13 +90,13 @@ def test_a_file_in_pieces_gives_the_same(tmp_path, monkeypatch, options, suffix)
 def test_nothing_outside_the_range_is_read_from_a_large_file(tmp_path, monkeypatch):
     PRICES.write_parquet(path := tmp_path / "prices.parquet")
     monkeypatch.setattr(stored, "LARGE_ROWS", 10)
-    read, rows = stored._Columnar._read, set()
+    read, rows = stored.Columnar._read, set()
 
     def spy(self, places, first, stop):
         rows.update(range(first, stop))
         return read(self, places, first, stop)
 
-    monkeypatch.setattr(stored._Columnar, "_read", spy)
+    monkeypatch.setattr(stored.Columnar, "_read", spy)
     assert found_in(path, since="2021", until="2021-06")
     assert len(rows - set(range(366, 547))) < 40
 

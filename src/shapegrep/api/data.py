@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ..io.folders.listing import Folder
 from ..io.inputs import several_paths
 from ..io.options import Columns, FileOptions, Reading, names_in
 from ..io.times.spans import extent_of, key_and_span, key_with_file
@@ -28,7 +29,7 @@ from ..support.pool import Pool, thread_count
 from ..support.progress import Report
 from ..support.temporary import tidy_on_termination
 from .needs import Needs
-from .options import SeriesOptions
+from .options import SeriesOptions, is_automatic
 from .origin import Origin
 
 if TYPE_CHECKING:
@@ -54,18 +55,36 @@ class Access:
     view: View
     only: Columns
     pool: Pool
+    may_skip_dates: bool  # Whether the result is the same without the rows outside the range.
+    may_skip_series: bool  # Whether it is the same without the series that `only` leaves out.
 
     @classmethod
     def of(cls, options: SeriesOptions, needs: Needs) -> "Access":
         """The access that a public function's options ask for."""
+        # An automatic cut is fitted on all of a table's series.
+        is_cut_fitted = is_automatic(options.get("min_score"))
+        view = needs.view(options.get("since"), options.get("until"), options.get("log"))
         return cls(
             time=options.get("time"),
             reading=needs.reading(Reading.of_table(options)),
             file_options=subset_of(options, FileOptions),
-            view=needs.view(options.get("since"), options.get("until"), options.get("log")),
+            view=view,
             only=options.get("only"),
             pool=Pool.of(options.get("workers"), options.get("executor")),
+            may_skip_dates=not (needs.has_examples or view.looks_back),
+            may_skip_series=not (needs.has_examples or is_cut_fitted),
         )
+
+    @property
+    def wanted_keys(self) -> tuple[str, ...]:
+        """The keys that `only` names."""
+        return tuple(names_in([self.only] if isinstance(self.only, int) else self.only))
+
+    def narrowed(self, folder: Folder) -> Folder:
+        """The part of a folder that has to be read."""
+        if self.may_skip_dates:
+            folder = replace(folder, since=self.view.since, until=self.view.until)
+        return replace(folder, only=self.wanted_keys) if self.may_skip_series else folder
 
     def with_view(self, **fields: Any) -> "Access":
         return replace(self, view=replace(self.view, **fields))
@@ -148,7 +167,7 @@ class Data(ABC):
     @abstractmethod
     def _whereabouts(
         self, failed_files: Collection[str]
-    ) -> tuple[dict[str | None, Series], dict[str | None, str]]:
+    ) -> tuple[dict[str | None, Series], dict[str | None, Any]]:
         """By key, the series that are in memory and the paths of those that are not."""
 
     def _fit(self, queries: QuerySet) -> "Fit | None":
@@ -190,7 +209,7 @@ class Data(ABC):
         return Origin(
             query=queries,
             in_memory=in_memory,
-            files={key: os.path.abspath(os.path.expanduser(path)) for key, path in files.items()},
+            files={key: _absolute(path) for key, path in files.items()},
             reading=replace(self.access.reading, as_written=False),
             view=View(view.since, view.until),
             threads=thread_count(None) if pool.is_remote else pool.size,
@@ -198,17 +217,20 @@ class Data(ABC):
 
 
 class OneTable(Data):
-    """One table, array or file, which is opened at once."""
+    """One table, array, file or folder, which is opened at once."""
 
     def __init__(self, data: Any, access: Access, cleanup: ExitStack | None) -> None:
         from ..sources.open_data import open_data  # Loads Numba.
 
         super().__init__(access)
+        folder = Folder.of(data)
+        if folder is not None:
+            data = access.narrowed(folder)
         self._given = data
         self._opened = open_data(
             data, access.time, access.reading, access.view, access.pool, cleanup
         )
-        self._members = _chosen(self._opened.members, access.only)
+        self._members = _chosen(self._opened.members, access.wanted_keys)
         self.notes = self._opened.notes
         _, first_source = self._members[0]
         self.head = first_source.head
@@ -244,7 +266,7 @@ class OneTable(Data):
 
     def _whereabouts(
         self, failed_files: Collection[str]
-    ) -> tuple[dict[str | None, Series], dict[str | None, str]]:
+    ) -> tuple[dict[str | None, Series], dict[str | None, Any]]:
         wholes = dict(self._opened.wholes)
         in_memory = {}
         for key, _ in self._members:
@@ -253,6 +275,8 @@ class OneTable(Data):
                 in_memory[key] = series
         if in_memory:
             return in_memory, {}
+        if isinstance(self._given, Folder):
+            return {}, {None: replace(self._given, only=self.access.wanted_keys)}
         return {}, {None: os.fspath(self._given)}
 
 
@@ -328,7 +352,7 @@ class SeveralFiles(Data):
 
     def _whereabouts(
         self, failed_files: Collection[str]
-    ) -> tuple[dict[str | None, Series], dict[str | None, str]]:
+    ) -> tuple[dict[str | None, Series], dict[str | None, Any]]:
         return {}, {path: path for path in self._paths if path not in failed_files}
 
     def _checked_members(self, path: str, check: Check) -> "list[Member]":
@@ -363,14 +387,19 @@ def sole_series(members: "list[Member]") -> Series:
     return source.head.between(0, -1)
 
 
+def _absolute(path: str | Folder) -> Any:
+    """A path that holds wherever the working folder is. A folder remembers its wanted part."""
+    absolute = os.path.abspath(os.path.expanduser(path))
+    return replace(path, path=absolute) if isinstance(path, Folder) else absolute
+
+
 def _arrivals_in(opened: "Opened", path: str | None) -> dict[str | None, Series]:
     keys = [key for key, _ in opened.within(path)]
     return dict(zip(keys, opened.arrivals, strict=True))
 
 
-def _chosen(members: "list[Member]", only: Columns) -> "list[Member]":
+def _chosen(members: "list[Member]", wanted: tuple[str, ...]) -> "list[Member]":
     """The members whose keys `only` names, or all of them if it names none."""
-    wanted = names_in([only] if isinstance(only, int) else only)
     if not wanted:
         return members
     keys = [str(key) for key, _ in members]

@@ -13,7 +13,7 @@ from ..model.conditions import as_list, quantities_in
 from ..model.expressions import BEFORE, Quantity, sides_of
 from ..model.learned_pattern import Learned
 from ..model.match import Match
-from ..model.pattern import AnyOf, Examples, Sketch
+from ..model.pattern import SKETCH_TEXT, AnyOf, Examples, Sketch
 from ..model.sequence import SequencePattern
 from ..model.series import Series
 from ..support.errors import ShapegrepError, listed
@@ -28,6 +28,7 @@ class Needs(NamedTuple):
     log: bool = False  # Whether it was learned from logarithms.
     channels: tuple[str, ...] = ()  # The columns that its examples came from, if they agree.
     part_columns: tuple[str | None, ...] = ()  # The columns that the parts of its sequences read.
+    has_examples: bool = False  # Whether it points into the data, or is yet to be learned from it.
 
     @classmethod
     def of(cls, pattern: Any, *given_tests: object) -> "Needs":
@@ -46,7 +47,8 @@ class Needs(NamedTuple):
                 part_columns += [column for part in member.parts for column in part.columns]
         expressions = dict.fromkeys(test for test in tests if isinstance(test, str))
         quantities = quantities_in(expressions, has_parts=bool(part_columns))
-        return cls(quantities, log, _channels_of(pattern), tuple(part_columns))
+        has_examples = any(map(_is_example, members_of(pattern)))
+        return cls(quantities, log, _channels_of(pattern), tuple(part_columns), has_examples)
 
     @property
     def columns(self) -> set[str | None]:
@@ -90,6 +92,17 @@ def members_of(pattern: Any) -> Iterator[Any]:
         inner = pattern.like
     for member in inner:
         yield from members_of(member)
+
+
+def _is_example(member: Any) -> bool:
+    """Whether a member of a pattern may be a span, labels or samples, rather than a whole shape."""
+    if isinstance(member, Examples):
+        return bool(member.unlike) or len(member.like) > 1
+    if isinstance(member, Sketch | Learned | AnyOf | SequencePattern):
+        return False
+    return not (
+        isinstance(member, str) and (member in catalogue() or SKETCH_TEXT.fullmatch(member))
+    )
 
 
 def _members_with_settings(pattern: Any) -> Iterator[Sketch | Learned | SequencePattern]:

@@ -18,7 +18,8 @@ def read(
 
     Args:
         source: A path to CSV or other text, Parquet, Arrow, Excel, JSON Lines or .npy, which may be
-            packed; "-" for standard input; or a pandas, Polars or Arrow table.
+            packed; a folder of such files; "-" for standard input; or a pandas, Polars or Arrow
+            table.
         time: The time column. By default, the column of dates or the one named like a time.
         value: The column to search, or a list for several channels. By default, the only column
             of numbers, or the conventional one such as "close". With `across`, it names the row.

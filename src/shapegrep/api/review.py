@@ -108,7 +108,8 @@ class Review:
         check_names(options, Review.__init__)
         pattern = examples(like, unlike)
         needs = Needs.of(pattern, options.get("prefilter"), options.get("rules"))
-        access = Access.of(options, needs)
+        # Any answer may bring an example from anywhere in the data.
+        access = Access.of(options, needs._replace(has_examples=True))
         options["log"] = access.view.log
         with ExitStack() as cleanup:
             self._data = open_as_data(data, access, cleanup, in_memory=True)

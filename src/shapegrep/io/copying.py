@@ -1,7 +1,7 @@
 """Copies a large table into plain arrays on disk, a piece at a time.
 
-Each piece passes three stages: `_PieceReader` parses it, `_TimeCleaner` deals with missing and
-repeated times, and `_write` appends it to the arrays.
+Each piece passes three stages: `_PieceReader` parses it, `TimeCleaner` deals with missing and
+repeated times, and `write` appends it to the arrays.
 """
 
 from collections.abc import Iterable, Iterator
@@ -46,7 +46,7 @@ class TableCopy(NamedTuple):
 def copy_table(parser: TableParser, folder: Path) -> TableCopy:
     """Copy the parser's table into a folder. Raises `OutOfOrder` if its times go back."""
     reader = _PieceReader(parser)
-    cleaner = _TimeCleaner(parser.reading.merge)
+    cleaner = TimeCleaner(parser.reading.merge)
     piece_surveys: list[list[CodeSurvey]] = []
 
     def surveyed_pieces() -> Iterator[Series]:
@@ -54,7 +54,7 @@ def copy_table(parser: TableParser, folder: Path) -> TableCopy:
             piece_surveys.append(parser.survey_codes(piece))
             yield piece
 
-    arrays = _write(cleaner.cleaned(surveyed_pieces()), folder)
+    arrays = write(cleaner.cleaned(surveyed_pieces()), folder)
     surveys = total_surveys(piece_surveys)
 
     codes = MissingCodes.judge(surveys)
@@ -63,7 +63,7 @@ def copy_table(parser: TableParser, folder: Path) -> TableCopy:
         pieces = (
             replace(piece, values=codes.removed_from(piece.values)) for piece in reader.pieces()
         )
-        arrays = _write(_TimeCleaner(parser.reading.merge).cleaned(pieces), folder)
+        arrays = write(TimeCleaner(parser.reading.merge).cleaned(pieces), folder)
     notes = dict.fromkeys([*reader.notes, *cleaner.notes])
     return TableCopy(arrays, surveys, tuple(notes))
 
@@ -104,7 +104,7 @@ class _PieceReader:
         self.notes = status_notes(status_tags) + self.notes
 
 
-class _TimeCleaner:
+class TimeCleaner:
     """Gives each sample of a table in pieces a time of its own, as reading it whole would.
 
     Rows with no time are dropped. Rows that share a stamp are spread within it, or averaged.
@@ -172,35 +172,40 @@ def _rows_before_last_stamp(piece: Series) -> int:
     return int(piece.times.searchsorted(piece.times[-1]))
 
 
-def _write(pieces: Iterable[Series], folder: Path) -> RawArrays:
+def write(pieces: Iterable[Series], folder: Path) -> RawArrays:
     """Write the pieces end to end, in place of any earlier copy in the folder."""
     arrays = None
     for piece in pieces:
-        if arrays is None:
-            arrays = _empty_arrays_like(piece, folder)
-        mode = "ab" if arrays.size else "wb"
-        _write_cells(arrays.value_column, piece.values, mode)
-        if arrays.time_column and arrays.row_column:
-            assert piece.times is not None
-            assert piece.rows is not None
-            if not np.can_cast(piece.times.dtype, arrays.time_column.dtype):
-                raise OutOfOrder  # The times are written more finely from here on.
-            _write_cells(arrays.time_column, piece.times, mode)
-            _write_cells(arrays.row_column, piece.rows, mode)
-        arrays.size += len(piece)
+        arrays = append(arrays or empty_arrays_like(piece, folder), piece)
     if arrays is None:
         raise ShapegrepError("no row has a time: choose another column with `time`")
     return arrays
 
 
-def _empty_arrays_like(piece: Series, folder: Path) -> RawArrays:
-    """Arrays that can hold such pieces. Without times no row is dropped, so none is recorded."""
-    head = piece.between(0, 0, copy=True)
+def append(arrays: RawArrays, piece: Series) -> RawArrays:
+    """Write a piece at the end of some arrays, and return them."""
+    mode = "ab" if arrays.size else "wb"
+    _write_cells(arrays.value_column, piece.values, mode)
+    if arrays.time_column:
+        assert piece.times is not None
+        if not np.can_cast(piece.times.dtype, arrays.time_column.dtype):
+            raise OutOfOrder  # The times are written more finely from here on.
+        _write_cells(arrays.time_column, piece.times, mode)
+    if arrays.row_column:
+        assert piece.rows is not None
+        _write_cells(arrays.row_column, piece.rows, mode)
+    arrays.size += len(piece)
+    return arrays
+
+
+def empty_arrays_like(piece: Series, folder: Path, has_keys: bool = False) -> RawArrays:
+    """Arrays that can hold such pieces. Only times and keys can make samples differ from rows."""
+    head = piece.take(np.array([0]))
     values = RawColumn(folder / "values", np.dtype(float), piece.values.shape[1:])
-    if piece.times is None:
-        return RawArrays(0, head, values)
-    times = RawColumn(folder / "times", _stored_time_type(piece.times))
     rows = RawColumn(folder / "rows", np.dtype(np.int64))
+    if piece.times is None:
+        return RawArrays(0, head, values, row_column=rows if has_keys else None)
+    times = RawColumn(folder / "times", _stored_time_type(piece.times))
     return RawArrays(0, head, values, times, rows)
 
 

@@ -7,19 +7,24 @@ are imported only then, because they load Polars. Lists and arrays are taken as 
 import glob
 import os
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from ..model.arrays import as_numbers
-from ..model.series import Groups, Series
+from ..model.series import Array, Groups, Series
 from ..support.errors import ShapegrepError
 from .array_input import as_times, without_markers
+from .folders.listing import Folder
 from .forks import uses_polars
 from .options import Columns, FileOptions, Reading
 from .tables.codes import with_codes_judged_by_whole
 from .times.timing import timed
+
+if TYPE_CHECKING:
+    from .tables.table import Table
 
 
 def has_columns(data: object) -> bool:
@@ -63,12 +68,23 @@ def read_series(data: Any, time: Any, reading: Reading, role: str = "the data") 
     return timed(series, reading)
 
 
+def _contents(data: Any, reading: Reading) -> "AbstractContextManager[Table | Array]":
+    """Open a folder, a file or another library's table."""
+    from .formats.files import contents
+
+    folder = Folder.of(data)
+    if folder is None:
+        return contents(data, reading)
+    from .folders.opening import folder_contents
+
+    return folder_contents(folder, reading)
+
+
 @uses_polars
 def _series_from_columns(data: Any, reading: Reading, times_given: bool) -> Series:
-    from .formats.files import contents
     from .tables.in_memory import series_from_table
 
-    with contents(data, reading) as content:
+    with _contents(data, reading) as content:
         if not isinstance(content, np.ndarray):
             return series_from_table(content, reading, times_given)
         series = _series_from_array(content, reading, "it")
@@ -107,10 +123,9 @@ def as_groups(data: Any, reading: Reading) -> Groups:
 
 @uses_polars
 def _groups_from_columns(data: Any, reading: Reading) -> Groups:
-    from .formats.files import contents
     from .tables.in_memory import groups_from_table
 
-    with contents(data, reading) as content:
+    with _contents(data, reading) as content:
         if isinstance(content, np.ndarray):
             return _groups_from_array(content, reading, reading.seeks_codes)
         return groups_from_table(content, reading)
@@ -167,4 +182,7 @@ def _expanded(path: str) -> list[str]:
     pattern = os.path.expanduser(path)
     is_glob = glob.escape(pattern) != pattern and not os.path.lexists(pattern)
     matches = sorted(glob.glob(pattern, recursive=True)) if is_glob else []
+    # A pattern like "**" matches folders and also their files, which are not to be read twice.
+    parents = {os.path.dirname(match.rstrip(os.sep)) for match in matches}
+    matches = [match for match in matches if match.rstrip(os.sep) not in parents]
     return matches if matches else [path]

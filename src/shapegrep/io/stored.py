@@ -1,8 +1,8 @@
 """Opens a file that is too large for memory, so that it can be searched a piece at a time.
 
 A NumPy file is read where it lies, and so is Parquet or Arrow with typed columns. Any other large
-table is first copied into plain arrays. In each case `_File` then makes the pieces look as they
-would if the file had been read whole.
+table is first copied into plain arrays. In each case `StoredFile` then makes the pieces look as
+they would if the file had been read whole.
 """
 
 from collections.abc import Iterator, Sequence
@@ -105,7 +105,7 @@ def open_stored(
 
     with reported(path):
         head = with_even_times(opened.head, reading)
-    file = _File(opened.raw, path.absolute(), version, reading, opened.kept, MissingCodes())
+    file = StoredFile(opened.raw, path.absolute(), version, reading, opened.kept, MissingCodes())
     if head.times is not None and (view.has_range or view.ending):
         _check_order(file)
     bounds = view.bounds(file)
@@ -115,10 +115,16 @@ def open_stored(
         with reported(path):
             surveys = _survey_codes(opened.raw, bounds) if reading.seeks_codes else []
     codes = MissingCodes.judge(surveys, head.names)
-    head = replace(head, notes=head.notes + codes.notes).split_extra_columns(opened.kept)
+    head = replace(head, notes=head.notes + codes.notes)
+    return viewed(replace(file, codes=codes), head, view, bounds)
+
+
+def viewed(file: "StoredFile", head: Series, view: View, bounds: Bounds) -> tuple[Viewed, Series]:
+    """A file and its first sample, as they are searched."""
+    head = head.split_extra_columns(file.kept)
     if view.log or bounds.lead < bounds.first:
         head = head.altered(head.values)  # The view alters each piece, and the head must match.
-    return Viewed(replace(file, codes=codes), view, bounds), head
+    return Viewed(file, view, bounds), head
 
 
 def _check_order(file: Stored) -> None:
@@ -141,7 +147,7 @@ def _survey_codes(raw: Stored, bounds: Bounds) -> list[CodeSurvey]:
 
 
 @dataclass(frozen=True)
-class _File:
+class StoredFile:
     """A `Stored` series that gives what reading the whole file would.
 
     It removes the codes, applies any `rate`, sets the kept columns apart, and raises if the file
@@ -150,7 +156,7 @@ class _File:
 
     raw: Stored
     path: Path
-    version: FileVersion
+    version: FileVersion | None  # A folder has none, as each of its files checks its own.
     reading: Reading
     kept: Sequence[str]
     codes: MissingCodes
@@ -187,7 +193,8 @@ class _File:
             try:
                 yield
             finally:
-                if self.is_shared:  # A private copy does not change with its original.
+                # A private copy does not change with its original.
+                if self.version and self.is_shared:
                     self.version.check(self.path)
 
 
@@ -267,7 +274,7 @@ def _open_in_place(parser: TableParser, path: Path, row_count: int) -> _OpenedFi
     samples = parser.parse_piece(cells, axis)
     parser.check_single_series(first_rows, cells, samples)
     head = replace(samples.between(0, 0), notes=parser.notes(parser.table, axis))
-    raw = _Columnar(
+    raw = Columnar(
         path=path.absolute(),
         size=row_count,
         time_places=[column.place for column in roles.times],
@@ -279,7 +286,7 @@ def _open_in_place(parser: TableParser, path: Path, row_count: int) -> _OpenedFi
 
 
 @dataclass(frozen=True)
-class _Columnar:
+class Columnar:
     """A `Stored` series in the typed columns of a Parquet or Arrow file.
 
     It holds the places of its columns and no table, so that it can be sent to other processes.

@@ -138,6 +138,19 @@ def _read_piece(stored: Stored, axis: Axis, in_full: bool) -> MemorySource:
     return MemorySource(series, axis)
 
 
+def source_of(stored: Viewed, head: Series, pool: Pool) -> DiskSource:
+    """A stored series as a source. Raises `CannotReadInPlace` unless its times rise throughout."""
+    from ..io.stored import CannotReadInPlace  # Loads Polars.
+
+    time_axis = None
+    if head.times is not None:
+        readers = pool if stored.is_shared else Pool(pool.size)
+        time_axis = MarkedAxis.of_stored(stored, PIECE_ROWS // 2, readers)
+        if time_axis is None:
+            raise CannotReadInPlace
+    return DiskSource(stored, head, Axis(stored.size), time_axis)
+
+
 def open_on_disk(
     path: Path, reading: Reading, view: View, pool: Pool, cleanup: ExitStack
 ) -> DiskSource | None:
@@ -152,16 +165,7 @@ def open_on_disk(
     def open_in_pieces(copy_folder: Path | None) -> DiskSource | None:
         is_read_remotely = pool.is_remote and copy_folder is None
         opened = open_stored(path, reading, view, is_read_remotely, copy_folder)
-        if opened is None:
-            return None
-        stored, head = opened
-        time_axis = None
-        if head.times is not None:
-            readers = pool if stored.is_shared else Pool(pool.size)
-            time_axis = MarkedAxis.of_stored(stored, PIECE_ROWS // 2, readers)
-            if time_axis is None:
-                raise CannotReadInPlace
-        return DiskSource(stored, head, Axis(stored.size), time_axis)
+        return None if opened is None else source_of(*opened, pool)
 
     with suppress(CannotReadInPlace):
         return open_in_pieces(copy_folder=None)

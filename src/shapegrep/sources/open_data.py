@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from ..io.arrivals import as_it_arrived, with_hindsight, within
+from ..io.folders.listing import Folder
 from ..io.inputs import as_groups, has_columns, read_series
 from ..io.options import Reading
 from ..io.times.spans import key_and_span, key_with_file, span_of
@@ -65,12 +66,29 @@ def open_data(
     """Open a file, table or array. Given a `cleanup`, a large file may stay on disk."""
     if reading.as_written:
         return _open_for_backtest(data, time, reading, view)
+    folder = Folder.of(data)
+    if folder is not None and cleanup is not None and (time is None or reading.time):
+        return _open_folder(folder, reading, view, pool, cleanup)
     if cleanup is not None and _may_stay_on_disk(data, time, reading):
         source = open_on_disk(Path(data).expanduser(), reading, view, pool, cleanup)
         if source is not None:
             return Opened(members=[(None, source)], wholes=[(None, source.unviewed)])
     keyed_series, notes = _read_all(data, time, reading)
     return _open_in_memory(keyed_series, view, notes)
+
+
+def _open_folder(
+    folder: Folder, reading: Reading, view: View, pool: Pool, cleanup: ExitStack
+) -> Opened:
+    from .folder import open_folder_sources  # Loads Polars.
+
+    opened = open_folder_sources(folder, reading, view, pool, cleanup)
+    if isinstance(opened, Series):
+        return _open_in_memory([(None, opened)], view, notes=())
+    if isinstance(opened, Groups):
+        return _open_in_memory(opened.members, view, opened.notes)
+    wholes: list[Member] = [(key, source.unviewed) for key, source in opened.members]
+    return Opened(list(opened.members), wholes, opened.notes)
 
 
 def _may_stay_on_disk(data: Any, time: Any, reading: Reading) -> bool:
@@ -89,8 +107,15 @@ def _read_all(
     """Read every series of the data into memory, with the notes that concern them all."""
     if reading.is_grouped or isinstance(data, Groups):
         groups = as_groups(data, reading)
-        return groups.members, groups.notes
+        return _wanted(groups, data), groups.notes
     return [(None, read_series(data, time, reading))], ()
+
+
+def _wanted(groups: Groups, data: Any) -> Sequence[_KeyedSeries]:
+    """The series that a folder asks for, or all if it asks for none or for one that it lacks."""
+    keys = set(data.only) if isinstance(data, Folder) else set()
+    wanted = [(key, series) for key, series in groups.members if key in keys]
+    return wanted if keys and len(wanted) == len(keys) else groups.members
 
 
 def _open_in_memory(

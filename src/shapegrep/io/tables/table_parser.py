@@ -84,14 +84,14 @@ class TableParser:
     def fetch(self, piece: Table) -> Cells:
         """The cells of all columns that have a role, and of those that may be undeclared keys."""
         piece.is_timed = bool(self.roles.times)
-        cells = self.fetch_sample_rows(piece, self._likely_types())
+        cells = self.fetch_sample_rows(piece, self.likely_types())
         for column in self.roles.numeric:
             # Text was read as integers only to notice a point further down. See `plain_type`.
             if column.is_text and cells[column].dtype == pl.Int64:
                 cells[column] = cells[column].cast(pl.Float64)
         return cells
 
-    def _likely_types(self) -> Wanted:
+    def likely_types(self) -> Wanted:
         """The columns to fetch. Text is quicker to read if its type is known beforehand."""
         roles = self.roles
         wanted = dict.fromkeys([*roles.keys, *roles.times, *roles.numeric, *self._likely_keys])
@@ -101,6 +101,12 @@ class TableParser:
         if len(roles.times) == 1 and roles.times[0].is_text:
             wanted[roles.times[0]] = likely_type(roles.times[0].head, self.reading)
         return wanted
+
+    @property
+    def columns_to_read(self) -> Wanted:
+        """Every column that `fetch` and `check_single_series` may ask a piece for."""
+        unsure_keys = possible_keys(self.roles.others, times_rise=False)
+        return {**dict.fromkeys([*self.tag_columns, *unsure_keys]), **self.likely_types()}
 
     @cached_property
     def _likely_keys(self) -> list[Column]:

@@ -66,6 +66,11 @@ def unpivoted(table: Table, reading: Reading) -> Table:
     return long_table
 
 
+def is_calendar_table(table: Table, reading: Reading) -> bool:
+    """Whether `unpivoted` would reshape the table."""
+    return _find_pivot(table, reading) is not None
+
+
 def _find_pivot(table: Table, reading: Reading) -> _Pivot | None:
     """The table's layout, if it is a calendar table and the user has asked for no other."""
     if reading.each or reading.across or len(table.columns) <= FEWEST_HEADER_TIMES:

@@ -193,7 +193,7 @@ def _parse_end(text: str, head: Series, is_stop: bool) -> _End:
         return _End(True, lambda rows: passes(rows, row))
 
     if head.is_dated:
-        period_start, period_stop = _parse_period(text, head.timezone)
+        period_start, period_stop = parse_period(text, head.timezone)
         boundary = period_stop if is_stop else period_start
         return _End(False, lambda times: times >= boundary)
 
@@ -223,7 +223,7 @@ def _parse_seconds(text: str) -> float:
     return length.amount
 
 
-def _parse_period(text: str, data_zone: tzinfo | None) -> tuple[np.datetime64, np.datetime64]:
+def parse_period(text: str, data_zone: tzinfo | None) -> tuple[np.datetime64, np.datetime64]:
     """Return when the year, month, day or instant that a text names starts, and when it is over."""
     if _YEAR_MONTH_OR_DAY.fullmatch(text):
         # NumPy takes the unit from the text, so adding 1 gives the next year, month or day.
