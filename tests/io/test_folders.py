@@ -282,6 +282,24 @@ def test_columns_that_change(folder):
     assert "no column 'mem' in 2 files, such as 'a.csv'" in added.notes[0]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "2024-05-01T10:00:00.000000,1\nTotal,1\n",
+        "2024-05-01T10:00:00.000000,1\n\n# checked, fine\n2024-05-01T10:10:00.000000,ERR\n",
+        "2024-05-01T10:00:00.000000,1\n,\n2024-05-01T10:10:00.000000,\n",
+        '2024-05-01T10:00:00.000000,"1"\r\n2024-05-01 10:10,2',
+    ],
+    ids=["total", "comment", "blank", "quotes"],
+)
+def test_a_file_with_the_usual_header_may_have_unusual_rows(folder, rows):
+    (daily(folder, recording()) / "odd.csv").write_text(f"time,cpu\n{rows}")
+    alone = sg.read(folder / "odd.csv")
+    series = sg.read(folder)
+    assert len(series) == series.row_at(len(series) - 1) + 1 == DAYS * ROWS_A_DAY + len(alone)
+    np.testing.assert_array_equal(series.values[-len(alone) :], alone.values)
+
+
 def test_a_renamed_column_is_not_passed_over(folder):
     save(recording()[:1200], folder / "a.csv")
     save(recording()[1200:].rename({"cpu": "load"}), folder / "b.csv")
@@ -334,9 +352,10 @@ def test_side_files_are_left_out(folder, capsys):
         ("x.csv.gz", gzip.compress(b"time,cpu\n" * 99)[:-9], r"x\.csv\.gz' is damaged"),
         ("x.csv", b"time,cpu\n2024-05-01 10:00,1\n2024-05-41 10:00,2\n", r"row 1 of 'x\.csv'"),
         ("x.csv", b"pod,cores\napi,4\ndb,8\n", r"no column 'time' in 'x\.csv'"),
+        ("x.csv", b"time,cpu\n2024-05-01T10:00:00.000000,1,5\n", r"x\.csv'.*3 cells"),
         ("_delta_log/0.json", b"{}", "Delta table"),
     ],
-    ids=["parquet", "gzip", "date", "other table", "delta"],
+    ids=["parquet", "gzip", "date", "other table", "long row", "delta"],
 )
 def test_a_bad_file_is_named(folder, large, name, content, message):
     daily(folder, recording())

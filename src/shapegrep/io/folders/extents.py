@@ -7,7 +7,7 @@ show, and only those few rows need be in memory at once.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -44,12 +44,12 @@ class Extent(NamedTuple):
     is_exact: bool
 
     @property
-    def start(self) -> np.generic:
-        return self.times.min()  # type: ignore[no-any-return]
+    def start(self) -> Any:
+        return self.times.min()
 
     @property
-    def end(self) -> np.generic:
-        return self.times.max()  # type: ignore[no-any-return]
+    def end(self) -> Any:
+        return self.times.max()
 
 
 class Survey(NamedTuple):
@@ -96,13 +96,13 @@ class _Sample(NamedTuple):
     cells: list[pl.Series]
 
 
-def survey(parser: TableParser, wanted: Wanted, likely_rows: dict[str, int]) -> Survey:
-    """Survey the files of the parser's table, reading the `wanted` columns, among them the times.
+def survey(
+    stack: Stack, parser: TableParser, wanted: Wanted, likely_rows: dict[str, int]
+) -> Survey:
+    """Survey the files of a table, reading the `wanted` columns, among them the times.
 
     `likely_rows` gives the rough size of each file by its name, since a large one needs pieces.
     """
-    stack = parser.table
-    assert isinstance(stack, Stack)
     stack.is_timed = bool(parser.roles.times)
 
     def sample_file(file: PartFile) -> _Sample:

@@ -13,16 +13,20 @@ from ...support.errors import ShapegrepError
 from ..formats.files import contents, reported, scan_columns
 from ..formats.frames import side_by_side
 from ..formats.signatures import format_of
+from ..formats.text_tables import TextTable
 from ..formats.unpack import first_bytes
 from ..options import Reading
 from ..tables.cells import MEASURE, NUMBER, TIME
 from ..tables.table import Column, Table, plain_name
 from .listing import Part
+from .plain_text import PlainHeader
 
 # A row of these formats takes about this many bytes of a file.
 _BYTES_PER_ROW = {"text": 24, "json": 24, "packed": 3, "workbook": 3}
-# An instrument's file may take as few as this many.
+# In a binary format, a row may take as few as this many.
 _FEWEST_BYTES_PER_ROW = 2
+# The rows of a file of up to this many bytes are not worth counting.
+_TINY_BYTES = 1 << 15
 # A reader's error ends like this if the file is sound, but has nothing in it.
 _NOTHING_IN_IT = ("it is empty", "it has no rows of data")
 # Every export of matches has these columns.
@@ -58,23 +62,42 @@ class PartFile:
         decimal_hint: The decimal mark that its separator suggests.
     """
 
-    def __init__(self, part: Part, reading: Reading, cleanup: ExitStack | None) -> None:
-        """Given a `cleanup`, the file stays open until then, and keeps the cells that are read."""
+    def __init__(
+        self,
+        part: Part,
+        reading: Reading,
+        cleanup: ExitStack | None,
+        model: "PartFile | None" = None,
+    ) -> None:
+        """Find out what columns the file has.
+
+        Args:
+            part: The file.
+            reading: The user's options.
+            cleanup: If it is given, the file stays open until then, and keeps the cells it reads.
+            model: Another file of the folder, whose columns it has if it has the same header.
+        """
         self.part = part
         self.headings: dict[str, Heading] = {}
+        self.is_output = False
         self.notes: tuple[str, ...] = ()
         self.decimal_hint: str | None = None
         self._reading = reading
+        self._cleanup = cleanup
         self._open_table: Table | None = None
         self._kept_cells: dict[str, pl.Series] = {}
+        self._plain_header: PlainHeader | None = None
 
         with reported(part.path):
-            self.is_output = bool(_PRINTED_HEADER.match(first_bytes(part.path, 4096)))
-        if self.is_output:
-            return
+            if model and model._plain_header and model._plain_header.starts(part.path):
+                self.headings = model.headings
+                self.decimal_hint = model.decimal_hint
+                self._plain_header = model._plain_header
+                return
+            if _PRINTED_HEADER.match(first_bytes(part.path, 4096)):
+                self.is_output = True
+                return
         try:
-            if cleanup is not None:
-                self._open_table = _as_table(cleanup.enter_context(contents(part.path, reading)))
             with self._table() as table:
                 self._describe(table)
         except ShapegrepError as error:
@@ -93,16 +116,23 @@ class PartFile:
             if plain_names[name] > 1:  # The case of "t" and "T" tells them apart.
                 name = column.name
             self.headings[name] = _heading_of(column)
+        if isinstance(table, TextTable) and not table.notes and not self._reading.encoding:
+            names = [column.name for column in table.columns]
+            self._plain_header = PlainHeader.of(self.part.path, names)
 
     @contextmanager
     def _table(self) -> Iterator[Table]:
         """The file as a table. Errors within the block name the file."""
-        if self._open_table is not None:
-            with reported(self.part.path):
-                yield self._open_table
-        else:
+        if self._cleanup is None:
             with contents(self.part.path, self._reading) as content:
                 yield _as_table(content)
+            return
+        content = self._open_table or self._cleanup.enter_context(
+            contents(self.part.path, self._reading)
+        )
+        with reported(self.part.path):
+            self._open_table = _as_table(content)
+            yield self._open_table
 
     def first_rows(self) -> Rows:
         """The first rows of all columns."""
@@ -116,12 +146,21 @@ class PartFile:
 
     def fetch(self, wanted: Mapping[str, Any], is_timed: bool) -> Rows:
         """All rows of those wanted columns that the file has. Each name maps to a likely type."""
-        columns = self._kept_cells if self._open_table is not None else {}
+        columns = {} if self._cleanup is None else self._kept_cells
         unread = {name: kind for name, kind in self._own(wanted).items() if name not in columns}
         if unread:
-            with self._table() as table:
-                columns.update(self._fetch_from(table, table, unread, is_timed))
+            columns.update(self._read(unread, is_timed))
         return _rows_of(columns)
+
+    def _read(self, wanted: Mapping[str, Any], is_timed: bool) -> dict[str, pl.Series]:
+        if self._plain_header:
+            by_place = {self.headings[name].place: kind for name, kind in wanted.items()}
+            with reported(self.part.path):
+                cells = self._plain_header.read(self.part.path, by_place)
+            if cells is not None:
+                return dict(zip(wanted, cells, strict=True))
+        with self._table() as table:
+            return self._fetch_from(table, table, wanted, is_timed)
 
     def pieces(self, wanted: Mapping[str, Any], is_timed: bool) -> Iterator[Rows]:
         """What `fetch` gives, in pieces that fit in memory."""
@@ -144,19 +183,21 @@ class PartFile:
         return {name: cells[column] for name, column in columns.items()}
 
 
-def is_columnar(part: Part) -> bool:
-    """Whether any rows of the file can be read without the others."""
+def columnar_rows(part: Part) -> int | None:
+    """The number of rows of a Parquet or Arrow file, or None for a file of another format."""
     with reported(part.path):
-        return format_of(part.path) in ("parquet", "arrow")
+        if format_of(part.path) not in ("parquet", "arrow"):
+            return None
+        return int(scan_columns(part.path).select(pl.len()).collect().item())
 
 
 def likely_rows(part: Part) -> int:
     """About how many rows a file has, without reading them."""
     with reported(part.path):
-        file_format = format_of(part.path)
-        if file_format in ("parquet", "arrow"):
-            return int(scan_columns(part.path).select(pl.len()).collect().item())
-        return part.path.stat().st_size // _BYTES_PER_ROW.get(file_format, _FEWEST_BYTES_PER_ROW)
+        size = part.path.stat().st_size
+        estimate = size // _BYTES_PER_ROW.get(format_of(part.path), _FEWEST_BYTES_PER_ROW)
+    rows = columnar_rows(part) if size > _TINY_BYTES else None
+    return estimate if rows is None else rows
 
 
 def _heading_of(column: Column) -> Heading:

@@ -16,7 +16,7 @@ from ..tables.grouping import Grouping
 from ..tables.table import Table, is_text_type
 from ..tables.table_parser import TableParser
 from .extents import Extent, Survey
-from .files import PartFile, Rows, is_columnar, likely_rows
+from .files import PartFile, Rows, columnar_rows
 from .listing import Part
 from .skipping import by_series
 from .stack import Stack
@@ -27,16 +27,16 @@ _REMEMBERED_FILES = 4
 _MOST_PARSED_ROWS = 1 << 22
 
 
-def chains_of(parser: TableParser, found: Survey, is_remote: bool) -> list[tuple[str, "Chain"]]:
+def chains_of(
+    stack: Stack, parser: TableParser, found: Survey, is_remote: bool
+) -> list[tuple[str, "Chain"]]:
     """Each series of the parser's table, with its key. A lone series has an empty one.
 
     Raises:
         CannotReadInPlace: Unless each file holds a stretch of just one series. Also if any has to
             be parsed, and the workers are near enough to share a copy that is parsed only once.
     """
-    stack = parser.table
     reading = parser.reading
-    assert isinstance(stack, Stack)
     if reading.each or not stack.has_in_paths(names_in(reading.by)):
         raise CannotReadInPlace
     series = by_series(found.extents, lambda extent: extent.file.part, reading)
@@ -45,22 +45,20 @@ def chains_of(parser: TableParser, found: Survey, is_remote: bool) -> list[tuple
         if found.axis is not None and not (len(times) and rises(times)):
             raise CannotReadInPlace
 
-    head = _checked_head(parser, found)
+    head = _checked_head(stack, parser, found)
     chains = []
     first_row = 0
     for extents in series:
-        links = [_link_for(extent, parser, head, is_remote) for extent in extents]
+        links = [_link_for(extent, stack, parser, head, is_remote) for extent in extents]
         bounds = np.cumsum([0, *(link.size for link in links)])
         chain = Chain(links, bounds, head, first_row)
         chains.append(replace(chain, head=chain.between(0, 0)))
         first_row += chain.size
-    return list(zip(_keys_of(series, parser), chains, strict=True))
+    return list(zip(_keys_of(series, stack, parser), chains, strict=True))
 
 
-def _checked_head(parser: TableParser, found: Survey) -> Series:
+def _checked_head(stack: Stack, parser: TableParser, found: Survey) -> Series:
     """A sample with the names, the zone and the types of all. Raises if the rows are a mixture."""
-    stack = parser.table
-    assert isinstance(stack, Stack)
     first_rows = Table(stack.frame)
     cells = parser.fetch(first_rows)
     samples = parser.parse_piece(cells, parser.parse_times(cells))
@@ -74,10 +72,8 @@ def _checked_head(parser: TableParser, found: Survey) -> Series:
     return replace(head, times=found.axis.times[:1], timezone=found.axis.zone)
 
 
-def _keys_of(series: list[list[Extent]], parser: TableParser) -> list[str]:
+def _keys_of(series: list[list[Extent]], stack: Stack, parser: TableParser) -> list[str]:
     """The key of each series, as reading the table would give it."""
-    stack = parser.table
-    assert isinstance(stack, Stack)
     if not parser.roles.keys:
         return [""]
     first_files = stack.of_files([extents[0].file for extents in series])
@@ -91,10 +87,10 @@ def _keys_of(series: list[list[Extent]], parser: TableParser) -> list[str]:
     return keys
 
 
-def _link_for(extent: Extent, parser: TableParser, head: Series, is_remote: bool) -> Stored:
+def _link_for(
+    extent: Extent, stack: Stack, parser: TableParser, head: Series, is_remote: bool
+) -> Stored:
     """One file as a series, which names the file in any error, and raises if it changes."""
-    stack = parser.table
-    assert isinstance(stack, Stack)
     roles = parser.roles
     part = extent.file.part._replace(path=extent.file.part.path.absolute())
     version = FileVersion.of(part.path)
@@ -103,10 +99,10 @@ def _link_for(extent: Extent, parser: TableParser, head: Series, is_remote: bool
     ]
     places = [heading.place for heading in headings if heading and not is_text_type(heading.dtype)]
     time_count = len(roles.times)
-    is_typed = len(places) == len(headings) and time_count <= 1 and is_columnar(part)
+    is_typed = len(places) == len(headings) and time_count <= 1
     raw: Stored
     # A file has more rows than its extent if some of them tell a logger's status.
-    if is_typed and likely_rows(part) == extent.rows:
+    if is_typed and columnar_rows(part) == extent.rows:
         raw = Columnar(
             part.path, extent.rows, places[:time_count], places[time_count:], parser.reading, head
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...model.series import Groups, Series, Stored
+from .. import stored
 from ..copying import OutOfOrder
 from ..forks import uses_polars
 from ..options import Reading
@@ -58,12 +59,13 @@ def open_for_search(
     """
     with open_folder(folder, reading) as opened:
         found = opened.survey
+        is_large = opened.rows >= stored.LARGE_ROWS
         # `hold` adds rows, and `rate` has to be checked against all of the times that it replaces.
         if found is not None and not (reading.hold or (reading.period and found.axis)):
-            if may_stay_in_place and (opened.is_large or is_remote):
+            if may_stay_in_place and (is_large or is_remote):
                 with suppress(CannotReadInPlace):
                     return _in_place(opened.stack, found, reading, is_remote)
-            if opened.is_large:
+            if is_large:
                 with suppress(OutOfOrder):
                     return _copied(opened.stack, found, reading, target)
         return _in_memory(opened, reading)
@@ -71,7 +73,7 @@ def open_for_search(
 
 def _in_place(stack: Stack, found: Survey, reading: Reading, is_remote: bool) -> StoredFolder:
     parser = TableParser.settle(stack, found.pinned(reading))
-    chains = chains_of(parser, found, is_remote)
+    chains = chains_of(stack, parser, found, is_remote)
     members = [StoredSeries(key, chain, chain.head) for key, chain in chains]
     return StoredFolder(members, parser.notes(stack, found.axis))
 

@@ -45,21 +45,23 @@ class OpenFolder(NamedTuple):
     Attributes:
         stack: Its table.
         survey: The extents of that table's files, in its order. None if its samples run across.
-        is_large: Whether it has too many rows to be read whole, where there is a choice.
     """
 
     stack: Stack
     survey: Survey | None
-    is_large: bool
+
+    @property
+    def rows(self) -> int:
+        """How many rows it has, or 0 if they have not been counted."""
+        return sum(extent.rows for extent in self.survey.extents) if self.survey else 0
 
     @contextmanager
     def whole(self, reading: Reading) -> Iterator[Stack]:
         """The table, to be read into memory within the block. Raises if it would not fit."""
         if self.survey is not None:
-            rows = sum(extent.rows for extent in self.survey.extents)
             columns = 1 + len(TableParser.settle(self.stack, reading).roles.numeric)
             advice = "take a part of it, with `since`, `until` or `only`"
-            check_fits("reading it whole", rows * columns * _BYTES_PER_VALUE, advice)
+            check_fits("reading it whole", self.rows * columns * _BYTES_PER_VALUE, advice)
         with self.stack.naming_files():
             yield self.stack
 
@@ -96,50 +98,56 @@ class _Opener:
         self._wanted_parts = with_wanted_keys(self._parts, folder, reading)
         self._files: dict[str, PartFile] = {}
         self._likely_rows: dict[str, int] = {}
+        self._needless_files = 0  # These were opened, and turned out to lie outside the range.
 
     def open(self) -> OpenFolder:
         reading = self._reading
         try:
             found = surveyed_within_range(self._wanted_parts, self._folder, reading, self._survey)
         except _RunsAcross:
-            files = self._files_of(self._wanted_parts)
-            return OpenFolder(self._with_notes(self._stack_of(files)), None, self._is_large)
+            stack = self._stack_of(self._files_of(self._wanted_parts))
+            return OpenFolder(self._with_notes(stack), survey=None)
 
-        extents = [extent for extent in within_range(found, self._folder, reading) if extent.rows]
-        if not extents:
-            raise ShapegrepError("none of its files has any rows")
-        series = by_series(extents, lambda extent: extent.file.part, reading)
-        series.sort(key=lambda files: natural_order(str(series_key(files[0].file.part, reading))))
-        series = [_in_time_order(files, found.is_dated) for files in series]
-        extents = [extent for files in series for extent in files]
-        stack = self._stack_of([extent.file for extent in extents])
-
+        series = self._ordered_series(found)
+        found = found._replace(extents=[extent for extents in series for extent in extents])
+        stack = self._stack_of([extent.file for extent in found.extents])
         parser = TableParser.settle(stack, reading)
         stack.is_timed = bool(parser.roles.times)
-        self._check_channels(parser)
+        self._check_channels(stack, parser)
+        # If the files hold keys of their own, only their rows can show a mixture.
         if not reading.merge and stack.has_in_paths(names_in(reading.by)):
-            for files in series:
-                check_folder_keys(files)
-                if found.is_dated and any(overlapping_pairs(files)):
-                    check_overlaps(files, replace(parser, reading=found.pinned(reading)))
-        skipped = len(self._parts) - len(self._files) + _count_filled(found) - len(extents)
-        if skipped:
-            self._notes.append(
-                f"skipped {count(skipped, 'file')} that the search does not need, "
-                "whose rows are not counted"
-            )
-        return OpenFolder(self._with_notes(stack), found._replace(extents=extents), self._is_large)
+            for extents in series:
+                check_folder_keys(extents)
+                if found.is_dated and any(overlapping_pairs(extents)):
+                    check_overlaps(extents, stack, replace(parser, reading=found.pinned(reading)))
+        return OpenFolder(self._with_notes(stack), found)
+
+    def _ordered_series(self, found: Survey) -> list[list[Extent]]:
+        """The files that are needed and have rows: by the keys in their paths, and then in time."""
+        reading = self._reading
+        needed = within_range(found, self._folder, reading)
+        self._needless_files = len(found.extents) - len(needed)
+        filled = [extent for extent in needed if extent.rows]
+        if not filled:
+            raise ShapegrepError("none of its files has any rows")
+        filled.sort(key=lambda extent: natural_order(str(series_key(extent.file.part, reading))))
+        series = by_series(filled, lambda extent: extent.file.part, reading)
+        return [_in_time_order(extents, found.is_dated) for extents in series]
 
     def _files_of(self, parts: list[Part]) -> list[PartFile]:
         """Open some files, and return those that hold samples. Small ones stay open."""
+        pool = Pool.of(None)
         new_parts = [part for part in parts if part.name not in self._files]
-        sizes = Pool.of(None).each(likely_rows, new_parts)
-        self._likely_rows.update(zip((part.name for part in new_parts), sizes, strict=True))
-        cleanup = None if self._is_large else self._cleanup
-        for file in Pool.of(None).each(
-            lambda part: PartFile(part, self._reading, cleanup), new_parts
-        ):
-            self._files[file.part.name] = file
+        for part, rows in zip(new_parts, pool.each(likely_rows, new_parts), strict=True):
+            self._likely_rows[part.name] = rows
+        if new_parts:
+            cleanup = None if self._is_large else self._cleanup
+            # The odd file out tends to come first or last.
+            model = PartFile(new_parts.pop(len(new_parts) // 2), self._reading, cleanup)
+            others = pool.each(
+                lambda part: PartFile(part, self._reading, cleanup, model), new_parts
+            )
+            self._files.update((file.part.name, file) for file in [model, *others])
         return [self._files[part.name] for part in parts if self._files[part.name].headings]
 
     @property
@@ -179,7 +187,7 @@ class _Opener:
             wanted = {column: wanted[column] for column in columns}
         wanted = {**dict.fromkeys(parser.tag_columns), **wanted}
         rows = self._likely_rows if self._is_large else dict.fromkeys(self._likely_rows, 0)
-        return survey(parser, wanted, rows)
+        return survey(stack, parser, wanted, rows)
 
     def _stack_of(self, files: list[PartFile]) -> Stack:
         """The table of some files, with the columns that their folders give.
@@ -205,10 +213,8 @@ class _Opener:
         has_dates = bool(times) and not is_clock(times[0].head)
         return stack if has_dates else Stack(files, keys)
 
-    def _check_channels(self, parser: TableParser) -> None:
-        """Note the files that lack a column. Raises if they lack all, and the user named none."""
-        stack = parser.table
-        assert isinstance(stack, Stack)
+    def _check_channels(self, stack: Stack, parser: TableParser) -> None:
+        """Note the files that lack a column. Raises if that is the one chosen by default."""
         for column in parser.roles.numeric:
             lacking = _files_without(stack, stack.name_of(column))
             if not lacking:
@@ -219,7 +225,14 @@ class _Opener:
             self._notes.append(f"{fact}, so its values are missing there")
 
     def _with_notes(self, stack: Stack) -> Stack:
+        skipped = len(self._parts) - len(self._files) + self._needless_files
+        if skipped:
+            self._notes.append(
+                f"skipped {count(skipped, 'file')} that the search does not need: "
+                "rows are counted without them"
+            )
         unused = [file for file in self._files.values() if not file.headings]
+        unused.sort(key=lambda file: file.part.name)
         outputs = [file.part.name for file in unused if file.is_output]
         empty = [file.part.name for file in unused if not file.is_output]
         stack.notes = (
@@ -232,10 +245,6 @@ class _Opener:
 
 class _RunsAcross(Exception):
     """The files' samples run across the page, so their rows have no times to be ordered by."""
-
-
-def _count_filled(found: Survey) -> int:
-    return sum(extent.rows > 0 for extent in found.extents)
 
 
 def _files_without(stack: Stack, name: str) -> list[str]:

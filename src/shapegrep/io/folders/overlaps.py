@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -29,20 +28,18 @@ def is_calendar_key(key: str, parts: list[Part]) -> bool:
 
 def overlapping_pairs(extents: list[Extent]) -> Iterator[tuple[Extent, Extent]]:
     """Pairs of files that share over half of the time that the shorter covers."""
-    timed = sorted((extent for extent in extents if len(extent.times)), key=_start_of)
+    timed = sorted(
+        (extent for extent in extents if len(extent.times)), key=lambda extent: extent.start
+    )
     latest = None
     for extent in timed:
         if latest is not None:
-            shared: Any = min(latest.end, extent.end) - extent.start
+            shared = min(latest.end, extent.end) - extent.start
             shorter = min(latest.end - latest.start, extent.end - extent.start)
             if 2 * shared > shorter:
                 yield latest, extent
         if latest is None or extent.end > latest.end:
             latest = extent
-
-
-def _start_of(extent: Extent) -> Any:
-    return extent.start
 
 
 def check_folder_keys(extents: list[Extent]) -> None:
@@ -70,12 +67,12 @@ def check_folder_keys(extents: list[Extent]) -> None:
         )
 
 
-def check_overlaps(extents: list[Extent], parser: TableParser) -> None:
+def check_overlaps(extents: list[Extent], stack: Stack, parser: TableParser) -> None:
     """Raise if two files cover the same dates, unless one repeats the other's rows."""
     for pair in overlapping_pairs(extents):
         if any(_is_in_no_order(extent) for extent in pair):
             continue  # The rows were dealt out to the files at random.
-        first, second = (_first_samples(extent, parser) for extent in pair)
+        first, second = (_first_samples(extent, stack, parser) for extent in pair)
         if _are_different_recordings(first, second):
             names = " and ".join(quoted(extent.file.part.name) for extent in pair)
             raise ShapegrepError(
@@ -90,11 +87,9 @@ def _is_in_no_order(extent: Extent) -> bool:
     return is_shuffled(steps) and is_shuffled(-steps)
 
 
-def _first_samples(extent: Extent, parser: TableParser) -> Series:
+def _first_samples(extent: Extent, stack: Stack, parser: TableParser) -> Series:
     """The samples of a file, or the first ones of a large file. Raises for a long table."""
-    assert isinstance(parser.table, Stack)
-    stack = parser.table.of_files([extent.file])
-    piece = next(stack.pieces_with(parser.columns_to_read, [extent.rows]))
+    piece = next(stack.of_files([extent.file]).pieces_with(parser.columns_to_read, [extent.rows]))
     with piece.naming_files():
         cells = parser.fetch(piece)
         samples = parser.parse_piece(cells, parser.parse_times(cells))

@@ -189,7 +189,7 @@ def _common_type(types: list[pl.DataType]) -> pl.DataType:
         return pl.Float64()
 
     units = [getattr(dtype, "time_unit", "ms") for dtype in types]
-    finest_unit = min(units, key=_TIME_UNITS.index)
+    finest_unit: Any = min(units, key=_TIME_UNITS.index)
     zones = [getattr(dtype, "time_zone", None) for dtype in types]
     if all(dtype == pl.Duration for dtype in types):
         return pl.Duration(finest_unit)
