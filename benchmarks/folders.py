@@ -83,7 +83,7 @@ def files_opened():
         last_week = {"since": "2024-12-25", "duration": "1h..2h", "by": "pod"}
         for wanted, options in ((28, last_week), (7, last_week | {"only": "p2"})):
             opened.clear()
-            seconds, _ = best_time(sg.search, folder, "double-top", **options)
+            seconds, _ = best_time(sg.search, folder, "peak", **options)
             print(f"{options}: {seconds:.3f} s")
             judge("files opened, of 1,464", len(opened), at_least=wanted, at_most=wanted)
 

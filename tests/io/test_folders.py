@@ -459,6 +459,15 @@ def test_files_are_skipped_by_their_times(folder):
         sg.search(folder, SKETCH, since="2025")
 
 
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_a_rule_sees_the_stretch_before_the_range(folder, opened, zone):
+    table = recording().with_columns(pl.col("time").dt.replace_time_zone(zone))
+    daily(folder, table, "{day}.parquet")
+    options = {"since": "2024-04-10", "rules": "mean > before.mean"}
+    assert found(folder, False, **options) == found(table, False, **options)
+    assert min(opened) == ("2024-04-06.parquet" if zone else "2024-04-07.parquet")
+
+
 def test_only_skips_the_other_keys(folder, opened):
     lake(folder)
     (folder / "pod=api" / "date=2024-04-01" / "part-0.parquet").write_bytes(b"PAR1")
@@ -474,9 +483,8 @@ def test_only_skips_the_other_keys(folder, opened):
         {"since": "500rows"},
         {"since": "last 3d"},
         {"since": "2024-04-08", "pattern": "412..451rows"},
-        {"since": "2024-04-08", "rules": "mean > before.mean"},
     ],
-    ids=["rows", "last", "example", "rule"],
+    ids=["rows", "last", "example"],
 )
 def test_nothing_is_skipped_that_a_search_may_need(folder, options):
     assert found(daily(folder, recording()), **options) == found(recording(), **options)

@@ -63,15 +63,14 @@ class Access:
         """The access that a public function's options ask for."""
         # An automatic cut is fitted on all of a table's series.
         is_cut_fitted = is_automatic(options.get("min_score"))
-        view = needs.view(options.get("since"), options.get("until"), options.get("log"))
         return cls(
             time=options.get("time"),
             reading=needs.reading(Reading.of_table(options)),
             file_options=subset_of(options, FileOptions),
-            view=view,
+            view=needs.view(options.get("since"), options.get("until"), options.get("log")),
             only=options.get("only"),
             pool=Pool.of(options.get("workers"), options.get("executor")),
-            may_skip_dates=not (needs.has_examples or view.looks_back),
+            may_skip_dates=not needs.has_examples,
             may_skip_series=not (needs.has_examples or is_cut_fitted),
         )
 
@@ -83,7 +82,8 @@ class Access:
     def narrowed(self, folder: Folder) -> Folder:
         """The part of a folder that has to be read."""
         if self.may_skip_dates:
-            folder = replace(folder, since=self.view.since, until=self.view.until)
+            view = self.view
+            folder = replace(folder, since=view.since, until=view.until, looks_back=view.looks_back)
         return replace(folder, only=self.wanted_keys) if self.may_skip_series else folder
 
     def with_view(self, **fields: Any) -> "Access":

@@ -69,6 +69,10 @@ class Survey(NamedTuple):
     def is_dated(self) -> bool:
         return self.axis is not None and self.axis.times.dtype.kind == "M"
 
+    @property
+    def rows(self) -> int:
+        return sum(extent.rows for extent in self.extents)
+
     def pinned(self, reading: Reading) -> Reading:
         """The reading with which any one file gets the times that it has among all the others."""
         if self.axis is None:

@@ -41,12 +41,14 @@ class Folder(os.PathLike[str]):
         only: The keys of the wanted series, or none for all.
         since: The start of the wanted range, as the user wrote it. It is empty for an open start.
         until: The end of that range, likewise.
+        looks_back: Whether as many rows before the range are wanted as there are in it.
     """
 
     path: str
     only: tuple[str, ...] = ()
     since: str = ""
     until: str = ""
+    looks_back: bool = False
 
     @classmethod
     def of(cls, data: object) -> "Folder | None":

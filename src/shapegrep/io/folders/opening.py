@@ -29,9 +29,8 @@ from .skipping import (
     UnsettledByFewFiles,
     by_series,
     series_key,
-    surveyed_within_range,
+    survey_needed,
     with_wanted_keys,
-    within_range,
 )
 from .stack import Stack
 
@@ -53,7 +52,7 @@ class OpenFolder(NamedTuple):
     @property
     def rows(self) -> int:
         """How many rows it has, or 0 if they have not been counted."""
-        return sum(extent.rows for extent in self.survey.extents) if self.survey else 0
+        return self.survey.rows if self.survey else 0
 
     @contextmanager
     def whole(self, reading: Reading) -> Iterator[Stack]:
@@ -98,16 +97,16 @@ class _Opener:
         self._wanted_parts = with_wanted_keys(self._parts, folder, reading)
         self._files: dict[str, PartFile] = {}
         self._likely_rows: dict[str, int] = {}
-        self._needless_files = 0  # These were opened, and turned out to lie outside the range.
 
     def open(self) -> OpenFolder:
         reading = self._reading
         try:
-            found = surveyed_within_range(self._wanted_parts, self._folder, reading, self._survey)
+            found = survey_needed(self._wanted_parts, self._folder, reading, self._survey)
         except _RunsAcross:
             stack = self._stack_of(self._files_of(self._wanted_parts))
-            return OpenFolder(self._with_notes(stack), survey=None)
+            return OpenFolder(self._with_notes(stack, len(stack.files)), survey=None)
 
+        needed_files = len(found.extents)
         series = self._ordered_series(found)
         found = found._replace(extents=[extent for extents in series for extent in extents])
         stack = self._stack_of([extent.file for extent in found.extents])
@@ -120,14 +119,12 @@ class _Opener:
                 check_folder_keys(extents)
                 if found.is_dated and any(overlapping_pairs(extents)):
                     check_overlaps(extents, stack, replace(parser, reading=found.pinned(reading)))
-        return OpenFolder(self._with_notes(stack), found)
+        return OpenFolder(self._with_notes(stack, needed_files), found)
 
     def _ordered_series(self, found: Survey) -> list[list[Extent]]:
-        """The files that are needed and have rows: by the keys in their paths, and then in time."""
+        """The files that have rows: by the keys in their paths, and then in time."""
         reading = self._reading
-        needed = within_range(found, self._folder, reading)
-        self._needless_files = len(found.extents) - len(needed)
-        filled = [extent for extent in needed if extent.rows]
+        filled = [extent for extent in found.extents if extent.rows]
         if not filled:
             raise ShapegrepError("none of its files has any rows")
         filled.sort(key=lambda extent: natural_order(str(series_key(extent.file.part, reading))))
@@ -224,15 +221,16 @@ class _Opener:
                 raise ShapegrepError(f"{fact}: name it with `value` to take its values as missing")
             self._notes.append(f"{fact}, so its values are missing there")
 
-    def _with_notes(self, stack: Stack) -> Stack:
-        skipped = len(self._parts) - len(self._files) + self._needless_files
+    def _with_notes(self, stack: Stack, needed_files: int) -> Stack:
+        """The table, with notes on the files that it leaves out."""
+        unused = [file for file in self._files.values() if not file.headings]
+        unused.sort(key=lambda file: file.part.name)
+        skipped = len(self._parts) - len(unused) - needed_files
         if skipped:
             self._notes.append(
                 f"skipped {count(skipped, 'file')} that the search does not need: "
                 "rows are counted without them"
             )
-        unused = [file for file in self._files.values() if not file.headings]
-        unused.sort(key=lambda file: file.part.name)
         outputs = [file.part.name for file in unused if file.is_output]
         empty = [file.part.name for file in unused if not file.is_output]
         stack.notes = (

@@ -7,6 +7,7 @@ need not be that of the rows, it is believed only as far as the files that are r
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import tzinfo
 from typing import Any, NamedTuple, TypeVar
 
@@ -93,7 +94,32 @@ def _fits(values: tuple[str | None, ...], key: str) -> bool:
     )
 
 
-def surveyed_within_range(
+def survey_needed(
+    parts: list[Part], folder: Folder, reading: Reading, survey_of: Callable[[list[Part]], Survey]
+) -> Survey:
+    """Survey the files that hold the range, and any stretch before it that a rule looks at."""
+
+    def survey_since(since: str) -> Survey:
+        wanted = replace(folder, since=since)
+        found = _survey_by_paths(parts, wanted, reading, survey_of)
+        return found._replace(extents=_within_range(found, wanted, reading))
+
+    in_range = survey_since(folder.since)
+    if not (folder.looks_back and folder.since):
+        return in_range
+    times = np.concatenate([extent.times for extent in in_range.extents])
+    if in_range.axis is not None and in_range.is_dated and len(times):
+        start, end = np.array([times.min(), times.max()], "M8[us]")
+        offset = "+00:00" if in_range.axis.zone else ""
+        # The earlier rows may be sparser, so a second try goes further back.
+        for lengths in (1, 4):
+            found = survey_since(f"{start - lengths * (end - start)}{offset}")
+            if found.rows >= 2 * in_range.rows:
+                return found
+    return survey_since("")
+
+
+def _survey_by_paths(
     parts: list[Part], folder: Folder, reading: Reading, survey_of: Callable[[list[Part]], Survey]
 ) -> Survey:
     """Survey as few of the files as will surely hold all rows from `since` to `until`."""
@@ -198,7 +224,7 @@ def _reach_both_ends(
     return True
 
 
-def within_range(found: Survey, folder: Folder, reading: Reading) -> list[Extent]:
+def _within_range(found: Survey, folder: Folder, reading: Reading) -> list[Extent]:
     """The files that may have rows from `since` to `until`, and at least one of each series."""
     if found.axis is None or not found.is_dated:
         return found.extents
