@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..formats.frames import side_by_side
 from ..formats.signatures import format_of
 from ..formats.text_tables import TextTable
 from ..formats.unpack import first_bytes
-from ..options import Reading
+from ..options import Reading, names_in
 from ..tables.cells import MEASURE, NUMBER, TIME
 from ..tables.table import Column, Table, plain_name
 from .listing import Part
@@ -82,7 +83,7 @@ class PartFile:
         self.is_output = False
         self.notes: tuple[str, ...] = ()
         self.decimal_hint: str | None = None
-        self._reading = reading
+        self._reading = _without_folder_keys(reading, part)
         self._cleanup = cleanup
         self._open_table: Table | None = None
         self._kept_cells: dict[str, pl.Series] = {}
@@ -198,6 +199,16 @@ def likely_rows(part: Part) -> int:
         estimate = size // _BYTES_PER_ROW.get(format_of(part.path), _FEWEST_BYTES_PER_ROW)
     rows = columnar_rows(part) if size > _TINY_BYTES else None
     return estimate if rows is None else rows
+
+
+def _without_folder_keys(reading: Reading, part: Part) -> Reading:
+    """The options for the file alone, whose reader may look for each column that they name."""
+    keys = set(map(plain_name, part.keys))
+    if not keys:
+        return reading
+    by = [name for name in names_in(reading.by) if plain_name(name) not in keys]
+    keep = [name for name in reading.kept if plain_name(name) not in keys]
+    return replace(reading, by=by or None, keep=keep or None)
 
 
 def _heading_of(column: Column) -> Heading:

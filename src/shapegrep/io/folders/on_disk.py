@@ -60,8 +60,7 @@ def open_for_search(
     with open_folder(folder, reading) as opened:
         found = opened.survey
         is_large = opened.rows >= stored.LARGE_ROWS
-        # `hold` adds rows, and `rate` has to be checked against all of the times that it replaces.
-        if found is not None and not (reading.hold or (reading.period and found.axis)):
+        if found is not None and not _needs_all_rows(reading, found):
             if may_stay_in_place and (is_large or is_remote):
                 with suppress(CannotReadInPlace):
                     return _in_place(opened.stack, found, reading, is_remote)
@@ -69,6 +68,11 @@ def open_for_search(
                 with suppress(OutOfOrder):
                     return _copied(opened.stack, found, reading, target)
         return _in_memory(opened, reading)
+
+
+def _needs_all_rows(reading: Reading, found: Survey) -> bool:
+    """Whether the options reshape the table, or replace times that they are checked against."""
+    return reading.across or reading.hold or (reading.period is not None and found.axis is not None)
 
 
 def _in_place(stack: Stack, found: Survey, reading: Reading, is_remote: bool) -> StoredFolder:
