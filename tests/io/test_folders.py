@@ -217,6 +217,16 @@ def test_keys_within_the_files(folder, tmp_path, large):
         sg.search(folder, SKETCH)
 
 
+def test_keys_in_both_the_paths_and_the_files_stay_in_place(folder, large, monkeypatch):
+    table = pods().with_columns(day=pl.col("time").dt.date())
+    table.write_parquet(folder, partition_by=["pod", "day"])
+    expected = found(pods(), by="pod")
+    assert found(folder, by="pod") == expected
+    large()
+    monkeypatch.delattr(folder_copying.FolderCopier, "copy")
+    assert found(folder, by="pod") == expected
+
+
 def test_keys_are_decoded(folder):
     for name in ("a%2Fb%20c", "007", "__HIVE_DEFAULT_PARTITION__"):
         save(recording(), folder / f"pod={name}" / "year=2024" / "month=4" / "0.parquet")
@@ -449,6 +459,16 @@ def test_a_file_named_for_its_first_day_is_not_skipped(folder):
     for part in (table[: 5 * ROWS_A_DAY], table[5 * ROWS_A_DAY : -ROWS_A_DAY], table[-ROWS_A_DAY:]):
         save(part, folder / f"{part['time'][0].date()}.csv")
     assert found(folder, False, since="2024-04-08") == found(table, False, since="2024-04-08")
+
+
+def test_a_file_with_an_unusual_name_is_always_read(folder, opened):
+    table = recording()
+    daily(folder, table[:-ROWS_A_DAY])
+    save(table[-ROWS_A_DAY:], folder / "since-2024-01-01.csv")
+    assert found(folder, False, since="2024-04-10") == found(table, False, since="2024-04-10")
+    assert len(opened) == 3
+    with pytest.raises(sg.ShapegrepError, match="the data has 2024-04-01"):
+        sg.search(folder, SKETCH, since="2025")
 
 
 def test_files_are_skipped_by_their_times(folder):

@@ -76,15 +76,21 @@ def _keys_of(series: list[list[Extent]], stack: Stack, parser: TableParser) -> l
     """The key of each series, as reading the table would give it."""
     if not parser.roles.keys:
         return [""]
+    names = [stack.name_of(column) for column in parser.roles.keys]
     first_files = stack.of_files([extents[0].file for extents in series])
-    one_row_each = [Rows(1, {})] * len(series)
-    columns = [
-        first_files.joined(stack.name_of(column), one_row_each) for column in parser.roles.keys
-    ]
+    first_rows = [_first_row(file, names) for file in first_files.files]
+    columns = [first_files.joined(name, first_rows) for name in names]
     keys = Grouping.of(columns).names
     if len(keys) != len(series):  # Some rows have no key, and have to be left out.
         raise CannotReadInPlace
     return keys
+
+
+def _first_row(file: PartFile, names: list[str]) -> Rows:
+    """The file's first row, in those of the columns that it holds itself."""
+    held = [name for name in names if name in file.headings]
+    columns = file.first_rows().columns if held else {}
+    return Rows(1, {name: columns[name].head(1) for name in held})
 
 
 def _link_for(

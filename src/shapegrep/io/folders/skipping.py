@@ -5,7 +5,7 @@ need not be that of the rows, it is believed only as far as the files that are r
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import tzinfo
@@ -105,7 +105,7 @@ def survey_needed(
         return found._replace(extents=_within_range(found, wanted, reading))
 
     in_range = survey_since(folder.since)
-    if not (folder.looks_back and folder.since):
+    if not (folder.looks_back and folder.since and Period.wanted(folder, zone=None)):
         return in_range
     times = np.concatenate([extent.times for extent in in_range.extents])
     if in_range.axis is not None and in_range.is_dated and len(times):
@@ -125,14 +125,15 @@ def _survey_by_paths(
     """Survey as few of the files as will surely hold all rows from `since` to `until`."""
     wanted = Period.wanted(folder, zone=None)
     dates = _dates_in_paths(parts) if wanted else {}
-    if wanted is None or not dates:
+    periods = (Period(*parse_period(date, None)) for date in set(dates.values()))
+    if wanted is None or not any(period.meets(wanted) for period in periods):
         return survey_of(parts)
 
     series = by_series(parts, lambda part: part, reading)
     for with_neighbours in (False, True):
         names = {name for files in series for name in _near(files, dates, wanted, with_neighbours)}
         chosen = [part for part in parts if part.name in names]
-        if len(chosen) in (0, len(parts)):
+        if len(chosen) == len(parts):
             continue
         try:
             found = survey_of(chosen)
@@ -155,12 +156,15 @@ class UnsettledByFewFiles(Exception):
 def _dates_in_paths(parts: list[Part]) -> dict[str, str]:
     """The day, month or year that each file's path names, for the files whose paths name one.
 
-    A file's own name counts only if all are alike, as "export-2024-03-07.csv" may hold any dates.
+    A file's own name counts only if most are like it, as a lone "export-20240307.csv" may hold any
+    dates.
     """
-    file_names = {re.sub(r"\d+", "0", part.path.name) for part in parts}
+    forms = [re.sub(r"\d+", "0", part.path.name) for part in parts]
+    files_of_form = Counter(forms)
     dates = {}
-    for part in parts:
-        path = part.name if len(file_names) == 1 else part.name.rpartition("/")[0]
+    for part, form in zip(parts, forms, strict=True):
+        is_usual = files_of_form[form] > len(parts) / 2
+        path = part.name if is_usual else part.name.rpartition("/")[0]
         path = _CALENDAR_KEY.sub("", path)
         written = next(filter(None, (pattern.search(path) for pattern in _DATES_IN_PATH)), None)
         if written:

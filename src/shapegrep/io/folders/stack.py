@@ -71,8 +71,9 @@ class Stack(Table):
         return self.names[column.place]
 
     def has_in_paths(self, names: list[str]) -> bool:
-        """Whether the folders alone give each of these columns."""
-        return all(plain_name(name) in self.key_types for name in names)
+        """Whether the path of every file gives each of these columns. It may hold them as well."""
+        wanted = set(map(plain_name, names))
+        return all(wanted.issubset(map(plain_name, file.part.keys)) for file in self.files)
 
     def by_name(self, wanted: Wanted) -> dict[str, Any]:
         """A request for columns, as a file takes it."""
