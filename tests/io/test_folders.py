@@ -310,6 +310,14 @@ def test_a_file_with_the_usual_header_may_have_unusual_rows(folder, rows):
     np.testing.assert_array_equal(series.values[-len(alone) :], alone.values)
 
 
+@pytest.mark.parametrize("commas_in", ["a", "ab", "bc"])
+def test_each_file_has_its_own_decimal_mark(folder, commas_in):
+    for day, name in enumerate("abc", 1):
+        text = f"time;cpu\n2024-04-0{day} 10:00;0.5\n2024-04-0{day} 11:00;-1.234\n"
+        (folder / name).write_text(text.replace(".", ",") if name in commas_in else text)
+    assert sg.read(folder).values.tolist() == [0.5, -1.234] * 3
+
+
 def test_a_renamed_column_is_not_passed_over(folder):
     save(recording()[:1200], folder / "a.csv")
     save(recording()[1200:].rename({"cpu": "load"}), folder / "b.csv")

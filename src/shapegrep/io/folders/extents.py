@@ -22,7 +22,8 @@ from ..tables.table_parser import TableParser
 from ..times.numerals import TimeAxis
 from ..times.parsing import axis_from
 from .files import PartFile
-from .stack import ROW_IN_MESSAGE, Stack, end_to_end
+from .joining import end_to_end
+from .stack import ROW_IN_MESSAGE, Stack
 
 # This many evenly spaced rows stand for a file, or for each piece of a large one.
 _SAMPLED_ROWS = 64

@@ -11,15 +11,14 @@ import polars as pl
 from ...support.errors import ShapegrepError, quoted
 from ...support.pool import Pool
 from ..tables import table as tables
-from ..tables.table import HEAD_ROWS, Cells, Column, Table, Wanted, as_written, plain_name
+from ..tables.table import HEAD_ROWS, Cells, Column, Table, Wanted, plain_name
 from .files import Heading, PartFile, Rows
+from .joining import end_to_end
 
 # This matches an integer that can be written back just as it stands, unlike 007.
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 # This matches the row that an error names.
 ROW_IN_MESSAGE = re.compile(r"\brow ([0-9]+)")
-# Polars has these units of time, of which the first is the finest.
-_TIME_UNITS: tuple[Any, ...] = ("ns", "us", "ms")
 
 
 class Stack(Table):
@@ -165,46 +164,3 @@ class Stack(Table):
 def _type_of_key(values: list[str | None]) -> pl.DataType:
     are_integers = all(value is None or _PLAIN_INTEGER.fullmatch(value) for value in values)
     return pl.Int64() if are_integers else pl.String()
-
-
-def end_to_end(columns: list[pl.Series], name: str) -> pl.Series:
-    """Join the parts of a column. Parts of unlike types become text, as they would in one file."""
-    filled_types = [column.dtype for column in columns if column.count()]
-    dtype = _common_type(list(dict.fromkeys(filled_types)) or [columns[0].dtype])
-    try:
-        return pl.concat([_converted(column, dtype) for column in columns], rechunk=False)
-    except pl.exceptions.PolarsError:
-        types = " and ".join(dict.fromkeys(map(str, filled_types)))
-        raise ShapegrepError(
-            f"column {quoted(name)} holds {types} in different files: give it one type"
-        ) from None
-
-
-def _common_type(types: list[pl.DataType]) -> pl.DataType:
-    """The type that holds the cells of all those types without loss."""
-    if len(types) == 1:
-        return types[0]
-    if all(dtype.is_integer() for dtype in types):
-        return pl.UInt64() if all(dtype.is_unsigned_integer() for dtype in types) else pl.Int64()
-    if all(dtype.is_numeric() for dtype in types):
-        return pl.Float64()
-
-    units = [getattr(dtype, "time_unit", "ms") for dtype in types]
-    finest_unit: Any = min(units, key=_TIME_UNITS.index)
-    zones = [getattr(dtype, "time_zone", None) for dtype in types]
-    if all(dtype == pl.Duration for dtype in types):
-        return pl.Duration(finest_unit)
-    if all(dtype in (pl.Date, pl.Datetime) for dtype in types) and (all(zones) or not any(zones)):
-        return pl.Datetime(finest_unit, zones[0])
-    return pl.String()
-
-
-def _converted(cells: pl.Series, dtype: pl.DataType) -> pl.Series:
-    if cells.dtype == dtype:
-        return cells
-    if not cells.count():
-        return pl.Series([None], dtype=dtype).new_from_index(0, len(cells))
-    if dtype != pl.String or not cells.dtype.is_float():
-        return cells.cast(dtype)
-    # As 1234e-3, 1.234 stays a fraction even among text in which a point groups thousands.
-    return as_written(cells).str.replace(r"^(-?\d+)\.(\d{3})$", "${1}${2}e-3")
