@@ -23,6 +23,7 @@ from ..model.match import Cut, MatchList
 from ..model.pattern import check_channels
 from ..model.query import QuerySet
 from ..model.series import Groups, Series
+from ..support.addresses import absolute
 from ..support.errors import ShapegrepError, in_file, listed, quoted, suggestion
 from ..support.options import subset_of
 from ..support.pool import Pool, thread_count
@@ -389,8 +390,9 @@ def sole_series(members: "list[Member]") -> Series:
 
 def _absolute(path: str | Folder) -> Any:
     """A path that holds wherever the working folder is. A folder remembers its wanted part."""
-    absolute = os.path.abspath(os.path.expanduser(path))
-    return replace(path, path=absolute) if isinstance(path, Folder) else absolute
+    if isinstance(path, Folder):
+        return replace(path, path=absolute(path.path))
+    return absolute(path)
 
 
 def _arrivals_in(opened: "Opened", path: str | None) -> dict[str | None, Series]:

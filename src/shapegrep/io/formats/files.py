@@ -20,6 +20,7 @@ from ..options import Reading
 from ..tables.table import Table
 from . import recordings
 from .fixed_offsets import allow_fixed_offsets
+from .foreign import foreign_error
 from .frames import as_table, from_arrow, with_periods_as_dates
 from .json_tables import read_json
 from .signatures import format_of
@@ -128,6 +129,12 @@ def _open(file: Path, file_format: str, reading: Reading, cleanup: ExitStack) ->
             return _read_npy(file, reading)
         case "json":
             return read_json(file.read_bytes())
+        case "xml":
+            from .xml_tables import read_xml  # Only those who read XML load its parser.
+
+            return read_xml(file, reading)
+        case "foreign":
+            raise foreign_error(file)
         case name if name in recordings.READERS:
             return recordings.READERS[name](file, reading, cleanup)
         case _:

@@ -230,18 +230,17 @@ _FORMATS = (
 
 
 def is_foreign(start: bytes) -> bool:
-    """Tell whether a file's first bytes are those of a format that `refuse_foreign` can name."""
+    """Tell whether a file's first bytes are those of a format that `foreign_error` can name."""
     return _format_with(start) is not None
 
 
-def refuse_foreign(file: Path) -> None:
-    """Raise if the file has one of the formats. The error ends with a line of Python for it."""
+def foreign_error(file: Path) -> ShapegrepError:
+    """The error for a file that `is_foreign`. It ends with a line of Python that reads the file."""
     found = _format_with(first_bytes(file, _START_BYTES))
-    if found is None:
-        return
+    assert found is not None
     message = f"it is {found.name}, which shapegrep does not read; {found.advice}"
     if not found.code:
-        raise ShapegrepError(message)
+        return ShapegrepError(message)
 
     # The copy of a packed or piped file is gone by the time that the user reads the error.
     is_copy = is_scratch_file(file)
@@ -250,7 +249,7 @@ def refuse_foreign(file: Path) -> None:
     if is_copy:
         needs.append("set path to a file that holds it")
     remark = f" ({'; '.join(needs)})" if needs else ""
-    raise ShapegrepError(f"{message}{remark}: {code}")
+    return ShapegrepError(f"{message}{remark}: {code}")
 
 
 def _format_with(start: bytes) -> _Format | None:

@@ -41,7 +41,7 @@ _SIGNATURES = {
 def format_of(file: Path) -> str:
     """Name the file's format: a key of `_SIGNATURES`, a recording, "xml", or else "text".
 
-    A "foreign" file has a format that `refuse_foreign` can name, but that nothing here reads.
+    A "foreign" file has a format that `foreign_error` can name, but that nothing here reads.
     """
     start = first_bytes(file, 4096)
     if recording := recordings.format_of(file, start):
