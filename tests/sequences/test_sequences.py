@@ -252,6 +252,18 @@ def test_an_absence_alerts_when_its_time_is_up():
     assert 1400 <= alert.known_at <= 1420
 
 
+@pytest.mark.parametrize("delay", [None, 0, 10])
+@pytest.mark.parametrize("text", [STUCK_ON, "rise then no fall within 300rows"])
+def test_an_event_just_before_the_deadline_raises_no_alert(text, delay):
+    values = noisy(rest(500), rest(270, 80.0), np.linspace(80, 0, 4), rest(900))
+    assert len(sg.backtest(values, text, delay=delay).matches) == 0
+
+
+def test_a_slow_fall_that_is_under_way_at_the_deadline_raises_no_alert():
+    values = noisy(rest(500), rest(150, 80.0), np.linspace(80, 0, 400), rest(500))
+    assert len(sg.backtest(values, "rise then no fall within 300rows", delay=0).matches) == 0
+
+
 def test_a_condition_alerts_while_it_still_holds():
     [alert] = sg.backtest(switchings(), "(value > 50) for 200rows..", delay=0).matches
     assert (alert.start_row, alert.known_at) == (1100, 1299)

@@ -34,7 +34,8 @@ from .options import SeriesOptions, is_automatic
 from .origin import Origin
 
 if TYPE_CHECKING:
-    from ..engine.ranking import Ranking
+    from ..engine.file_search import MakeSearcher
+    from ..engine.ranking import Ranking, Wanted
     from ..fit.fit import Fit
     from ..sequences.search import SequenceSearch
     from ..sources.open_data import Member, Opened
@@ -98,6 +99,13 @@ class Searched(NamedTuple):
     failed_files: Collection[str]
 
 
+class Sample(NamedTuple):
+    """Enough of the series to fit a model or a cut on."""
+
+    members: "list[Member]"  # The series as they are searched.
+    wholes: "list[Member]"  # The series as they were given.
+
+
 class Usable(NamedTuple):
     """The series that can be used, and why each file that was left out cannot."""
 
@@ -158,11 +166,13 @@ class Data(ABC):
         """For a back-test, each series that has been opened, as a stream would bring it."""
 
     @abstractmethod
-    def _to_fit_on(self, queries: QuerySet) -> "tuple[list[Member], list[Member]]":
-        """Enough series to fit the queries on: as they are searched, and as they were given."""
+    def sample(self, check: Check) -> Sample:
+        """Some series to fit queries on. A file that fails the check is left out."""
 
     @abstractmethod
-    def _ranking(self, queries: QuerySet, report: Report) -> "tuple[Ranking, Series]":
+    def ranking(
+        self, make_searcher: "MakeSearcher", wanted: "Wanted", report: Report
+    ) -> "tuple[Ranking, Series]":
         """Search all the series. Also gives the one to show if no match has another."""
 
     @abstractmethod
@@ -175,7 +185,7 @@ class Data(ABC):
         """What can be learned of the data for some queries. None if no file can be searched."""
         from ..fit.fit import Fit  # Loads Numba.
 
-        members, wholes = self._to_fit_on(queries)
+        members, wholes = self.sample(partial(check_searchable, queries))
         if not members:
             return None
         pool = self.access.pool
@@ -195,7 +205,10 @@ class Data(ABC):
 
     def search(self, queries: QuerySet, report: Report) -> Searched:
         """The matches of queries that have their models."""
-        ranking, shown = self._ranking(queries, report)
+        from ..engine.ranking import Wanted
+        from ..engine.searcher import Searcher  # Loads Numba.
+
+        ranking, shown = self.ranking(partial(Searcher, queries), Wanted.of(queries), report)
         matches = ranking.as_list((*self.notes, *_notes_on_strays(queries)), shown)
         min_score = queries.min_score if queries.has_min_score else None
         return Searched(replace(matches, min_score=min_score), ranking.errors)
@@ -254,15 +267,14 @@ class OneTable(Data):
     def arrivals(self) -> dict[str | None, Series]:
         return _arrivals_in(self._opened, None)
 
-    def _to_fit_on(self, queries: QuerySet) -> "tuple[list[Member], list[Member]]":
-        return self._opened.members, self._opened.wholes
+    def sample(self, check: Check) -> Sample:
+        return Sample(self._opened.members, self._opened.wholes)
 
-    def _ranking(self, queries: QuerySet, report: Report) -> "tuple[Ranking, Series]":
-        from ..engine.ranking import Wanted
-        from ..engine.searcher import Searcher  # Loads Numba.
-
-        searcher = Searcher(queries)
-        ranking = searcher.search(self._members, Wanted.of(queries), self.access.pool, report)
+    def ranking(
+        self, make_searcher: "MakeSearcher", wanted: "Wanted", report: Report
+    ) -> "tuple[Ranking, Series]":
+        searcher = make_searcher(False)
+        ranking = searcher.search(self._members, wanted, self.access.pool, report)
         return ranking, sole_series(self._members)
 
     def _whereabouts(
@@ -323,7 +335,7 @@ class SeveralFiles(Data):
             arrivals.update(_arrivals_in(opened, path))
         return arrivals
 
-    def _to_fit_on(self, queries: QuerySet) -> "tuple[list[Member], list[Member]]":
+    def sample(self, check: Check) -> Sample:
         """The series of the files that spans point into, and of a few others."""
         from ..sources.sample import spread_over  # Loads Numba.
 
@@ -337,18 +349,20 @@ class SeveralFiles(Data):
             if members and path not in preferred:
                 break  # The spare files are tried only until one can be searched.
             with suppress(ShapegrepError):  # The search itself says what is wrong with a file.
-                members += self._checked_members(path, partial(check_searchable, queries))
+                members += self._checked_members(path, check)
                 wholes += self._file(path).wholes
         self._open_files.clear()
-        return members, wholes
+        return Sample(members, wholes)
 
-    def _ranking(self, queries: QuerySet, report: Report) -> "tuple[Ranking, Series]":
+    def ranking(
+        self, make_searcher: "MakeSearcher", wanted: "Wanted", report: Report
+    ) -> "tuple[Ranking, Series]":
         from ..engine.file_search import FileSearch  # Loads Numba.
 
-        search = FileSearch(queries, self.access.reading, self.access.view)
+        search = FileSearch(wanted, self.access.reading, self.access.view)
         # Other threads read the files, but only the main thread can handle a signal.
         with tidy_on_termination():
-            ranking = search.run(self._paths, self.access.pool, report)
+            ranking = search.run(self._paths, make_searcher, self.access.pool, report)
         return ranking, Series(np.empty(0))
 
     def _whereabouts(

@@ -89,14 +89,17 @@ def learn(data: Any, like: Any, unlike: Any = None, **options: Unpack[LearnOptio
 
 def _learned_with_sequences(data: Data, pattern: Any, options: LearnOptions) -> Any:
     """The pattern with each of its shapes learned, and with the options kept by each sequence."""
-    from .sequence_search import fit_of, queries_and_series  # Loads Numba.
+    from ..sequences.plan import check_all
+    from .sequence_search import fit_of, queries_and_sample  # Loads Numba.
 
-    queries, usable = queries_and_series(data, pattern, options)
+    queries, sample = queries_and_sample(data, pattern, options)
+    if data.head is not None:
+        check_all(queries, data.head)
 
     def learned_shape(shape: "ShapeQuery", tests: MatchingOptions) -> Any:
         # As with any pattern, what was learned elsewhere is learned anew from this data.
         unlearned = shape.queries.with_fields(model=None, usual_cut=None)
-        fit = fit_of(replace(shape, queries=unlearned), usable, data)
+        fit = fit_of(replace(shape, queries=unlearned), sample, data)
         fitted = fit.queries
         if is_automatic(options.get("min_score")):
             fitted = with_cuts(fitted, fit.cut.by_pattern)

@@ -10,14 +10,13 @@ from ..fit.fit import Fit
 from ..model.durations import Length
 from ..model.learned_pattern import Learned
 from ..model.query import QuerySet
-from ..model.series import Series
 from ..sequences.columns import source_of_column
-from ..sequences.plan import SequenceQuery, ShapeQuery
+from ..sequences.plan import SequenceQuery, ShapeQuery, check_all, shapes_of
 from ..sequences.search import SequenceSearch
 from ..support.pool import Pool
 from ..support.progress import Report
 from .cuts import with_cuts
-from .data import Data, Usable, sole_series
+from .data import Data, Sample
 from .matches import Matches
 from .options import MatchingOptions, is_automatic
 from .pointers import examples_in
@@ -34,11 +33,11 @@ def search_for_sequences(
     report: Report,
 ) -> Matches:
     """The matches of a pattern. `counts` are how many to keep in all, and of each series."""
-    queries, usable = queries_and_series(data, pattern, options)
+    queries, sample = queries_and_sample(data, pattern, options)
 
     def with_model_and_cut(shape: ShapeQuery) -> QuerySet:
         """The queries that find every occurrence: by their own lowest score, or else by a cut."""
-        fit = fit_of(shape, usable, data)
+        fit = fit_of(shape, sample, data)
         if shape.queries.has_min_score and not is_automatic(options.get("min_score")):
             return fit.queries
         occurrence_score = shape.queries.first.occurrence_score
@@ -48,38 +47,38 @@ def search_for_sequences(
 
     fitted = tuple(query.with_shape_queries(with_model_and_cut) for query in queries)
     search = SequenceSearch(fitted, ending)
-    ranking = search.run(usable.members, Wanted(*counts, -math.inf), data.access.pool, report)
-    ranking.errors = usable.errors
-    found = ranking.as_list(data.notes, sole_series(usable.members))
+    ranking, shown = data.ranking(lambda _: search, Wanted(*counts, -math.inf), report)
+    found = ranking.as_list(data.notes, shown)
     found = replace(found, min_score=search.min_score)
-    return Matches.of(found, data.origin(search, usable.errors))
+    return Matches.of(found, data.origin(search, ranking.errors))
 
 
-def queries_and_series(
+def queries_and_sample(
     data: Data, pattern: Any, options: MatchingOptions
-) -> tuple[tuple[SequenceQuery, ...], Usable]:
-    """The query of each alternative of a pattern, and the series that they can be run on."""
+) -> tuple[tuple[SequenceQuery, ...], Sample]:
+    """The query of each alternative of a pattern, and some series to fit their shapes on."""
 
     def make_queries(examples: Learned, of_shape: MatchingOptions, is_absent: bool) -> QuerySet:
         return checked_queries({None: examples}, of_shape)
 
     queries = sequence_queries(pattern, options, partial(examples_in, data), make_queries)
+    if not shapes_of(queries):
+        return queries, Sample([], [])
 
-    def check(head: Series) -> None:
-        for query in queries:
-            query.check(head)
-
-    usable = data.usable(check)
-    for _, source in usable.members:
+    check = partial(check_all, queries)
+    sample = data.sample(check)
+    if not sample.members:
+        data.usable(check)  # This raises the error of the first file.
+    for _, source in sample.members:
         check(source.head)
-    return queries, usable
+    return queries, sample
 
 
-def fit_of(shape: ShapeQuery, usable: Usable, data: Data) -> Fit:
+def fit_of(shape: ShapeQuery, sample: Sample, data: Data) -> Fit:
     """What a shape has to learn from its own column of the data."""
     column = shape.column
     log = shape.queries.first.log
-    members = [(key, source_of_column(source, column, log)) for key, source in usable.members]
-    wholes = [source_of_column(source, column, log=False) for _, source in data.wholes_for(None)]
+    members = [(key, source_of_column(source, column, log)) for key, source in sample.members]
+    wholes = [source_of_column(source, column, log=False) for _, source in sample.wholes]
     pool = Pool.of(None) if data.access.pool.is_remote else data.access.pool
     return Fit(shape.queries, members, wholes, pool)

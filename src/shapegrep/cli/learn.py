@@ -7,6 +7,7 @@ from typer import Argument, Option
 from ..api import learn as learning
 from ..model.pattern import AnyOf
 from ..model.saving import check_destination
+from ..model.sequence import SequencePattern
 from ..support.errors import count, listed
 from ..support.options import options_of
 from .groups import gathering, with_options
@@ -41,6 +42,8 @@ def learn(
     learned.save(output)
     if isinstance(learned, AnyOf):
         tell(f"saved the patterns {listed(learned.patterns)} as {output}")
+    elif isinstance(learned, SequencePattern):
+        tell(f"saved the sequence as {output}")
     else:
         examples = count(len(learned.like), "example")
         tell(f"saved {examples} as {output}; their cut is {learned.cut:g}")

@@ -23,6 +23,7 @@ Examples:
   shapegrep search head-and-shoulders oil.csv
   shapegrep search 0,4,2,6,2,4,0 oil.csv --duration 30d..180d --plot found.png
   shapegrep search 2008-01-01..2009-01-01 oil.csv --top 5
+  shapegrep search 'rise then flat for 10min..8h then fall' batches.csv
   shapegrep search double-top stocks.parquet --by ticker --top-per-series 1
   shapegrep search --like 900..1100rows --like 5200..5400rows --unlike 0..200rows ecg.csv
   shapegrep search double-bottom oil.csv --duration 60d..1y --chance --next 30d

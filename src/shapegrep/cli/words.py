@@ -8,11 +8,14 @@ from typing import Annotated
 from typer import Argument
 
 from ..api.examples import examples
+from ..api.sequence_patterns import sequence
 from ..api.watch_queries import ANOMALY, is_anomaly
 from ..io.catalogues import NAME, catalogue
 from ..io.inputs import several_paths
 from ..io.options import FileOptions
 from ..model.pattern import AnyOf, Examples, Sketch, any_of, name_of
+from ..model.sequence import SequencePattern
+from ..model.sequence_parser import KEYWORDS, is_sequence_text
 from ..support.addresses import is_address
 from ..support.errors import ShapegrepError, quoted
 from ..support.options import Section
@@ -23,7 +26,8 @@ Pattern = Annotated[
     Argument(
         metavar="PATTERN",
         help="A name (see shapegrep patterns), a sketch (0,4,2,6,2,4,0), a span of the data "
-        "(2008..2009, 100..200rows or 'last 60rows'), a saved pattern, or an example file.",
+        "(2008..2009, 100..200rows or 'last 60rows'), a sequence ('rise then flat then fall'), "
+        "a saved pattern, or an example file.",
     ),
 ]
 Files = Annotated[list[str] | None, Argument(metavar="FILE...", help=FILES_HELP)]
@@ -135,11 +139,25 @@ class Sought:
         return examples(like, unlike)
 
 
-def resolved(word: str, data_is_piped: bool, own_catalogue: str | None) -> Sketch | str:
-    """A user's own pattern of that name comes before anything else that the word could mean."""
+def resolved(
+    word: str, data_is_piped: bool, own_catalogue: str | None
+) -> Sketch | SequencePattern | str:
+    """A user's own pattern of that name comes before anything else that the word could mean.
+
+    The same holds for each word of a sequence.
+    """
     if word == "-" and data_is_piped:
         raise ShapegrepError("standard input cannot be both PATTERN and FILE: put one in a file")
-    return catalogue(own_catalogue).get(word, word) if own_catalogue else word
+    if not own_catalogue:
+        return word
+    own_patterns = catalogue(own_catalogue)
+    if word in own_patterns:
+        return own_patterns[word]
+    if not is_sequence_text(word, [*own_patterns, *catalogue()]):
+        return word
+    # A name that is also a word of the grammar, like "times", keeps that meaning in a sequence.
+    usable = {name: own for name, own in own_patterns.items() if name.lower() not in KEYWORDS}
+    return sequence(word, **usable)
 
 
 def data_in(files: list[str], plot: str | None) -> list[str] | str:

@@ -1,5 +1,6 @@
 """Warps a pattern onto one of its matches, so that a picture can draw it over the samples."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -53,12 +54,20 @@ def overlay_of(match: Match) -> Overlay:
 
 def _line_through_corners(match: Match) -> Overlay:
     """The overlay of a sequence, which has no one shape. Its corners are the ends of its parts."""
+    is_present = match.window.is_present
     corners = match.corner_samples
-    corners = corners[match.window.is_present[corners]]
+    corners = corners[is_present[corners]]
+    # The line is drawn on the match's own values, so it leaves out the parts of other columns.
+    is_shown = [set(part.window.names) <= set(match.window.names) for part in match.parts]
+    shown_parts = list(compress(match.parts, is_shown))
     # A condition or a flat stretch on its own has no shape, so only its ends are marked.
-    has_shape = any(part.outline.lines for part in match.parts) and len(match.window) > 1
-    on_line = corners if has_shape else corners[:0]
-    shares = match.outline.shares_of(match.window)[on_line] if has_shape else np.empty(0)
+    has_shape = any(part.outline.lines for part in shown_parts) and len(match.window) > 1
+    if has_shape:
+        on_line = np.intersect1d(corners, match.part_samples[is_shown])
+        shares = match.outline.shares_of(match.window)[on_line]
+    else:
+        on_line = corners[:0]
+        shares = np.empty(0)
     return Overlay(shares, match.window.columns[on_line].astype(float), corners, rest=None)
 
 

@@ -1,6 +1,6 @@
-"""Links events into chains, with one event for each step of a sequence that must occur.
+"""Links events into chains, with one event for each stage of a sequence that must occur.
 
-Each event of the first step starts a chain, and each later step adds the first of its events that
+Each event of the first stage starts a chain, and each later stage adds the first of its events that
 may follow. So no search goes back, and chains multiply only where a flat stretch is tried with two
 ends. Events are tried in
 the order in which they became known, so a stream never changes a link that it has made.
@@ -18,7 +18,7 @@ from ..model.series import Array
 from ..support.rounding import JITTER
 from .events import UNKNOWN_SAMPLE, joined_events, lengths_of
 from .finders import Finders
-from .plan import Kind, SequencePlan, ShapeQuery, Step
+from .plan import Kind, SequencePlan, ShapeQuery, Stage
 
 # Two moves are comparable if the lesser has this share of the other's height. Only comparable
 # moves follow each other, and only they end a flat stretch: anything less is a wobble.
@@ -39,7 +39,7 @@ class Moment(NamedTuple):
         is_over: Whether that is the series' last.
         has_hindsight: Whether this is a search. Every event then counts as known from its start,
             and its `known` is set to that.
-        is_prompt: Whether a last step that is open-ended ends as soon as it is long enough.
+        is_prompt: Whether a last stage that is open-ended ends as soon as it is long enough.
         wait: How much longer than its limit a stream waits for an event to be recognised.
         memory: How far back from its end a stream can still see the start of a flat stretch.
     """
@@ -57,9 +57,9 @@ class Chains:
     """Some chains of one sequence.
 
     Attributes:
-        links: By step, the table that has each chain's event. Steps that must not occur have none.
+        links: By stage, the table that has each chain's event. An absence has none.
         known: The position at which each chain became known.
-        repeats: By step, the events of which a link with a count stands for some.
+        repeats: By stage, the events of which a link with a count stands for some.
     """
 
     links: dict[int, Array]
@@ -69,8 +69,10 @@ class Chains:
     @classmethod
     def joined(cls, batches: Sequence["Chains"]) -> "Chains":
         """All the chains of some batches, which are of one sequence and at least one."""
-        steps = batches[0].links
-        links = {step: joined_events([batch.links[step] for batch in batches]) for step in steps}
+        stages = batches[0].links
+        links = {
+            stage: joined_events([batch.links[stage] for batch in batches]) for stage in stages
+        }
         return cls(links, np.concatenate([batch.known for batch in batches]), batches[0].repeats)
 
     def __len__(self) -> int:
@@ -103,12 +105,12 @@ class Chains:
     def take(self, chosen: Array) -> "Chains":
         """A copy of some of the chains, which are chosen by a mask or by their indices."""
         indices = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        links = {step: events.take(indices) for step, events in self.links.items()}
+        links = {stage: events.take(indices) for stage, events in self.links.items()}
         return Chains(links, self.known[indices], self.repeats)
 
-    def with_link(self, step: int, events: Array) -> "Chains":
+    def with_link(self, stage: int, events: Array) -> "Chains":
         known = np.maximum(self.known, events["known"])
-        return Chains({**self.links, step: events}, known, self.repeats)
+        return Chains({**self.links, stage: events}, known, self.repeats)
 
 
 class _Absence(NamedTuple):
@@ -138,7 +140,7 @@ class Linker:
         moment: Moment,
     ) -> None:
         """`shapes` has the events of each shape."""
-        self._steps = plan.steps
+        self._stages = plan.stages
         self._present = plan.present
         self._gap = plan.gap
         self._finders = finders
@@ -149,19 +151,19 @@ class Linker:
 
     def chains(self) -> Chains:
         first, *later = self._present
-        starts_flat = self._steps[first].kind is Kind.FLAT_BEFORE
+        starts_flat = self._stages[first].kind is Kind.FLAT_BEFORE
         anchor = later.pop(0) if starts_flat else first
         events = self.events_of(anchor)
         chains = Chains({anchor: events}, events["known"], self._repeats)
         for index in later:
-            if self._steps[index].kind is Kind.FLAT_AFTER:
+            if self._stages[index].kind is Kind.FLAT_AFTER:
                 chains = self._with_flat_after(chains, index)
             else:
                 chains = self._with_successor(chains, index)
         if starts_flat:
             chains = self._with_flat_before(chains, first)
-        for index, step in enumerate(self._steps):
-            if step.part.is_absent:
+        for index, stage in enumerate(self._stages):
+            if stage.part.is_absent:
                 chains = self._without(chains, index)
         if self._rules_look_ahead and not self._moment.has_hindsight:
             chains = self._known_after_own_length(chains)
@@ -174,33 +176,33 @@ class Linker:
         known = np.maximum(chains.known, self._at_the_latest(ends + lengths))
         return replace(chains, known=known)
 
-    # The events of one step
+    # The events of one stage
 
     def events_of(self, index: int) -> Array:
-        """The events of a step that have its lengths, in the order in which they are tried."""
-        step = self._steps[index]
-        if step.kind is Kind.SHAPE:
+        """The events of a stage that have its lengths, in the order in which they are tried."""
+        stage = self._stages[index]
+        if stage.kind is Kind.SHAPE:
             events = self._shapes[index]
-        elif step.kind is Kind.MOVE:
-            moves = self._finders.of(step).events
-            events = moves.compress(moves["height"] * step.sign > 0)
+        elif stage.kind is Kind.MOVE:
+            moves = self._finders.of(stage).events
+            events = moves.compress(moves["height"] * stage.sign > 0)
         else:
             events = self._runs_of(index)
         lengths = lengths_of(events)
-        shortest = step.shortest
-        if step.kind is Kind.MOVE and not (step.part.is_absent or step.part.counts):
+        shortest = stage.shortest
+        if stage.kind is Kind.MOVE and not (stage.part.is_absent or stage.part.counts):
             # Its ends may yet move out to meet its neighbours, and its length is checked then.
             lengths_may_grow_by = 2 * events["slack"]
             shortest = shortest - lengths_may_grow_by
-        events = self._in_order(events.compress((lengths >= shortest) & (lengths <= step.longest)))
-        return self._repeated(events, index) if step.part.counts else events
+        events = self._in_order(events.compress((lengths >= shortest) & (lengths <= stage.longest)))
+        return self._repeated(events, index) if stage.part.counts else events
 
     def _runs_of(self, index: int) -> Array:
-        """A step's runs. One that is still under way counts where nothing later can undo it."""
-        step = self._steps[index]
-        finder = self._finders.of(step)
-        ends_early = self._ends_early(index) and not step.part.counts
-        is_sure_early = step.part.is_absent and step.is_open_ended
+        """A stage's runs. One that is still under way counts where nothing later can undo it."""
+        stage = self._stages[index]
+        finder = self._finders.of(stage)
+        ends_early = self._ends_early(index) and not stage.part.counts
+        is_sure_early = stage.part.is_absent and stage.is_open_ended
         if not (ends_early or is_sure_early):
             return finder.events
         runs = joined_events([finder.events, finder.under_way])
@@ -211,9 +213,9 @@ class Linker:
         return runs
 
     def _ends_early(self, index: int) -> bool:
-        """Whether a step's event ends as soon as it is long enough, so that an alert is prompt."""
-        is_last = index == len(self._steps) - 1 and index == self._present[-1]
-        return self._moment.is_prompt and is_last and self._steps[index].is_open_ended
+        """Whether a stage's event ends as soon as it is long enough, so that an alert is prompt."""
+        is_last = index == len(self._stages) - 1 and index == self._present[-1]
+        return self._moment.is_prompt and is_last and self._stages[index].is_open_ended
 
     def _in_order(self, events: Array) -> Array:
         """A copy of some events, in the order that they became known, and then tallest first."""
@@ -224,10 +226,10 @@ class Linker:
         return events
 
     def _repeated(self, events: Array, index: int) -> Array:
-        """One event for each whole train of repeats that has a step's count."""
-        step = self._steps[index]
-        assert step.part.counts
-        fewest, most = step.part.counts
+        """One event for each whole train of repeats that has a stage's count."""
+        stage = self._stages[index]
+        assert stage.part.counts
+        fewest, most = stage.part.counts
         # A move at a finer scale may lie within another, and is no further repeat.
         earlier_ends = np.maximum.accumulate(np.append(-math.inf, events["end"]))[:-1]
         events = events.compress(events["start"] >= earlier_ends)
@@ -235,7 +237,7 @@ class Linker:
         if not len(events):
             return events
 
-        heads, over_at = self._heads_of_trains(events, step)
+        heads, over_at = self._heads_of_trains(events, stage)
         counts = np.diff(heads, append=len(events))
         has_count = (fewest <= counts) & (counts <= most)
         heads = heads[has_count]
@@ -259,9 +261,9 @@ class Linker:
             trains["known"] = self._at_the_latest(over_at[tails])
         return trains
 
-    def _heads_of_trains(self, events: Array, step: Step) -> tuple[Array, Array]:
+    def _heads_of_trains(self, events: Array, stage: Stage) -> tuple[Array, Array]:
         """Which repeats start a train, and when a train that ends in each is known to be over."""
-        waits = 2 * events["slack"] if step.within is None else step.within
+        waits = 2 * events["slack"] if stage.within is None else stage.within
         # A repeat that starts in time is recognised only once it has ended. It is given twice the
         # length of the one before it to do so.
         over_at = events["end"] + waits + 2 * lengths_of(events) + self._moment.wait
@@ -277,43 +279,43 @@ class Linker:
     # Links
 
     def _with_successor(self, chains: Chains, index: int) -> Chains:
-        step = self._steps[index]
-        earlier_step = self._steps[max(chains.links)]
+        stage = self._stages[index]
+        earlier_stage = self._stages[max(chains.links)]
         earlier = chains.tails
         events = self.events_of(index)
-        least_heights = _least_heights(earlier, earlier_step, step)
-        may_overlap = _are_independent(earlier_step, step) and step.within is None
+        least_heights = _least_heights(earlier, earlier_stage, stage)
+        may_overlap = _are_independent(earlier_stage, stage) and stage.within is None
         if may_overlap:
             # A value crosses a limit during a move, so the next event is the one that goes on.
             found = _first_to_outlast(events, earlier, least_heights)
         else:
-            least_starts = _earliest_starts(earlier, earlier_step, step)
+            least_starts = _earliest_starts(earlier, earlier_stage, stage)
             found = _first_to_start(events, least_starts, least_heights)
         chains = chains.take(found >= 0)
         earlier = chains.tails
         later = events.take(found[found >= 0])
 
         waits = later["start"] - earlier["end"]
-        if step.within is not None:
-            follows = waits <= step.within
-        elif earlier_step.kind is Kind.FLAT_AFTER and step.kind is Kind.MOVE:
+        if stage.within is not None:
+            follows = waits <= stage.within
+        elif earlier_stage.kind is Kind.FLAT_AFTER and stage.kind is Kind.MOVE:
             follows = waits <= 0  # It must be the very move that ended the flat stretch.
         else:
             are_touching = later["first"] <= earlier["last"] + 1
             follows = are_touching | (waits <= earlier["slack"] + later["slack"])
         if may_overlap:
             follows &= later["start"] > earlier["start"]
-        if _are_compared(earlier_step, step):
+        if _are_compared(earlier_stage, stage):
             # One move may undo all the stairs of a staircase.
-            heights = np.maximum(np.abs(earlier["height"]), np.abs(self._net_move(chains, step)))
+            heights = np.maximum(np.abs(earlier["height"]), np.abs(self._net_move(chains, stage)))
             follows &= heights >= COMPARABLE_SHARE * np.abs(later["height"])
         return chains.with_link(index, later).take(follows)
 
-    def _net_move(self, chains: Chains, step: Step) -> Array:
-        """The sum of each chain's rises and falls so far, in the column of a step."""
+    def _net_move(self, chains: Chains, stage: Stage) -> Array:
+        """The sum of each chain's rises and falls so far, in the column of a stage."""
         total = np.zeros(len(chains))
         for index, events in chains.links.items():
-            if self._steps[index].kind is Kind.MOVE and self._steps[index].column == step.column:
+            if self._stages[index].kind is Kind.MOVE and self._stages[index].column == stage.column:
                 total += events["height"]
         return total
 
@@ -321,7 +323,7 @@ class Linker:
         """Add the stretch from each chain's end to the next comparable move, and past any bumps."""
         strict, has_length = self._with_flat_until(chains, index, COMPARABLE_SHARE)
         batches = [strict.take(has_length)]
-        later = [self._steps[present] for present in self._present if present > index]
+        later = [self._stages[present] for present in self._present if present > index]
         if later and later[0].kind is Kind.MOVE:
             lenient, has_length = self._with_flat_until(chains, index, BUMP_SHARE)
             is_longer = lenient.tails["end"] > strict.tails["end"]
@@ -330,14 +332,14 @@ class Linker:
 
     def _with_flat_until(self, chains: Chains, index: int, share: float) -> tuple[Chains, Array]:
         """Add the stretch up to the next move of a share, and say where its length fits."""
-        step = self._steps[index]
+        stage = self._stages[index]
         earlier = chains.tails
-        earlier_step = self._steps[max(chains.links)]
-        moves = self._in_order(self._finders.of(step).events)
+        earlier_stage = self._stages[max(chains.links)]
+        moves = self._in_order(self._finders.of(stage).events)
         # The moves of a shape's own edges must not be taken for the next.
         least_starts = earlier["end"]
-        if earlier_step.kind is Kind.MOVE:
-            least_starts = _earliest_starts(earlier, earlier_step, step)
+        if earlier_stage.kind is Kind.MOVE:
+            least_starts = _earliest_starts(earlier, earlier_stage, stage)
         found = _first_to_start(moves, least_starts, share * np.abs(earlier["height"]))
 
         # A flat stretch keeps its neighbour's height, by which it is scored and compared.
@@ -356,9 +358,9 @@ class Linker:
         flats["end"][found >= 0] = ending_moves["start"]
         flats["known"][found >= 0] = ending_moves["known"]
 
-        shortest = _shortest_flats(step, earlier, found, moves)
+        shortest = _shortest_flats(stage, earlier, found, moves)
         if self._ends_early(index):
-            long_enough_at = flats["start"] + _shortest_flats(step, earlier)
+            long_enough_at = flats["start"] + _shortest_flats(stage, earlier)
             # It ends early unless a move that ended it was already known by then.
             is_early = flats["known"] > np.maximum(long_enough_at, chains.known)
             flats["last"][is_early] = UNKNOWN_SAMPLE
@@ -366,14 +368,14 @@ class Linker:
             flats["known"][is_early] = long_enough_at[is_early]
             shortest = np.where(is_early, 0, shortest)
         lengths = lengths_of(flats)
-        has_length = (lengths >= shortest) & (lengths <= step.longest)
+        has_length = (lengths >= shortest) & (lengths <= stage.longest)
         return chains.with_link(index, flats), has_length
 
     def _with_flat_before(self, chains: Chains, index: int) -> Chains:
         """Add the stretch back from each chain's start to the last comparable move before it."""
-        step = self._steps[index]
+        stage = self._stages[index]
         later = chains.heads
-        moves = self._finders.of(step).events
+        moves = self._finders.of(stage).events
         moves = moves.take(np.argsort(-moves["end"], kind="stable"))
         # Backwards in time, a move starts where it ends.
         backwards = -moves["end"]
@@ -399,47 +401,47 @@ class Linker:
         flats["first"][is_seen] = moves["last"][found[is_seen]]
         flats["start"][is_seen] = moves["end"][found[is_seen]]
         lengths = lengths_of(flats)
-        shortest = _shortest_flats(step, later, found, moves)
-        has_length = (lengths >= shortest) & (lengths <= step.longest)
+        shortest = _shortest_flats(stage, later, found, moves)
+        has_length = (lengths >= shortest) & (lengths <= stage.longest)
         return chains.with_link(index, flats).take(has_length)
 
     # Absences
 
     def _without(self, chains: Chains, index: int) -> Chains:
-        """The chains that lack a step's event in the time that the step gives."""
+        """The chains that lack a stage's event in the time that the stage gives."""
         absence = self._absence(chains, index)
         is_absent = self._is_covered(absence, index) & ~self._occurs_in(absence, index)
         return replace(chains, known=self._at_the_latest(absence.known)).take(is_absent)
 
     def _absence(self, chains: Chains, index: int) -> _Absence:
-        step = self._steps[index]
+        stage = self._stages[index]
         before = [present for present in self._present if present < index]
         after = [present for present in self._present if present > index]
         neighbour = before[-1] if before else after[0]
         beside = chains.links[neighbour]
-        least_heights = _least_heights(beside, self._steps[neighbour], step)
+        least_heights = _least_heights(beside, self._stages[neighbour], stage)
         known = chains.known
         if not before:
-            assert step.within is not None
-            starts = beside["start"] - step.within
+            assert stage.within is not None
+            starts = beside["start"] - stage.within
             stops = beside["start"] - JITTER
             return _Absence(starts, stops, known, least_heights, counts_ongoing=True)
 
-        if step.within is None:
+        if stage.within is None:
             stops = chains.links[after[0]]["start"] - JITTER
         else:
-            stops = beside["end"] + step.within
+            stops = beside["end"] + stage.within
             known = np.maximum(known, stops - 2 * JITTER + self._moment.wait)
-        if step.is_run:
+        if stage.is_run:
             # A run that ends with its neighbour may be that very neighbour, and so does not count.
             return _Absence(
                 beside["end"] + JITTER, stops, known, least_heights, counts_ongoing=True
             )
-        starts = _earliest_starts(beside, self._steps[neighbour], step)
+        starts = _earliest_starts(beside, self._stages[neighbour], stage)
         return _Absence(starts, stops, known, least_heights, counts_ongoing=False)
 
     def _occurs_in(self, absence: _Absence, index: int) -> Array:
-        """Whether an event of a step falls in each chain's absence."""
+        """Whether an event of a stage falls in each chain's absence."""
         events = self.events_of(index)
         if absence.counts_ongoing:
             events = events.take(np.argsort(events["end"], kind="stable"))
@@ -462,7 +464,7 @@ class Linker:
         is_covered = (starts >= -2 * JITTER) & (stops <= self._moment.now + 2 * JITTER)
         gap_share, gap_floor = self._gap
         longest_gaps = gap_share * (stops - starts) + gap_floor
-        outages = self._finders.outages_of(self._steps[index])
+        outages = self._finders.outages_of(self._stages[index])
         found = _first_to_end(outages, starts + longest_gaps, longest_gaps)
         has_outage = found >= 0
         latest_starts = (stops - longest_gaps)[has_outage]
@@ -470,36 +472,36 @@ class Linker:
         return np.asarray(is_covered)
 
 
-def _are_compared(earlier: Step, later: Step) -> bool:
-    """Whether a step is a move that must be comparable with the event of the step before it."""
+def _are_compared(earlier: Stage, later: Stage) -> bool:
+    """Whether a stage is a move that must be comparable with the event of the stage before it."""
     return later.kind is Kind.MOVE and earlier.column == later.column and not earlier.is_run
 
 
-def _are_independent(earlier: Step, later: Step) -> bool:
-    """Whether the events of two steps can go on at the same time."""
+def _are_independent(earlier: Stage, later: Stage) -> bool:
+    """Whether the events of two stages can go on at the same time."""
     return earlier.column != later.column or earlier.is_run or later.is_run
 
 
-def _least_heights(earlier: Array, earlier_step: Step, step: Step) -> Array:
-    share = COMPARABLE_SHARE if _are_compared(earlier_step, step) else 0.0
+def _least_heights(earlier: Array, earlier_stage: Stage, stage: Stage) -> Array:
+    share = COMPARABLE_SHARE if _are_compared(earlier_stage, stage) else 0.0
     return np.asarray(share * np.abs(earlier["height"]))
 
 
-def _earliest_starts(earlier: Array, earlier_step: Step, step: Step) -> Array:
+def _earliest_starts(earlier: Array, earlier_stage: Stage, stage: Stage) -> Array:
     """Where the successor of each of some events may start, at the earliest."""
     after_start = earlier["start"] + JITTER
-    if _are_independent(earlier_step, step) and step.within is not None:
+    if _are_independent(earlier_stage, stage) and stage.within is not None:
         # An effect may set in while its cause is still going on.
         return np.asarray(after_start)
     return np.asarray(np.maximum(after_start, earlier["end"] - earlier["slack"]))
 
 
 def _shortest_flats(
-    step: Step, beside: Array, found: Array | None = None, moves: Array | None = None
+    stage: Stage, beside: Array, found: Array | None = None, moves: Array | None = None
 ) -> Array:
     """How long each flat stretch must be, given its event and any move `found` on its far side."""
-    if step.part.lengths:
-        return np.full(len(beside), max(step.shortest, JITTER))
+    if stage.part.lengths:
+        return np.full(len(beside), max(stage.shortest, JITTER))
     lengths = lengths_of(beside)
     if found is not None and moves is not None:
         lengths[found >= 0] = np.minimum(lengths[found >= 0], lengths_of(moves)[found[found >= 0]])

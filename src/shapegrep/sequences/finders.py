@@ -31,7 +31,7 @@ from ..sources.noise_floor import fit_noise_floors
 from ..sources.source import Source
 from .columns import given_values, values_in
 from .events import END_SLACK, NO_EVENTS, joined_events
-from .plan import SHORTEST_LONE_FLAT, Kind, SequencePlan, Step
+from .plan import SHORTEST_LONE_FLAT, Kind, SequencePlan, Stage
 
 # A lone flat stretch moves by at most this share of the series' mean movement in as many samples.
 # Noise never comes near it, so it finds a sensor that is stuck and not one that is merely calm.
@@ -113,7 +113,7 @@ class Finder(ABC):
 
 
 class _WantedMoves(NamedTuple):
-    """What a step asks of the moves of its column. Steps that ask the same share a finder.
+    """What a stage asks of the moves of its column. Stages that ask the same share a finder.
 
     Attributes:
         skips_glitches: Whether to ignore a lone wild sample, which must not end a flat stretch.
@@ -197,11 +197,11 @@ class MoveFinder(Finder):
 
 
 class RunFinder(Finder):
-    """Finds the runs of samples that are at least as long as a step asks."""
+    """Finds the runs of samples that are at least as long as a stage asks."""
 
-    def __init__(self, step: Step, gap: tuple[float, float], log: bool) -> None:
-        super().__init__(step.column, log)
-        self._limits = RunLimits(float(step.shortest), math.inf, *map(float, gap))
+    def __init__(self, stage: Stage, gap: tuple[float, float], log: bool) -> None:
+        super().__init__(stage.column, log)
+        self._limits = RunLimits(float(stage.shortest), math.inf, *map(float, gap))
         self._run = np.zeros(1, EVENT)
         self._run["first"] = -1
         self._extremes = np.zeros(2)
@@ -246,8 +246,8 @@ class ConditionFinder(RunFinder):
 
     needs_fit = False
 
-    def __init__(self, step: Step, gap: tuple[float, float], condition: Expression) -> None:
-        super().__init__(step, gap, log=False)
+    def __init__(self, stage: Stage, gap: tuple[float, float], condition: Expression) -> None:
+        super().__init__(stage, gap, log=False)
         self._condition = condition
 
     def fit(self, source: Source, is_stream: bool) -> None:
@@ -266,8 +266,8 @@ class ConditionFinder(RunFinder):
 class FlatFinder(RunFinder):
     """Finds the stretches that hardly move, beside how much the series usually does."""
 
-    def __init__(self, step: Step, gap: tuple[float, float], log: bool) -> None:
-        super().__init__(step, gap, log)
+    def __init__(self, stage: Stage, gap: tuple[float, float], log: bool) -> None:
+        super().__init__(stage, gap, log)
         self._limits = self._limits._replace(tolerance=0.0)
 
     def fit(self, source: Source, is_stream: bool) -> None:
@@ -341,43 +341,45 @@ def as_samples(values: Array, positions: Array, first: int) -> Samples:
 
 
 class Finders:
-    """All the finders of some sequences on one series. Steps that can share a finder do."""
+    """All the finders of some sequences on one series. Stages that can share a finder do."""
 
     def __init__(self, plans: Sequence[SequencePlan], is_stream: bool) -> None:
         self._is_stream = is_stream
         self._min_score = min(plan.query.min_score for plan in plans if not plan.query.is_plain)
         self._by_key: dict[Hashable, Finder] = {}
-        self._by_step: dict[Step, Finder] = {}
+        self._by_stage: dict[Stage, Finder] = {}
         for plan in plans:
-            for step in plan.steps:
-                if step.kind is not Kind.SHAPE:
-                    key, finder = self._finder_for(step, plan)
-                    self._by_step[step] = self._by_key.setdefault(key, finder)
-                if step.part.is_absent:
-                    outages = OutageFinder(step.column, plan.gap)
-                    self._by_key.setdefault((OutageFinder, step.column), outages)
+            for stage in plan.stages:
+                if stage.kind is not Kind.SHAPE:
+                    key, finder = self._finder_for(stage, plan)
+                    self._by_stage[stage] = self._by_key.setdefault(key, finder)
+                if stage.part.is_absent:
+                    outages = OutageFinder(stage.column, plan.gap)
+                    self._by_key.setdefault((OutageFinder, stage.column), outages)
 
     def __iter__(self) -> Iterator[Finder]:
         return iter(self._by_key.values())
 
-    def of(self, step: Step) -> Finder:
-        """The finder of a step that is no shape."""
-        return self._by_step[step]
+    def of(self, stage: Stage) -> Finder:
+        """The finder of a stage that is no shape."""
+        return self._by_stage[stage]
 
-    def outages_of(self, step: Step) -> Array:
-        """The outages in the column of a step that must not occur, in order."""
-        finder = self._by_key[OutageFinder, step.column]
+    def outages_of(self, stage: Stage) -> Array:
+        """The outages in the column of a stage that must not occur, in order."""
+        finder = self._by_key[OutageFinder, stage.column]
         return joined_events([finder.events, finder.under_way])
 
-    def _finder_for(self, step: Step, plan: SequencePlan) -> tuple[Hashable, Finder]:
-        """A new finder for a step, after a key that is the same for any that it could share."""
+    def _finder_for(self, stage: Stage, plan: SequencePlan) -> tuple[Hashable, Finder]:
+        """A new finder for a stage, after a key that is the same for any that it could share."""
         log = plan.query.log
-        key_of_run = (step.part.what, step.column, step.shortest, plan.gap)
-        if step.part.condition is not None:
-            return key_of_run, ConditionFinder(step, plan.gap, step.part.condition)
-        if step.kind is Kind.LONE_FLAT:
-            return key_of_run, FlatFinder(step, plan.gap, log)
-        has_flat = any(other.is_flat_beside and other.column == step.column for other in plan.steps)
-        tells_early = self._is_stream and step.part.is_absent and step.longest == math.inf
-        wanted = _WantedMoves(step.column, skips_glitches=has_flat, tells_early=tells_early)
+        key_of_run = (stage.part.what, stage.column, stage.shortest, plan.gap)
+        if stage.part.condition is not None:
+            return key_of_run, ConditionFinder(stage, plan.gap, stage.part.condition)
+        if stage.kind is Kind.LONE_FLAT:
+            return key_of_run, FlatFinder(stage, plan.gap, log)
+        has_flat = any(
+            other.is_flat_beside and other.column == stage.column for other in plan.stages
+        )
+        tells_early = self._is_stream and stage.part.is_absent and stage.longest == math.inf
+        wanted = _WantedMoves(stage.column, skips_glitches=has_flat, tells_early=tells_early)
         return wanted, MoveFinder(wanted, log, self._min_score)

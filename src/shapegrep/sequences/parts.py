@@ -14,35 +14,35 @@ class Parts(NamedTuple):
 
     Attributes:
         events: The event of each part.
-        steps: The index of each part's step.
+        stages: The index of each part's stage.
         bounds: Where each chain's parts start, and then the number of all parts.
     """
 
     events: Array
-    steps: Array
+    stages: Array
     bounds: Array
 
     @classmethod
     def of(cls, chains: Chains) -> "Parts":
         tables = []
         owners = []
-        steps = []
-        for step, links in sorted(chains.links.items()):
-            counts = links["count"] if step in chains.repeats else np.ones(len(links), np.int64)
+        stages = []
+        for stage, links in sorted(chains.links.items()):
+            counts = links["count"] if stage in chains.repeats else np.ones(len(links), np.int64)
             owners.append(np.repeat(np.arange(len(chains)), counts))
-            steps.append(np.full(counts.sum(), step))
-            if step in chains.repeats:
+            stages.append(np.full(counts.sum(), stage))
+            if stage in chains.repeats:
                 earlier_counts = counts.cumsum() - counts
                 indices = np.arange(counts.sum()) + np.repeat(
                     links["index"] - earlier_counts, counts
                 )
-                tables.append(chains.repeats[step].take(indices))
+                tables.append(chains.repeats[stage].take(indices))
             else:
                 tables.append(links)
         all_owners = np.concatenate(owners)
         order = np.argsort(all_owners, kind="stable")
         bounds = all_owners[order].searchsorted(np.arange(len(chains) + 1))
-        return cls(joined_events(tables).take(order), np.concatenate(steps)[order], bounds)
+        return cls(joined_events(tables).take(order), np.concatenate(stages)[order], bounds)
 
     def numbered(self, number: int, chains: Array) -> Array:
         """For some chains, the index of the part that has a number from 1, or -1 if none has."""

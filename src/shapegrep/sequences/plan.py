@@ -1,4 +1,4 @@
-"""What the search for a sequence asks for, and the steps that follow from it on one axis."""
+"""What the search for a sequence asks for, and the stages that follow from it on one axis."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -103,6 +103,12 @@ class SequenceQuery:
         return kinds
 
 
+def check_all(queries: Sequence[SequenceQuery], head: Series) -> None:
+    """Raise unless a series has the columns and the times that some sequences need."""
+    for query in queries:
+        query.check(head)
+
+
 def shapes_of(queries: Sequence[SequenceQuery]) -> list[ShapeQuery]:
     """Each shape that some sequences seek, once."""
     return [shape for query in queries for shape in query.distinct_shapes]
@@ -115,23 +121,23 @@ def goes_by_time(queries: Sequence[SequenceQuery], head: Series) -> bool:
 
 
 class Kind(Enum):
-    """Where a step's events come from."""
+    """Where a stage's events come from."""
 
     SHAPE = auto()
     MOVE = auto()  # A move is a rise or a fall.
     CONDITION = auto()
     LONE_FLAT = auto()  # It is judged beside the series' usual movement.
-    FLAT_AFTER = auto()  # It is judged beside the step before it.
-    FLAT_BEFORE = auto()  # It starts the sequence, and is judged beside the step after it.
+    FLAT_AFTER = auto()  # It is judged beside the stage before it.
+    FLAT_BEFORE = auto()  # It starts the sequence, and is judged beside the stage after it.
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class Stage:
     """One part of a sequence on one axis. Lengths are in steps of that axis.
 
     Attributes:
         column: The column whose samples its match shows. None is the values that are searched.
-        within: The longest wait after the step before it. If None, it starts where that one ends.
+        within: The longest wait after the stage before it. If None, it starts where that one ends.
     """
 
     part: Part
@@ -147,7 +153,7 @@ class Step:
 
     @property
     def is_flat_beside(self) -> bool:
-        """Whether it has no events of its own, but lies between those of other steps."""
+        """Whether it has no events of its own, but lies between those of other stages."""
         return self.kind in (Kind.FLAT_AFTER, Kind.FLAT_BEFORE)
 
     @property
@@ -173,26 +179,26 @@ class SequencePlan:
     """
 
     query: SequenceQuery
-    steps: tuple[Step, ...]
+    stages: tuple[Stage, ...]
     shortest: float
     longest: float
     gap: tuple[float, float]
 
     @classmethod
     def of(cls, query: SequenceQuery, head: Series, axis: Axis) -> "SequencePlan":
-        steps = tuple(_step(query, index, head, axis) for index in range(len(query.parts)))
+        stages = tuple(_stage(query, index, head, axis) for index in range(len(query.parts)))
         shortest, longest = _range_in_steps(query.lengths, head, axis)
         gap = allowed_gap(query.max_gap, head, axis, (), BRIDGED_GAP)
-        return cls(query, steps, shortest, longest, gap)
+        return cls(query, stages, shortest, longest, gap)
 
     @property
     def stated_length(self) -> float:
         """The sum of all the limits that the sequence puts on its lengths and its waits."""
         total = 0.0
-        for step in self.steps:
-            length = step.longest if step.longest < math.inf else step.shortest
-            repeats = step.part.counts[0] if step.part.counts else 1
-            total += repeats * (length + (step.within or 0))
+        for stage in self.stages:
+            length = stage.longest if stage.longest < math.inf else stage.shortest
+            repeats = stage.part.counts[0] if stage.part.counts else 1
+            total += repeats * (length + (stage.within or 0))
         return total
 
     @property
@@ -202,11 +208,11 @@ class SequencePlan:
 
     @property
     def present(self) -> list[int]:
-        """The indices of the steps that must occur."""
-        return [index for index, step in enumerate(self.steps) if not step.part.is_absent]
+        """The indices of the stages that must occur."""
+        return [index for index, stage in enumerate(self.stages) if not stage.part.is_absent]
 
 
-def _step(query: SequenceQuery, index: int, head: Series, axis: Axis) -> Step:
+def _stage(query: SequenceQuery, index: int, head: Series, axis: Axis) -> Stage:
     part = query.parts[index]
     kind = _kind_of(query, index)
     shortest, longest = _range_in_steps(part.lengths, head, axis)
@@ -220,7 +226,7 @@ def _step(query: SequenceQuery, index: int, head: Series, axis: Axis) -> Step:
     within = None
     if part.within is not None:
         within = length_in_steps(part.within, head, axis) + JITTER
-    return Step(part, kind, part.columns[0], shortest, longest, within)
+    return Stage(part, kind, part.columns[0], shortest, longest, within)
 
 
 def _kind_of(query: SequenceQuery, index: int) -> Kind:

@@ -51,10 +51,10 @@ class MatchMaker:
     def matches_in(self, piece: Piece, chains: Chains) -> list[Match]:
         """A match for each of some chains that a piece holds."""
         parts = Parts.of(chains)
-        part_matches: list[Match | None] = [None] * len(parts.steps)
-        for step in chains.links:
-            places = np.flatnonzero(parts.steps == step)
-            matches = self._part_matches(piece, step, parts.events.take(places))
+        part_matches: list[Match | None] = [None] * len(parts.stages)
+        for stage in chains.links:
+            places = np.flatnonzero(parts.stages == stage)
+            matches = self._part_matches(piece, stage, parts.events.take(places))
             for place, match in zip(places.tolist(), matches, strict=True):
                 part_matches[place] = match
         return list(
@@ -73,25 +73,27 @@ class MatchMaker:
         )
 
     def _part_matches(self, piece: Piece, index: int, events: Array) -> Iterator[Match]:
-        step = self.plan.steps[index]
+        stage = self.plan.stages[index]
         return make_matches(
-            in_column(piece.series, step.column, log=False),
+            in_column(piece.series, stage.column, log=False),
             self._outline_of(piece, index, events),
             events["first"] - piece.first,
             events["last"] - piece.first,
             score=events["score"].round(SCORE_DECIMALS).tolist(),
             key=repeat(self._key),
-            pattern=repeat(step.part.what),
+            pattern=repeat(stage.part.what),
         )
 
     def _outline_of(self, piece: Piece, index: int, events: Array) -> Outline:
-        step = self.plan.steps[index]
-        if step.kind is Kind.SHAPE:
+        stage = self.plan.stages[index]
+        if stage.kind is Kind.SHAPE:
             whole = self._shapes[index][int(events["index"][0])].outline
             return core_outline(whole, self.plan.query.shapes[index].sketch_with_rests)
         outline = self.no_outline(piece)
-        if step.kind is Kind.MOVE:
-            line = PatternLine(np.array([0.0, 1.0]), np.array([[0.0], [step.sign]]), is_sketch=True)
+        if stage.kind is Kind.MOVE:
+            line = PatternLine(
+                np.array([0.0, 1.0]), np.array([[0.0], [stage.sign]]), is_sketch=True
+            )
             return replace(outline, lines=(line,))
         return outline
 

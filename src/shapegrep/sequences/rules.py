@@ -90,16 +90,16 @@ class _ChainBatch(WindowBatch):
         chosen = self.parts.numbered(quantity.part, self.indices)
         events = self.parts.events.take(chosen)
         result = np.full(len(self), np.nan)  # A chain may have no part with that number.
-        for index in np.unique(self.parts.steps[chosen[chosen >= 0]]).tolist():
-            is_of_step = (chosen >= 0) & (self.parts.steps[chosen] == index)
-            of_step = events[is_of_step]
+        for index in np.unique(self.parts.stages[chosen[chosen >= 0]]).tolist():
+            is_of_stage = (chosen >= 0) & (self.parts.stages[chosen] == index)
+            of_stage = events[is_of_stage]
             if quantity.name == "score":
-                result[is_of_step] = of_step["score"]
+                result[is_of_stage] = of_stage["score"]
                 continue
-            column = quantity.column or self.plan.steps[index].column
+            column = quantity.column or self.plan.stages[index].column
             track = self.tracks.track(column, quantity.unit, as_logs)
-            statistics = RangeStatistics(track, of_step["first"].copy(), of_step["last"].copy())
-            result[is_of_step] = statistics.column(quantity.name)
+            statistics = RangeStatistics(track, of_stage["first"].copy(), of_stage["last"].copy())
+            result[is_of_stage] = statistics.column(quantity.name)
         return result
 
     def _calendar_of_part(self, name: str, number: int) -> Array:

@@ -15,7 +15,7 @@ from .columns import values_in
 from .events import UNKNOWN_SAMPLE, lengths_of
 from .finders import as_samples
 from .pieces import Piece, pieces_of
-from .plan import Kind, SequencePlan, Step
+from .plan import Kind, SequencePlan, Stage
 from .results import MatchMaker
 from .rules import passes_tests
 
@@ -32,7 +32,7 @@ def checked(maker: MatchMaker, chains: Chains, source: Source, first: int, tally
     plan = maker.plan
     _find_unknown_samples(chains, source, first)
     chains = chains.take(chains.firsts >= first)
-    has_phases = any(_is_phase(plan.steps[index]) for index in plan.present)
+    has_phases = any(_is_phase(plan.stages[index]) for index in plan.present)
     tests = plan.query.tests
     if has_phases or tests:
         kept = [chains.take(np.arange(0))]
@@ -63,7 +63,7 @@ def _find_unknown_samples(chains: Chains, source: Source, first: int) -> None:
 
 
 def _has_waits(plan: SequencePlan) -> bool:
-    return any(plan.steps[index].within is not None for index in plan.present[1:])
+    return any(plan.stages[index].within is not None for index in plan.present[1:])
 
 
 def _tightest(chains: Chains) -> Chains:
@@ -81,14 +81,14 @@ def _score_phases(plan: SequencePlan, chains: Chains, piece: Piece) -> Array:
     positions = piece.source.axis.positions(slice(None))
     values = {}
     for index in plan.present:
-        step = plan.steps[index]
-        if _is_phase(step) and step.column not in values:
-            values[step.column] = read_only(values_in(piece.series, step.column, plan.query.log))
+        stage = plan.stages[index]
+        if _is_phase(stage) and stage.column not in values:
+            values[stage.column] = read_only(values_in(piece.series, stage.column, plan.query.log))
 
     for earlier, later in pairwise(plan.present):
-        if _meet_at_a_turn(plan.steps[earlier], plan.steps[later]):
-            sign = plan.steps[earlier].sign
-            column_values = values[plan.steps[earlier].column]
+        if _meet_at_a_turn(plan.stages[earlier], plan.stages[later]):
+            sign = plan.stages[earlier].sign
+            column_values = values[plan.stages[earlier].column]
             turns = _turns(chains.links[earlier], chains.links[later], sign, column_values, piece)
             chains.links[earlier]["last"] = turns
             chains.links[earlier]["end"] = positions[turns - piece.first]
@@ -98,28 +98,28 @@ def _score_phases(plan: SequencePlan, chains: Chains, piece: Piece) -> Array:
     is_whole = np.ones(len(chains), bool)
     gap_share, gap_floor = plan.gap
     for index in plan.present:
-        step = plan.steps[index]
-        if not _is_phase(step):
+        stage = plan.stages[index]
+        if not _is_phase(stage):
             continue
         phases = chains.links[index]
         misfits, longest_gaps = np.empty((2, len(phases)))
-        samples = as_samples(values[step.column], positions, piece.first)
-        measure_phases(samples, phases, step.is_flat_beside, misfits, longest_gaps)
+        samples = as_samples(values[stage.column], positions, piece.first)
+        measure_phases(samples, phases, stage.is_flat_beside, misfits, longest_gaps)
         phases["score"] -= MISFIT_WEIGHT * misfits**2
         lengths = lengths_of(phases)
         is_whole &= phases["score"] >= plan.query.min_score
-        is_whole &= (step.shortest <= lengths) & (lengths <= step.longest)
+        is_whole &= (stage.shortest <= lengths) & (lengths <= stage.longest)
         is_whole &= longest_gaps <= gap_share * lengths + gap_floor
     return is_whole
 
 
-def _is_phase(step: Step) -> bool:
-    return (step.kind is Kind.MOVE or step.is_flat_beside) and not step.part.counts
+def _is_phase(stage: Stage) -> bool:
+    return (stage.kind is Kind.MOVE or stage.is_flat_beside) and not stage.part.counts
 
 
-def _meet_at_a_turn(earlier: Step, later: Step) -> bool:
-    """Whether two steps are a rise and a fall, in either order, with nothing between them."""
-    are_moves = all(step.kind is Kind.MOVE and _is_phase(step) for step in (earlier, later))
+def _meet_at_a_turn(earlier: Stage, later: Stage) -> bool:
+    """Whether two stages are a rise and a fall, in either order, with nothing between them."""
+    are_moves = all(stage.kind is Kind.MOVE and _is_phase(stage) for stage in (earlier, later))
     are_adjacent = earlier.column == later.column and later.within is None
     return are_moves and are_adjacent and earlier.sign != later.sign
 

@@ -25,7 +25,7 @@ from .chains import Chains, Linker, Moment
 from .columns import source_of_column
 from .finders import Finders
 from .occurrences import Occurrences, occurrences_of
-from .plan import SequencePlan, SequenceQuery, ShapeQuery, goes_by_time, shapes_of
+from .plan import SequencePlan, SequenceQuery, ShapeQuery, check_all, goes_by_time, shapes_of
 from .results import MatchMaker
 from .scoring import checked
 from .shapes import shape_events
@@ -63,8 +63,10 @@ class SequenceSearch:
                 scores.append(query.min_score)
         return min(scores)
 
-    def run(self, members: list[Member], wanted: Wanted, pool: Pool, report: Report) -> Ranking:
+    def search(self, members: list[Member], wanted: Wanted, pool: Pool, report: Report) -> Ranking:
         """Rank the matches of some series. The pool's workers search for the shapes."""
+        for _, source in members:
+            check_all(self.queries, source.head)
         ranking = Ranking(wanted.top)
         shapes = self._shapes(members, pool, report, ranking)
         share_of_shapes = len(shapes) / (len(shapes) + 1)
@@ -90,7 +92,7 @@ class SequenceSearch:
         for trial in trials:
             members: list[Member] = [(key, MemorySource.of(data)) for key, data in trial.items()]
             wanted = Wanted(top, None, min_score)
-            ranking = self.run(members, wanted, Pool(1, is_inline=True), quietly)
+            ranking = self.search(members, wanted, Pool(1, is_inline=True), quietly)
             scores += [match.score for match in ranking.matches]
         return scores
 
@@ -241,9 +243,9 @@ def _why_missing(part: Part) -> str:
 def _why_nothing(plan: SequencePlan, linker: Linker, chain_count: int) -> Note:
     """Say how far the search came."""
     missing = [
-        plan.steps[index].part
+        plan.stages[index].part
         for index in plan.present
-        if not plan.steps[index].is_flat_beside and not len(linker.events_of(index))
+        if not plan.stages[index].is_flat_beside and not len(linker.events_of(index))
     ]
     if missing:
         text = _why_missing(missing[0])

@@ -310,6 +310,6 @@ class SequenceStream:
 def _waits_for_time(plan: SequencePlan) -> bool:
     """Whether a chain may become known with no new event, just because time has passed."""
     return plan.rules_look_ahead or any(
-        step.part.is_absent or step.part.counts or step.kind is Kind.FLAT_AFTER
-        for step in plan.steps
+        stage.part.is_absent or stage.part.counts or stage.kind is Kind.FLAT_AFTER
+        for stage in plan.stages
     )

@@ -126,5 +126,7 @@ def _kept_column(table: Table, name: str) -> Column:
         # The name may come from a rule, so the message does not blame the option.
         raise ShapegrepError(str(error).removeprefix("`keep` ")) from None
     if column.kind in (WORD, TIME):
-        raise ShapegrepError(f"column {quoted(name)} holds no numbers, which a rule needs")
+        raise ShapegrepError(
+            f"column {quoted(name)} holds no numbers, which a rule or a condition needs"
+        )
     return column
