@@ -71,6 +71,7 @@ class Filters:
         corner_method: How the corners of a window are found. It is None if there are no user tests.
         outline: The pattern as its matches will show it. It is None if there are no user tests.
         seen: How much of the pattern the candidates show.
+        last_corner: The number of the pattern's last corner, unless the pattern is still forming.
         whole_shape: The tests that a sketch brings along unasked, if it has any.
     """
 
@@ -78,6 +79,7 @@ class Filters:
     corner_method: _CornersByAlignment | _CornersByPips | None = None
     outline: Outline | None = None
     seen: SeenPart = WHOLE_PATTERN
+    last_corner: int | None = None
     whole_shape: WholeShape | None = None
 
     @classmethod
@@ -92,6 +94,7 @@ class Filters:
             corner_method=_corner_method(query.method, shape) if user_tests else None,
             outline=plan.outline if user_tests else None,
             seen=_seen_part(whole, query.share),
+            last_corner=pip_count(whole) - 1 if user_tests.rules and query.share == 1 else None,
             whole_shape=WholeShape.of(query, shape),
         )
 
@@ -161,6 +164,7 @@ class Filters:
                 table["score"],
                 indices,
                 self.seen,
+                self.last_corner,
             )
             windows = self.user_tests.apply(windows, tally, cancelled)
             assert windows.indices is not None

@@ -131,6 +131,7 @@ class WindowBatch:
         scores: Each window's score, once it is known.
         indices: Each window's index in the caller's table of candidates, if there is one.
         seen: How much of the pattern the windows show.
+        last_corner: The number of the corner that is a window's last sample, if that is known.
     """
 
     tracks: Tracks
@@ -141,6 +142,7 @@ class WindowBatch:
     scores: Array | None = None
     indices: Array | None = None
     seen: SeenPart = WHOLE_PATTERN
+    last_corner: int | None = None
     _corner_fit: PipFit | None = field(default=None, init=False)
     _statistics: dict[object, RangeStatistics] = field(default_factory=dict, init=False)
 
@@ -197,6 +199,23 @@ class WindowBatch:
         if is_forming and name in ("duration", "count"):
             return column / self.seen.share  # This is what the finished pattern will have.
         return column
+
+    def bounds(self, quantity: Quantity, as_logs: bool = False) -> Array | Interval:
+        """What is known of a quantity before the corners and the main feature have been found."""
+        if quantity.name == "rho" or quantity.is_of_calendar:
+            return Interval()
+        if not quantity.needs_corners:
+            return self.column(quantity, as_logs)
+        corner = int(quantity.name[1:])
+        if corner >= self.seen.corners:
+            return self.column(quantity, as_logs)
+        if corner in (0, self.last_corner):
+            end = self.lasts if corner else self.firsts
+            return self._value_or_time_at(end, quantity, as_logs)
+        if not quantity.is_of_values:
+            return Interval(0.0, self._value_or_time_at(self.lasts, quantity, as_logs))
+        statistics = self._statistics_for(quantity, as_logs)
+        return Interval(statistics.column("min"), statistics.column("max"))
 
     def _statistics_for(self, quantity: Quantity, as_logs: bool) -> RangeStatistics:
         """The statistics of the windows, or of the stretches beside them, on a quantity's track."""

@@ -21,6 +21,11 @@ from .quantities import WindowBatch
 
 # If no window passes the rules, this many of the best are examined to see which rule stops them.
 _EXPLAINED_WINDOWS = 64
+# A rule is tried on its bounds if that rules out this share of a sample of the windows. With fewer,
+# the interval arithmetic would take longer than the corners that it saves.
+_LEAST_SHARE_RULED_OUT = 0.15
+# That sample is one window in so many, and is taken only if it has at least as many.
+_SAMPLE_STRIDE = 32
 
 
 @dataclass(frozen=True)
@@ -110,11 +115,11 @@ class UserTests:
 
     def apply_rule_expressions(self, windows: WindowBatch, tally: Tally) -> WindowBatch:
         """The windows that pass the rules' expressions."""
-        passed = windows
-        for expressions in self._rule_stages:
-            if len(passed):
-                is_passing, _ = _evaluate_rules(expressions, passed)
-                passed = passed.where(is_passing)
+        quick, slow = self._quick_and_slow_rules
+        passed = _passing(quick, windows)
+        for expression in slow:
+            passed = _within_bounds(expression, passed)
+        passed = _passing(slow, passed)
         if len(passed):
             tally.nearest = (len(self.rules.expressions), "")
         elif self.explains_failure and len(windows):
@@ -122,10 +127,10 @@ class UserTests:
         return passed
 
     @cached_property
-    def _rule_stages(self) -> list[list[Expression]]:
+    def _quick_and_slow_rules(self) -> tuple[list[Expression], list[Expression]]:
         """The rules' quick expressions, and then those that need corners or the main feature.
 
-        Those are slow to find, so only the windows that pass the first stage get them.
+        Those are slow to find, so only the windows that may still pass get them.
         """
         quick = []
         slow = []
@@ -135,7 +140,7 @@ class UserTests:
                 slow.append(expression)
             else:
                 quick.append(expression)
-        return [stage for stage in (quick, slow) if stage]
+        return quick, slow
 
     def _note_failed_rule(self, windows: WindowBatch, tally: Tally) -> None:
         """Note how far through the rules the best of these windows get, none having passed all."""
@@ -171,13 +176,38 @@ def _prefilter_verdicts(expression: Expression, windows: WindowBatch) -> Array:
     return verdicts
 
 
+def _passing(expressions: Sequence[Expression], windows: WindowBatch) -> WindowBatch:
+    if not expressions or not len(windows):
+        return windows
+    is_passing, _ = _evaluate_rules(expressions, windows)
+    return windows.where(is_passing)
+
+
+def _within_bounds(expression: Expression, windows: WindowBatch) -> WindowBatch:
+    """The windows, less some that would fail a rule wherever their corners lay."""
+
+    def may_pass(batch: WindowBatch) -> Array:
+        return np.asarray(expression(partial(batch.bounds, as_logs=_sees_logs(expression))) != 0)
+
+    if len(windows) < _SAMPLE_STRIDE**2:
+        return windows
+    sample = windows.take(slice(None, None, _SAMPLE_STRIDE))
+    share_ruled_out = 1 - may_pass(sample).mean()
+    if share_ruled_out < _LEAST_SHARE_RULED_OUT:
+        return windows
+    return windows.where(np.broadcast_to(may_pass(windows), len(windows)))
+
+
+def _sees_logs(expression: Expression) -> bool:
+    """The catalogue's rules describe a shape, so they see it on the scale that was searched."""
+    return expression.text in built_in_rules()
+
+
 def _evaluate_rules(expressions: Sequence[Expression], windows: WindowBatch) -> tuple[Array, int]:
     """Which windows pass all the expressions, and the most that any window passes in order."""
     is_passing = np.ones(len(windows), bool)
     for rules_passed, expression in enumerate(expressions):
-        # The catalogue's rules describe a shape, so they see it on the scale that was searched.
-        as_logs = expression.text in built_in_rules()
-        is_passing &= expression(partial(windows.column, as_logs=as_logs)) == 1
+        is_passing &= expression(partial(windows.column, as_logs=_sees_logs(expression))) == 1
         if not is_passing.any():
             return is_passing, rules_passed
     return is_passing, len(expressions)

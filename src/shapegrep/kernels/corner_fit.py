@@ -17,8 +17,9 @@ from ..support.rounding import TIE_ROUNDING, TIE_SHARE
 from .cost.score import normalize_lanes
 from .cost.warp import warp_lanes
 from .jit import inlined, kernel
-from .lanes import DOUBLE_LANES
+from .lanes import DOUBLE_LANES, at_most, load, multiply, splat, subtract
 from .line import average_line
+from .masks import first_lanes
 from .pip_fit import rank_correlation
 from .positions import part_around, position_of, sample_at_or_before
 from .records import Floats, Integers, Scaling, Stretch, Template, Workspace
@@ -151,6 +152,17 @@ def _baseline_slope(heights: Floats, positions: Floats, corner: int, bin_width: 
 
 
 @inlined
+def _nearest_sample(stretch: Stretch, position: float, allowed: range, length: float) -> int:
+    """The `allowed` sample nearest a position in a window of that length, or the earlier of two."""
+    before = max(min(sample_at_or_before(stretch, position), allowed.stop - 1), allowed.start)
+    if before + 1 >= allowed.stop:
+        return before
+    distance_before = abs(position - position_of(stretch, before))
+    distance_after = abs(position_of(stretch, before + 1) - position)
+    return before + 1 if distance_after < distance_before - TIE_SHARE * length else before
+
+
+@inlined
 def _best_sample(
     stretch: Stretch,
     template: CornerTemplate,
@@ -177,20 +189,33 @@ def _best_sample(
 
     bend = template.bends[corner]
     aligned_position = positions[corner]
+    if bend == 0.0:
+        return _nearest_sample(stretch, aligned_position, range(allowed.start, stop), length)
+
     level = values[allowed.start]
     tie_margin = TIE_SHARE + TIE_ROUNDING * abs(level) * gain
     best = allowed.start
     bar = -np.inf
     delay = 0.0
-    for sample in range(allowed.start, stop):
-        # Time plays no part at a peak or a trough, so the position is not read there.
-        if slope != 0.0 or bend == 0.0:
-            delay = position_of(stretch, sample) - aligned_position
-        sticks_out = bend * ((values[np.uintp(sample)] - level) * gain - slope * delay)
-        merit = sticks_out if bend != 0.0 else -abs(delay) / length
-        is_better = merit > bar
-        best = sample if is_better else best
-        bar = merit + tie_margin if is_better else bar
+    for first in range(allowed.start, stop, DOUBLE_LANES):
+        last = min(first + DOUBLE_LANES, stop) - 1
+        # Few samples beat the best so far, so whole vectors of them are passed over at once.
+        if last - first + 1 == DOUBLE_LANES:
+            first_baseline = bend * slope * (position_of(stretch, first) - aligned_position)
+            last_baseline = bend * slope * (position_of(stretch, last) - aligned_position)
+            highest_loser = bar + min(first_baseline, last_baseline)
+            heights = subtract(load(values, first), splat(values, level))
+            heights = multiply(heights, splat(values, bend * gain))
+            if at_most(heights, splat(values, highest_loser)) == first_lanes(DOUBLE_LANES):
+                continue
+        for sample in range(first, last + 1):
+            # Time plays no part at a peak or a trough, so the position is not read there.
+            if slope != 0.0:
+                delay = position_of(stretch, sample) - aligned_position
+            sticks_out = bend * ((values[np.uintp(sample)] - level) * gain - slope * delay)
+            is_better = sticks_out > bar
+            best = sample if is_better else best
+            bar = sticks_out + tie_margin if is_better else bar
     return best
 
 

@@ -8,9 +8,8 @@ import re
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -130,13 +129,19 @@ def quantities_in(tests: Iterable[object], has_parts: bool = False) -> frozenset
     """
     quantities: frozenset[Quantity] = frozenset()
     for test in tests:
-        if not isinstance(test, str):
-            continue
-        corners = re.findall(r"\b[pt]\d+\b", test)
-        names = [*_RULE_NAMES, *corners, *part_names(has_parts)]
-        with suppress(ShapegrepError):
-            quantities |= parse("", test, names, "").quantities
+        if isinstance(test, str):
+            quantities |= _quantities_of(test, has_parts)
     return quantities
+
+
+@lru_cache(maxsize=1024)
+def _quantities_of(test: str, has_parts: bool) -> frozenset[Quantity]:
+    corners = re.findall(r"\b[pt]\d+\b", test)
+    names = [*_RULE_NAMES, *corners, *part_names(has_parts)]
+    try:
+        return parse("", test, names, "").quantities
+    except ShapegrepError:
+        return frozenset()
 
 
 def check_quantities(quantities: Iterable[Quantity], series: Series) -> None:
