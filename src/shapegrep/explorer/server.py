@@ -1,12 +1,15 @@
 """HTTP for the explorer, for this machine's own browser alone."""
 
+import asyncio
 import json
 import os
 import re
 import secrets
 import socket
+from _asyncio import Task as NativeTask
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
@@ -81,8 +84,12 @@ class Explorer(uvicorn.Server):
         )
 
     def serve_forever(self) -> None:
-        with self._socket:
-            self.run([self._socket])
+        """Answer requests in this thread, on an event loop of the server's own."""
+        # Uvicorn's `run` gives `asyncio.run` an argument that it no longer takes once
+        # nest_asyncio or PyCharm's debugger has replaced it. Neither replaces `Runner`.
+        with self._socket, asyncio.Runner() as runner:
+            runner.get_loop().set_task_factory(_native_task)
+            runner.run(self.serve([self._socket]))
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._session.cancel()
@@ -132,6 +139,17 @@ class Explorer(uvicorn.Server):
         except Superseded:
             return JSONResponse({"superseded": True})
         return Response(as_json(answer), media_type="application/json")
+
+
+def _native_task(
+    loop: asyncio.AbstractEventLoop, coroutine: Any, /, **options: Any
+) -> NativeTask[Any]:
+    """A task of Python's own class, even if nest_asyncio has replaced `asyncio.Task`.
+
+    From Python 3.14, `asyncio.current_task` does not see the replacement's tasks, and Starlette
+    then fails on every request.
+    """
+    return NativeTask(coroutine, loop=loop, **options)
 
 
 def _refusal(message: str, status: int) -> Response:
