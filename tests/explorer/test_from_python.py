@@ -1,10 +1,14 @@
 """The explorer as a guest in another program: a notebook, a debugger or a web server."""
 
+import logging
 import subprocess
 import sys
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from cases import walk
+
+import shapegrep as sg
 
 PATIENCE_SECONDS = 120
 
@@ -81,3 +85,20 @@ def test_it_answers_and_closes_when_asyncio_is_patched(steps):
     assert finished.stderr == ""
     assert finished.stdout.split() == ["200", "1"]
     assert finished.returncode == 0
+
+
+def test_the_host_s_access_log_goes_on_and_never_holds_the_token(caplog, monkeypatch):
+    access_log = logging.getLogger("uvicorn.access")
+    host_handler = logging.NullHandler()
+    monkeypatch.setattr(access_log, "handlers", [host_handler])
+    caplog.set_level(logging.DEBUG)
+
+    with sg.explore(walk(400), browser=False) as explored:
+        assert status_of(explored.url) == 200
+        access_log.info("a request to the host")
+
+    assert access_log.handlers == [host_handler]
+    logged = [record.message for record in caplog.records if record.name == access_log.name]
+    assert logged == ["a request to the host"]
+    _, token = explored.url.split("token=")
+    assert token not in caplog.text

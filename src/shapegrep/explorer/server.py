@@ -19,6 +19,7 @@ from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from ..output.exports import as_json
 from ..support.errors import ShapegrepError
@@ -40,6 +41,18 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+
+
+class _UnloggedProtocol(H11Protocol):
+    """HTTP without an access log, which would hold the token.
+
+    Uvicorn's own `access_log=False` removes the handlers of a logger that the whole process
+    shares, and so silences any other server in the host program.
+    """
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.access_log = False
 
 
 class Explorer(uvicorn.Server):
@@ -71,12 +84,11 @@ class Explorer(uvicorn.Server):
             Route("/api/{action}", self._act, methods=["POST"]),
         ]
         app = Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, self._guard)])
-        # An access log would hold the token.
         super().__init__(
             uvicorn.Config(
                 app,
                 log_config=None,
-                access_log=False,
+                http=_UnloggedProtocol,
                 lifespan="off",
                 ws="none",
                 proxy_headers=False,
