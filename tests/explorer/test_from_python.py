@@ -1,14 +1,17 @@
 """The explorer as a guest in another program: a notebook, a debugger or a web server."""
 
+import asyncio
 import logging
 import subprocess
 import sys
+import threading
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from cases import walk
 
 import shapegrep as sg
+from shapegrep.explorer import opening, server
 
 PATIENCE_SECONDS = 120
 
@@ -102,3 +105,58 @@ def test_the_host_s_access_log_goes_on_and_never_holds_the_token(caplog, monkeyp
     assert logged == ["a request to the host"]
     _, token = explored.url.split("token=")
     assert token not in caplog.text
+
+
+@pytest.fixture
+def browser_tabs(monkeypatch):
+    """The addresses that would have been opened in the browser."""
+    addresses = []
+    monkeypatch.setattr(opening, "open_in_browser", addresses.append)
+    return addresses
+
+
+async def crash(*_, **__):
+    raise RuntimeError("the loop is broken")
+
+
+async def hang(explorer, *_, **__):
+    while not explorer.should_exit:
+        await asyncio.sleep(0.01)
+
+
+@pytest.mark.parametrize(
+    ("method", "fault", "cause"),
+    [
+        ("startup", crash, "the loop is broken"),
+        ("_guard", crash, "500 Internal Server Error"),
+        ("startup", hang, "timed out"),
+    ],
+)
+def test_a_server_that_does_not_give_its_page_is_an_error(
+    method, fault, cause, monkeypatch, browser_tabs
+):
+    monkeypatch.setattr(server.Explorer, method, fault)
+    if fault is hang:
+        monkeypatch.setattr(server, "_MOST_STARTING_SECONDS", 0.2)
+
+    with pytest.raises(sg.ShapegrepError, match=f"did not start.*{cause}"):
+        sg.explore(walk(400))
+
+    assert browser_tabs == []
+    assert "explorer" not in [thread.name for thread in threading.enumerate()]
+
+
+def test_an_interrupted_start_leaves_no_server_behind(monkeypatch):
+    threads = []
+
+    def interrupt(_):
+        threads.extend(thread for thread in threading.enumerate() if thread.name == "explorer")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(server.Explorer, "fetch_page", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        sg.explore(walk(400), browser=False)
+
+    [serving] = threads
+    serving.join(PATIENCE_SECONDS)
+    assert not serving.is_alive()

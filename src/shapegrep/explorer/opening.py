@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # In a notebook, the page is this many pixels high.
 _FRAME_HEIGHT = 760
+# A server that could not start is given this many seconds to stop.
+_STOPPING_SECONDS = 5
 
 
 class Exploration:
@@ -38,8 +40,37 @@ class Exploration:
         self.url = server.url
         self._session = session
         self._server = server
-        self._thread = threading.Thread(target=server.serve_forever, name="explorer", daemon=True)
+        self._has_started = False
+        self._starting_error: Exception | None = None
+        self._thread = threading.Thread(target=self._serve, name="explorer", daemon=True)
+        self._start()
+
+    def _start(self) -> None:
+        """Start the server, and raise unless it gives its page."""
         self._thread.start()
+        try:
+            self._server.fetch_page()
+            self._has_started = True
+        except Exception as error:
+            # A thread that has failed closes the socket first, and records its error just after.
+            self._server.should_exit = True
+            self._thread.join(_STOPPING_SECONDS)
+            cause = self._starting_error or error
+            raise ShapegrepError(
+                f"the explorer's server did not start, with {cause!r}: "
+                "try `shapegrep explore FILE` in a terminal"
+            ) from cause
+        except KeyboardInterrupt:
+            self._server.should_exit = True
+            raise
+
+    def _serve(self) -> None:
+        try:
+            self._server.serve_forever()
+        except Exception as error:
+            if self._has_started:
+                raise
+            self._starting_error = error
 
     @property
     def matches(self) -> Matches | None:
@@ -99,7 +130,7 @@ def explore(
     browser: bool | None = None,
     **options: Unpack[FileOptions],
 ) -> Exploration:
-    """Open the explorer on `data`, and return at once.
+    """Open the explorer on `data`, and return as soon as its page can be reached.
 
     Args:
         data: An array, a table, a `Series`, `Groups` or one file.
@@ -114,6 +145,9 @@ def explore(
     Returns:
         The running explorer, whose `matches` and `pattern` are those that the page finds.
 
+    Raises:
+        ShapegrepError: The data cannot be read, or the server does not start.
+
     Example:
         >>> import shapegrep as sg
         >>> with sg.explore("examples/sunspots_monthly.csv", browser=False) as explored:
@@ -125,9 +159,10 @@ def explore(
     _check_startable(port)
     session = _new_session(data, {**options, "time": time, "value": value, "by": by}, catalogue)
     server = _new_server(session, port, can_be_framed=is_notebook)
+    exploration = Exploration(session, server)
     if browser or (browser is None and not is_notebook):
         open_in_browser(server.url)
-    return Exploration(session, server)
+    return exploration
 
 
 def prepared(

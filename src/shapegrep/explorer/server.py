@@ -8,6 +8,8 @@ import secrets
 import socket
 from _asyncio import Task as NativeTask
 from collections.abc import Awaitable, Callable
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +32,8 @@ from .tabs import Superseded
 HOST = "127.0.0.1"
 # No request of the page comes near this size.
 MOST_REQUEST_BYTES = 1 << 16
+# A server that has not given its page after this many seconds is taken for dead.
+_MOST_STARTING_SECONDS = 30
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 # The content security policy ends with the pages that may show this one in a frame.
@@ -69,6 +73,7 @@ class Explorer(uvicorn.Server):
                 f"cannot listen on `port` {port}: choose another ({os.strerror(error.errno or 0)})"
             ) from None
         port = self._socket.getsockname()[1]
+        self._port = port
         self._session = session
         self._token = secrets.token_urlsafe(24)
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")}
@@ -102,6 +107,20 @@ class Explorer(uvicorn.Server):
         with self._socket, asyncio.Runner() as runner:
             runner.get_loop().set_task_factory(_native_task)
             runner.run(self.serve([self._socket]))
+
+    def fetch_page(self) -> None:
+        """Ask for the page as a browser would, from a thread other than the server's.
+
+        Raises:
+            OSError: The server has stopped, or is silent.
+            HTTPException: The server's answer is not the page.
+        """
+        with closing(HTTPConnection(HOST, self._port, _MOST_STARTING_SECONDS)) as connection:
+            connection.request("GET", "/", headers={"X-Token": self._token})
+            response = connection.getresponse()
+            response.read()
+        if response.status != 200:
+            raise HTTPException(f"{response.status} {response.reason}")
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._session.cancel()
