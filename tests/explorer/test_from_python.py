@@ -2,13 +2,18 @@
 
 import asyncio
 import logging
+import re
 import subprocess
 import sys
 import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from cases import walk
+from jupyter_client.manager import start_new_kernel
+from playwright.sync_api import expect
 
 import shapegrep as sg
 from shapegrep.explorer import opening, server
@@ -160,3 +165,119 @@ def test_an_interrupted_start_leaves_no_server_behind(monkeypatch):
     [serving] = threads
     serving.join(PATIENCE_SECONDS)
     assert not serving.is_alive()
+
+
+def test_a_program_that_only_imports_ipykernel_is_no_notebook(browser_tabs, capsys):
+    import ipykernel  # noqa: F401
+
+    with sg.explore(walk(400)) as explored:
+        assert browser_tabs == [explored.url]
+    assert capsys.readouterr().out == ""
+
+
+NOTEBOOK_SETUP = f"""
+{IMPORT}
+import polars as pl
+
+frame = pl.DataFrame(dict(level=[0, 1, 3, 1] * 50))
+browser_tabs = []
+sg.explorer.opening.open_in_browser = browser_tabs.append
+"""
+
+
+@pytest.fixture(scope="module")
+def run_cell(tmp_path_factory):
+    """A function that runs a cell in a real kernel, and gives each output by its media types."""
+    with pytest.MonkeyPatch.context() as patch:
+        # The user's own kernels and start-up files are kept out of the tests.
+        for variable in ("IPYTHONDIR", "JUPYTER_DATA_DIR"):
+            patch.setenv(variable, str(tmp_path_factory.mktemp("jupyter")))
+        manager, client = start_new_kernel(startup_timeout=PATIENCE_SECONDS)
+
+    def run(code, **options):
+        messages = []
+        reply = client.execute_interactive(
+            code, output_hook=messages.append, timeout=PATIENCE_SECONDS, **options
+        )
+        assert reply["content"]["status"] == "ok", reply["content"]
+        contents = [message["content"] for message in messages]
+        return [content["data"] for content in contents if "data" in content]
+
+    try:
+        run(NOTEBOOK_SETUP)
+        yield run
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel()
+
+
+def address_in(output):
+    return re.search(r"http://\S+", output["text/plain"])[0]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "explored = sg.explore(frame)",
+        "sg.explore(frame)",
+        "explored = sg.explore(frame)\nexplored",
+        "explored = sg.explore(frame)\ndisplay(explored)",
+        "explored = sg.explore(frame, browser=False)",
+    ],
+)
+def test_a_cell_shows_the_page_once_with_a_link_and_a_line_of_text(cell, run_cell):
+    [output] = run_cell(cell)
+    url = address_in(output)
+    assert status_of(url) == 200
+    assert f'<iframe src="{url}"' in output["text/html"]
+    assert f'<a href="{url}"' in output["text/html"]
+    assert run_cell("browser_tabs") == [{"text/plain": "[]"}]
+
+
+@pytest.mark.parametrize("store_history", [True, False])
+def test_a_later_cell_shows_the_page_again(store_history, run_cell):
+    [first] = run_cell("explored = sg.explore(frame)", store_history=store_history)
+    assert run_cell("explored", store_history=store_history) == [first]
+    assert run_cell("explored", store_history=store_history) == [first]
+
+
+def test_two_explorers_in_a_cell_are_both_shown(run_cell):
+    first, second = run_cell("sg.explore(frame)\nsg.explore(frame)")
+    assert address_in(first) != address_in(second)
+
+
+def test_a_closed_explorer_says_so_and_shows_no_frame(run_cell):
+    run_cell("explored = sg.explore(frame)")
+    [output] = run_cell("explored.close()\nexplored")
+    assert "is closed" in output["text/plain"]
+    assert "is closed" in output["text/html"]
+    assert "<iframe" not in output["text/html"]
+
+
+@pytest.fixture
+def site(tmp_path):
+    """The address of a server for `tmp_path`, which stands in for the notebook's own."""
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as files:
+        threading.Thread(target=files.serve_forever).start()
+        yield f"http://127.0.0.1:{files.server_port}/"
+        files.shutdown()
+
+
+def test_the_frame_and_the_link_both_lead_to_the_page(browser, run_cell, site, tmp_path):
+    [output] = run_cell("explored = sg.explore(frame)")
+    (tmp_path / "index.html").write_text(output["text/html"])
+
+    with browser.new_context() as context:
+        notebook = context.new_page()
+        notebook.goto(site)
+        expect(notebook.frame_locator("iframe").locator("#chart canvas").first).to_be_visible()
+
+        with context.expect_page() as opened:
+            notebook.click("text=Open the explorer")
+        expect(opened.value.locator("#chart canvas").first).to_be_visible()
+
+
+def test_a_kernel_with_nest_asyncio_shows_a_page_that_answers(run_cell):
+    [output] = run_cell(NEST_ASYNCIO + "explored = sg.explore(frame)")
+    assert status_of(address_in(output)) == 200

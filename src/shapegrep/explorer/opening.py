@@ -1,7 +1,6 @@
 """Opens the explorer from Python."""
 
 import os
-import sys
 import threading
 from collections.abc import Mapping
 from html import escape
@@ -17,14 +16,13 @@ from ..model.pattern import any_of
 from ..support.errors import ShapegrepError, whole_number
 from ..support.extras import require
 from ..support.options import check_names, takes_options
+from . import notebook
 from .fields import pattern_name
 
 if TYPE_CHECKING:
     from .server import Explorer
     from .session import Session
 
-# In a notebook, the page is this many pixels high.
-_FRAME_HEIGHT = 760
 # A server that could not start is given this many seconds to stop.
 _STOPPING_SECONDS = 5
 
@@ -40,6 +38,7 @@ class Exploration:
         self.url = server.url
         self._session = session
         self._server = server
+        self._shown_in_cell: str | None = None
         self._has_started = False
         self._starting_error: Exception | None = None
         self._thread = threading.Thread(target=self._serve, name="explorer", daemon=True)
@@ -114,8 +113,25 @@ class Exploration:
         return f"<Explorer at {self.url}>"
 
     def _repr_html_(self) -> str:
-        style = f"width: 100%; height: {_FRAME_HEIGHT}px; border: 0"
-        return f'<iframe src="{escape(self.url)}" style="{style}" allow="clipboard-write"></iframe>'
+        if self._thread.is_alive():
+            return notebook.framed_page(self.url)
+        return f"<p>{escape(self._whereabouts())}</p>"
+
+    def _ipython_display_(self) -> None:
+        """Show the page, unless the running cell has shown it already.
+
+        `explore` calls this, and IPython calls it again if the result is the cell's last value.
+        """
+        cell = notebook.running_cell()
+        if cell is not None and cell == self._shown_in_cell:
+            return
+        self._shown_in_cell = cell
+        notebook.display(self._repr_html_(), self._whereabouts())
+
+    def _whereabouts(self) -> str:
+        if self._thread.is_alive():
+            return f"The explorer is running. Open it in a browser on this machine: {self.url}"
+        return f"The explorer at {self.url} is closed."
 
 
 @takes_options
@@ -131,6 +147,8 @@ def explore(
     **options: Unpack[FileOptions],
 ) -> Exploration:
     """Open the explorer on `data`, and return as soon as its page can be reached.
+
+    In a notebook, the page appears in the cell's output, under a link to it.
 
     Args:
         data: An array, a table, a `Series`, `Groups` or one file.
@@ -155,11 +173,14 @@ def explore(
         http://127.0.0.1:.../?token=...
     """
     check_names(options, explore)
-    is_notebook = "ipykernel" in sys.modules
+    is_notebook = notebook.is_in_kernel()
     _check_startable(port)
     session = _new_session(data, {**options, "time": time, "value": value, "by": by}, catalogue)
     server = _new_server(session, port, can_be_framed=is_notebook)
     exploration = Exploration(session, server)
+    if is_notebook:
+        # A notebook would show nothing by itself if the result is assigned to a name.
+        exploration._ipython_display_()
     if browser or (browser is None and not is_notebook):
         open_in_browser(server.url)
     return exploration
