@@ -1,6 +1,7 @@
 """The explorer as a guest in another program: a notebook, a debugger or a web server."""
 
 import asyncio
+import json
 import logging
 import re
 import subprocess
@@ -11,12 +12,12 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from cases import walk
+from cases import SUNSPOTS, walk
 from jupyter_client.manager import start_new_kernel
 from playwright.sync_api import expect
 
 import shapegrep as sg
-from shapegrep.explorer import opening, server
+from shapegrep.explorer import opening, quoting, server
 
 PATIENCE_SECONDS = 120
 
@@ -67,6 +68,12 @@ about = opener.open(explored.url.replace("/?", "/api/about?"), b"{}")
 print(len(json.load(about)["columns"]))
 explored.close()
 """
+
+
+def post(url, action, fields):
+    address = url.replace("/?", f"/api/{action}?")
+    with build_opener(ProxyHandler({})).open(address, json.dumps(fields).encode()) as response:
+        return json.load(response)
 
 
 def status_of(url):
@@ -281,3 +288,56 @@ def test_the_frame_and_the_link_both_lead_to_the_page(browser, run_cell, site, t
 def test_a_kernel_with_nest_asyncio_shows_a_page_that_answers(run_cell):
     [output] = run_cell(NEST_ASYNCIO + "explored = sg.explore(frame)")
     assert status_of(address_in(output)) == 200
+
+
+WORDS_FOR_CMD = {
+    "--top": "--top",
+    r"C:\data\été.csv": r"C:\data\été.csv",
+    "": '""',
+    "newest first.csv": '"newest first.csv"',
+    "0@0,100@30": '"0@0,100@30"',
+    "it's $a": '"it\'s $a"',
+    "p1>p0": '"p1>p0"',
+    "(a|b)&c^2<d": '"(a|b)&c^2<d"',
+    "my data\\": r'"my data\\"',
+    "%PATH%": '%"PATH"%',
+    "rise > 5%": '"rise > 5"%',
+    '5" pipe & valve': '"5"" pipe & valve"',
+    r"a\"b": r'"a\\""b"',
+}
+
+
+@pytest.fixture
+def windows(monkeypatch):
+    monkeypatch.setattr(quoting, "_IS_WINDOWS", True)
+
+
+@pytest.mark.usefixtures("windows")
+@pytest.mark.parametrize(("word", "written"), WORDS_FOR_CMD.items())
+def test_a_word_is_quoted_for_cmd_on_windows(word, written):
+    assert quoting.command_line(["shapegrep", word]) == f"shapegrep {written}"
+
+
+@pytest.mark.usefixtures("windows")
+@pytest.mark.parametrize(
+    "word", ["two\nlines", "two\rlines", "0," * 5000], ids=["LF", "CR", "long"]
+)
+def test_no_command_is_given_that_cmd_would_cut_short(word):
+    assert quoting.command_line(["shapegrep", word]) is None
+
+
+def test_this_machine_s_shell_passes_on_every_word_unchanged():
+    words = list(WORDS_FOR_CMD)
+    echo = "import json, sys; print(json.dumps(sys.argv[1:]))"
+    line = quoting.command_line([sys.executable, "-c", echo, *words])
+    assert json.loads(subprocess.check_output(line, shell=True)) == words
+
+
+@pytest.mark.parametrize(("is_windows", "written"), [(True, '"p1 > p0"'), (False, "'p1 > p0'")])
+def test_copy_as_code_quotes_for_the_platform(is_windows, written, monkeypatch):
+    monkeypatch.setattr(quoting, "_IS_WINDOWS", is_windows)
+    question = {"column": "sunspots", "key": "", "like": [{"name": "peak"}], "rules": "p1 > p0"}
+    with sg.explore(SUNSPOTS, browser=False) as explored:
+        answer = post(explored.url, "search", question)
+        texts = post(explored.url, "repeat", {"id": answer["id"]})
+    assert f" --rule {written} " in texts["command"]

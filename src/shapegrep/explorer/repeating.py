@@ -1,11 +1,11 @@
 """Writes the command and the Python that repeat a question."""
 
-import shlex
 from typing import Any, NamedTuple
 
 from ..api.search import search
 from ..support.options import options_of
 from .question import Question
+from .quoting import command_line
 from .selection import Example
 
 # Each of the page's methods is written like this on the command line.
@@ -23,7 +23,7 @@ class Extras(NamedTuple):
 
 
 def command_for(question: Question, top: int | None, extras: Extras) -> str | None:
-    """The shell command, or None if the data is in no file."""
+    """The shell command, or None if the data is in no file or the shell cannot take it."""
     file = question.selection.data.file
     if file is None:
         return None
@@ -41,7 +41,7 @@ def command_for(question: Question, top: int | None, extras: Extras) -> str | No
         words += _option_words("--next", extras.horizon)
     if extras.horizon and extras.percent:
         words.append("--percent")
-    return shlex.join(words + _METHOD_WORDS[question.method])
+    return command_line(words + _METHOD_WORDS[question.method])
 
 
 def _pattern_words(question: Question, file: str) -> list[str]:
