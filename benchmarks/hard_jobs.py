@@ -30,6 +30,8 @@ import shapegrep as sg
 
 MILLION = 1_000_000
 BURST_ROWS = 500
+ANSWERS = 20
+REPEATS = 3
 
 
 class Job(NamedTuple):
@@ -38,6 +40,7 @@ class Job(NamedTuple):
     run: Callable[[], object]
     size: int
     target: float
+    calls: int = 1  # How many times the call does the work that the target is for.
 
 
 @cache
@@ -106,15 +109,17 @@ def chance_of_heartbeats():
 
 def next_question():
     values, beats = ecg()
-    review = sg.Review(values, beats[10::70][:20], workers=1)
-    review.question()
+    like = beats[10::70][:20]
 
-    def answer_and_ask():
-        question = review.question()
-        review.answer(question, question.score > 0.5)
+    def answer_twenty(review):
+        for _ in range(ANSWERS):
+            question = review.question()
+            review.answer(question, question.score > 0.5)
         return review.question()
 
-    return Job(answer_and_ask, len(values), 1)
+    # Some answers lead to a new model and most do not, so the figure is the mean over a review.
+    reviews = [sg.Review(values, like, workers=1) for _ in range(REPEATS)]
+    return Job(lambda: answer_twenty(reviews.pop()), len(values), 1, calls=ANSWERS)
 
 
 def screen(forming, target):
@@ -178,7 +183,8 @@ if __name__ == "__main__":
         for name, prepare in jobs.items():
             if is_chosen(name):
                 job = prepare()
-                seconds, _ = best_time(job.run, repeats=3)
+                seconds, _ = best_time(job.run, repeats=REPEATS)
+                seconds /= job.calls
                 print(f"{name}: {seconds:.3g} s")
                 judge(name, seconds / unit(job.size), at_most=job.target)
         if is_chosen("five examples") and has_shared("tools/events.py"):

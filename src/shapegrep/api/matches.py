@@ -221,13 +221,14 @@ class Matches(MatchList):
         return evaluation_of(self, labels, kind)
 
     def chance(
-        self, trials: int = 200, seed: int = 0, *, progress: bool | Report | None = None
+        self, trials: int | None = None, seed: int = 0, *, progress: bool | Report | None = None
     ) -> Array:
         """Estimate how often the same search finds a match as good by chance.
 
         Args:
             trials: How many random series to search. Each has the data's own spectrum, jumps,
-                times and gaps.
+                times and gaps. By default it is 200, or as few as 50 if the data is long or the
+                p-values are clearly large.
             seed: The seed of those random series.
             progress: Whether a long run shows a bar (by default, on a terminal), or a function to
                 call with the share that is done.

@@ -35,7 +35,7 @@ from .queries import checked_queries, for_chance
 DEPTH_PER_MATCH = 4
 # The ranking holds at least this many windows.
 LEAST_DEPTH = 200
-# A question waits for a new model once the answers have grown by this share since the last one.
+# A question waits for a new model once the examples and the answers have grown by this share.
 STALE_SHARE = 0.25
 # An answer that nobody asked for moves the cut only if its rank is within this ratio of the cut's.
 # People pick out the mistakes, and those say nothing of the windows around them.
@@ -135,6 +135,8 @@ class Review:
         self._first_counts = Counter(match.pattern for match in first_matches)
         self._answers = Answers.at_first(patterns, first_matches)
         self._verdicts = 0
+        # Each example after a pattern's first has taught it as much as an answer would.
+        self._further_examples = min(len(pattern.like) for pattern in patterns.values()) - 1
         self._round = self._ranked(patterns, asked, fitted, expected=len(first_matches))
         self._question: Match | None = None
         self._matches: Matches | None = None
@@ -157,7 +159,8 @@ class Review:
             The same match each time, until there is an answer.
         """
         if self._question is None:
-            if self._verdicts > (1 + STALE_SHARE) * self._round.verdicts:
+            new_verdicts = self._verdicts - self._round.verdicts
+            if new_verdicts > STALE_SHARE * (self._further_examples + self._round.verdicts):
                 self._refit()
             answers = self._answers
             names = sorted(answers.like, key=lambda name: len(answers.observations(name)))

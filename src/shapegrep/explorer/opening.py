@@ -11,6 +11,7 @@ import numpy as np
 from ..api.matches import Matches
 from ..api.search import search
 from ..io.catalogues import catalogue as named_patterns
+from ..io.catalogues import sketches_among
 from ..io.options import Columns, FileOptions, names_in
 from ..model.pattern import any_of
 from ..support.errors import ShapegrepError, whole_number
@@ -208,7 +209,7 @@ def _new_session(
     from .session import Session
 
     file = None if catalogue is None else os.fspath(catalogue)
-    own_patterns = named_patterns(file) if file else {}
+    own_patterns = sketches_among(named_patterns(file)) if file else {}
     # The user's own patterns are listed first, and replace any built-in ones of the same names.
     patterns = {**own_patterns, **named_patterns(), **own_patterns}
     reading: Any = dict(options)

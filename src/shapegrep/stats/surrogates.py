@@ -97,7 +97,7 @@ class _ChannelModel:
 
         self._persistence, self._drift = _fit_ar1(values, self.is_jump, step_scales * volatility)
         shocks = (values[1:] - self._persistence * values[:-1] - self._drift) / step_scales
-        self._standard_shocks = shocks / volatility
+        self._standard_shocks = _extended(shocks / volatility)
         self._phases = _unit_phasors(np.fft.rfft(self._standard_shocks))
         self._bands = [
             _Band(band.spectrum, band.scales * step_scales)
@@ -129,7 +129,8 @@ class _ChannelModel:
         values = np.zeros((len(phase_shifts), move_count + 1))
         values[:, 1:] = drift
         for band in self._bands:
-            values[:, 1:] += band.scales * np.fft.irfft(band.spectrum * phase_shifts, move_count)
+            shocks = np.fft.irfft(band.spectrum * phase_shifts, len(self._standard_shocks))
+            values[:, 1:] += band.scales * shocks[:, :move_count]
         accumulate(values, self._persistence)
         if self._quantum:
             return np.asarray(np.round(values / self._quantum) * self._quantum)
@@ -145,7 +146,8 @@ class _ChannelModel:
         octave_sizes = np.diff([*octave_starts, frequency_count])
 
         def octave_powers(series: Array) -> Array:
-            powers = np.abs(np.fft.rfft(np.diff(series) * ~self.is_jump)) ** 2
+            moves = np.diff(series) * ~self.is_jump
+            powers = np.abs(np.fft.rfft(moves, len(self._standard_shocks))) ** 2
             return np.asarray(np.add.reduceat(powers, octave_starts, axis=-1) + TINY)
 
         rng = np.random.default_rng(0)
@@ -159,6 +161,19 @@ class _ChannelModel:
             gains = np.clip(gains * np.sqrt(wanted_powers / pilot_powers), 0.05, 1)
             by_frequency = np.repeat(gains, octave_sizes)
             self._bands = [_Band(band.spectrum * by_frequency, band.scales) for band in undamped]
+
+
+def _extended(shocks: Array) -> Array:
+    """The shocks, mirrored at their end up to the next size that has no prime factor above 5.
+
+    The Fourier transform of another size can take ten times as long.
+    """
+    size = len(shocks)
+    exponents = np.arange(size.bit_length() + 1)
+    odd_factors = np.outer(3.0**exponents, 5.0**exponents)
+    doublings = np.ceil(np.log2(size / odd_factors)).clip(0)
+    fast_size = int((odd_factors * 2**doublings).min())
+    return np.pad(shocks, (0, fast_size - size), mode="reflect")
 
 
 def _rounding_quantum(moves: Array) -> float:
@@ -233,11 +248,11 @@ def _split_into_bands(shocks: Array, volatility: Array) -> list[_Band]:
     """
     is_worth_splitting = np.ptp(volatility) and len(shocks) > 8 * _BAND_PERIODS[-1]
     splits = _BAND_PERIODS if is_worth_splitting else ()
-    frequencies = np.fft.rfftfreq(len(shocks))
+    frequencies = np.fft.rfftfreq(len(_extended(shocks)))
     bands = []
     for shortest_period, longest_period in zip([1, *splits], [*splits, math.inf], strict=True):
         scales = volatility ** volatility_exponent(shocks, volatility, shortest_period)
-        spectrum = np.fft.rfft(shocks / scales)
+        spectrum = np.fft.rfft(_extended(shocks / scales))
         amplitudes = np.abs(_without_bursts(spectrum))
         is_in_band = (1 / longest_period <= frequencies) & (frequencies < 1 / shortest_period)
         bands.append(_Band(amplitudes * _unit_phasors(spectrum) * is_in_band, scales))
