@@ -33,6 +33,8 @@ LEAST_TOLERANCE = 1e-4
 # These are the worst that a lattice can do to a copy. Its nearest probe may be up to half a scale
 # too long or too short, and up to half a bin early or late.
 _STRETCHES, _SHIFTS = np.mgrid[-0.5:0.5:3j, -0.5:0.5:5j].reshape(2, -1)
+# A copy may lie any share of the way from one probe, or one scale, to the next. These are tried.
+_PHASES = np.linspace(0, 1, 8, endpoint=False)
 
 
 class Gate(NamedTuple):
@@ -90,9 +92,31 @@ class ProbeTemplate:
             ratio: The ratio between neighbouring lengths of the grid.
             pivot: The share of the pattern's length that stays in place as a probe is stretched.
         """
-        widths = ratio**_STRETCHES / self.bins
-        starts = pivot + widths * (_SHIFTS + 1 - pivot * self.bins)
+        worst_cost = self._costs_on_a_copy(dtw, ratio**_STRETCHES, _SHIFTS, pivot).max()
+        return float(share * worst_cost + LEAST_TOLERANCE * dtw.size)
+
+    def tolerance_of_the_best(self, dtw: DtwScorer, share: float, ratio: float) -> float:
+        """The same for the cheapest of the four probes around a copy, rather than the nearest.
+
+        That can be far less. If an example ends in a cliff, the nearest probe may run over it, but
+        the next shorter one does not.
+        """
+        # A copy lies between two scales, and between two probes of each.
+        offsets = np.stack([_PHASES, _PHASES - 1])
+        scales, shifts = np.meshgrid(offsets, offsets, indexing="ij")
+        costs = self._costs_on_a_copy(dtw, ratio ** scales.ravel(), shifts.ravel(), pivot=0.5)
+        costs = costs.reshape(*offsets.shape, *offsets.shape)
+        worst_at_each_scale = costs.min(axis=2).max(axis=2)
+        # Copies of the pattern's own length are also sought among the probes of that scale alone.
+        worst_cost = max(worst_at_each_scale.min(axis=0).max(), worst_at_each_scale[0, 0])
+        return float(share * worst_cost + LEAST_TOLERANCE * dtw.size)
+
+    def _costs_on_a_copy(
+        self, dtw: DtwScorer, stretches: Array, shifts: Array, pivot: float
+    ) -> Array:
+        """The costs of probes that are so many times as long as a copy, and so many bins late."""
+        widths = stretches / self.bins
+        starts = pivot + widths * (shifts + 1 - pivot * self.bins)
         probes = read_only(self._shape.runs(starts, widths, dtw.points))
         offsets = dtw.points * np.arange(len(widths))
-        worst_cost = dtw.costs(probes, offsets, never_cancelled()).max()
-        return float(share * worst_cost + LEAST_TOLERANCE * dtw.size)
+        return dtw.costs(probes, offsets, never_cancelled())

@@ -116,8 +116,8 @@ class Prober:
 
         self._tolerance = template.tolerance(template.dtw, COPY_MARGIN, ratio)
         self._gain = GATE_GAIN * template.dtw.size / window_dtw.size
-        rigid_tolerance = template.tolerance(self._rigid_dtw, COPY_MARGIN, ratio)
-        self._max_copy_cost = rigid_tolerance + self._score_unit * FURTHEST_COPY
+        self._template = template
+        self._ratio = ratio
 
     def horizon(self, longest: float) -> float:
         """How far past a probe's start its rivals look, in a group whose lengths go up to this."""
@@ -158,6 +158,12 @@ class Prober:
         bounds = Bounds(most=gate.max_probe_cost(max_cost), copy=math.inf)
         field, _ = self._lattice.cheapest(chunk, block, self._limits, bounds, cancelled)
         return field._replace(costs=np.maximum(gate.min_costs(field.costs), 0))
+
+    @cached_property
+    def _max_copy_cost(self) -> float:
+        """The most that some probe near a copy costs without warping."""
+        tolerance = self._template.tolerance_of_the_best(self._rigid_dtw, COPY_MARGIN, self._ratio)
+        return tolerance + self._score_unit * FURTHEST_COPY
 
     @cached_property
     def _rigid_lattice(self) -> LatticeScorer:
