@@ -1,12 +1,15 @@
-"""Keeps tables readable in a forked process.
+"""Keeps tables readable in a forked process, and keeps a library's crash out of this one.
 
 Polars hangs in a process that was forked after Polars had run. In such a process, each function
 that is marked `@uses_polars` runs in a fresh Python subprocess instead. The call travels to the
 subprocess pickled on its standard input, and the outcome returns on its standard output.
+
+`in_subprocess` sends any call the same way, whether or not this process was forked.
 """
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -14,7 +17,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, BinaryIO, NamedTuple, ParamSpec, TypeVar
 
 from ..support.errors import ShapegrepError
 from .formats.fixed_offsets import fixed_offset_scope
@@ -41,6 +44,19 @@ def uses_polars(function: Callable[Arguments, Result]) -> Callable[Arguments, Re
             return function(*arguments, **keywords)
 
     return fork_safe
+
+
+def in_subprocess(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a library that a damaged file may crash. Raises EOFError, for damage, if it does."""
+    try:
+        result: Result = _reader.call(function, arguments, {})
+    except _ReaderDied:
+        raise EOFError("the library that reads it crashed") from None
+    return result
+
+
+class _ReaderDied(ShapegrepError):
+    """The subprocess ended before it replied."""
 
 
 class _Request(NamedTuple):
@@ -72,8 +88,7 @@ class _ReaderProcess:
         with self._lock:
             # The process counts as idle again only once it has replied. If a timeout or Ctrl-C came
             # in between, its late reply would be taken for the reply to the next request.
-            process = self._idle_process or _start_process()
-            self._idle_process = None
+            process = self._take_process()
             try:
                 reply = _exchange(process, pickled)
             except BaseException:
@@ -84,24 +99,43 @@ class _ReaderProcess:
             raise reply.error
         return reply.result
 
+    def _take_process(self) -> "subprocess.Popen[bytes]":
+        """The idle process if it is still alive, or else a new one."""
+        process = self._idle_process
+        self._idle_process = None
+        if process is None:
+            return _start_process()
+        if process.poll() is None:
+            return process
+        _stop_process(process)
+        return _start_process()
+
 
 def serve() -> None:
     """Reply to requests until standard input is closed. This is the subprocess's main function."""
+    # Ctrl-C reaches the parent too, which then stops this process if it is busy.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     requests: Any = sys.stdin.buffer
     while requests.peek(1):
-        try:
-            request: _Request = pickle.load(requests)
-            os.chdir(request.working_folder)
-            reply = _Reply(result=request.function(*request.arguments, **request.keywords))
-        except Exception as error:
-            reply = _Reply(error=error)
-        pickle.dump(reply, sys.stdout.buffer)
+        # The newest protocol sends an array without first copying it.
+        pickle.dump(_reply_to_next(requests), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
         sys.stdout.flush()
 
 
+def _reply_to_next(requests: BinaryIO) -> _Reply:
+    try:
+        request: _Request = pickle.load(requests)
+        os.chdir(request.working_folder)
+        return _Reply(result=request.function(*request.arguments, **request.keywords))
+    except Exception as error:
+        return _Reply(error=error)
+
+
 def _start_process() -> "subprocess.Popen[bytes]":
-    command = [sys.executable, "-c", f"from {__name__} import serve; serve()"]
-    import_path = os.pathsep.join(folder for folder in sys.path if folder)
+    # With -P, no module is imported from the working folder, which may hold a stranger's files.
+    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+    package_parent = str(Path(__file__).parents[2])
+    import_path = os.pathsep.join(folder for folder in [*sys.path, package_parent] if folder)
     environment = os.environ | {"PYTHONPATH": import_path}
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
 
@@ -113,8 +147,8 @@ def _exchange(process: "subprocess.Popen[bytes]", pickled_request: bytes) -> _Re
         process.stdin.write(pickled_request)
         process.stdin.flush()
         reply: _Reply = pickle.load(process.stdout)
-    except (EOFError, BrokenPipeError):
-        raise ShapegrepError("the process that reads tables for this one has died") from None
+    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        raise _ReaderDied("the process that reads tables for this one has died") from None
     return reply
 
 

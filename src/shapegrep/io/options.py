@@ -92,7 +92,12 @@ class FileOptions(TimingOptions, total=False):
     ]
     sheet: Annotated[
         str | int | None,
-        Option("A workbook's sheet, by name or counted from 1.", Section.READING, "NAME|N"),
+        Option(
+            "A workbook's sheet, an instrument's group, or a list in XML.",
+            Section.READING,
+            "NAME|N",
+            in_python="A sheet or a group may also be counted from 1. A list is named by its tag.",
+        ),
     ]
     sql: Annotated[
         str | None,

@@ -1,6 +1,8 @@
 """The formats that hold any arrays: MATLAB, HDF5 and NetCDF."""
 
 import struct
+import subprocess
+import sys
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
@@ -88,6 +90,29 @@ def test_an_object_beside_the_arrays(tmp_path):
     file = write_mat(tmp_path / "a.mat")
     file.write_bytes(file.read_bytes() + element(14, flags(17) + names + element(14, handle)))
     assert np.array_equal(sg.read(file).values, WAVE)
+
+
+@pytest.mark.parametrize(
+    "variables", [{"x": WAVE}, {"trial": {"x": WAVE}}], ids=["array", "struct"]
+)
+@pytest.mark.parametrize("spoiled_type", [0, 14, 20_000])
+def test_a_spoiled_tag_that_crashes_scipy_gets_one_line(variables, spoiled_type, tmp_path, capfd):
+    file = write_mat(tmp_path / "a.mat", variables)
+    whole = file.read_bytes()
+    tag_of_doubles = struct.pack("<II", 9, WAVE.nbytes)
+    file.write_bytes(whole.replace(tag_of_doubles, struct.pack("<II", spoiled_type, WAVE.nbytes)))
+    assert "is damaged or cut short" in error_of(file)
+    assert capfd.readouterr().err == ""
+    file.write_bytes(whole)
+    assert np.array_equal(sg.read(file).values, WAVE)
+
+
+def test_a_script_beside_a_matlab_file_is_not_run(tmp_path):
+    write_mat(tmp_path / "a.mat")
+    (tmp_path / "scipy.py").write_text("raise SystemExit('it ran')")
+    code = "import shapegrep; print(len(shapegrep.read('a.mat')))"
+    finished = subprocess.run([sys.executable, "-P", "-c", code], cwd=tmp_path, capture_output=True)
+    assert (finished.stdout, finished.stderr) == (b"2000\n", b"")
 
 
 def test_version_7_3_offers_only_numbers(tmp_path):
