@@ -3,8 +3,10 @@
 import gzip
 import os
 import pickle
+import sqlite3
 import tempfile
 from concurrent.futures import Executor, Future
+from contextlib import closing
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -384,6 +386,38 @@ def test_a_bad_file_is_named(folder, large, name, content, message):
             sg.search(folder, SKETCH, value="cpu")
         assert "2024-04-01.csv" not in str(caught.value)
         large()
+
+
+@pytest.mark.parametrize("host", ["example.sh", "app.py", "trade-journal", "db-wal"])
+def test_a_key_that_ends_like_a_side_file_is_data(folder, host):
+    for name in (host, "web"):
+        save(recording(), folder / f"host={name}" / "part-0.csv")
+    assert {key for key, _ in sg.read_groups(folder, by="host").members} == {host, "web"}
+
+
+def test_an_iceberg_table_is_refused(folder):
+    daily(folder / "data", recording(), "{day}.parquet")
+    (folder / "metadata").mkdir()
+    assert len(sg.read(folder)) == DAYS * ROWS_A_DAY
+    (folder / "metadata" / "v1.metadata.json").write_text("{}")
+    with pytest.raises(sg.ShapegrepError, match="an Iceberg table"):
+        sg.read(folder)
+
+
+@pytest.mark.parametrize("answer", ["[]", '{"data": {"resultType": "matrix", "result": []}}'])
+def test_an_export_of_a_day_without_samples_is_left_out(folder, answer):
+    daily(folder, recording(), "{day}.jsonl")
+    (folder / "2024-04-13.json").write_text(answer)
+    assert_same_series(sg.read(folder), sg.read(recording()))
+
+
+def test_a_query_need_not_give_rows_in_every_database(folder):
+    for day in (1, 2):
+        with closing(sqlite3.connect(folder / f"{day}.sqlite")) as database:
+            rows = f"('2024-04-0{day} 10:00', {day}), ('2024-04-0{day} 11:00', 5)"
+            database.executescript(f"create table log (time, cpu); insert into log values {rows}")
+    series = sg.read(folder, sql="select * from log where time > '2024-04-02'")
+    assert series.values.tolist() == [2, 5]
 
 
 def test_a_link_to_nothing_is_an_error(folder):

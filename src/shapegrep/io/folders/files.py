@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,12 +13,13 @@ import polars as pl
 from ...support.errors import ShapegrepError
 from ..formats.files import contents, reported, scan_columns
 from ..formats.frames import side_by_side
+from ..formats.no_samples import NoSamples
 from ..formats.signatures import format_of
 from ..formats.text_tables import TextTable
 from ..formats.unpack import first_bytes
 from ..options import Reading, names_in
 from ..tables.cells import MEASURE, NUMBER, TIME
-from ..tables.table import Column, Table, plain_name
+from ..tables.table import Column, Settled, Table, plain_name
 from .listing import Part
 from .plain_text import PlainHeader
 
@@ -28,8 +29,6 @@ _BYTES_PER_ROW = {"text": 24, "json": 24, "packed": 3, "workbook": 3}
 _FEWEST_BYTES_PER_ROW = 2
 # The rows of a file of up to this many bytes are not worth counting.
 _TINY_BYTES = 1 << 15
-# A reader's error ends like this if the file is sound, but has nothing in it.
-_NOTHING_IN_IT = ("it is empty", "it has no rows of data")
 # Every export of matches has these columns.
 _RESULT_COLUMNS = {"start_row", "end_row", "score"}
 # This matches the header of a table that shapegrep printed.
@@ -52,12 +51,21 @@ class Rows(NamedTuple):
     columns: dict[str, pl.Series]
 
 
+class SettledNames(NamedTuple):
+    """The columns to which a file's format has given their roles, by name."""
+
+    times: tuple[str, ...]
+    channels: tuple[str, ...]
+
+
 class PartFile:
     """A file of a folder. A column is known by its plain name, which is the same in every file.
 
     Attributes:
         part: Where the file is.
         headings: Its columns. A file that holds no samples has none.
+        settled: The roles of its columns, if its format leaves nothing to guess.
+        units: The physical unit of each searched column, if its format gives one.
         is_output: Whether shapegrep wrote it.
         notes: What was assumed or left out in reading it.
         decimal_hint: The decimal mark that its separator suggests.
@@ -80,6 +88,8 @@ class PartFile:
         """
         self.part = part
         self.headings: dict[str, Heading] = {}
+        self.settled: SettledNames | None = None
+        self.units: dict[str, str] = {}
         self.is_output = False
         self.notes: tuple[str, ...] = ()
         self.decimal_hint: str | None = None
@@ -90,49 +100,57 @@ class PartFile:
         self._plain_header: PlainHeader | None = None
 
         with reported(part.path):
-            if model and model._plain_header and model._plain_header.starts(part.path):
-                self.headings = model.headings
-                self.decimal_hint = model.decimal_hint
-                self._plain_header = model._plain_header
-                return
-            if _PRINTED_HEADER.match(first_bytes(part.path, 4096)):
-                self.is_output = True
-                return
-        try:
-            with self._table() as table:
+            is_like_model = model is not None and model._shares_header_with(part)
+            is_printed = not is_like_model and _is_printed_result(part)
+        if model is not None and is_like_model:
+            self.headings = model.headings
+            self.decimal_hint = model.decimal_hint
+            self._plain_header = model._plain_header
+        elif is_printed:
+            self.is_output = True
+        else:
+            with suppress(NoSamples), self._table() as table:
                 self._describe(table)
-        except ShapegrepError as error:
-            if not str(error).endswith(_NOTHING_IN_IT):
-                raise
+
+    def _shares_header_with(self, other: Part) -> bool:
+        return self._plain_header is not None and self._plain_header.starts(other.path)
 
     def _describe(self, table: Table) -> None:
         self.is_output = _RESULT_COLUMNS.issubset(column.name for column in table.columns)
         has_samples = any(column.kind in (NUMBER, MEASURE, TIME) for column in table.columns)
         if self.is_output or not has_samples:
             return
+        if table.at_other_times:
+            raise ShapegrepError(
+                "its channels were not all sampled together, so they cannot share a folder's "
+                "table: choose some that were with `value`, or give a glob"
+            )
         self.decimal_hint = table.decimal_hint
-        plain_names = Counter(plain_name(column.name) for column in table.columns)
-        for column in table.columns:
-            name = plain_name(column.name)
-            if plain_names[name] > 1:  # The case of "t" and "T" tells them apart.
-                name = column.name
-            self.headings[name] = _heading_of(column)
+        names = _shared_names(table.columns)
+        self.headings = {name: _heading_of(column) for column, name in names.items()}
+        if table.settled is not None:
+            self.settled = SettledNames(
+                times=tuple(names[column] for column in table.settled.times),
+                channels=tuple(names[column] for column in table.settled.channels),
+            )
+            units = zip(self.settled.channels, table.settled.units, strict=False)
+            self.units = {name: unit for name, unit in units if unit}
         if isinstance(table, TextTable) and not table.notes and not self._reading.encoding:
-            names = [column.name for column in table.columns]
-            self._plain_header = PlainHeader.of(self.part.path, names)
+            written_names = [column.name for column in table.columns]
+            self._plain_header = PlainHeader.of(self.part.path, written_names)
 
     @contextmanager
     def _table(self) -> Iterator[Table]:
         """The file as a table. Errors within the block name the file."""
         if self._cleanup is None:
             with contents(self.part.path, self._reading) as content:
-                yield _as_table(content)
+                yield _as_table(content, self._reading)
             return
         content = self._open_table or self._cleanup.enter_context(
             contents(self.part.path, self._reading)
         )
         with reported(self.part.path):
-            self._open_table = _as_table(content)
+            self._open_table = _as_table(content, self._reading)
             yield self._open_table
 
     def first_rows(self) -> Rows:
@@ -201,6 +219,10 @@ def likely_rows(part: Part) -> int:
     return estimate if rows is None else rows
 
 
+def _is_printed_result(part: Part) -> bool:
+    return _PRINTED_HEADER.match(first_bytes(part.path, 4096)) is not None
+
+
 def _without_folder_keys(reading: Reading, part: Part) -> Reading:
     """The options for the file alone, whose reader may look for each column that they name."""
     keys = set(map(plain_name, part.keys))
@@ -209,6 +231,16 @@ def _without_folder_keys(reading: Reading, part: Part) -> Reading:
     by = [name for name in names_in(reading.by) if plain_name(name) not in keys]
     keep = [name for name in reading.kept if plain_name(name) not in keys]
     return replace(reading, by=by or None, keep=keep or None)
+
+
+def _shared_names(columns: list[Column]) -> dict[Column, str]:
+    """Each column's plain name, or its own if only the case tells it apart, as in "t" and "T"."""
+    uses = Counter(plain_name(column.name) for column in columns)
+    names = {}
+    for column in columns:
+        plain = plain_name(column.name)
+        names[column] = plain if uses[plain] == 1 else column.name
+    return names
 
 
 def _heading_of(column: Column) -> Heading:
@@ -223,7 +255,7 @@ def _rows_of(columns: dict[str, pl.Series]) -> Rows:
     return Rows(heights.pop(), columns)
 
 
-def _as_table(content: Any) -> Table:
+def _as_table(content: Any, reading: Reading) -> Table:
     """A file's contents as a table. The channels of an array become columns without names."""
     if isinstance(content, Table):
         return content
@@ -231,4 +263,7 @@ def _as_table(content: Any) -> Table:
         raise ShapegrepError("it must be an array of numbers, with a row for each sample")
     channels = content.T if content.ndim == 2 else [content]
     columns = [pl.Series(np.ascontiguousarray(channel)) for channel in channels]
-    return side_by_side(columns, [("",)] * len(columns))
+    table = side_by_side(columns, [("",)] * len(columns))
+    if not (reading.across or reading.value or reading.time):
+        table.settled = Settled(times=[], channels=table.columns, times_rise=False)
+    return table

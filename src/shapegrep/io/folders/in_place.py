@@ -113,18 +113,26 @@ def _link_for(
             part.path, extent.rows, places[:time_count], places[time_count:], parser.reading, head
         )
     elif is_remote and extent.rows <= _MOST_PARSED_ROWS and all(headings[time_count:]):
-        reading = replace(
-            parser.reading,
-            time=roles.times[0].name if roles.times else None,
-            value=[column.name for column in roles.channels],
-            by=None,
-            pattern_columns=(),
-        )
+        reading = _reading_of_one_file(stack, parser)
         folder_keys = tuple(stack.columns[stack.names.index(name)].name for name in stack.key_types)
         raw = ParsedFile(part, version, extent.rows, reading, folder_keys)
     else:
         raise CannotReadInPlace
     return StoredFile(raw, part.path, version, Reading(), (), MissingCodes())
+
+
+def _reading_of_one_file(stack: Stack, parser: TableParser) -> Reading:
+    """The options with which any one file gives the columns that were chosen among all."""
+    reading = replace(parser.reading, by=None)
+    if stack.settled is not None:  # Each file makes that same choice by itself.
+        return reading
+    roles = parser.roles
+    return replace(
+        reading,
+        time=roles.times[0].name if roles.times else None,
+        value=[column.name for column in roles.channels],
+        pattern_columns=(),
+    )
 
 
 @dataclass(frozen=True)

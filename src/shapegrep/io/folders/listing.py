@@ -19,17 +19,22 @@ _HIDDEN = re.compile(r"\..*|_SUCCESS|__MACOSX|Thumbs\.db|desktop\.ini")
 # These files and folders only accompany the data.
 _SIDE_FILE = re.compile(
     r"""(?ix)
-      _ [^=]*    # Spark's own files and unfinished output start so, but a key may too.
+      _ .*    # Spark's own files and unfinished output start so.
     | (?: readme | licen[cs]e | changelog | manifest | metadata | schema ) (?: \. .* )?
+    | (?-i: RECORDS | ANNOTATORS | (?: MD5 | SHA\d+ ) SUMS (?: \.txt )? )    # PhysioNet adds these.
     | ~\$ .* | .* ~    # Editors leave these locks and backups.
     | .* \. (?: bak | tmp | part | crdownload | crc | md5 | sha256 | tdms_index
               | md | rst | pdf | docx | html | png | jpe?g | svg
               | py | ipynb | sh | toml | ya?ml | shape )
-    | .* - (?: wal | shm | journal )    # SQLite keeps these beside a database.
+    | .* (?: -wal | -shm | -journal | \.wal )    # SQLite and DuckDB keep these beside a database.
     """
 )
 # A table with one of these logs keeps the files of its earlier versions among the current ones.
-_VERSION_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
+_VERSION_LOGS = {
+    "_delta_log": "a Delta",
+    ".hoodie": "a Hudi",
+    "metadata/*.metadata.json": "an Iceberg",
+}
 
 
 @dataclass(frozen=True)
@@ -81,14 +86,10 @@ def list_parts(folder: Folder) -> tuple[list[Part], list[str]]:
     """The folder's files of data in the natural order of their names, and notes on the others."""
     root = Path(folder).expanduser()
     side_files: list[Path] = []
-    paths = list(_walk(root, side_files))
-    # A WFDB record is read through its header, which names the record's other files.
-    records = {path.with_suffix("") for path in paths if path.suffix == ".hea"}
+    paths = _without_parts_of_records(list(_walk(root, side_files)))
 
     parts = []
     for path in paths:
-        if path.suffix != ".hea" and path.with_suffix("") in records:
-            continue
         name = path.relative_to(root)
         parts.append(Part(path, name.as_posix(), _keys_in(name)))
     parts.sort(key=lambda part: natural_order(part.name))
@@ -116,6 +117,27 @@ def natural_order(text: str) -> list[str | int]:
     return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
 
 
+def _without_parts_of_records(paths: list[Path]) -> list[Path]:
+    """Keep just the header of each WFDB record, through which its other files are read."""
+    headers = {path for path in paths if path.suffix == ".hea"}
+    if not headers:
+        return paths
+    from ..formats.files import reported  # Loads Polars.
+    from ..formats.recordings import files_of_record
+
+    named: set[Path] = set()
+    for header in sorted(headers):
+        with reported(header):
+            named.update(files_of_record(header))
+    kept = []
+    for path in paths:
+        # A record's annotations have its name, but its header does not list them.
+        is_beside_header = path not in headers and path.with_suffix(".hea") in headers
+        if path not in named and not is_beside_header:
+            kept.append(path)
+    return kept
+
+
 def _walk(root: Path, side_files: list[Path]) -> Iterator[Path]:
     """Yield each file of data once, however many links lead to it, and list the side files."""
     real_root = root.resolve()
@@ -134,13 +156,20 @@ def _walk(root: Path, side_files: list[Path]) -> Iterator[Path]:
             side_files.append(path)
         else:
             for entry in _visible_entries(path):
-                if _SIDE_FILE.fullmatch(entry.name):
+                if _accompanies_data(entry):
                     side_files.append(entry)
                 elif entry.is_symlink():
                     # Links go last, so that a file is known by its own path, which has its keys.
                     waiting.append((entry, Path(os.path.realpath(entry))))
                 else:
                     waiting.appendleft((entry, real_path / entry.name))
+
+
+def _accompanies_data(entry: Path) -> bool:
+    """Whether a file or a folder is named as no data. One like host=example.sh is always data."""
+    if "=" in entry.name and entry.is_dir():
+        return False
+    return _SIDE_FILE.fullmatch(entry.name) is not None
 
 
 def _is_link_loop(path: Path) -> bool:
@@ -160,9 +189,9 @@ def _visible_entries(folder: Path) -> list[Path]:
     except OSError as error:
         raise _unreadable(folder, error) from None
     for log, table_format in _VERSION_LOGS.items():
-        if log in names:
+        if log.partition("/")[0] in names and any(folder.glob(log)):
             raise ShapegrepError(
-                f"it holds a {table_format} table, whose files keep deleted rows too: "
+                f"it holds {table_format} table, whose files keep deleted rows too: "
                 "read it with that format's library, and search the result"
             )
     return [folder / name for name in names if not _HIDDEN.fullmatch(name)]

@@ -15,7 +15,7 @@ from .. import stored
 from ..formats.files import reported
 from ..options import Reading, names_in
 from ..tables.across import runs_across
-from ..tables.table import plain_name
+from ..tables.table import Wanted, plain_name
 from ..tables.table_parser import TableParser
 from ..tables.time_columns import choose_time
 from ..tables.unpivot import is_calendar_table
@@ -24,7 +24,14 @@ from ..times.stamps import is_newest_first, steps_of, unwrapped
 from .extents import Extent, Survey, survey
 from .files import PartFile, likely_rows
 from .listing import Folder, Part, left_out_notes, list_parts, natural_order, some_files
-from .overlaps import check_folder_keys, check_overlaps, is_calendar_key, overlapping_pairs
+from .overlaps import (
+    check_folder_keys,
+    check_overlaps,
+    check_units,
+    is_calendar_key,
+    overlapping_pairs,
+    restart_error,
+)
 from .skipping import (
     UnsettledByFewFiles,
     by_series,
@@ -116,10 +123,21 @@ class _Opener:
         # If the files hold keys of their own, only their rows can show a mixture.
         if not reading.merge and stack.has_in_paths(names_in(reading.by)):
             for extents in series:
-                check_folder_keys(extents)
-                if found.is_dated and any(overlapping_pairs(extents)):
-                    check_overlaps(extents, stack, replace(parser, reading=found.pinned(reading)))
+                self._check_one_series(extents, stack, parser, found)
         return OpenFolder(self._with_notes(stack, needed_files), found)
+
+    def _check_one_series(
+        self, extents: list[Extent], stack: Stack, parser: TableParser, found: Survey
+    ) -> None:
+        """Raise if some files that are to be joined hold different series."""
+        check_folder_keys(extents)
+        check_units(extents, stack)
+        if not any(overlapping_pairs(extents)):
+            return
+        if found.is_dated:
+            check_overlaps(extents, stack, replace(parser, reading=found.pinned(self._reading)))
+        elif stack.settled is not None and self._reading.period is None:
+            raise restart_error(extents)
 
     def _ordered_series(self, found: Survey) -> list[list[Extent]]:
         """The files that have rows: by the keys in their paths, and then in time."""
@@ -152,6 +170,7 @@ class _Opener:
         return sum(self._likely_rows.values()) >= stored.LARGE_ROWS
 
     def _survey(self, parts: list[Part]) -> Survey:
+        """Survey some of the files. Raises `UnsettledByFewFiles` if the others might help."""
         files = self._files_of(parts)
         try:
             return self._survey_files(files)
@@ -177,14 +196,21 @@ class _Opener:
                     f"there is no column {quoted(column.name)} in {some_files(lacking)}: move "
                     "other tables out of the folder, or give a glob for a series in each file"
                 )
+        # The files of a small folder count as empty, so that none is read in pieces.
+        rows = self._likely_rows if self._is_large else dict.fromkeys(self._likely_rows, 0)
+        return survey(stack, parser, self._columns_to_survey(parser), rows)
+
+    def _columns_to_survey(self, parser: TableParser) -> Wanted:
+        """The columns to read while the files are put in order.
+
+        A small folder that is wanted in full keeps all that it reads, which spares a second pass.
+        Of any other, just the times are read, or else one channel, which gives the number of rows.
+        """
         wanted = parser.likely_types()
         if self._is_large or self._folder.since or self._folder.until:
-            # Otherwise all the columns are read now and kept, which spares a second pass.
             columns = parser.roles.times or parser.roles.channels[:1]
             wanted = {column: wanted[column] for column in columns}
-        wanted = {**dict.fromkeys(parser.tag_columns), **wanted}
-        rows = self._likely_rows if self._is_large else dict.fromkeys(self._likely_rows, 0)
-        return survey(stack, parser, wanted, rows)
+        return {**dict.fromkeys(parser.tag_columns), **wanted}
 
     def _stack_of(self, files: list[PartFile]) -> Stack:
         """The table of some files, with the columns that their folders give.

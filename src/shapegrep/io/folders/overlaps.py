@@ -67,6 +67,35 @@ def check_folder_keys(extents: list[Extent]) -> None:
         )
 
 
+def check_units(extents: list[Extent], stack: Stack) -> None:
+    """Raise if two files that are to be one series give a channel in different units."""
+    files = [extent.file for extent in extents]
+    for column in stack.columns:
+        name = stack.name_of(column)
+        file_by_unit = {file.units[name]: file for file in files if name in file.units}
+        if len(file_by_unit) > 1:
+            uses = " and in ".join(
+                f"{quoted(unit)} in {quoted(file.part.name)}" for unit, file in file_by_unit.items()
+            )
+            raise ShapegrepError(
+                f"{quoted(column.name)} is in {uses}: give a glob for a series in each file, "
+                "or `merge` if the units are the same"
+            )
+
+
+def restart_error(extents: list[Extent]) -> ShapegrepError:
+    """The error for instruments' files that overlap because each counts from its own start."""
+    first, second = next(overlapping_pairs(extents))
+    remedy = "`rate`"
+    if first.times.dtype.kind == "m":
+        seconds = (first.end - first.start) / np.timedelta64(1, "s")
+        remedy += f" {(first.rows - 1) / seconds:g}"
+    return ShapegrepError(
+        f"the time starts again in each file, as in {quoted(second.file.part.name)}: "
+        f"give {remedy} to join them end to end, or a glob for a series in each file"
+    )
+
+
 def check_overlaps(extents: list[Extent], stack: Stack, parser: TableParser) -> None:
     """Raise if two files cover the same dates, unless one repeats the other's rows."""
     for pair in overlapping_pairs(extents):

@@ -55,6 +55,11 @@ class Period(NamedTuple):
             return None
         return cls(start, stop)
 
+    @classmethod
+    def of_date(cls, date: str, zone: tzinfo | None = None) -> "Period":
+        """The whole of a day, a month or a year."""
+        return cls(*parse_period(date, zone))
+
     def meets(self, other: "Period") -> bool:
         return bool(self.start < other.stop and other.start < self.stop)
 
@@ -125,27 +130,33 @@ def _survey_by_paths(
     """Survey as few of the files as will surely hold all rows from `since` to `until`."""
     wanted = Period.wanted(folder, zone=None)
     dates = _dates_in_paths(parts) if wanted else {}
-    periods = (Period(*parse_period(date, None)) for date in set(dates.values()))
+    periods = map(Period.of_date, set(dates.values()))
     if wanted is None or not any(period.meets(wanted) for period in periods):
         return survey_of(parts)
 
     series = by_series(parts, lambda part: part, reading)
-    for with_neighbours in (False, True):
+
+    def survey_near(with_neighbours: bool) -> Survey | None:
+        """None if that would skip no file, or if the chosen files cannot be read alone."""
         names = {name for files in series for name in _near(files, dates, wanted, with_neighbours)}
-        chosen = [part for part in parts if part.name in names]
-        if len(chosen) == len(parts):
-            continue
+        if len(names) == len(parts):
+            return None
         try:
-            found = survey_of(chosen)
+            return survey_of([part for part in parts if part.name in names])
         except UnsettledByFewFiles:
-            continue
-        if with_neighbours:
-            is_enough = _keep_to_their_dates(found, dates, _LARGEST_ZONE_OFFSET)
-        else:
-            is_enough = _keep_to_their_dates(found, dates, np.timedelta64(0, "h"))
-            is_enough = is_enough and _reach_both_ends(found, series, dates, folder)
-        if is_enough:
-            return found
+            return None
+
+    found = survey_near(with_neighbours=False)
+    if (
+        found is not None
+        and _keep_to_their_dates(found, dates, slack=np.timedelta64(0, "h"))
+        and _reach_both_ends(found, series, dates, folder)
+    ):
+        return found
+    # The paths may give the dates in another time zone than the rows do.
+    found = survey_near(with_neighbours=True)
+    if found is not None and _keep_to_their_dates(found, dates, slack=_LARGEST_ZONE_OFFSET):
+        return found
     return survey_of(parts)
 
 
@@ -165,13 +176,22 @@ def _dates_in_paths(parts: list[Part]) -> dict[str, str]:
     for part, form in zip(parts, forms, strict=True):
         is_usual = files_of_form[form] > len(parts) / 2
         path = part.name if is_usual else part.name.rpartition("/")[0]
-        path = _CALENDAR_KEY.sub("", path)
-        written = next(filter(None, (pattern.search(path) for pattern in _DATES_IN_PATH)), None)
+        date = _date_in(path)
+        if date is not None:
+            dates[part.name] = date
+    return dates
+
+
+def _date_in(path: str) -> str | None:
+    """The day, month or year that a path names, like "2024-03", if that is a real date."""
+    path = _CALENDAR_KEY.sub("", path)
+    for pattern in _DATES_IN_PATH:
+        written = pattern.search(path)
         if written:
             date = "-".join(field.zfill(2) for field in written.groups())
-            if Period.wanted(Folder("", since=date), zone=None):  # It is a real date.
-                dates[part.name] = date
-    return dates
+            is_real = Period.wanted(Folder("", since=date), zone=None) is not None
+            return date if is_real else None
+    return None
 
 
 def _near(
@@ -179,7 +199,7 @@ def _near(
 ) -> list[str]:
     """The files that have no date or a wanted one, and perhaps those of the next on each side."""
     named = {dates[part.name] for part in parts if part.name in dates}
-    periods = {date: Period(*parse_period(date, None)) for date in named}
+    periods = {date: Period.of_date(date) for date in named}
     chosen = {date for date, period in periods.items() if period.meets(wanted)}
     if with_neighbours:
         earlier = [date for date, period in periods.items() if period.stop <= wanted.start]
@@ -244,8 +264,8 @@ def _within_range(found: Survey, folder: Folder, reading: Reading) -> list[Exten
     if not any(map(may_be_wanted, found.extents)):
         return found.extents  # The error will say which dates there are.
     series = by_series(found.extents, lambda extent: extent.file.part, reading)
-    return [
-        extent
-        for extents in series
-        for extent in list(filter(may_be_wanted, extents)) or extents[:1]
-    ]
+    needed = []
+    for extents in series:
+        in_range = [extent for extent in extents if may_be_wanted(extent)]
+        needed += in_range if in_range else extents[:1]
+    return needed

@@ -11,7 +11,7 @@ import polars as pl
 from ...support.errors import ShapegrepError, quoted
 from ...support.pool import Pool
 from ..tables import table as tables
-from ..tables.table import HEAD_ROWS, Cells, Column, Table, Wanted, plain_name
+from ..tables.table import HEAD_ROWS, Cells, Column, Settled, Table, Wanted, plain_name
 from .files import Heading, PartFile, Rows
 from .joining import end_to_end
 
@@ -55,6 +55,19 @@ class Stack(Table):
             self._first_rows(), [heading.labels for heading in headings.values()], index
         )
         self.decimal_hint = files[0].decimal_hint
+        self.settled = self._settled_by_files()
+
+    def _settled_by_files(self) -> Settled | None:
+        """The roles of the columns, if the format of every file has settled the same ones."""
+        roles = self.files[0].settled
+        if roles is None or any(file.settled != roles for file in self.files):
+            return None
+        columns = dict(zip(self.names, self.columns, strict=True))
+        return Settled(
+            times=[columns[name] for name in roles.times],
+            channels=[columns[name] for name in roles.channels],
+            times_rise=False,
+        )
 
     def _first_rows(self) -> pl.DataFrame:
         heads: list[Rows] = []

@@ -13,6 +13,7 @@ from ...model.series import Array
 from ...support.errors import ShapegrepError
 from ...support.memory import check_fits
 from ..tables.cells import EMPTY, MEASURE, NUMBER, TIME, WORD, are_years, kinds_of, usual_kind
+from .no_samples import NoSamples
 
 # Rows of text may differ in length.
 Rows = list[list[str]]
@@ -51,7 +52,7 @@ class CellGrid:
         kinds = cell_kinds(rows, width) if width else np.zeros((0, 0), int)
         filled_rows = np.flatnonzero((kinds != EMPTY).any(axis=1))
         if not len(filled_rows):
-            raise ShapegrepError("it is empty")
+            raise NoSamples("it is empty")
         _mark_numbered_header(rows, kinds, filled_rows)
         body_rows = _body_rows(kinds)
         column_kinds = np.array([usual_kind(column) for column in kinds[body_rows].T])

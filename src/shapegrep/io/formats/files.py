@@ -23,6 +23,7 @@ from .fixed_offsets import allow_fixed_offsets
 from .foreign import foreign_error
 from .frames import as_table, from_arrow, with_periods_as_dates
 from .json_tables import read_json
+from .no_samples import NoSamples
 from .signatures import format_of
 from .unpack import UNPACKING_ERRORS, first_bytes, plain_file
 from .versions import FileVersion
@@ -90,6 +91,8 @@ def reported(path: str | os.PathLike[str]) -> Iterator[None]:
     name = "standard input" if path == "-" else quoted(os.fspath(path))
     try:
         yield
+    except NoSamples as error:
+        raise NoSamples(f"{name}: {error}") from None
     except ShapegrepError as error:
         raise ShapegrepError(f"{name}: {error}") from None
     except (*_DAMAGE_ERRORS, OSError) as error:
@@ -112,7 +115,7 @@ def _read_database(kind: str, location: str, reading: Reading) -> Table:
 def _open(file: Path, file_format: str, reading: Reading, cleanup: ExitStack) -> Table | Array:
     match file_format:
         case "empty":
-            raise ShapegrepError("it is empty")
+            raise NoSamples("it is empty")
         case "workbook":
             from .workbooks import read_workbook  # Importing it loads calamine.
 

@@ -28,6 +28,7 @@ from ..tables.numbers import EITHER_MARK
 from ..tables.table import Table
 from ..tables.typed import typed_column
 from .frames import side_by_side
+from .no_samples import NoSamples
 from .prometheus import prometheus_table, range_results
 
 # A table under construction has columns of one length, each under a path like "main/temp".
@@ -69,7 +70,9 @@ def read_json(content: bytes) -> Table:
         label_sets = [result["metric"] for result in results]
         return prometheus_table(results, _series_keys(label_sets))
     if not columns:
-        raise ShapegrepError("its JSON holds no list of samples")
+        # A number may be a sample in a layout that was not understood.
+        error_type = ShapegrepError if re.search(rb"[0-9]", content) else NoSamples
+        raise error_type("its JSON holds no list of samples")
 
     typed_columns = [typed_column("", cells) for cells in columns.values()]
     index = [position for position, path in enumerate(columns) if path == _INDEX]

@@ -100,6 +100,15 @@ def adapter_for(name: str) -> ModuleType:
     return import_module(f".instruments.{known.adapter}", __package__)
 
 
+def files_of_record(header: Path) -> list[Path]:
+    """Return the other files that a WFDB header names."""
+    from .instruments.guards import library_calls
+
+    adapter = adapter_for("wfdb")
+    with library_calls():
+        return list(adapter.named_files(header))
+
+
 def _read(name: str, file: Path, reading: Reading, cleanup: ExitStack) -> Table:
     """Read the channels that the options ask for. The file is closed again at once."""
     from .instruments.guards import library_calls

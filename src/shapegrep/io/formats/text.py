@@ -26,6 +26,7 @@ from .charsets import guess_encoding
 from .dialects import SPACES, guess_separator, split, with_double_quotes
 from .influx import read_influx
 from .layout import Layout, find_layout
+from .no_samples import NoSamples
 from .series_rows import read_series_rows
 from .text_tables import COMMENT, Body, TextTable
 from .unpack import MAX_LINE_BYTES, memory_mapped, scratch_file
@@ -75,7 +76,7 @@ class Dialect(NamedTuple):
         layout = find_layout(list(rows))
         data_rows = [row for row in rows[layout.start :] if "".join(row).strip()]
         if not data_rows:
-            raise ShapegrepError("it has no rows of data")
+            raise NoSamples("it has no rows of data")
 
         first_line = row_starts[layout.start]
         first_data_line = next(line for line in lines[first_line:] if line.strip())

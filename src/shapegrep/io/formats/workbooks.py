@@ -22,6 +22,7 @@ from ..tables.typed import as_text, typed_column
 from .cell_grid import Rows
 from .frames import side_by_side
 from .layout import MAX_FOOTER_ROWS, find_layout, footer_note
+from .no_samples import NoSamples
 
 # The cells of a sheet keep their types, and an empty one is "".
 TypedRows = list[list[Any]]
@@ -120,7 +121,7 @@ def _table_in(sheet_rows: TypedRows) -> Table:
     last_rows = [rows[row] for row in filled[-MAX_FOOTER_ROWS:]]
     footer_size = layout.count_footer(_as_texts(last_rows))
     if footer_size == len(filled):
-        raise ShapegrepError("it has no rows of data")
+        raise NoSamples("it has no rows of data")
     last_data_row = filled[-1 - footer_size]
     rows = rows[: last_data_row + 1]
 

@@ -118,11 +118,13 @@ class Settled(NamedTuple):
         times: The column of times, if there is one.
         channels: The columns to search.
         times_rise: Whether each time is known to be later than the one before.
+        units: The physical unit of each channel, or "" for one that has none. It may be empty.
     """
 
     times: list[Column]
     channels: list[Column]
     times_rise: bool
+    units: Sequence[str] = ()
 
 
 class Table:

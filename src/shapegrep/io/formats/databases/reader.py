@@ -5,11 +5,12 @@ import threading
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
 
-from ....support.errors import ShapegrepError, quoted
+from ....support.errors import quoted
 from ....support.extras import require
 from ...options import Reading
 from ...tables.table import Table
 from ...tables.time_columns import choose_time
+from ..no_samples import NoSamples
 from .database import Database
 from .result_table import ResultTable
 from .table_choice import choose_table
@@ -59,7 +60,7 @@ def _read(database: Database, reading: Reading) -> Table:
             notes = (f"reading table {quoted(chosen.title)}; `sql` chooses another",)
     columns = database.run(sql)
     if not columns or columns[0].is_empty():
-        raise ShapegrepError(f"the query {quoted(sql)} gives no rows")
+        raise NoSamples(f"the query {quoted(sql)} gives no rows")
     table = ResultTable(columns)
     table.notes = notes
     table.has_arbitrary_order = not re.search(r"\border\s+by\b", sql, re.IGNORECASE)

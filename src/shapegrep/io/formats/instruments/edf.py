@@ -12,6 +12,7 @@ from edfio.edf_annotations import _get_data_record_onset
 from ....model.series import Array
 from ...label_annotations import Annotation
 from ...options import Reading
+from ..no_samples import NoSamples
 from ..unpack import first_bytes
 from .channels import UNCALIBRATED, Channel, EvenClock, Recording, reader_of
 
@@ -36,8 +37,9 @@ def open_recording(file: Path, reading: Reading, cleanup: ExitStack) -> Recordin
         for signal in edf.signals
         if signal.samples_per_data_record
     ]
-    refused = {} if channels else {"annotations": "holds labels, so give it as `labels` or `like`"}
-    return Recording(channels, file.stat().st_size, refused)
+    if not channels:
+        raise NoSamples("it holds only annotations: give it as `labels` or `like`")
+    return Recording(channels, file.stat().st_size)
 
 
 def read_annotations(file: Path) -> list[Annotation]:

@@ -123,6 +123,7 @@ def _table(
         times=table.columns[len(channels) :],
         channels=[table.columns[channels.index(channel)] for channel in choice.searched],
         times_rise=times is not None and times.is_rising,
+        units=[channel.unit for channel in choice.searched],
     )
     return table
 

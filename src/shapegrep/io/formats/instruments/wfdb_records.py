@@ -59,6 +59,16 @@ def open_recording(file: Path, reading: Reading, cleanup: ExitStack) -> Recordin
     return Recording(channels, stored_bytes)
 
 
+def named_files(header_file: Path) -> list[Path]:
+    """Return the other files that a header names: its signal files, or its segments' headers."""
+    header = wfdb.read_header(header_file.absolute())
+    if isinstance(header, wfdb.SingleSegmentHeader):
+        names = [signal.file_name for signal in header.signals]
+    else:
+        names = [f"{segment.name}.hea" for segment in header.segments]
+    return [header_file.parent / name for name in names if name != header_file.name]
+
+
 def _segment_headers(
     header_file: Path, header: wfdb.SingleSegmentHeader | wfdb.MultiSegmentHeader
 ) -> dict[Path, wfdb.SingleSegmentHeader]:
