@@ -555,6 +555,16 @@ def test_nothing_is_skipped_that_a_search_may_need(folder, options):
 # Size
 
 
+def test_a_folder_that_stays_in_place_has_the_notes_of_its_files(folder):
+    for day in (1, 2):
+        rows = "".join(f'<at time="2024-04-0{day}T1{i}:00" cpu="{i % 4}"/>' for i in range(9))
+        alarms = '<alarm level="1"/><alarm level="2"/>'
+        (folder / f"{day}.xml").write_text(f"<log>{rows}{alarms}</log>")
+    notes = sg.search(folder, [0, 1, 0], executor=Elsewhere()).notes
+    assert any("'alarm'" in note for note in notes)
+    assert notes == sg.search(folder, [0, 1, 0]).notes
+
+
 def test_a_folder_that_does_not_fit_is_searched_but_not_read(folder, large, monkeypatch):
     lake(folder, "csv")
     expected = found(folder, by="pod")

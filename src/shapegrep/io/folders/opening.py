@@ -248,7 +248,7 @@ class _Opener:
             self._notes.append(f"{fact}, so its values are missing there")
 
     def _with_notes(self, stack: Stack, needed_files: int) -> Stack:
-        """The table, with notes on the files that it leaves out."""
+        """The table, with notes on the files that it leaves out, and its files' own notes."""
         unused = [file for file in self._files.values() if not file.headings]
         unused.sort(key=lambda file: file.part.name)
         skipped = len(self._parts) - len(unused) - needed_files
@@ -259,10 +259,12 @@ class _Opener:
             )
         outputs = [file.part.name for file in unused if file.is_output]
         empty = [file.part.name for file in unused if not file.is_output]
+        file_notes = dict.fromkeys(note for file in stack.files for note in file.notes)
         stack.notes = (
             *self._notes,
             *left_out_notes(outputs, "that shapegrep wrote"),
             *left_out_notes(empty, "that hold no samples"),
+            *file_notes,
         )
         return stack
 
