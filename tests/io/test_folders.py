@@ -552,6 +552,13 @@ def test_nothing_is_skipped_that_a_search_may_need(folder, options):
     assert found(daily(folder, recording()), **options) == found(recording(), **options)
 
 
+@pytest.mark.parametrize(("since", "files_read"), [("2500rows", 3 * DAYS), ("last 9d", DAYS)])
+def test_only_does_not_move_a_range_of_rows(folder, opened, since, files_read):
+    options = {"by": "pod", "only": "db", "since": since}
+    assert found(lake(folder), False, **options) == found(pods(), False, **options)
+    assert len(opened) == files_read
+
+
 # Size
 
 

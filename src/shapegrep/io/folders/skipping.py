@@ -83,12 +83,25 @@ def by_series(
 
 def with_wanted_keys(parts: list[Part], folder: Folder, reading: Reading) -> list[Part]:
     """The files whose paths fit a key of `only`. If some key fits none, all are kept."""
+    if _may_name_a_row(folder.since) or _may_name_a_row(folder.until):
+        return parts  # The rows of one series are numbered after those of the others.
     series = {series_key(part, reading) for part in parts}
     fitting = [{values for values in series if _fits(values, key)} for key in folder.only]
     if not fitting or not all(fitting):
         return parts
     wanted = set().union(*fitting)
     return [part for part in parts if series_key(part, reading) in wanted]
+
+
+def _may_name_a_row(end: str) -> bool:
+    """Whether an end of a range is neither open, nor a date, nor a length like "last 3d"."""
+    if not end or end.strip().lower().startswith("last"):
+        return False
+    return not _is_date(end)
+
+
+def _is_date(text: str) -> bool:
+    return Period.wanted(Folder("", since=text), zone=None) is not None
 
 
 def _fits(values: tuple[str | None, ...], key: str) -> bool:
@@ -189,8 +202,7 @@ def _date_in(path: str) -> str | None:
         written = pattern.search(path)
         if written:
             date = "-".join(field.zfill(2) for field in written.groups())
-            is_real = Period.wanted(Folder("", since=date), zone=None) is not None
-            return date if is_real else None
+            return date if _is_date(date) else None
     return None
 
 
