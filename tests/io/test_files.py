@@ -102,9 +102,9 @@ def test_what_is_no_table_or_past_a_limit(tmp_path, refusal, content, message):
     assert message in refusal(tmp_path / "data.csv")
 
 
-def test_a_missing_file_and_a_folder(tmp_path, refusal):
+def test_a_missing_file_and_an_empty_folder(tmp_path, refusal):
     assert "No such file" in refusal(tmp_path / "absent.csv")
-    assert "cannot read" in refusal(tmp_path)
+    assert "it holds no file of data" in refusal(tmp_path)
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, zipped])

@@ -57,6 +57,7 @@ def read_series(data: Any, time: Any, reading: Reading, role: str = "the data") 
     if is_table:
         series = _series_from_columns(data, reading, times_given)
     else:
+        reading.refuse_sql()
         series = _series_from_array(data, reading, role)
     if times_given:
         times, timezone = as_times(time)
@@ -112,12 +113,13 @@ def _series_from_array(data: Any, reading: Reading, role: str) -> Series:
 
 def as_groups(data: Any, reading: Reading) -> Groups:
     """Several series, each in time order: one for each key, column or row of the data."""
+    if has_columns(data):
+        return _groups_from_columns(data, reading)
+    reading.refuse_sql()
     if isinstance(data, Groups):
         names = reading.pattern_columns
         members = [(key, series.with_channels(names)) for key, series in data.members]
         return Groups(members, data.notes)
-    if has_columns(data):
-        return _groups_from_columns(data, reading)
     return _groups_from_array(data, reading, seeks_codes=False)
 
 

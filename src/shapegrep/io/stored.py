@@ -89,7 +89,7 @@ def open_stored(
     with reported(path):
         file_format = format_of(path)
         version = FileVersion.of(path)
-    if reading.hold:
+    if reading.hold or reading.sql is not None:  # Each of these needs the file's full reader.
         return None
     fewest_rows = 2 if if_small else LARGE_ROWS
     if file_format == "npy":
