@@ -43,7 +43,7 @@ else:
         return import_module(".dtw", __name__)
 
 
-__version__ = "0.1.0.dev0"
+__version__ = "0.2.0"
 
 __all__ = [
     "DTW",
