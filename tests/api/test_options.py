@@ -82,7 +82,7 @@ def test_the_docstring_explains_every_option(name):
 @pytest.mark.parametrize("name", WITH_COMMANDS)
 def test_the_command_lists_every_option(name, capsys):
     _, command = PUBLIC[name]
-    assert run([command, "--help"]) == 0
+    assert run([command, "--help-all"]) == 0
     listed = re.findall(r"^  (--[\w-]+)", capsys.readouterr().out, re.MULTILINE)
     for option_name, option in declared_for(name).items():
         flag, _, _ = option.flag(option_name).partition("/")

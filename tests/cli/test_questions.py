@@ -1,4 +1,4 @@
-"""Counts and back-tests on the command line, and the layout of its help."""
+"""Counts and back-tests on the command line."""
 
 import json
 
@@ -50,9 +50,3 @@ def test_a_backtest_gives_the_librarys_alerts(shapegrep):
     assert code == 0
     assert alerts == [(m.end_row, m.known_at.date().isoformat()) for m in test.matches]
     assert str(test.outcomes) in error
-
-
-@pytest.mark.parametrize("command", ["search", "watch", "backtest", "learn"])
-def test_help_starts_with_five_options(shapegrep, command):
-    main = shapegrep(command, "--help")[1].split("Main options:\n")[1].split("\n\n")[0]
-    assert sum(line.startswith("  -") for line in main.splitlines()) == 5

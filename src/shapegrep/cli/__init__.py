@@ -18,28 +18,29 @@ from ..model.pattern import SKETCH_TEXT
 from ..support.addresses import without_password
 from ..support.errors import ShapegrepError, quoted
 from ..support.temporary import remove_temporary_files
+from .groups import with_help_all
+from .help_layout import CommandWithShortHelp
+from .help_pages import PAGES, WELCOME
 from .output import ERROR, FOUND, INTERRUPTED, tell
 from .pipes import discard_unwritten
-from .sections import MAIN_OPTIONS, Sectioned
 
 
 class _Command(NamedTuple):
-    """Where a command is defined. `examples` names the text that ends its help, if it has one."""
+    """Where a command is defined."""
 
     module: str
     function: str
-    examples: str | None = None
 
 
 _COMMANDS = {
-    "search": _Command("search", "search", "EXAMPLES"),
-    "learn": _Command("learn", "learn", "EXAMPLES"),
-    "review": _Command("review", "review", "EXAMPLES"),
-    "watch": _Command("watch", "watch", "EXAMPLES"),
-    "backtest": _Command("backtest", "backtest", "EXAMPLES"),
-    "motifs": _Command("discover", "motifs", "MOTIF_EXAMPLES"),
-    "anomalies": _Command("discover", "anomalies", "ANOMALY_EXAMPLES"),
-    "align": _Command("align", "align", "EXAMPLES"),
+    "search": _Command("search", "search"),
+    "learn": _Command("learn", "learn"),
+    "review": _Command("review", "review"),
+    "watch": _Command("watch", "watch"),
+    "backtest": _Command("backtest", "backtest"),
+    "motifs": _Command("discover", "motifs"),
+    "anomalies": _Command("discover", "anomalies"),
+    "align": _Command("align", "align"),
     "explore": _Command("explore", "explore"),
     "patterns": _Command("patterns", "patterns"),
     "query": _Command("tspatternquery", "query"),
@@ -55,20 +56,29 @@ def _app(arguments: list[str]) -> typer.Typer:
         add_completion=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
+        epilog="Each command has its own --help. For three commands to try, run shapegrep alone.",
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback(invoke_without_command=True)(_top_level)
     names = arguments[:1] if arguments and arguments[0] in _COMMANDS else list(_COMMANDS)
     for name in names:
-        command = _COMMANDS[name]
-        module = import_module(f".{command.module}", __name__)
-        register = app.command(
-            name,
-            cls=Sectioned if name in MAIN_OPTIONS else None,
-            epilog=getattr(module, command.examples) if command.examples else None,
-        )
-        register(getattr(module, command.function))
+        _add_command(app, name)
     return app
+
+
+def _add_command(app: typer.Typer, name: str) -> None:
+    command = _COMMANDS[name]
+    module = import_module(f".{command.module}", __name__)
+    function = getattr(module, command.function)
+    # Typer would otherwise shorten the summary to one line in the list of commands.
+    summary = function.__doc__
+    if name in PAGES:
+        ending = PAGES[name].full_ending
+        register = app.command(name, cls=CommandWithShortHelp, short_help=summary, epilog=ending)
+        register(with_help_all(function))
+    else:
+        register = app.command(name, short_help=summary)
+        register(function)
 
 
 def _top_level(
@@ -80,7 +90,7 @@ def _top_level(
         print(f"shapegrep {__version__}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        print(context.get_help(), file=sys.stderr)
+        print(WELCOME, file=sys.stderr)
         raise typer.Exit(ERROR)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
-from typer import Argument, Exit, Option
+from typer import Argument, Exit
 
 from ..api.reading import read
 from ..io.options import FileOptions
@@ -16,6 +16,7 @@ from ..model.pattern import SKETCH_TEXT
 from ..model.series import Array, Series
 from ..output.exports import plain_time
 from ..support.errors import ShapegrepError, quoted
+from ..support.options import Section
 from . import options
 from .groups import reads_files
 from .output import NOTHING_FOUND, Format, save_picture, tell, write_records
@@ -23,13 +24,8 @@ from .output import NOTHING_FOUND, Format, save_picture, tell, write_records
 if TYPE_CHECKING:
     from ..dtw import Alignment
 
-EXAMPLES = """\b
-Examples:
-  shapegrep align 1,2,3 2,2,2,3,4
-  shapegrep align monday.csv tuesday.csv --window 10% --plot days.png
-  shapegrep align rooms.csv rooms.csv --value north --value-b south --path --format csv
-
-Exits with 0, with 1 if the distance is above --cutoff, and with 2 on an error."""
+_data_option = partial(options.option, Section.DATA)
+_dtw_option = partial(options.option, Section.COMPARISON)
 
 
 class Method(StrEnum):
@@ -75,39 +71,42 @@ class _Input(NamedTuple):
 def align(
     a: Annotated[str, Argument(metavar="A", help="A file, or numbers like 1,2,3.")],
     b: Annotated[str, Argument(metavar="B", help="The same. - is standard input.")],
-    # These options say how the series are read.
     time: options.Time = None,
     value: Annotated[
-        list[str] | None, Option(metavar="COL", help="The column. Repeat it for several channels.")
+        list[str] | None, _data_option("The column. Repeat it for several channels.", metavar="COL")
     ] = None,
     value_b: Annotated[
-        list[str] | None, Option(metavar="COL", help="B's column, if it is not A's.")
+        list[str] | None, _data_option("B's column, if it is not A's.", metavar="COL")
     ] = None,
     drop_missing: Annotated[
-        bool, Option("--drop-missing", help="Leave out rows that have no value.")
+        bool, _data_option("Leave out rows that have no value.", "--drop-missing")
     ] = False,
-    # These options go to `dtw.align`.
     normalize: Annotated[
-        options.Normalize, Option(help="z ignores level and height, center ignores level.")
+        options.Normalize, _dtw_option("z ignores level and height, center ignores level.")
     ] = options.Normalize.NONE,
-    cost: Annotated[Cost, Option(help="Of a pair of samples.")] = Cost.ABS,
+    cost: Annotated[Cost, _dtw_option("The cost of a pair of samples.")] = Cost.ABS,
     window: Annotated[
-        str | None, Option(metavar="N|N%", help="How far apart paired samples may be.")
+        str | None, _dtw_option("How far apart paired samples may be.", metavar="N|N%")
     ] = None,
     itakura: Annotated[
-        float | None, Option(metavar="SLOPE", help="Keep to the Itakura parallelogram, such as 2.")
+        float | None, _dtw_option("Keep to the Itakura parallelogram, such as 2.", metavar="SLOPE")
     ] = None,
-    step: Annotated[Step, Option(help="symmetric2 counts diagonal steps twice.")] = Step.SYMMETRIC1,
-    penalty: Annotated[float, Option(metavar="COST", help="For each step off the diagonal.")] = 0.0,
-    open_begin: Annotated[bool, Option("--open-begin", help="A may start anywhere in B.")] = False,
-    open_end: Annotated[bool, Option("--open-end", help="A may end anywhere in B.")] = False,
-    cutoff: Annotated[float | None, Option(metavar="COST", help="Give up above this.")] = None,
-    method: Annotated[Method, Option(help="The last three are approximate.")] = Method.EXACT,
-    radius: Annotated[int | None, Option(metavar="N", help="For fast and multiscale.")] = None,
-    factors: Annotated[str | None, Option(metavar="4,4,2", help="For multiscale.")] = None,
-    res: Annotated[float | None, Option(metavar="SHARE", help="For sparse.")] = None,
-    # These options choose the output.
-    path: Annotated[bool, Option("--path", help="List the paired rows.")] = False,
+    step: Annotated[Step, _dtw_option("symmetric2 counts diagonal steps twice.")] = Step.SYMMETRIC1,
+    penalty: Annotated[
+        float, _dtw_option("Added for each step off the diagonal.", metavar="COST")
+    ] = 0.0,
+    open_begin: Annotated[bool, _dtw_option("A may start anywhere in B.", "--open-begin")] = False,
+    open_end: Annotated[bool, _dtw_option("A may end anywhere in B.", "--open-end")] = False,
+    cutoff: Annotated[
+        float | None, _dtw_option("Give up above this distance.", metavar="COST")
+    ] = None,
+    method: Annotated[Method, _dtw_option("The last three are approximate.")] = Method.EXACT,
+    radius: Annotated[int | None, _dtw_option("For fast and multiscale.", metavar="N")] = None,
+    factors: Annotated[str | None, _dtw_option("For multiscale.", metavar="4,4,2")] = None,
+    res: Annotated[float | None, _dtw_option("For sparse.", metavar="SHARE")] = None,
+    path: Annotated[
+        bool, options.option(Section.OUTPUT, "List the paired rows.", "--path")
+    ] = False,
     form: options.Form = Format.TABLE,
     plot: options.Plot = None,
     *,

@@ -11,14 +11,6 @@ from .options import Form, Plot
 from .output import ExtraColumn, Format, MatchReport
 from .words import Files, Pattern, Sought, asks_for_anomalies
 
-EXAMPLES = """\b
-Examples:
-  shapegrep backtest double-bottom stocks.csv --by ticker --duration 30..120rows --log --percent
-  shapegrep backtest beat.shape ecg.csv --rate 360 --delay 0.2s --horizon 1s
-  shapegrep backtest anomaly metrics.csv --plot alerts.png
-
-Exits with 0 if there are alerts, 1 if there are none, and 2 on an error."""
-
 
 @with_options("options", options_of(testing.backtest))
 @gathering("sought", Sought.of)

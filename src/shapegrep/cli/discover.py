@@ -28,21 +28,6 @@ from .output import (
 )
 from .words import data_in
 
-MOTIF_EXAMPLES = """\b
-Examples:
-  shapegrep motifs ecg.csv --plot motifs.png
-  shapegrep motifs power.csv --duration 10min..2h --top 5 --output patterns
-  shapegrep motifs power.csv --format csv > occurrences.csv
-
-Exits with 0 if there are motifs, 1 if there are none, and 2 on an error."""
-ANOMALY_EXAMPLES = """\b
-Examples:
-  shapegrep anomalies machine.csv --plot odd.png
-  shapegrep anomalies taxi.csv --every 1d
-  shapegrep anomalies machine.csv --since 'last 7d' --min-score 0.5
-
-Exits with 0 if it lists any, 1 if it lists none, and 2 on an error."""
-
 _Files = Annotated[list[str], Argument(metavar="FILE...", help=FILES_HELP)]
 
 

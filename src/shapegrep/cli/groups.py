@@ -13,6 +13,7 @@ import typer
 
 from ..io.options import FileOptions
 from ..support.options import Option, declared_in
+from .help_layout import HelpAll
 from .methods import chosen_method
 
 Command: TypeAlias = Callable[..., None]
@@ -44,6 +45,21 @@ def with_options(name: str, declared: Mapping[str, Option]) -> Decorator:
         return options
 
     return _adding(name, {**parameters, **method_parameters}, gather)
+
+
+def with_help_all(command: Command) -> Command:
+    """Give a command `--help-all`. Its callback does the work, so the command is not told of it."""
+
+    @wraps(command)
+    def with_option(help_all: bool, **arguments: Any) -> None:
+        command(**arguments)
+
+    parameters = inspect.signature(command).parameters.values()
+    help_all = inspect.Parameter(
+        "help_all", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=HelpAll
+    )
+    _set_parameters(with_option, [*parameters, help_all])
+    return with_option
 
 
 def typer_option(group: type, name: str) -> Any:
@@ -95,14 +111,16 @@ def _adding(
             gathered = gather(**{key: arguments.pop(key) for key in added})
             command(**arguments, **{name: gathered})
 
-        signature = inspect.Signature([*kept.values(), *added.values()])
-        with_group.__signature__ = signature  # type: ignore[attr-defined]
-        with_group.__annotations__ = {
-            key: parameter.annotation for key, parameter in signature.parameters.items()
-        }
+        _set_parameters(with_group, [*kept.values(), *added.values()])
         return with_group
 
     return decorate
+
+
+def _set_parameters(command: Command, parameters: list[inspect.Parameter]) -> None:
+    """Make Typer take these for the command's parameters. It reads the annotations too."""
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
 
 
 reads_files = with_options("reading", declared_in(FileOptions))

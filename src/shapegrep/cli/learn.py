@@ -14,12 +14,6 @@ from .groups import gathering, with_options
 from .output import tell
 from .words import Files, Sought
 
-EXAMPLES = """\b
-Examples:
-  shapegrep learn --like 900..1100rows --like 5200..5400rows ecg.csv -o beat.shape
-  shapegrep search beat.shape other.csv --min-score auto
-  tail -n +1 -f live.csv | shapegrep watch beat.shape"""
-
 
 @with_options("options", options_of(learning.learn))
 @gathering("sought", Sought.of)

@@ -41,14 +41,20 @@ Form = Annotated[Format, option(Section.OUTPUT, "json is one object a line.", "-
 Plot = Annotated[
     str | None, option(Section.OUTPUT, "Save a picture: .png, .svg or .pdf.", metavar="OUT.png")
 ]
-Rho = Annotated[float, option(Section.COMPARISON, "The PIPs' rank correlation must be above this.")]
+Rho = Annotated[
+    float,
+    option(Section.COMPARISON, "The PIPs' rank correlation must be above this.", metavar="RHO"),
+]
 Distance = Annotated[DistanceChoice, option(Section.COMPARISON, "How PIPs are chosen.")]
 
 # The commands that read just one series take these.
-Time = Annotated[str | None, Option(metavar="COL", help="The time column.")]
-Value = Annotated[str | None, Option(metavar="COL", help="The column of values.")]
+Time = Annotated[str | None, option(Section.DATA, "The time column.", metavar="COL")]
+Value = Annotated[str | None, option(Section.DATA, "The column of values.", metavar="COL")]
 TimeUnit = Annotated[
-    str, Option(metavar="UNIT", help="What counts as 1 in time. R uses d for dates alone.")
+    str,
+    option(
+        Section.COMPARISON, "What counts as 1 in time. R uses d for dates alone.", metavar="UNIT"
+    ),
 ]
 
 

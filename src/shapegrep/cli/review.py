@@ -18,14 +18,6 @@ from .options import Form, Plot
 from .output import Format, MatchReport, tell
 from .words import Files, Pattern, Sought
 
-EXAMPLES = """\b
-Examples:
-  shapegrep review --like 1331..1499rows ecg.csv --value MLII -o beat.shape
-  shapegrep review -e up=900..1100rows -e down=5200..5400rows lift.csv -o trips.shape
-
-Answer y for an event, n for none, s to skip, or q to stop. With several patterns,
-a name says which one is right. To add a missed event, type its span."""
-
 _VERDICTS = {"y": True, "yes": True, "n": False, "no": False, "s": None, "skip": None}
 
 

@@ -18,24 +18,6 @@ from .options import Form, Plot, check_plot, option
 from .output import Format, report_counts
 from .words import Files, Pattern, Sought
 
-EXAMPLES = """\b
-Examples:
-  shapegrep search head-and-shoulders oil.csv
-  shapegrep search 0,4,2,6,2,4,0 oil.csv --duration 30d..180d --plot found.png
-  shapegrep search 2008-01-01..2009-01-01 oil.csv --top 5
-  shapegrep search 'rise then flat for 10min..8h then fall' batches.csv
-  shapegrep search double-top stocks.parquet --by ticker --top-per-series 1
-  shapegrep search --like 900..1100rows --like 5200..5400rows --unlike 0..200rows ecg.csv
-  shapegrep search double-bottom oil.csv --duration 60d..1y --chance --next 30d
-  shapegrep search beat.shape ecg.parquet --value MLII --min-score auto
-  shapegrep search --like train_labels.csv train.csv --labels all_labels.csv
-  shapegrep search -e double-bottom -e bull-flag stocks.csv --by ticker --ending 5rows --forming 0.6
-  shapegrep search 'AAPL:last 60rows' stocks.csv --by ticker --log --next 20rows --percent
-  shapegrep search step-up office.csv --value CO2 --rule 'Occupancy.max == 1' --count-by day
-  shapegrep search spike postgresql://host/plant --sql 'select time, flow from readings'
-
-Exits with 0 if there are matches, 1 if there are none, and 2 on an error."""
-
 _option = partial(option, Section.OUTPUT)
 
 

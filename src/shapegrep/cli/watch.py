@@ -28,13 +28,6 @@ from .words import Sought, asks_for_anomalies
 if TYPE_CHECKING:
     from ..io.feed import Feed
 
-EXAMPLES = """\b
-Examples:
-  tail -n +1 -f data.csv | shapegrep watch double-top --duration 10min..1h --min-score 0.9
-  tail -n +1 -f plant.csv | shapegrep watch step-down --duration 30min..2h --delay 0 --by sensor
-  tail -n +1 -f metrics.csv | shapegrep watch anomaly
-
-When the input ends, exits with 0 if there were matches and 1 if not; with 2 on an error."""
 
 # For each reason to skip a line, these words follow "skipping lines".
 _SKIPPED_LINES = {

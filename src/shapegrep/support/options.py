@@ -23,14 +23,14 @@ _DOCSTRING_WIDTH = 100
 
 
 class Section(StrEnum):
-    """The headings of a command's help, in the order in which they are printed."""
+    """The headings of a command's `--help-all`, in the order in which they are printed."""
 
     DATA = "Which data"
     PATTERNS = "More patterns"
     NARROWING = "Narrowing down"
     OUTPUT = "Output"
     CHANCE = "Chance, and what followed"
-    COMPARISON = "How shapes are compared"
+    COMPARISON = "How to compare"
     READING = "Reading files"
     RUNNING = "Running"
 
@@ -41,7 +41,8 @@ class Option:
 
     Attributes:
         help: Its meaning, in words that hold both in Python and on the command line.
-        section: The heading under which a command's help lists it.
+        section: The heading under which a command's `--help-all` lists it, unless the command
+            counts it among its common options.
         metavar: What stands for its value in a command's help. A switch has none.
         in_python: What only callers in Python need to know, such as the other types it takes.
         default: Its value if it is left out. A switch is off by default.
