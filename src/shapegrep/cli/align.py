@@ -20,6 +20,7 @@ from ..support.options import Section
 from . import options
 from .groups import reads_files
 from .output import NOTHING_FOUND, Format, save_picture, tell, write_records
+from .words import reading_beside
 
 if TYPE_CHECKING:
     from ..dtw import Alignment
@@ -118,8 +119,10 @@ def align(
     options.check_plot(plot, a, b)
     input_a = _Input("A", a, value)
     input_b = _Input("B", b, value_b or value)
-    series_a = _without_missing(input_a, _read(input_a, time, reading), drop_missing)
-    series_b = _without_missing(input_b, _read(input_b, time, reading), drop_missing)
+    reading_a = reading_beside(a, b, reading)
+    reading_b = reading_beside(b, a, reading)
+    series_a = _without_missing(input_a, _read(input_a, time, reading_a), drop_missing)
+    series_b = _without_missing(input_b, _read(input_b, time, reading_b), drop_missing)
 
     from .. import dtw  # This import loads Numba.
 
