@@ -68,8 +68,8 @@ class MatchingOptions(WindowOptions, total=False):
     duration: Annotated[
         Durations | None,
         Option(
-            "One length or a range: 90d, 30d..180d, 40..160rows. By default an example is sought "
-            "near its own length, a name at its usual ones, and a sketch at every length.",
+            "A match's length or range of lengths: 90d, 30d..180d, 40..160rows. By default, near "
+            "an example's own, a name's usual ones, or any for a sketch.",
             Section.NARROWING,
             "LENGTH",
             in_python="A length may also be a timedelta or a number in the units of the times, and "
@@ -79,7 +79,8 @@ class MatchingOptions(WindowOptions, total=False):
     min_score: Annotated[
         MinScore,
         score_option(
-            "The lowest score to keep; 1 is perfect. auto keeps every occurrence and no more."
+            "The cut: the lowest score to keep. A score is how well a window fits the pattern, "
+            "at most 1. auto chooses the cut, and lists every occurrence."
         ),
     ]
     rules: Annotated[

@@ -45,7 +45,7 @@ def motifs(
     *,
     options: dict[str, Any],
 ) -> None:
-    """Find the shapes that recur, with all their occurrences."""
+    """Find the patterns that recur, with all their occurrences."""
     data = data_in(files, plot)
     if output is not None:
         _check_folder(output)

@@ -29,7 +29,7 @@ class Questions:
     Attributes:
         trials: How many random series to try for p-values. None asks for no p-values.
         seed: The seed of the random series.
-        false_alarms: The rate of false alarms for which to suggest a lowest score.
+        false_alarms: The rate of false alarms for which to suggest a cut.
         horizon: How far past each match to measure the change. None asks for no changes.
         percent: Whether those changes are in percent.
         corners: Whether to list each match's corners.
@@ -90,7 +90,7 @@ def _measure_column(measure: Measured) -> ExtraColumn:
 
 def questions(
     chance: Annotated[
-        bool, option(Section.CHANCE, "Add how often random data gives a match as good.", "--chance")
+        bool, option(Section.CHANCE, "Add how often random data gives a score as high.", "--chance")
     ] = False,
     trials: Annotated[
         int | None,
@@ -101,9 +101,7 @@ def questions(
     seed: Annotated[int, option(Section.CHANCE, "For those random series.", metavar="N")] = 0,
     false_alarms: Annotated[
         str | None,
-        option(
-            Section.CHANCE, "Suggest the --min-score for this rate, like 1/30d.", metavar="N/LENGTH"
-        ),
+        option(Section.CHANCE, "Suggest a cut that gives so few, like 1/30d.", metavar="N/LENGTH"),
     ] = None,
     next: Annotated[
         str | None,

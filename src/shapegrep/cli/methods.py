@@ -19,7 +19,7 @@ _option = partial(option, Section.COMPARISON)
 
 
 def chosen_method(
-    method: Annotated[Method, _option("How shapes are compared.")] = Method.DTW,
+    method: Annotated[Method, _option("How windows are compared with the pattern.")] = Method.DTW,
     warp: Annotated[
         float, _option("How far a point may move, as a share of the match.", metavar="SHARE")
     ] = DTW.warp,

@@ -25,10 +25,15 @@ _option = partial(option, Section.OUTPUT)
 class _Summary:
     """The options that ask about all the occurrences together."""
 
-    count: Annotated[bool, _option("Count every occurrence.", "--count", "-c")] = False
+    count: Annotated[
+        bool,
+        _option(
+            "Count the occurrences, which are the matches at or above the cut.", "--count", "-c"
+        ),
+    ] = False
     count_by: Annotated[
         list[str] | None,
-        _option("Count by period, key or pattern. Repeatable.", metavar="day|week|key|..."),
+        _option("Count them by period, key or pattern. Repeatable.", metavar="day|week|key|..."),
     ] = None
     labels: Annotated[
         str | None, _option("Compare every occurrence with these labels.", metavar="FILE")
@@ -67,7 +72,7 @@ def search(
     asked: Questions,
     options: dict[str, Any],
 ) -> None:
-    """Find where a shape occurs: best first, and never overlapping."""
+    """Find the matches of a pattern: best first, and never overlapping."""
     data, shape = sought.data_and_pattern(pattern, files, plot)
     summary.check(plot)
     if summary.counts or summary.labels is not None:
@@ -80,7 +85,7 @@ def search(
         hints.append(repr(matches.evaluate(summary.labels, summary.kind)))
     if summary.counts:
         report_counts(matches, summary.count_by or [], form, plot, hints)
-    # A program that reads the rows is told only if matches that reach its score were left out.
+    # A program that reads the rows is told only if occurrences were left out.
     if matches.is_cut_short and (form is Format.TABLE or matches.min_score is not None):
         hints.append(how_to_list_more(matches, "--min-score auto", "--top all"))
     asked.report(matches, form, plot, hints, options.get("progress"))

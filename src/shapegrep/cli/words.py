@@ -45,7 +45,7 @@ _Like = Annotated[
     list[str] | None,
     option(
         Section.PATTERNS,
-        "One more example, or a file of labels. Repeatable; PATTERN may then be left out.",
+        "An example, or a file of labels. Repeatable; PATTERN may then be left out.",
         metavar="PATTERN",
     ),
 ]
