@@ -4,7 +4,7 @@ An option's own help is declared with the option. Which options are common diffe
 to the next, so they are marked here. A test holds each `--help` to 80 columns and 40 lines.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 WELCOME = """\
 shapegrep finds where a pattern occurs in a time series.
@@ -23,8 +23,7 @@ The first run of each compiles for some seconds. shapegrep --help lists every
 command, and shapegrep search --help explains the main one."""
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
     """The parts of a command's help that do not follow from its options.
 
     Attributes:
