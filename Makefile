@@ -3,10 +3,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS := jobs questions everything scaling startup query plain_cases sequences quality examples corrections discovery_quality discovery_speed retrieval_quality meaning dtw_peers dtw_speed dtw_methods reading folders databases instruments exports hard_jobs many large live cluster explorer
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint docs bench
 
 demo: .venv/has-shapegrep
-	$(BIN)/shapegrep search 0,3,10,8,5,3,1,0 examples/sunspots_monthly.csv --duration 9y..14y --plot cycles.png
+	$(BIN)/shapegrep search peak examples/sunspots_monthly.csv --since 1944 --plot cycles.png
 
 test: .venv/has-dev
 	$(BIN)/python -m pytest
@@ -16,6 +16,10 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/has-docs
+	$(BIN)/python docs/_site/gather.py
+	$(BIN)/zensical build --strict --config-file build/manual/mkdocs.yml
 
 bench: .venv/has-bench .venv/exact/has-wildboar
 	@status=0; .venv/exact/bin/python benchmarks/exact.py || status=1; \
@@ -34,6 +38,6 @@ $(BIN)/pip:
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-.venv/has-dev .venv/has-bench: .venv/has-%: pyproject.toml | $(BIN)/pip
+.venv/has-dev .venv/has-docs .venv/has-bench: .venv/has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	@touch $@

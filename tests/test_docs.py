@@ -1,72 +1,61 @@
-"""The examples in the README and the manual run, and print what they show."""
+"""The examples in the README and the manual run, and print what they show.
 
-import doctest
+`make docs` also checks the anchors of links.
+"""
+
 import re
-import runpy
-import shlex
-import shutil
-import sys
-from pathlib import Path
 
 import pytest
-from cases import ROOT
+from manual_examples import PAGES, ROOT, examples_in, outputs_of, refresh
 
-from shapegrep.cli import run
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+import shapegrep as sg
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
-def commands(page):
-    """Each command, with what the page shows it to print."""
-    examples = (re.split(r"^\$ ", block, flags=re.M)[1:] for block in blocks(page, "console"))
-    return [example.partition("\n")[::2] for some in examples for example in some]
+@pytest.mark.parametrize("page", [page for page in PAGES if examples_in(page)], ids=name_of)
+def test_a_pages_examples_print_what_it_shows(page, tmp_path):
+    for example, printed in outputs_of(page, tmp_path):
+        assert example.shows(printed), f"{example.typed}\n{printed}"
+        for picture in re.findall(r"--plot (\S+)", example.typed):
+            assert (tmp_path / picture).read_bytes().startswith(b"\x89PNG")
 
 
-def execute(command, monkeypatch):
-    program, *arguments = shlex.split(command)
-    if program == "python":
-        runpy.run_path(*arguments, run_name="__main__")
-        return
-    assert program == "shapegrep"
-    if "<" not in arguments:
-        run(arguments)
-        return
-    with open(arguments[-1]) as lines, monkeypatch.context() as patch:
-        patch.setattr(sys, "stdin", lines)
-        run(arguments[:-2])
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_no_example_is_left_out(page):
+    prompts = re.findall(r"^\s*(?:\$|>>>) ", page.read_text("utf-8"), re.M)
+    assert len(examples_in(page)) == len(prompts)
 
 
-@pytest.fixture(autouse=True)
-def in_a_fresh_clone(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    (tmp_path / "mine.toml").write_text(blocks(ROOT / "docs" / "catalogue.md", "toml")[0])
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if commands(p) or blocks(p, "pycon")], ids=lambda page: page.name
-)
-def test_a_pages_commands_and_then_its_python(page, capsys, monkeypatch):
-    for command, shown in commands(page):
-        execute(command, monkeypatch)
-        printed = "".join(capsys.readouterr())
-        assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
-        for picture in re.findall(r"--plot (\S+)", command):
-            assert Path(picture).read_bytes().startswith(b"\x89PNG")
-    text = "\n".join(blocks(page, "pycon"))
-    examples = doctest.DocTestParser().get_doctest(text, {}, page.name, None, 0)
-    assert doctest.DocTestRunner().run(examples) == (0, text.count(">>> "))
+def test_stale_output_is_noticed_and_can_be_refreshed(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("```pycon\n>>> 1 + 1\n3\n>>> 2 + 2\n```\n")
+    outputs = outputs_of(page, tmp_path / "clone")
+    assert [example.shows(printed) for example, printed in outputs] == [False, False]
+    refresh(page, with_pictures=False)
+    assert page.read_text() == "```pycon\n>>> 1 + 1\n2\n>>> 2 + 2\n4\n```\n"
 
 
 def test_make_demo_is_the_readmes_first_search():
-    assert commands(PAGES[0])[0][0] in (ROOT / "Makefile").read_text()
+    assert examples_in(ROOT / "README.md")[0].typed in (ROOT / "Makefile").read_text()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_reference_lists_every_public_name():
+    index = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    names = [*sg.__all__, *(f"dtw.{name}" for name in sg.dtw.__all__)]
+    assert [name for name in names if f"`sg.{name}`" not in index] == []
+
+
+@pytest.mark.parametrize("page", PAGES[1:], ids=name_of)
+def test_the_readme_and_the_site_list_every_page(page):
+    assert f"]({name_of(page)})" in (ROOT / "README.md").read_text("utf-8")
+    address = name_of(page).removeprefix("docs/")
+    assert f" {address}\n" in (ROOT / "mkdocs.yml").read_text("utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
