@@ -10,13 +10,21 @@ from ..api.search import search
 from ..api.tspatternquery import pips
 from ..api.watch import Watcher
 from ..model.methods import DTW, PIP
+from ..model.series import Array
 from ..support.progress import reporting
 from .output import tell
 
 
 def compile_ahead() -> None:
     """Compile every feature now, so that none pauses on first use. For images and clusters."""
-    uses = _uses()
+    from ..kernels.background import start_in_background  # This import loads Numba.
+
+    # Searches and alignments share no kernel, so they can be compiled side by side.
+    second_process = start_in_background(_compile_alignments)
+    uses = _searches()
+    if second_process is not None:
+        uses.append(second_process.wait)
+    uses += _alignments()
     with reporting(None, "compiling") as report:
         for done, use in enumerate(uses):
             report(done / len(uses))
@@ -25,14 +33,24 @@ def compile_ahead() -> None:
     tell("every feature is compiled for this processor")
 
 
-def _uses() -> list[Callable[[], object]]:
-    """Calls that between them reach every kernel. Some kernels serve only long series."""
-    from .. import dtw  # Loads Numba.
+def _compile_alignments() -> None:
+    from ..kernels.background import become_the_second_process  # This import loads Numba.
 
-    long = np.random.default_rng(0).normal(size=20_000).cumsum()
+    become_the_second_process()
+    for use in _alignments():
+        use()
+
+
+def _long_walk() -> Array:
+    """Some kernels serve only long series."""
+    return np.random.default_rng(0).normal(size=20_000).cumsum()
+
+
+def _searches() -> list[Callable[[], object]]:
+    """Calls that between them reach every kernel other than those of `sg.dtw`."""
+    long = _long_walk()
     short = long[:2000]
     example = long[100:140]
-    rows = long[:800].reshape(20, 40)
     sketch = "0,2,1,3"
 
     def chance_by_pips() -> object:
@@ -52,6 +70,17 @@ def _uses() -> list[Callable[[], object]]:
         lambda: pips(short, 5),
         lambda: Watcher(sketch, duration=20, min_score=0.5).push(short),
         lambda: Watcher(sketch, duration=20, min_score=0.5, delay=0).push(short),
+    ]
+
+
+def _alignments() -> list[Callable[[], object]]:
+    """Calls that between them reach every kernel of `sg.dtw`."""
+    from .. import dtw  # This import loads Numba.
+
+    long = _long_walk()
+    example = long[100:140]
+    rows = long[:800].reshape(20, 40)
+    return [
         lambda: dtw.distance(example, example),
         lambda: dtw.align(example, example),
         lambda: dtw.align(long, long),

@@ -14,12 +14,12 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, ParamSpec, TypeVar
 
 from ..support.errors import ShapegrepError
+from ..support.subprocesses import Process, start_python, stop_process
 from .formats.fixed_offsets import fixed_offset_scope
 
 Arguments = ParamSpec("Arguments")
@@ -77,7 +77,7 @@ class _ReaderProcess:
     def __init__(self, is_needed: bool) -> None:
         self.is_needed = is_needed
         self._lock = threading.Lock()
-        self._idle_process: subprocess.Popen[bytes] | None = None
+        self._idle_process: Process | None = None
 
     def call(
         self, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
@@ -92,14 +92,14 @@ class _ReaderProcess:
             try:
                 reply = _exchange(process, pickled)
             except BaseException:
-                _stop_process(process)
+                stop_process(process)
                 raise
             self._idle_process = process
         if reply.error:
             raise reply.error
         return reply.result
 
-    def _take_process(self) -> "subprocess.Popen[bytes]":
+    def _take_process(self) -> Process:
         """The idle process if it is still alive, or else a new one."""
         process = self._idle_process
         self._idle_process = None
@@ -107,7 +107,7 @@ class _ReaderProcess:
             return _start_process()
         if process.poll() is None:
             return process
-        _stop_process(process)
+        stop_process(process)
         return _start_process()
 
 
@@ -131,16 +131,11 @@ def _reply_to_next(requests: BinaryIO) -> _Reply:
         return _Reply(error=error)
 
 
-def _start_process() -> "subprocess.Popen[bytes]":
-    # With -P, no module is imported from the working folder, which may hold a stranger's files.
-    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-    package_parent = str(Path(__file__).parents[2])
-    import_path = os.pathsep.join(folder for folder in [*sys.path, package_parent] if folder)
-    environment = os.environ | {"PYTHONPATH": import_path}
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+def _start_process() -> Process:
+    return start_python(serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
 
-def _exchange(process: "subprocess.Popen[bytes]", pickled_request: bytes) -> _Reply:
+def _exchange(process: Process, pickled_request: bytes) -> _Reply:
     assert process.stdin
     assert process.stdout
     try:
@@ -150,13 +145,6 @@ def _exchange(process: "subprocess.Popen[bytes]", pickled_request: bytes) -> _Re
     except (EOFError, BrokenPipeError, pickle.UnpicklingError):
         raise _ReaderDied("the process that reads tables for this one has died") from None
     return reply
-
-
-def _stop_process(process: "subprocess.Popen[bytes]") -> None:
-    process.kill()
-    # Leaving the block closes the process's pipes, and waits for it to end.
-    with suppress(OSError), process:
-        pass
 
 
 def _without_polars_objects(argument: Any) -> Any:

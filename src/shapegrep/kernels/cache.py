@@ -55,8 +55,13 @@ class KernelCache(NullCache):  # type: ignore[misc]
         self._name = name
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        path = self.entry(signature, context.codegen())
         try:
-            entry = self._path(signature, context.codegen()).read_bytes()
+            if not path.exists():
+                from . import background  # That module imports kernels, which import this one.
+
+                background.wait_for(path)
+            entry = path.read_bytes()
         except OSError:
             return None
         checksum = entry[:_CHECKSUM_BYTES]
@@ -69,11 +74,12 @@ class KernelCache(NullCache):  # type: ignore[misc]
         # The addresses of dynamic globals are valid in this process alone.
         if compiled.library.has_dynamic_globals:
             return
-        path = self._path(signature, compiled.codegen)
+        path = self.entry(signature, compiled.codegen)
         code = dumps(compiled._reduce())
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, hashlib.sha256(code).digest() + code)
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def entry(self, signature: Any, codegen: Any) -> Path:
+        """The file for some argument types, whether or not it exists."""
         return _folder(codegen.magic_tuple()) / f"{self._name}-{_digest(signature)}.nbc"
