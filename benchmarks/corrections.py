@@ -9,7 +9,7 @@ from functools import cache
 from multiprocessing import get_context
 
 import numpy as np
-from common import SHARED, finish, has_shared, judge
+from common import SHARED, finish, has_shared, judge_accuracy
 
 sys.path.append(str(SHARED / "tools"))
 
@@ -60,11 +60,15 @@ def report(split, pool):
         print(f"{split}, {domain}: F1 {before[domain]:.3f}, and then {after[domain]:.3f}", end="")
         print(f"; false alarms {false_alarms[domain]:.3f}")
     if split in F1_AFTER_ANSWERS:
-        judge(f"{split}, F1 after 20 answers", after["mean"], at_least=F1_AFTER_ANSWERS[split])
-    judge(f"{split}, false alarms", false_alarms["mean"], at_most=0.03)
+        judge_accuracy(
+            f"{split}, F1 after 20 answers", after["mean"], at_least=F1_AFTER_ANSWERS[split]
+        )
+    judge_accuracy(f"{split}, false alarms", false_alarms["mean"], at_most=0.03)
     changes = results[:, 3:].ravel()
     losses = np.count_nonzero(changes < -0.1)
-    judge(f"{split}, of {len(changes)} confirmations, those that lose over 0.1", losses, at_most=0)
+    judge_accuracy(
+        f"{split}, of {len(changes)} confirmations, those that lose over 0.1", losses, at_most=0
+    )
 
 
 def report_carried(pool):
@@ -83,7 +87,9 @@ def report_carried(pool):
     tasks = [tasks_of(split)[index] for _, (split, index) in pairs]
     scores = events.by_domain(zip(tasks, pool.map(carry, *zip(*pairs, strict=True)), strict=True))
     print("carried:", ", ".join(f"{domain} {score:.3f}" for domain, score in scores.items()))
-    judge("F1 of a pattern that is carried to another recording", scores["mean"], at_least=0.8)
+    judge_accuracy(
+        "F1 of a pattern that is carried to another recording", scores["mean"], at_least=0.8
+    )
 
 
 if __name__ == "__main__":

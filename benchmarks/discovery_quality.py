@@ -4,7 +4,7 @@ import sys
 from collections import defaultdict
 
 import numpy as np
-from common import SHARED, finish, has_shared, judge, random_walk
+from common import SHARED, finish, has_shared, judge_accuracy, random_walk
 
 import shapegrep as sg
 
@@ -22,7 +22,9 @@ def anomalies(splits):
         ]
         print(f"{split}: the oddest stretch is the anomaly in {sum(hits)} of {len(hits)} series")
         every += hits
-    judge(f"share of anomalies found, {' and '.join(splits)}", np.mean(every), at_least=0.86)
+    judge_accuracy(
+        f"share of anomalies found, {' and '.join(splits)}", np.mean(every), at_least=0.86
+    )
 
 
 def incidents(split):
@@ -36,14 +38,14 @@ def incidents(split):
         f1s.append(task.f1(spans(sg.anomalies(task.values, min_score=0.5))))
         alert_f1s.append(task.f1(spans(sg.backtest(task.values, "anomaly").matches)))
     print(f"the median anomaly in NAB has {np.median(lengths):.0f} rows")
-    judge(f"NAB average precision, {split}", np.mean(precisions), at_least=0.82)
-    judge(f"NAB F1, {split}", np.mean(f1s), at_least=0.65)
-    judge(f"NAB F1 of a watch, {split}", np.mean(alert_f1s), at_least=0.55)
+    judge_accuracy(f"NAB average precision, {split}", np.mean(precisions), at_least=0.82)
+    judge_accuracy(f"NAB F1, {split}", np.mean(f1s), at_least=0.65)
+    judge_accuracy(f"NAB F1 of a watch, {split}", np.mean(alert_f1s), at_least=0.55)
     row_f1s = [
         task.row_f1(spans(sg.anomalies(task.values, min_score=0.5)))
         for task in list(discovery.incidents("skab"))[half]
     ]
-    judge(f"SKAB F1 by rows, {split}", np.mean(row_f1s), at_least=0.65)
+    judge_accuracy(f"SKAB F1 by rows, {split}", np.mean(row_f1s), at_least=0.65)
 
 
 def plain_cases(split):
@@ -51,12 +53,12 @@ def plain_cases(split):
     are_right = []
     for case in map(plain.oddities, range(first_seed, first_seed + 400)):
         are_right.append(case.is_right(spans(sg.anomalies(case.values, min_score=0.5))))
-    judge(f"plain anomalies, {split}", np.mean(are_right), at_least=0.97)
+    judge_accuracy(f"plain anomalies, {split}", np.mean(are_right), at_least=0.97)
     are_right = []
     for case in map(plain.recurrences, range(first_seed, first_seed + 150)):
         found = sg.motifs(case.values, top=1)
         are_right.append(case.is_right(spans(found[0].matches) if found else []))
-    judge(f"plain motifs, {split}", np.mean(are_right), at_least=0.95)
+    judge_accuracy(f"plain motifs, {split}", np.mean(are_right), at_least=0.95)
 
 
 def motifs(split):
@@ -65,7 +67,7 @@ def motifs(split):
         found = sg.motifs(task.values, task.lengths, len(task.truth))
         scores[task.collection].append(task.f1([spans(motif.matches) for motif in found]))
     print(", ".join(f"{name} {np.mean(own):.2f}" for name, own in scores.items()))
-    judge(f"motif F1, {split}", np.mean([*scores.values()]), at_least=0.72)
+    judge_accuracy(f"motif F1, {split}", np.mean([*scores.values()]), at_least=0.72)
 
 
 def kinds(split):
@@ -73,7 +75,9 @@ def kinds(split):
         tasks = [task for task in events.tasks(split) if task.domain == domain]
         found = [spans(motif.matches) for motif in sg.motifs(tasks[0].values, top=15)]
         count = sum(max(events.f1(own, task.truth) for own in found) >= 0.7 for task in tasks)
-        judge(f"{domain} kinds of {len(tasks)} found with no options, {split}", count, at_least=8)
+        judge_accuracy(
+            f"{domain} kinds of {len(tasks)} found with no options, {split}", count, at_least=8
+        )
 
 
 def noise():
@@ -83,8 +87,12 @@ def noise():
     print(
         f"the oddest stretch of noise scores {np.median(oddest):.2f}, or at most {max(oddest):.2f}"
     )
-    judge("share of noise with an anomaly of 0.5", np.mean(np.array(oddest) >= 0.5), at_most=0.05)
-    judge("share of noise with a motif", np.mean([bool(sg.motifs(x)) for x in every]), at_most=0.05)
+    judge_accuracy(
+        "share of noise with an anomaly of 0.5", np.mean(np.array(oddest) >= 0.5), at_most=0.05
+    )
+    judge_accuracy(
+        "share of noise with a motif", np.mean([bool(sg.motifs(x)) for x in every]), at_most=0.05
+    )
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-from common import best_time, finish, judge, one_core, random_walk
+from common import best_time, finish, judge, judge_accuracy, one_core, random_walk
 
 POINTS = 200_000
 # Each size has a process of its own, so that its peak memory is known.
@@ -26,8 +26,8 @@ def peak():
 job, values = getattr(sg, sys.argv[1]), data(int(sys.argv[2]))
 job(data(20_000), (100, 400), workers=1)
 before, start = peak(), time.perf_counter()
-assert len(job(values, (100, 400), top=3, workers=1)) == 3
-print(json.dumps([time.perf_counter() - start, peak() - before]))
+found = job(values, (100, 400), top=3, workers=1)
+print(json.dumps([time.perf_counter() - start, peak() - before, len(found)]))
 """
 
 
@@ -55,16 +55,14 @@ if __name__ == "__main__":
         for job in ("motifs", "anomalies"):
             points, earlier = POINTS, None
             while points <= most:
-                seconds, memory = measured(job, points)
+                seconds, memory, found = measured(job, points)
                 print(
                     f"{job}, {points:,} points: {seconds:.2f} s, {memory / points:.0f} bytes each"
                 )
+                judge_accuracy(f"{job}, {points:,} points, results of 3", found, at_least=3)
                 if earlier:
-                    judge(
-                        f"{job}, times as long for ten times the data",
-                        seconds / earlier,
-                        at_most=15,
-                    )
+                    name = f"{job}, {points:,} points, time over that of a tenth as many"
+                    judge(name, seconds / earlier, at_most=15)
                 else:
                     judge(f"{job}, times as fast as stumpy", theirs / seconds, at_least=30)
                 points, earlier = 10 * points, seconds

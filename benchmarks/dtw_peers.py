@@ -5,7 +5,7 @@ import dtw as dtw_python
 import numpy as np
 import tsdistances
 import tslearn.metrics
-from common import finish, judge
+from common import finish, judge_accuracy
 from dtaidistance import dtw as dtaidistance
 from dtaidistance import dtw_ndim
 from fastdtw import fastdtw
@@ -93,5 +93,5 @@ for _ in range(PAIRS):
     for name, (theirs, ours) in (results | channels(first, second)).items():
         differences[name] = differences.get(name, 0) + (not np.allclose(theirs, ours, rtol=1e-9))
 for name, count in differences.items():
-    judge(f"{name}, pairs of {PAIRS} that differ", count, at_most=0)
+    judge_accuracy(f"{name}, pairs of {PAIRS} that differ", count, at_most=0)
 finish()

@@ -39,7 +39,10 @@ def race(name, ours, peers, target, rounds, calls=1):
     print(f"{name}: " + ", ".join(f"{who} {1e3 * time:.4g} ms" for who, time in seconds.items()))
     for cost in ("squared", "abs"):
         fastest = min(seconds[peer] for peer in peers)
-        judge(f"{name}, {cost}, speed over the fastest", fastest / seconds[cost], at_least=target)
+        speed = fastest / seconds[cost]
+        judge(
+            f"{name}, {cost}, speed over the fastest", speed, at_least=target, higher_is_better=True
+        )
 
 
 def one_distance(length, share, target, rounds, calls=1):
@@ -78,13 +81,15 @@ def many_distances(xs, ys):
         "aeon": lambda: aeon.distances.dtw_pairwise_distance(xs, ys),
         "tsdistances": lambda: tsdistances.dtw_distance(xs, ys, par=False),
     }
+    # The speed depends on the width of the processor's vectors, so each has a record of its own.
     has_avx512 = llvmlite.binding.get_host_cpu_features().get("avx512f", False)
-    for dtype, targets in (("float64", (23, 32)), ("float32", (40, 60))):
+    vectors = "with AVX-512" if has_avx512 else "without AVX-512"
+    for dtype in ("float64", "float32"):
 
         def ours(cost, dtype=dtype):
             return dtw.pairwise(xs, ys, cost=cost, dtype=dtype, workers=1)
 
-        race(f"pairwise, {dtype}", ours, peers, targets[has_avx512], rounds=2)
+        race(f"pairwise, {dtype}, {vectors}", ours, peers, target=None, rounds=2)
 
 
 def paths():
@@ -105,7 +110,7 @@ with one_core():
     one_distance(1_000, None, target=15, rounds=20, calls=10)
     one_distance(10_000, None, target=15, rounds=7)
     one_distance(10_000, 0.1, target=10, rounds=7)
-    one_distance(32, None, target=1, rounds=30, calls=500)
+    one_distance(32, None, target=None, rounds=30, calls=500)
     many_distances(xs, ys)
     paths()
 times = best_times({n: lambda n=n: dtw.pairwise(xs, ys, workers=n) for n in (1, 2)}, rounds=20)

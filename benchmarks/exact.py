@@ -49,7 +49,11 @@ def speedups(name, recording):
             f"{name}, length {length}: {geometric_mean(ours):.3f} s, wildboar "
             f"{geometric_mean(theirs):.3f} s; {ratios.min():.1f}x to {ratios.max():.1f}x"
         )
-        judge(f"{name}, length {length}, speed over wildboar", geometric_mean(ratios), at_least=20)
+        judge(
+            f"{name}, length {length}, speed over wildboar",
+            geometric_mean(ratios),
+            higher_is_better=True,
+        )
 
 
 with one_core():

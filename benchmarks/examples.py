@@ -12,7 +12,7 @@ from itertools import groupby
 from multiprocessing import get_context
 
 import numpy as np
-from common import SHARED, finish, has_shared, judge
+from common import SHARED, finish, has_shared, judge_accuracy
 from peer_matches import by_stumpy
 
 import shapegrep as sg
@@ -103,19 +103,23 @@ def report(split, pool):
             print(f"{split}, {kind}, {domain}: precision {ours[domain]:.3f}", end="")
             print(f", stumpy's {theirs[domain]:.3f}; F1 {f1[domain]:.3f}")
         print(f"seconds: {results[:, 3].sum():.0f}, stumpy's {results[:, 4].sum():.0f}")
-        judge(f"{split}, {kind}, precision", ours["mean"], at_least=PRECISION[split][column])
-        judge(f"{split}, {kind}, F1", f1["mean"], at_least=F1[split][column])
+        judge_accuracy(
+            f"{split}, {kind}, precision", ours["mean"], at_least=PRECISION[split][column]
+        )
+        judge_accuracy(f"{split}, {kind}, F1", f1["mean"], at_least=F1[split][column])
         if split == "tune":
             whole = events.by_domain(zip(owners, results[:, 5], strict=True))
             behind = max(before[column] - whole[domain] for domain, before in RELEASED.items())
-            judge(f"{split}, {kind}, furthest behind the release", behind, at_most=MOST_BEHIND)
+            judge_accuracy(
+                f"{split}, {kind}, furthest behind the release", behind, at_most=MOST_BEHIND
+            )
 
         by_recording = groupby(range(len(tasks)), lambda index: tasks[index].recording)
         groups = [own for _, group in by_recording if len(own := list(group)) > 5]
         compete = partial(competition, split, places=choices[len(choices) // 2])
         for group, (apart, together) in zip(groups, pool.map(compete, groups), strict=True):
             name = f"{split}, {kind}, {tasks[group[0]].domain}, F1 of any_of"
-            judge(name, together, at_least=round(apart, 3))
+            judge_accuracy(name, together, at_least=round(apart, 3))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from common import best_time, best_times, finish, judge, random_walk
+from common import best_time, best_times, finish, judge, judge_accuracy, random_walk
 
 import shapegrep as sg
 
@@ -85,7 +85,7 @@ def files_opened():
             opened.clear()
             seconds, _ = best_time(sg.search, folder, "peak", **options)
             print(f"{options}: {seconds:.3f} s")
-            judge("files opened, of 1,464", len(opened), at_least=wanted, at_most=wanted)
+            judge_accuracy("files opened, of 1,464", len(opened), at_least=wanted, at_most=wanted)
 
 
 for suffix in ("parquet", "csv"):

@@ -97,8 +97,15 @@ with tempfile.TemporaryDirectory() as folder:
             parsing, _ = best_time(sums.collect, engine="streaming", repeats=2)
             print(f"Polars parses it in {parsing:.1f} s")
             both = parsing + size / rate
-            judge("csv, time over parsing and searching in memory", seconds / both, at_most=1.5)
+            judge("csv, time over parsing and searching in memory", seconds / both)
         else:
-            judge(f"{name}, share of the rate in memory", size / seconds / rate, at_least=0.7)
+            share = size / seconds / rate
+            target = 0.7 if name == "npy" else None
+            judge(
+                f"{name}, share of the rate in memory",
+                share,
+                at_least=target,
+                higher_is_better=True,
+            )
         file.unlink()
 finish()

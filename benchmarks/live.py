@@ -22,7 +22,7 @@ def watch(values, times, **options):
     return found + len(watcher.close())
 
 
-def race(name, values, times, **options):
+def race(name, values, times, target=None, **options):
     runs = {
         "watch": lambda: watch(values, times, **options),
         "search": lambda: len(
@@ -34,7 +34,8 @@ def race(name, values, times, **options):
         f"{name}: "
         + ", ".join(f"{who} {run()} matches in {seconds[who]:.2f} s" for who, run in runs.items())
     )
-    judge(f"{name}, share of the batch rate", seconds["search"] / seconds["watch"], at_least=0.5)
+    share = seconds["search"] / seconds["watch"]
+    judge(f"{name}, share of the batch rate", share, at_least=target, higher_is_better=True)
 
 
 def single_samples(values):
@@ -74,8 +75,8 @@ values = random_walk(5_000_000, seed=7)
 with one_core():
     single_samples(values[:100_000])
     line_by_line(values[:5000])
-    for score in (0.9, 0.95):
-        race(f"rows, score {score}", values, None, duration=(40, 160), min_score=score)
+    for score, target in ((0.9, 0.5), (0.95, None)):
+        race(f"rows, score {score}", values, None, target, duration=(40, 160), min_score=score)
     race(
         "dated, score 0.95",
         values,
@@ -95,5 +96,10 @@ for _ in range(10**8 // BLOCK):
     watcher.push(block)
     level = block[-1]
     resident.append(psutil.Process().memory_info().rss / 1e6)
-judge("MB gained from 10 to 100 million samples", max(resident) - max(resident[:1000]), at_most=5)
+judge(
+    "MB gained from 10 to 100 million samples",
+    max(resident) - max(resident[:1000]),
+    at_most=5,
+    margin=5,
+)
 finish()

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from common import HEAD_AND_SHOULDERS, finish, judge, random_walk
+from common import HEAD_AND_SHOULDERS, finish, judge_accuracy, random_walk
 
 import shapegrep as sg
 
@@ -63,17 +63,19 @@ nulls = {
 }
 for seed, (name, make) in enumerate(nulls.items()):
     share = share_significant(make, seed)
-    judge(f"{name}, share with p <= 0.05", share, at_least=0.02, at_most=0.09)
+    judge_accuracy(f"{name}, share with p <= 0.05", share, at_least=0.02, at_most=0.09)
 for height in (30, 120):  # Over its length, the walk itself moves by about 10.
     share = share_significant(partial(planted, height=height), 9, 40)
     print(f"a planted shape {height} high: p <= 0.05 in {share:.1%}")
 share = share_significant(partial(planted, height=60), 9, 40)
-judge("a planted shape 60 high, share with p <= 0.05", share, at_least=0.95)
+judge_accuracy("a planted shape 60 high, share with p <= 0.05", share, at_least=0.95)
 
 recording = sg.search(random_walk(100_000, 1), SKETCH, duration=(40, 160))
 score = recording.suggest_min_score(1, per=20_000)
 alarms = sg.search(random_walk(4_000_000, 2), SKETCH, duration=(40, 160), top=None, min_score=score)
-judge("false alarms over the number asked for", len(alarms) / 200, at_least=0.7, at_most=1.4)
+judge_accuracy(
+    "false alarms over the number asked for", len(alarms) / 200, at_least=0.7, at_most=1.4
+)
 
 for name, pattern in (("a ramp", sg.sketch([0, 1])), ("head and shoulders", SKETCH)):
     found = [
@@ -84,5 +86,7 @@ for name, pattern in (("a ramp", sg.sketch([0, 1])), ("head and shoulders", SKET
         share = np.mean([not one.interval[0] <= 0 <= one.interval[1] for one in outcomes])
         edge = np.mean([one.edge for one in outcomes]) / np.sqrt(20)
         print(f"{name}, wait {wait}: an edge in {share:.1%}; on average {edge:+.3f} deviations")
-        judge(f"{name}, wait {wait}, share of random walks with an edge", share, at_most=0.09)
+        judge_accuracy(
+            f"{name}, wait {wait}, share of random walks with an edge", share, at_most=0.09
+        )
 finish()

@@ -2,7 +2,7 @@
 
 import sys
 
-from common import SHARED, finish, has_shared, judge
+from common import SHARED, finish, has_shared, judge_accuracy
 
 import shapegrep as sg
 
@@ -23,5 +23,7 @@ if has_shared("tools/plain.py"):
 
     for asked_by in ("name", "sketch", "one example", "five examples"):
         right = sum(is_right(plain.occurrences(asked_by, seed)) for seed in SEEDS)
-        judge(f"plain cases that are right, by {asked_by}", right / len(SEEDS), at_least=0.99)
+        judge_accuracy(
+            f"plain cases that are right, by {asked_by}", right / len(SEEDS), at_least=0.99
+        )
 finish()

@@ -4,7 +4,7 @@ import sys
 from functools import partial
 
 import numpy as np
-from common import SHARED, finish, has_shared, judge
+from common import SHARED, finish, has_shared, judge_accuracy
 from peer_matches import by_stumpy
 
 import shapegrep as sg
@@ -62,7 +62,9 @@ if has_shared("tools/planted.py"):
     ):
         one, many = (precision(partial(peer, lengths=n), **conditions) for n in PEER_LENGTHS)
         print(f"{name}: stumpy {one:.3f}, over the same lengths {many:.3f}")
-        judge(f"mean average precision, {name}", precision(ours, **conditions), at_least=target)
+        judge_accuracy(
+            f"mean average precision, {name}", precision(ours, **conditions), at_least=target
+        )
     for name, shapes, target in (
         ("simple shapes", SIMPLE_SHAPES, 0.90),
         ("the usual shapes", planted.SHAPES, 0.95),
@@ -71,7 +73,7 @@ if has_shared("tools/planted.py"):
         lengths = np.geomspace(8, 1024, 43)
         print(f"{name}, any length: stumpy {precision(partial(peer, lengths=lengths), shapes):.3f}")
         found = precision(partial(ours, is_told_lengths=False), shapes)
-        judge(f"mean average precision, {name}, any length", found, at_least=target)
+        judge_accuracy(f"mean average precision, {name}, any length", found, at_least=target)
     by_pips = precision(lambda case: ours(case, method=sg.PIP()))
-    judge("mean average precision by PIPs, noise 0.08", by_pips, at_least=0.8)
+    judge_accuracy("mean average precision by PIPs, noise 0.08", by_pips, at_least=0.8)
 finish()

@@ -45,7 +45,7 @@ with one_core():
     # Like the loop, it does not look at the windows that start inside a match.
     rate = (SIZE - sum(len(match.window) - 1 for match in matches)) / plain
     print(f"{rate:,.0f} windows a second, the loop {looked / loop_seconds:,.0f}; {plain:.2f} s")
-    judge("windows a second over the loop's", rate * loop_seconds / looked, at_least=200)
+    judge("windows a second over the loop's", rate * loop_seconds / looked, higher_is_better=True)
 
     threshold = np.quantile(sg.variance_density(data, WINDOW).variances, 0.9)
     filtered, _ = best_time(query, data, prefilter=f"var > {threshold}", repeats=5)

@@ -3,7 +3,7 @@
 import sys
 
 import numpy as np
-from common import SHARED, finish, has_shared, judge
+from common import SHARED, finish, has_shared, judge_accuracy
 from peer_matches import by_stumpy
 
 import shapegrep as sg
@@ -38,7 +38,7 @@ def compare(name, tasks, one, five, targets=(None, None)):
             flush=True,
         )
         if target:
-            judge(f"{name}, {kind}", figures[0], at_least=target)
+            judge_accuracy(f"{name}, {kind}", figures[0], at_least=target)
 
 
 if has_shared("tools/retrieval.py"):

@@ -9,7 +9,16 @@ os.environ["POLARS_MAX_THREADS"] = "1"
 import numpy as np
 import polars as pl
 import stumpy
-from common import SHARED, best_times, finish, has_shared, judge, one_core, random_walk
+from common import (
+    SHARED,
+    best_times,
+    finish,
+    has_shared,
+    judge,
+    judge_accuracy,
+    one_core,
+    random_walk,
+)
 
 import shapegrep as sg
 
@@ -79,7 +88,7 @@ if has_shared("tools/plain.py"):
     import plain
 
     right = sum(is_right(plain.sequences(seed)) for seed in SEEDS)
-    judge("plain sequences that are right", right / len(SEEDS), at_least=0.98)
+    judge_accuracy("plain sequences that are right", right / len(SEEDS), at_least=0.98)
 if has_shared("events"):
     report_recordings()
 judge_speed()
