@@ -11,9 +11,6 @@ from ..support.options import Section
 from .options import option
 from .output import ExtraColumn, Format, MatchReport
 
-# `--chance` tries this many random series unless it is told otherwise, as `Matches.chance` does.
-_DEFAULT_TRIALS = 200
-
 
 class AlarmRate(NamedTuple):
     """A number of false alarms in a length such as "30d", or in all of the data if that is None."""
@@ -27,7 +24,8 @@ class Questions:
     """What the options ask about the matches of a search, once they have been checked.
 
     Attributes:
-        trials: How many random series to try for p-values. None asks for no p-values.
+        chance: Whether to give each match a p-value.
+        trials: How many random series to try for that. None leaves it to `Matches.chance`.
         seed: The seed of the random series.
         false_alarms: The rate of false alarms for which to suggest a cut.
         horizon: How far past each match to measure the change. None asks for no changes.
@@ -36,6 +34,7 @@ class Questions:
         measures: Expressions to work out for each match.
     """
 
+    chance: bool
     trials: int | None
     seed: int
     false_alarms: AlarmRate | None
@@ -57,7 +56,7 @@ class Questions:
         outcomes = matches.outcomes(self.horizon, percent=self.percent) if self.horizon else None
 
         columns = []
-        if self.trials:
+        if self.chance:
             p_values = matches.chance(self.trials, self.seed, progress=progress)
             columns.append(ExtraColumn("chance", p_values, _format_p_value))
         if outcomes:
@@ -94,9 +93,7 @@ def questions(
     ] = False,
     trials: Annotated[
         int | None,
-        option(
-            Section.CHANCE, "How many random series --chance tries; 200 by default.", metavar="N"
-        ),
+        option(Section.CHANCE, "Random series for --chance; 50 to 200 by default.", metavar="N"),
     ] = None,
     seed: Annotated[int, option(Section.CHANCE, "For those random series.", metavar="N")] = 0,
     false_alarms: Annotated[
@@ -133,10 +130,12 @@ def questions(
         parse_length("next", next)
     elif percent:
         raise ShapegrepError("`percent` goes with `next`: add it, as in `next` 30d")
-    trial_count = whole_number("trials", _DEFAULT_TRIALS if trials is None else trials, 1)
+    if trials is not None:
+        whole_number("trials", trials, 1)
     rate = None if false_alarms is None else _parse_rate(false_alarms)
     return Questions(
-        trials=trial_count if chance or trials else None,
+        chance=chance or trials is not None,
+        trials=trials,
         seed=whole_number("seed", seed, 0),
         false_alarms=rate,
         horizon=next,
