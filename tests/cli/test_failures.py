@@ -130,7 +130,7 @@ def test_a_signal_leaves_no_temporary_files(tmp_path, files, name):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         stdin=subprocess.PIPE,
     ) as job:
-        while not list(tmp_path.glob("*/data")) and job.poll() is None:
+        while not list(tmp_path.glob("*/*")) and job.poll() is None:
             time.sleep(0.02)
         job.send_signal(getattr(signal, name))
         assert job.wait(60) == {"SIGTERM": -signal.SIGTERM, "SIGINT": 130}[name]
