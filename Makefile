@@ -1,7 +1,7 @@
 # Each target sets up what it needs in .venv. Choose the interpreter with PYTHON=python3.12.
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := jobs questions everything scaling startup query plain_cases sequences quality examples corrections discovery_quality discovery_speed retrieval_quality meaning dtw_peers dtw_speed dtw_methods reading folders databases instruments exports hard_jobs many large live cluster explorer
+BENCHMARKS := jobs questions everything scaling startup query plain_cases sequences quality examples corrections discovery_quality discovery_speed retrieval_quality meaning dtw_peers dtw_speed dtw_methods reading folders databases instruments exports hard_jobs hostile many large live cluster explorer
 
 .PHONY: demo test lint docs bench
 

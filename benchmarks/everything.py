@@ -107,6 +107,14 @@ def watch(size, block, pattern=SKETCH, **options):
         watcher.push(push)
 
 
+def review(size):
+    reviewed = sg.Review(signal(size), sg.examples(examples(size, 2)), workers=1)
+    for _ in range(5):
+        question = reviewed.question()
+        if question is not None:
+            reviewed.answer(question, question.score > 0.5)
+
+
 def command(*words, stdin=os.devnull):
     with (
         open(stdin) as lines,
@@ -183,6 +191,15 @@ JOBS = {
     "search, a screen": lambda n: sg.search(
         table(n), "double-top", by="key", ending="5rows", forming=0.6, workers=1
     ),
+    "sequence, phases": partial(search, pattern="rise then flat then fall", duration=None),
+    "sequence, events": partial(
+        search, pattern="spike then no valley within 99rows", duration=None
+    ),
+    "sequence, repeats": partial(search, pattern="peak 3.. times within 500rows", duration=None),
+    "sequence, a condition": partial(search, pattern="(value > 5000) for 9rows..", duration=None),
+    "sequence, many series": lambda n: sg.search(table(n), "rise then fall", by="key", workers=1),
+    "sequence, a watch": lambda n: watch(n, 5000, "rise then fall", duration=None, min_score=None),
+    "review, five answers": review,
     "backtest": lambda n: sg.backtest(signal(n), "double-top", duration=ROWS, workers=1),
     "backtest, a learned pattern": lambda n: sg.backtest(signal(n), learned(), workers=1),
     "backtest, many series": lambda n: sg.backtest(table(n), "double-top", by="key", workers=1),
@@ -197,6 +214,9 @@ JOBS = {
     "matches, to_numpy": lambda n: fresh(n).to_numpy(),
     "matches, labels": lambda n: fresh(n).labels(),
     "matches, counts": lambda n: fresh(n).counts("year"),
+    "matches, corners": lambda n: fresh(n).to_polars(corners=True),
+    "matches, measure": lambda n: fresh(n).measure("p3 - p1"),
+    "matches, evaluate": lambda n: fresh(n).evaluate(matches(n).to_polars()["start", "end"]),
     "matches, plot": lambda n: drawn(fresh(n).plot),
     "matches, outcomes": lambda n: fresh(n).outcomes("20rows"),
     "matches, chance, 10 trials": lambda n: fresh(n).chance(10),
@@ -235,6 +255,7 @@ JOBS = {
     "command, watch": lambda n: command(
         "watch", "double-top", "--duration=30..120rows", stdin=saved(n)
     ),
+    "command, search, a sequence": lambda n: command("search", "rise then fall", saved(n)),
     "command, backtest": lambda n: command("backtest", "double-top", saved(n)),
     "command, motifs": lambda n: command("motifs", saved(n), "--duration=30..120rows"),
     "command, anomalies": lambda n: command("anomalies", saved(n), "--duration=30..120rows"),
