@@ -19,13 +19,12 @@ from ..scoring.shape_cost import needs_rescoring
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
 from .climbing import Climber, Climbs
-from .grid import length_grid
+from .excerpts import FEWEST_SCREENED_BINS, ExcerptScreen
+from .grid import length_grid, scale_ratio
 from .matcher import Sieve, Threshold
 from .peaks import ProbeField
 from .probes import ChosenProbes, Prober
 
-# Each length of the grid is this many of a window's bins longer than the last. Warping covers that.
-BINS_PER_SCALE = 4
 # A PAA has at most this many bins to a sample. More would only redraw the line between two samples.
 MOST_BINS_PER_SAMPLE = 8
 
@@ -40,11 +39,6 @@ def resolution_of(plan: Plan) -> int:
     fewest_samples = max(plan.limits.shortest + 1, plan.limits.min_samples)
     useful = max(BASE_RESOLUTION, MOST_BINS_PER_SAMPLE * fewest_samples)
     return int(min(needed, useful))
-
-
-def fineness(points: int) -> float:
-    """How many times the usual number of bins a PAA has, or 1 if it has fewer."""
-    return max(points / BASE_RESOLUTION, 1)
 
 
 class Finder:
@@ -64,7 +58,7 @@ class Finder:
         self._applies_gate = not needs_rescoring(plan)
 
         own_length = self.scorer.pattern.own_length
-        self._ratio = 1 + BINS_PER_SCALE / BASE_RESOLUTION / fineness(self.scorer.dtw.points)
+        self._ratio = scale_ratio(self.scorer.dtw.points)
         self.lengths = length_grid(plan, self._ratio, own_length)
         self._own_scale = _inner_scale_nearest(own_length, self.lengths)
 
@@ -102,7 +96,8 @@ class Finder:
         own_chunk = chunk.with_only(self.lengths)
         if own_chunk is None:
             return Scored.empty(0)
-        chosen = self._prober.choose_copies(own_chunk, block, max_cost, cancelled)
+        places = self._screen.places(own_chunk, block, cancelled) if self._screen else None
+        chosen = self._prober.choose_copies(own_chunk, block, max_cost, cancelled, places)
         starts = self._aligned_copies(block, chosen, cancelled)
         if not starts:
             return Scored.empty(0)
@@ -116,6 +111,14 @@ class Finder:
         ratio = self._ratio if len(self.lengths) > 1 else 1.0
         shape = self.scorer.pattern.shape
         return Prober(shape, self.scorer.dtw, self._limits, ratio, self._own_scale)
+
+    @cached_property
+    def _screen(self) -> ExcerptScreen | None:
+        points = self.scorer.dtw.points
+        shape = self.scorer.pattern.shape
+        if points < FEWEST_SCREENED_BINS or shape.is_flat:
+            return None
+        return ExcerptScreen(shape, points, self._limits)
 
     def _aligned_copies(self, block: Block, chosen: ChosenProbes, cancelled: Array) -> list[Probes]:
         """The probes that look like copies, each standing where it fits best without warping.

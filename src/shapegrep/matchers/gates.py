@@ -30,6 +30,8 @@ FEWEST_PROBE_BINS = 16
 # Every tolerance gains this much for each bin, for the sake of patterns that no shift changes.
 LEAST_TOLERANCE = 1e-4
 
+# A copy's tolerance is this times its worst cost, to allow for the shifts that were not tried.
+COPY_MARGIN = 1.2
 # These are the worst that a lattice can do to a copy. Its nearest probe may be up to half a scale
 # too long or too short, and up to half a bin early or late.
 _STRETCHES, _SHIFTS = np.mgrid[-0.5:0.5:3j, -0.5:0.5:5j].reshape(2, -1)

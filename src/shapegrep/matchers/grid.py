@@ -12,9 +12,17 @@ import numpy as np
 
 from ..model.series import Array
 from ..scoring.plan import LONGEST_PROBE, Plan
+from ..scoring.shape import BASE_RESOLUTION
 
 # The lengths of one group span this ratio. They share their chunks, and only their probes compete.
 GROUP_RATIO = 16
+# Each length of the grid is this many of a window's bins longer than the last. Warping covers that.
+BINS_PER_SCALE = 4
+
+
+def scale_ratio(bins: int) -> float:
+    """The ratio between neighbouring lengths, for windows that are compared in so many bins."""
+    return 1 + BINS_PER_SCALE / max(bins, BASE_RESOLUTION)
 
 
 def length_grid(plan: Plan, ratio: float, own_length: float | None) -> Array:

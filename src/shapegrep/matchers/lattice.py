@@ -31,6 +31,22 @@ from .peaks import ProbeField
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
+class Places(NamedTuple):
+    """Some windows of a block. Only the probes near them are wanted.
+
+    Attributes:
+        scales: The index of each window's length among those of the chunk.
+        parts: The part of the block that it lies in.
+        starts: The position of its start.
+        radius: A probe of its length is near it if it starts within this many bins.
+    """
+
+    scales: Array
+    parts: Array
+    starts: Array
+    radius: int
+
+
 class _Pieces(NamedTuple):
     """The pieces of a block that no gap breaks, in order of length and then of sample.
 
@@ -73,12 +89,16 @@ class LatticeScorer:
         limits: Limits,
         bounds: Bounds,
         cancelled: Array,
+        places: Places | None = None,
     ) -> tuple[ProbeField, Array]:
         """The probes that `bounds` asks for, and their costs without warping or charges.
 
-        Besides the probes that start in the chunk, they include those that overlap them.
+        Besides the probes that start in the chunk, they include those that overlap them. If there
+        are `places`, only the probes near those are scored.
         """
         lattice = self._lattice(chunk, block, limits)
+        if places is not None:
+            lattice = _near(places, lattice, chunk.group.lengths)
         finite_bounds = Bounds(
             most=min(float(bounds.most), _LARGEST_FLOAT32),
             copy=min(float(bounds.copy), _LARGEST_FLOAT32),
@@ -167,6 +187,45 @@ class LatticeScorer:
             rigid_costs=rigid_costs,
             waiting=np.empty(room, np.int64),
         )
+
+
+def _near(places: Places, lattice: Lattice, grid: Array) -> Lattice:
+    """The lattice with a run for each stretch of probes that are near some places."""
+    if not len(lattice.counts):
+        return lattice
+    run_scales = grid.searchsorted(lattice.lengths)
+    spacings = np.ones(len(grid))
+    spacings[run_scales] = lattice.spacings
+    # A probe's first bin is the second of its window.
+    bins = np.rint(places.starts / spacings[places.scales]).astype(np.int64) + 1
+
+    # The runs are in order of scale, part and bin, so one number can say where each probe lies.
+    part_count = 1 + max(lattice.parts.max(), places.parts.max(initial=0))
+    all_bins = np.concatenate([bins, lattice.first_bins, lattice.first_bins + lattice.counts])
+    bin_range = np.ptp(all_bins) + 2 * places.radius + 1
+    run_firsts = (run_scales * part_count + lattice.parts) * bin_range + lattice.first_bins
+    centres = np.sort((places.scales * part_count + places.parts) * bin_range + bins)
+
+    runs = np.maximum(run_firsts.searchsorted(centres + places.radius, "right") - 1, 0)
+    firsts = np.maximum(centres - places.radius - run_firsts[runs], 0)
+    stops = np.minimum(centres + places.radius + 1 - run_firsts[runs], lattice.counts[runs])
+    runs, firsts, stops = np.stack([runs, firsts, stops])[:, firsts < stops]
+
+    starts_a_stretch = np.ones(len(runs), bool)
+    starts_a_stretch[1:] = (runs[1:] != runs[:-1]) | (firsts[1:] > stops[:-1])
+    ends_a_stretch = np.roll(starts_a_stretch, -1)
+    runs = runs[starts_a_stretch]
+    firsts = firsts[starts_a_stretch]
+    return Lattice(
+        cells=lattice.cells,
+        origins=lattice.origins[runs],
+        widths=lattice.widths[runs],
+        spacings=lattice.spacings[runs],
+        first_bins=lattice.first_bins[runs] + firsts,
+        counts=stops[ends_a_stretch] - firsts,
+        parts=lattice.parts[runs],
+        lengths=lattice.lengths[runs],
+    )
 
 
 def _shared_cells(

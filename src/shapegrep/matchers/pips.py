@@ -25,9 +25,8 @@ from ..sources.blocks import Block
 from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import Excerpt
 from ..support.rounding import TOLERANCE
-from .finder import BINS_PER_SCALE
 from .gates import PROBE_SHARE
-from .grid import in_groups, length_grid
+from .grid import in_groups, length_grid, scale_ratio
 from .matcher import Matcher, Sieve, Threshold
 from .peaks import ProbeField
 from .pinned import Ends
@@ -35,7 +34,7 @@ from .pinned_finder import PinnedProber
 from .probes import Prober
 
 # The lengths of the grid lie this ratio apart, as they do in the default search.
-PIP_SCALE_RATIO = 1 + BINS_PER_SCALE / BASE_RESOLUTION
+PIP_SCALE_RATIO = scale_ratio(BASE_RESOLUTION)
 # A probe may warp by this share of its length, which is more than usual since PIPs forgive more.
 PIP_WARP = 0.15
 # The gate has this gain, which is more than usual since PIPs forgive more than DTW does.

@@ -25,14 +25,12 @@ from ..scoring.shape import Shape
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk
 from .efforts import SUPPRESSED, Competition, RuleTest
-from .gates import Gate, ProbeTemplate
-from .lattice import LatticeScorer
+from .gates import COPY_MARGIN, Gate, ProbeTemplate
+from .lattice import LatticeScorer, Places
 from .peaks import ProbeField, neighbour_radii
 
 # The gate has this gain, since moving the ends of a noisy window lowers its cost by up to so much.
 GATE_GAIN = 1.5
-# A copy's tolerance is this times its worst cost, to allow for the shifts that were not tried.
-COPY_MARGIN = 1.2
 # An ordinary probe gets this share of a copy's tolerance.
 ORDINARY_TOLERANCE = 0.45
 # Probes of one scale or the next are neighbours if their middles lie within this many bins.
@@ -141,10 +139,11 @@ class Prober:
         return copies._replace(ordinary=self._ordinary(probes, max_cost, fails_rules))
 
     def choose_copies(
-        self, chunk: Chunk, block: Block, max_cost: float, cancelled: Array
+        self, chunk: Chunk, block: Block, max_cost: float, cancelled: Array, places: Places | None
     ) -> ChosenProbes:
-        """Just the probes that look like copies. Without warping, the rest are soon ruled out."""
-        probes = self._scored(self._rigid_lattice, chunk, block, self._max_copy_cost, cancelled)
+        """Just the probes that look like copies, among all of them or those at some `places`."""
+        lattice = self._rigid_lattice
+        probes = self._scored(lattice, chunk, block, self._max_copy_cost, cancelled, places)
         return self._copies(probes, Gate(self._max_copy_cost, self._gain), max_cost)
 
     def gate_for_scores(self, gain: float, slack: float) -> Gate:
@@ -176,9 +175,10 @@ class Prober:
         block: Block,
         max_probe_cost: float,
         cancelled: Array,
+        places: Places | None = None,
     ) -> _ScoredProbes:
         bounds = Bounds(most=max_probe_cost, copy=self._max_copy_cost)
-        field, rigid_costs = lattice.cheapest(chunk, block, self._limits, bounds, cancelled)
+        field, rigid_costs = lattice.cheapest(chunk, block, self._limits, bounds, cancelled, places)
         return _ScoredProbes(
             grid=chunk.group.lengths,
             field=field,

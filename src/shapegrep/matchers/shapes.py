@@ -14,12 +14,13 @@ from ..kernels.climb.state import Scored
 from ..model.series import Array
 from ..model.windows import NO_CANDIDATES
 from ..scoring.plan import Plan
+from ..scoring.shape import BASE_RESOLUTION
 from ..scoring.shape_cost import PatternScorer, needs_rescoring
 from ..sources.blocks import Block
 from ..sources.chunks import Chunk, LengthGroup
 from ..sources.source import MemorySource
 from .climbing import Climber
-from .finder import Finder, fineness, resolution_of
+from .finder import Finder, resolution_of
 from .gates import probe_bins
 from .grid import in_groups
 from .matcher import Matcher, Sieve, Threshold, Trial
@@ -50,7 +51,8 @@ class DefaultMatcher(Matcher):
         groups = []
         for lengths in in_groups(all_lengths, self.plan):
             probes_per_row = float(np.sum(probe_bins(self._points) / lengths))
-            chunk_rows = PROBES_PER_CHUNK / fineness(self._points) / probes_per_row
+            fineness = max(self._points / BASE_RESOLUTION, 1)
+            chunk_rows = PROBES_PER_CHUNK / fineness / probes_per_row
             uses_blocks = self.plan.uses_blocks(lengths, self._points)
             groups.append(LengthGroup(lengths, chunk_rows, uses_blocks))
         return groups

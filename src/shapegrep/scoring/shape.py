@@ -79,14 +79,17 @@ class Shape:
 
     def head(self, share: float) -> "Shape":
         """The shape's first part, up to that share of its length."""
-        if share == 1:
-            return self
-        end = share * self.length
-        is_before = self.positions < end * (1 - 1e-9)
-        end_values = [[np.interp(end, self.positions, channel)] for channel in self.values]
-        positions = np.append(self.positions[is_before], end)
-        values = np.hstack([self.values[:, is_before], end_values])
-        return Shape(positions, values, self.is_sketch)
+        return self if share == 1 else self.between(0, share)
+
+    def between(self, first_share: float, last_share: float) -> "Shape":
+        """The part of the shape from one share of its length to another."""
+        start = first_share * self.length
+        end = last_share * self.length
+        is_inside = (self.positions > start * (1 + 1e-9)) & (self.positions < end * (1 - 1e-9))
+        positions = np.concatenate([[start], self.positions[is_inside], [end]])
+        ends = np.array([np.interp([start, end], self.positions, row) for row in self.values])
+        values = np.hstack([ends[:, :1], self.values[:, is_inside], ends[:, 1:]])
+        return Shape(positions - start, values, self.is_sketch)
 
     def with_wide_end_legs(self) -> "Shape":
         """The shape with a very brief first or last leg drawn out, so that the score sees it.
@@ -140,7 +143,7 @@ class Shape:
         """The fewest bins that lose little of the pattern besides its noise."""
         if self.is_flat:
             return BASE_RESOLUTION
-        shape = self._in_unit_range
+        shape = self.in_unit_range
         fine_bins = max(1024, min(4 * len(self.positions), 1 << 20))
         variance = shape.averaged(fine_bins).var(axis=1)
         noise = shape._noise_variance()
@@ -153,7 +156,7 @@ class Shape:
     @cached_property
     def legs(self) -> int:
         """How many rises and falls the shape is made of, in the channel that has most."""
-        shape = self._in_unit_range
+        shape = self.in_unit_range
         if self.is_sketch or len(self.positions) <= self.resolution:
             heights = shape.values
         else:
@@ -205,7 +208,7 @@ class Shape:
         return as_stretch(values, positions)
 
     @cached_property
-    def _in_unit_range(self) -> "Shape":
+    def in_unit_range(self) -> "Shape":
         """The channels that vary, each brought to a range of 1."""
         ranges = np.ptp(self.values, axis=1, keepdims=True)
         varies = ranges[:, 0] > 0
