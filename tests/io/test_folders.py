@@ -572,6 +572,15 @@ def test_a_folder_that_stays_in_place_has_the_notes_of_its_files(folder):
     assert notes == sg.search(folder, [0, 1, 0]).notes
 
 
+def test_every_series_is_searched_when_long_windows_need_them_in_memory(folder, large, monkeypatch):
+    lake(folder)
+    expected = found(folder, by="pod")
+    large()
+    monkeypatch.setattr(disk, "LONGEST_WINDOW", 10)
+    assert found(folder, by="pod") == expected
+    assert len({key for key, *_ in expected}) > 1
+
+
 def test_a_folder_that_does_not_fit_is_searched_but_not_read(folder, large, monkeypatch):
     lake(folder, "csv")
     expected = found(folder, by="pod")

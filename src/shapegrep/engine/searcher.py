@@ -17,7 +17,7 @@ from ..scoring.plan import LONGEST_UNSUMMED, Plan
 from ..sources.axis import Axis
 from ..sources.open_data import Member
 from ..sources.packed import MAX_PACKED_ROWS
-from ..sources.source import Source
+from ..sources.source import MemorySource, Source
 from ..support.pool import Pool
 from ..support.progress import Report, part_of
 from . import packs
@@ -96,18 +96,21 @@ class Searcher:
         return ranking
 
     def _entries_by_job(self, members: list[Member]) -> dict[Job, list[Entry]]:
-        entries_by_job = {}
+        entries_by_job = defaultdict(list)
         for likeness, entries in self._entries_by_likeness(members).items():
             longest = max(
                 (entry.source for entry in entries), key=lambda source: source.axis.extent
             )
             job = self._job(likeness, longest)
-            # A series on disk may have to be loaded for windows that are too long for its chunks.
-            suited = longest.for_windows_up_to(job.longest)
-            if suited is longest:
-                entries_by_job[job] = entries
-            else:
-                entries_by_job[self._job(likeness, suited)] = [entries[0]._replace(source=suited)]
+            for entry in entries:
+                # A series on disk may have to be loaded for windows too long for its chunks.
+                longest_window = min(job.longest, entry.source.axis.extent)
+                suited = entry.source.for_windows_up_to(longest_window)
+                if suited is entry.source:
+                    entries_by_job[job].append(entry)
+                else:
+                    own_job = self._job(likeness, suited)
+                    entries_by_job[own_job].append(entry._replace(source=suited))
         return entries_by_job
 
     def _entries_by_likeness(self, members: list[Member]) -> dict[_Likeness, list[Entry]]:
@@ -175,7 +178,14 @@ def _split_off_pack(
 ) -> tuple[list[Entry], list[Entry]]:
     """The entries that are to be scanned together as a pack, which may be none, and the rest."""
     longest = packs.MAX_ROWS_FOR_BEST_OF_EACH if wanted.top_per_series else MAX_PACKED_ROWS
-    pack = [entry for entry in entries if entry.size <= longest]
+    pack = []
+    rest = []
+    for entry in entries:
+        is_in_memory = isinstance(entry.source, MemorySource)
+        if is_in_memory and entry.size <= longest:
+            pack.append(entry)
+        else:
+            rest.append(entry)
     if len(pack) < 2 or not job.can_pack(pool):
         return [], entries
-    return pack, [entry for entry in entries if entry.size > longest]
+    return pack, rest
