@@ -23,7 +23,7 @@ from ..model.match import Cut, MatchList
 from ..model.pattern import check_channels
 from ..model.query import QuerySet
 from ..model.series import Groups, Series
-from ..support.addresses import absolute
+from ..support.addresses import absolute, without_password
 from ..support.errors import ShapegrepError, in_file, listed, quoted, suggestion
 from ..support.options import subset_of
 from ..support.pool import Pool, thread_count
@@ -303,7 +303,9 @@ class SeveralFiles(Data):
         self._open_files: dict[str, Opened] = {}
 
     def span(self, text: str) -> tuple[str | None, Series]:
-        path, span = key_and_span(text, self._paths)
+        paths_by_name = {without_password(path): path for path in self._paths}
+        name, span = key_and_span(text, paths_by_name)
+        path = paths_by_name[name]
         span = span.lstrip()
         opened = self._file(path)
         key = key_with_file(path, opened.key_of(span))
@@ -312,7 +314,8 @@ class SeveralFiles(Data):
     def wholes_for(self, key: str | None) -> "list[Member]":
         wholes: list[Member] = []
         for path in self._paths:
-            if len(self._paths) == 1 or key == path or str(key).startswith(f"{path}: "):
+            name = without_password(path)
+            if len(self._paths) == 1 or key == name or str(key).startswith(f"{name}: "):
                 for key_in_file, source in self._file(path).wholes:
                     wholes.append((key_with_file(path, key_in_file), source))
         return wholes

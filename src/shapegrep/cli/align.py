@@ -1,7 +1,6 @@
 """The command `shapegrep align`, which aligns two whole series by DTW."""
 
 import math
-import os
 from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
@@ -15,6 +14,7 @@ from ..model.moments import time_writer
 from ..model.pattern import SKETCH_TEXT
 from ..model.series import Array, Series
 from ..output.exports import plain_time
+from ..support.addresses import short_name
 from ..support.errors import ShapegrepError, quoted
 from ..support.options import Section
 from . import options
@@ -232,5 +232,5 @@ def _path_columns(prefix: str, series: Series, samples: Array) -> dict[str, list
 
 def _label(argument: str, series: Series) -> str:
     """What the picture calls a series: its file's name, and its columns if they have names."""
-    name = os.path.basename(argument).strip()
+    name = short_name(argument).strip()
     return f"{name}: {', '.join(series.names)}" if series.names else name

@@ -58,6 +58,12 @@ def without_password(text: str) -> str:
     return f"{address}?{'&'.join(public)}" if public else address
 
 
+def short_name(path: str) -> str:
+    """What a picture calls a file or a database. It never holds a password."""
+    shown = without_password(path)
+    return os.path.basename(shown.partition("?")[0] if is_address(path) else shown)
+
+
 def with_defaults(address: str, defaults: str) -> str:
     """A well-formed address with settings like "port=5432" before its own, which override them."""
     parts = re.fullmatch(_WELL_FORMED, address)
