@@ -22,7 +22,7 @@ DAYS = np.datetime64("2020-01-01") + np.arange(len(T))
         ({"data": np.ones((2, 1000))}, "time along the first axis"),
         ({"data": np.ones((20, 2))}, r"1 channel\(s\) and the data has 2"),
         ({"data": "no such file.csv"}, "cannot read 'no such file.csv'"),
-        ({"data": SUNSPOTS.parent}, "cannot read"),
+        ({"data": SUNSPOTS.parent}, "there is no column 'sunspots' in 'co2_mauna_loa_weekly.csv'"),
         ({"data": SUNSPOTS, "value": "sunpsots"}, "did you mean 'sunspots'"),
         ({"data": SUNSPOTS, "value": "date"}, "'date' holds text that is not a number"),
         ({"data": SUNSPOTS, "value": 3}, "`value` must be"),

@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 
 import duckdb
 import numpy as np
@@ -208,7 +209,9 @@ def test_a_server_that_does_not_answer(silent_server, monkeypatch):
 def test_ctrl_c_while_connecting(silent_server):
     listener, address = silent_server
     command = [sys.executable, "-m", "shapegrep", "pips", f"{address}?connect_timeout=0"]
-    with subprocess.Popen(command) as process, listener.accept()[0]:
+    # A shell's background jobs ignore Ctrl-C, and the tests may be one.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, preexec_fn=heed_ctrl_c) as process, listener.accept()[0]:
         try:
             process.send_signal(signal.SIGINT)
             assert process.wait(10) == 130
@@ -224,6 +227,7 @@ def test_ctrl_c_ends_the_query_itself(database):
         import os, signal, threading, time, shapegrep
         data = {database(readings())!r}
         shapegrep.read(data, sql={QUERY!r})
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
         try:
             shapegrep.read(data, sql={endless!r})
