@@ -21,6 +21,10 @@ DAYS = np.datetime64("2020-01-01") + np.arange(len(T))
         ({"data": np.ones((2, 2, 2))}, "3 dimensions"),
         ({"data": np.ones((2, 1000))}, "time along the first axis"),
         ({"data": np.ones((20, 2))}, r"1 channel\(s\) and the data has 2"),
+        (
+            {"data": {"a": range(20), "b": range(20)}, "value": ["a", "b"]},
+            "choose one of 'a', 'b' with `value`",
+        ),
         ({"data": "no such file.csv"}, "cannot read 'no such file.csv'"),
         ({"data": SUNSPOTS.parent}, "there is no column 'sunspots' in 'co2_mauna_loa_weekly.csv'"),
         ({"data": SUNSPOTS, "value": "sunpsots"}, "did you mean 'sunspots'"),

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from ..support.errors import ShapegrepError, quoted
+from ..support.errors import ShapegrepError, listed, quoted
 from .arrays import as_numbers
 from .durations import Duration, Length, parse_length, parse_wait
 from .series import Array, Series
@@ -189,11 +189,16 @@ def _parse_place(text: str) -> Length:
 def check_channels(pattern: Sketch | Series, data: Series) -> None:
     """Raise unless the pattern has as many channels as the data."""
     channels = 1 if pattern.values.ndim == 1 else pattern.values.shape[1]
-    if channels != data.columns.shape[1]:
-        raise ShapegrepError(
-            f"the pattern has {channels} channel(s) and the data has {data.columns.shape[1]}: "
-            "give both the same, as (samples, channels)"
-        )
+    data_channels = data.columns.shape[1]
+    if channels == data_channels:
+        return
+    if channels == 1 and data.names:
+        advice = f"choose one of {listed(data.names)} with `value`, or search them all with `each`"
+    else:
+        advice = "give both the same, as (samples, channels)"
+    raise ShapegrepError(
+        f"the pattern has {channels} channel(s) and the data has {data_channels}: {advice}"
+    )
 
 
 # Examples
