@@ -29,10 +29,14 @@ def temporary_folder() -> Iterator[Path]:
         yield folder
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Write a file whole or not at all, so that an older one survives a failure."""
+def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Write a file whole or not at all, so that an older one survives a failure.
+
+    The file has the permissions of `mode`, less the umask, before anything is written to it.
+    """
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     with _removed_afterwards(draft):
+        draft.touch(mode)
         draft.write_bytes(content)
         draft.replace(path)
 
