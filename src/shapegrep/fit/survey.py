@@ -125,8 +125,7 @@ class Survey:
     def _carried_cut(self, listing: _Listing, usual_cut: float) -> float:
         """The cut of a learned pattern in data that it was not learned from."""
         model = listing.plan.query.model
-        assert model
-        if model.memory is None:
+        if model is None or model.memory is None:
             return usual_cut
         background = background_of(self._sample, listing.plan, model.bins)
         if background is None:
