@@ -1,5 +1,6 @@
 """From an edit in a real browser to the next frame with its results, beside the bare search."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -38,7 +39,9 @@ def page_on(browser, values):
     with tempfile.TemporaryDirectory() as folder:
         np.save(file := Path(folder, "walk.npy"), values)
         command = [sys.executable, "-m", "shapegrep", "explore", file, "--no-browser"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        # The page's work is kept in the temporary folder, and not among the user's own.
+        env = {**os.environ, "XDG_STATE_HOME": folder}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as server:
             try:
                 page = browser.new_page(viewport={"width": 1440, "height": 900})
                 page.goto(server.stdout.readline().strip())
@@ -68,10 +71,8 @@ with sync_playwright() as driver:
     with page_on(browser, values) as page:
         named, other = "[aria-label=double-top]", "[aria-label=double-bottom]"
         compare("a name", page, named, values, "double-top", [other])
-        flipped = sg.sketch([6, 0, 3.5, 0, 6])
-        compare(
-            "an edited sketch", page, "#flip", values, flipped, [other, named], min_score="auto"
-        )
+        # A name that is flipped keeps its lengths and its rules, as its inverse has them.
+        compare("an edited sketch", page, "#flip", values, "double-bottom", [other, named])
         page.evaluate(TIMED, named)
         page.click("#show-best")
         refined = sg.examples(["double-top", sg.search(values, "double-top")[0]])

@@ -159,8 +159,11 @@ def test_what_commands_print_and_save(plant, command, shapegrep, tmp_path, monke
     assert password not in printed + saved.read_text()
 
 
-def test_the_explorer_shows_a_command_that_works_without_it(plant, shapegrep, monkeypatch):
+def test_the_explorer_shows_a_command_that_works_without_it(
+    plant, shapegrep, monkeypatch, tmp_path
+):
     address, password = plant
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     with sg.explore(address, sql=QUERY, browser=False) as explored:
         page = urlsplit(explored.url)
 
@@ -171,10 +174,14 @@ def test_the_explorer_shows_a_command_that_works_without_it(plant, shapegrep, mo
             with build_opener(ProxyHandler({})).open(request) as response:
                 return json.load(response)
 
-        question = {"column": "flow", "key": "", "like": [{"name": "peak"}]}
+        question = {"column": "flow", "key": "", "patterns": [{"like": [{"name": "peak"}]}]}
         about = ask("about", {})
         found = ask("search", question)
         repeated = ask("repeat", {"id": found["id"]})
+        # The page knows only what it has been told, so it could keep no more than this.
+        ask("keep", {"name": "0123abcd", "state": {"told": [about, found, repeated]}})
+    [kept] = tmp_path.rglob("*.json")
+    assert password not in str(kept) + kept.read_text()
     assert about["file"] == without_password(address)
     assert password not in repr([about, found, repeated])
     monkeypatch.setenv("PGPASSWORD", password)

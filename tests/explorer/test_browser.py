@@ -25,7 +25,7 @@ import shapegrep as sg
 from shapegrep.cli import run
 
 
-def test_drag_refine_and_download(page, capsys):
+def test_drag_refine_and_download(page, capsys, tmp_path, monkeypatch):
     drag(page, ".u-over", (0.788, 0.5), (0.829, 0.5))
     assert best(page, "score")[0] == "1.0000"
     assert cards(page, "when")[0][:3] == "195"
@@ -43,6 +43,8 @@ def test_drag_refine_and_download(page, capsys):
     page.click("text=Copy command")
     expect(page.locator("#copied")).to_have_text("Copied.")
     command = page.inner_text("#command")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my-shape.shape").write_bytes(downloaded(page, "#repeat-file"))
     assert run([*shlex.split(command)[1:], "--format", "csv"]) == 0
     assert capsys.readouterr().out == file.decode()
 
@@ -124,7 +126,7 @@ def test_columns_and_groups_whose_names_look_like_markup(browser, tmp_path):
     values = walk(1000)
     values[:700] += np.arange(-699, 1).clip(-80)  # A trend to reverse.
     values[700:760] += 30 * drawn([0, 6, 2.5, 6, 0], 60)
-    table = {"<i>who</i>": np.repeat(keys, 500), "close": walk(1000, 1), column: values}
+    table = {"close": walk(1000, 1), "<i>who</i>": np.repeat(keys, 500), column: values}
     pl.DataFrame(table).write_csv(tmp_path / "long.csv")
     with explorer(tmp_path / "long.csv", "--by", "<i>who</i>") as url, opened(browser, url) as page:
         assert page.locator("#key option").all_inner_texts() == keys
@@ -154,7 +156,7 @@ def test_from_no_pattern_to_a_checked_list_and_a_saved_pattern(page, tmp_path):
     page.keyboard.press("ArrowRight")
     page.keyboard.press("y")
     settle(page)
-    assert page.locator("#members b").all_inner_texts() == ["Like"] * 6 + ["Not"]
+    assert page.locator("#members b").all_inner_texts() == ["Like"] * 5 + ["Not", "Like"]
     page.click("#open-save")
     (tmp_path / "cycle.shape").write_bytes(downloaded(page, "#save .primary"))
     found = starts(sg.search(SUNSPOTS, tmp_path / "cycle.shape", top=None))
@@ -186,13 +188,13 @@ def test_the_address_back_and_undo_keep_the_question(page):
     assert first == starts(sg.search(SUNSPOTS, "peak", duration="9y..", top=48))
     page.click("[aria-label=valley]")
     second = best(page, "when")
-    assert page.input_value("#shortest") == ""
+    assert page.input_value("#shortest") == "9y"
     page.keyboard.press("Control+z")
     assert best(page, "when") == first != second
     page.click("#redo")
     assert best(page, "when") == second
     page.evaluate("history.back()")
-    expect(page.locator("#shortest")).to_have_value("9y")
+    expect(page.locator("#members span")).to_have_text("peak")
     page.reload()
     assert best(page, "when") == first
 
@@ -222,7 +224,7 @@ def test_channels_patterns_and_a_range_in_a_long_table(browser):
         page.check("#log")
         page.fill("#until", "1200rows")
         settle(page)
-        both = sg.any_of(**{"pattern-1": "peak", "pattern-2": "valley"})
+        both = sg.any_of(peak="peak", valley="valley")
         asked = {"by": "ticker", "log": True, "until": "1200rows", "top": None}
         assert explored.matches == sg.search(table, both, value="a", **asked)
         page.click("#clear")

@@ -6,6 +6,8 @@ import re
 import shlex
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
+from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -18,14 +20,27 @@ from exploring import explorer
 
 import shapegrep as sg
 from shapegrep.cli import run
+from shapegrep.explorer import session as session_module
 from shapegrep.explorer import tabs
 from shapegrep.explorer.chart import Chart
 from shapegrep.explorer.dataset import Dataset
-from shapegrep.explorer.question import Catalogue, Question
-from shapegrep.explorer.session import Session
+from shapegrep.explorer.results import result_of
+from shapegrep.explorer.session import ACTIONS, Session
+from shapegrep.explorer.slots import Catalogue
 from shapegrep.explorer.tabs import Superseded
 
 NAMED = {"column": "sunspots", "key": "", "like": [{"name": "peak"}]}
+OF_A_PATTERN = ("like", "shortest", "longest", "min_score", "own_score", "rules")
+
+
+def asking(fields):
+    """A request for one pattern, whose fields are given among the others."""
+    pattern = {name: fields[name] for name in OF_A_PATTERN if name in fields}
+    return {"patterns": [pattern]} | {name: fields[name] for name in fields.keys() - pattern.keys()}
+
+
+def rejected(stretch):
+    return stretch | {"verdict": "no"}
 
 
 def session_on(file, by=(), **reading):
@@ -64,6 +79,11 @@ def test_only_its_own_page_with_the_token_is_answered(send, path, body):
     assert [send(path, body, **headers)[0] for headers in wrong] == [403] * len(wrong)
 
 
+def test_no_action_is_taken_without_the_token(send):
+    statuses = {send(f"/api/{action}", {}, **{"X-Token": "old"})[0] for action in ACTIONS}
+    assert statuses == {403}
+
+
 def test_it_serves_only_its_page_and_its_data(send):
     assert send("/static/main.js")[0] == 200
     for path in ("/static/../server.py", "/static/%2e%2e/server.py", "/examples/README.md"):
@@ -73,8 +93,9 @@ def test_it_serves_only_its_page_and_its_data(send):
         {"name": str(SUNSPOTS)},
         str(SUNSPOTS),
         {"key": str(SUNSPOTS), "start": 0, "stop": 1},
+        {"file": str(SUNSPOTS)},
     ):
-        assert send("/api/search", NAMED | {"like": [member]})[0] == 400
+        assert send("/api/search", asking(NAMED | {"like": [member]}))[0] == 400
 
 
 @pytest.mark.parametrize(
@@ -88,25 +109,28 @@ def test_it_serves_only_its_page_and_its_data(send):
         ({"rules": "p9 > p1"}, "rules"),
         ({"rules": ["p1"]}, "rules"),
         ({"method": ["dtw"]}, "method"),
-        ({"method": "pip", "unlike": [{"name": "spike"}]}, "method"),
+        ({"method": "pip", "answers": [rejected({"key": "", "start": 0, "stop": 3e8})]}, "method"),
         ({"like": []}, "like"),
         ({"like": [{"points": [{"x": 0, "y": 1e999}] * 2}]}, "y"),
         ({"like": [{"name": "spike"}] * 101}, None),
         ({"column": ["sunspots"]}, None),
-        ({"others": [{"name": "spike"}]}, None),
+        ({"patterns": [{"name": "spike"}]}, "like"),
+        ({"patterns": [{"like": [{"name": "spike"}], "name": "twin"}] * 2}, None),
+        ({"answers": [{"key": "", "start": 0, "stop": 3e8, "verdict": 4}]}, None),
         ({"more_columns": [{}]}, None),
         ({"since": "soon"}, "since"),
         ({"log": True}, "log"),
     ],
 )
 def test_an_error_names_its_field(send, fields, field):
-    status, text = send("/api/search", NAMED | fields)
+    status, text = send("/api/search", asking(NAMED | fields))
     assert (status, json.loads(text)["field"]) == (400, field)
     assert not re.search("`|^duration|min_score", json.loads(text)["error"])
 
 
 def test_requests_are_capped(send):
-    assert send("/api/search", NAMED | {"rules": " " * 70_000})[0] == 413
+    assert send("/api/search", asking(NAMED | {"rules": " " * 70_000}))[0] == 413
+    assert send("/api/keep", {"name": "0" * 8, "state": {"rules": " " * 2**20}})[0] == 413
     assert [send("/api/search", body)[0] for body in ("[", "[" * 9000, "1", b"\xff")] == [400] * 4
     line = send("/api/line", NAMED | {"start": -1e200, "stop": 1e200, "pixels": 10**12})
     assert len(json.loads(line[1])["x"]) == 3126
@@ -181,10 +205,11 @@ def test_the_command_and_the_call_give_the_same_matches(name, options, fields, t
         for at in (0.2, 0.7)
     ]
     sketch = {"points": [{"x": 0, "y": 0}, {"x": 21.5, "y": 100}, {"x": 100, "y": 3}]}
-    fields |= {"like": [stretches[0], sketch], "unlike": stretches[1:]}
-    answer = repeated(session, fields | {"top": fields.get("top", "10")}, capsys)
+    fields |= {"like": [stretches[0], sketch], "top": fields.get("top", "10")}
+    repeated(session, asking(fields), capsys)
+    answer = repeated(session, asking(fields | {"answers": [rejected(stretches[1])]}), capsys)
     card = answer["best"][-1]
-    again = session.search(fields | {"like": [card], "unlike": []})["best"][0]
+    again = session.search(asking(fields | {"like": [card]}))["best"][0]
     assert (again["start"], again["stop"], again["score"]) == (
         card["start"],
         card["stop"],
@@ -197,9 +222,12 @@ def repeated(session, fields, capsys, **extras):
     answer = session.search(fields)
     assert answer["spans"]
     texts, names = session.repeat({"id": answer["id"], **extras}), {}
-    assert run([*shlex.split(texts["command"])[1:], "--format", "csv"]) == 0
+    with chdir(Path(session.data.file).parent):
+        if texts["file"]:
+            Path(texts["file"]).write_text(session.pattern(answer)["text"])
+        assert run([*shlex.split(texts["command"])[1:], "--format", "csv"]) == 0
+        exec(texts["code"], names)
     assert capsys.readouterr().out == session.csv({"id": answer["id"], **extras})["text"]
-    exec(texts["code"], names)
     assert names["matches"] == session.latest.matches
     return answer
 
@@ -216,9 +244,15 @@ def plant(tmp_path):
 
 
 SHAPE = {"key": "x", "start": 100, "stop": 139}
+NEXT_SHAPE = {"key": "x", "start": 300, "stop": 339}
 QUESTIONS = [
     {"like": [SHAPE]},
-    {"like": [SHAPE], "unlike": [SHAPE | {"start": 300, "stop": 339}], "min_score": "0.8"},
+    {"like": [SHAPE], "answers": [rejected(NEXT_SHAPE)], "min_score": "0.8"},
+    {"like": [SHAPE], "answers": [NEXT_SHAPE | {"verdict": 0}], "top": "5"},
+    {"like": [{"name": "peak"}], "method": "pip", "shortest": "20", "longest": "40", "top": "5"},
+    {"like": [{"sequence": "rise then fall"}], "top": "5"},
+    {"patterns": [{"like": [SHAPE]}, {"like": [{"name": "valley"}], "min_score": "0.95"}]},
+    {"patterns": [{"like": [SHAPE]}, {"like": [{"sequence": "(value > 520) for 20rows.."}]}]},
     {"like": [SHAPE], "more_columns": ["b"], "log": True, "until": "2000rows"},
     {"like": [SHAPE], "everywhere": False, "key": "y", "shortest": "30", "method": "shape"},
     {"like": [{"name": "peak"}], "longest": "30rows", "rules": "on.min > 0"},
@@ -229,7 +263,8 @@ QUESTIONS = [
 @pytest.mark.parametrize("fields", QUESTIONS)
 def test_a_saved_pattern_finds_the_same_from_the_command_line(fields, plant, capsys):
     session, file = session_on(plant, by=["site"]), plant.with_name("mine.shape")
-    answer = repeated(session, {"column": "a", "key": "x", "everywhere": True} | fields, capsys)
+    question = asking({"column": "a", "key": "x", "everywhere": True} | fields)
+    answer = repeated(session, question, capsys)
     file.write_text(session.pattern(answer)["text"])
     words = [
         "search",
@@ -240,7 +275,7 @@ def test_a_saved_pattern_finds_the_same_from_the_command_line(fields, plant, cap
         "--value",
         "a",
         "--top",
-        fields.get("top", "all"),
+        "all",
     ]
     words += ["--value", "b", "--until", "2000rows"] * ("until" in fields)
     words += ["--only", "y"] * ("everywhere" in fields)
@@ -251,15 +286,12 @@ def test_a_saved_pattern_finds_the_same_from_the_command_line(fields, plant, cap
 def test_several_patterns_a_screen_and_what_is_shown_beside_the_matches(plant, capsys):
     session = session_on(plant, by=["site"])
     fields = {"column": "a", "key": "x", "everywhere": True, "like": [SHAPE]}
-    answer = repeated(
-        session,
-        fields | {"others": [[], [SHAPE | {"start": 200, "stop": 229}]], "top": "30"},
-        capsys,
-    )
+    patterns = [{"like": [SHAPE]}, {"number": 2, "like": [SHAPE | {"start": 200, "stop": 229}]}]
+    answer = repeated(session, fields | {"patterns": patterns, "top": "30"}, capsys)
     assert {span["of"] for span in answer["spans"]} == {0, 2}
-    answer = repeated(session, fields | {"ending": True, "top": "2"}, capsys)
+    answer = repeated(session, asking(fields | {"ending": True, "top": "2"}), capsys)
     assert all(span["stop"] % 1200 >= 1194 for span in answer["spans"])
-    named = fields | {"like": [{"name": "peak"}], "top": "3", "longest": "20"}
+    named = asking(fields | {"like": [{"name": "peak"}], "top": "3", "longest": "20"})
     answer = repeated(session, named, capsys, chance=True, horizon="5rows", percent=True)
     assert ",key,chance,next," in session.csv(answer | {"chance": True, "horizon": "5"})["text"]
 
@@ -270,13 +302,30 @@ def test_a_motif_becomes_the_question(plant):
         {"column": "a", "key": "x", "everywhere": True},
     )
     card = session.motifs(fields)["cards"][0]
-    answer = session.search(fields | card["question"])
+    answer = session.search(asking(fields | card["pattern"]))
     assert len(answer["spans"]) == card["count"] == 12
-    answer = session.search(fields | card["question"] | {"min_score": "0.9999"})
-    under = session.left_out(answer)
-    assert len(answer["spans"]) + len(under["scores"]) == 12
-    assert max(under["scores"]) < float(answer["cut"]) + 1e-4
-    assert [card["rank"] for card in under["cards"]] == [None] * len(under["cards"])
+    answer = session.search(asking(fields | card["pattern"] | {"min_score": "0.9999"}))
+    doubts = session.doubts(answer)
+    under = [window["score"] for window in doubts["windows"] if window["rank"] is None]
+    assert len(answer["spans"]) + len(under) == 12
+    assert max(under) < float(answer["patterns"][0]["cut"]) + 1e-4
+    assert [card["rank"] for card in doubts["cards"]] == [None] * len(under)
+
+
+@pytest.mark.parametrize("is_event", [True, False])
+def test_the_page_asks_and_learns_as_a_review_does(is_event):
+    session = session_on(SUNSPOTS)
+    places = session.data.chart("sunspots", "").places
+    fields = asking(NAMED | {"like": [{"key": "", "start": places[2463], "stop": places[2589]}]})
+    review = sg.Review(SUNSPOTS, ["2463..2589rows"])
+
+    cards = session.doubts(session.search(fields))["cards"]
+    [card] = [card for card in cards if card["turn"] == 0]
+    assert card["start"] == places[review.question().start_row]
+
+    review.answer(review.question(), is_event)
+    session.search(fields | {"answers": [card | {"verdict": 0 if is_event else "no"}]})
+    assert spans(session.latest.matches) == spans(review.matches)
 
 
 def test_a_sketch_saved_in_a_catalogue_finds_the_same(tmp_path):
@@ -288,7 +337,7 @@ def test_a_sketch_saved_in_a_catalogue_finds_the_same(tmp_path):
         "min_score": "0.96",
         "shortest": "9y",
     }
-    answer = session.search(NAMED | fields)
+    answer = session.search(asking(NAMED | fields))
     (tmp_path / "mine.toml").write_text(session.entry(answer | {"name": "élan"})["text"], "utf-8")
     saved = sg.search(SUNSPOTS, sg.catalogue(tmp_path / "mine.toml")["élan"], top=None)
     assert spans(saved) == spans(session.latest.matches)
@@ -298,9 +347,9 @@ def test_a_sketch_saved_in_a_catalogue_finds_the_same(tmp_path):
 
 def test_tabs_keep_their_own_answers():
     session = session_on(SUNSPOTS)
-    answer = session.search(NAMED | {"tab": "first"}) | {"tab": "first"}
+    answer = session.search(asking(NAMED | {"tab": "first"})) | {"tab": "first"}
     for _ in range(5):
-        session.search(NAMED | {"tab": "second", "top": "1"})
+        session.search(asking(NAMED | {"tab": "second", "top": "1"}))
     assert len(session.csv(answer)["text"].splitlines()) == len(answer["spans"]) + 1
     session.clear({"tab": "a page that has just opened"})
     assert len(session.latest.matches) == 1
@@ -317,7 +366,7 @@ def test_a_download_does_not_cancel_the_chance_that_is_under_way(monkeypatch):
         return np.full(len(matches), 0.25)
 
     monkeypatch.setattr(sg.Matches, "chance", chance)
-    answer = session.search(NAMED) | {"chance": True}
+    answer = session.search(asking(NAMED)) | {"chance": True}
     with ThreadPoolExecutor() as threads:
         shown, saved = (threads.submit(ask, answer) for ask in (session.chance, session.csv))
     assert shown.result()["p"][0] == 0.25
@@ -343,10 +392,10 @@ def test_it_opens_from_python_and_gives_back_what_was_found(kind):
         assert explored.matches is explored.pattern is None
         [column, *_] = post(explored.url, "about", {})["columns"]
         fields = {"column": column["name"], "key": column["keys"][0], "like": [{"name": "peak"}]}
-        answer = post(explored.url, "search", fields | {"everywhere": True})
+        answer = post(explored.url, "search", asking(fields | {"everywhere": True}))
         texts, names = post(explored.url, "repeat", {"id": answer["id"]}), {"data": data}
     assert len(explored.matches) == len(answer["spans"]) > 0
-    assert explored.pattern.min_score == float(answer["cut"])
+    assert explored.pattern.min_score == float(answer["patterns"][0]["cut"])
     assert explored.url in explored._repr_html_()
     assert texts["command"] is None
     exec(texts["code"], names)
@@ -361,23 +410,23 @@ def post(url, action, fields):
 
 
 def test_a_newer_search_cancels_an_older_one_and_a_long_one_is_stopped(monkeypatch):
-    session, begun, answer = session_on(SUNSPOTS), threading.Event(), Question.answer
+    session, begun = session_on(SUNSPOTS), threading.Event()
 
-    def endless(question, progress):
+    def endless(question, progress, earlier):
         while question.top:
             begun.set()
-            answer(question, progress)
-        return answer(question, progress)
+            result_of(question, progress, earlier)
+        return result_of(question, progress, earlier)
 
-    monkeypatch.setattr(Question, "answer", endless)
+    monkeypatch.setattr(session_module, "result_of", endless)
     with ThreadPoolExecutor() as threads:
-        older = threads.submit(session.search, NAMED | {"top": "1"})
+        older = threads.submit(session.search, asking(NAMED | {"top": "1"}))
         begun.wait()
-        assert session.search(NAMED)["spans"]
+        assert session.search(asking(NAMED))["spans"]
         assert isinstance(older.exception(), Superseded)
     monkeypatch.setattr(tabs, "MOST_SECONDS", 0.2)
     with pytest.raises(sg.ShapegrepError, match="stopped after"):
-        session.search(NAMED | {"top": "1"})
+        session.search(asking(NAMED | {"top": "1"}))
 
 
 def test_a_bad_file_or_port_is_one_line(capsys):

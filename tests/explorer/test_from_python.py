@@ -336,7 +336,8 @@ def test_this_machine_s_shell_passes_on_every_word_unchanged():
 @pytest.mark.parametrize(("is_windows", "written"), [(True, '"p1 > p0"'), (False, "'p1 > p0'")])
 def test_copy_as_code_quotes_for_the_platform(is_windows, written, monkeypatch):
     monkeypatch.setattr(quoting, "_IS_WINDOWS", is_windows)
-    question = {"column": "sunspots", "key": "", "like": [{"name": "peak"}], "rules": "p1 > p0"}
+    pattern = {"like": [{"name": "peak"}], "rules": "p1 > p0"}
+    question = {"column": "sunspots", "key": "", "patterns": [pattern]}
     with sg.explore(SUNSPOTS, browser=False) as explored:
         answer = post(explored.url, "search", question)
         texts = post(explored.url, "repeat", {"id": answer["id"]})

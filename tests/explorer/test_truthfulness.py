@@ -60,7 +60,7 @@ def test_an_example_at_a_gap_and_long_keys(browser, logger):
         line, box = page.locator("#sketch path"), page.locator("#sketch").bounding_box()
         expect(page.locator("#sketch-help")).to_contain_text("An example")
         assert line.count() == 1
-        assert line.bounding_box()["width"] > 0.9 * box["width"]
+        assert line.bounding_box()["width"] > 0.85 * box["width"]
         page.click("[aria-label=double-top]")
         assert len({*best(page, "key")}) == 2
         overflows = "(all) => all.some((one) => one.scrollWidth > one.parentNode.clientWidth)"
@@ -107,7 +107,8 @@ def test_a_name_shows_its_settings_and_keeps_them(page):
     assert (page.inner_text("#members span"), status(page)) == ("double-top", found)
     drag(page, "#sketch circle >> nth=2", (0.5, 0.5), (0.5, 1.2))
     assert page.input_value("#rules").splitlines() == list(named.rules)
-    assert page.input_value("#min_score") == "0.85"
+    assert page.get_attribute("#min_score", "placeholder") == "0.85"
+    expect(page.locator("#cut-text")).to_contain_text("0.8500, the pattern's own")
     drag(page, ".u-over", (0.788, 0.5), (0.829, 0.5))
     settle(page)
     assert [page.input_value(f"#{name}") for name in ("rules", "shortest", "longest")] == [""] * 3

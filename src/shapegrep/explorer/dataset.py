@@ -1,8 +1,10 @@
 """The data that the explorer was started with. It is read once, and nothing else ever is."""
 
+import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -68,6 +70,19 @@ class Dataset:
         if is_address(self.file):
             return self.file
         return "standard input" if self.file == "-" else os.path.basename(self.file)
+
+    @cached_property
+    def digest(self) -> str:
+        """A name for the data that changes with any of its names, values or times."""
+        digest = hashlib.sha256()
+        for column, by_key in self.columns.items():
+            for key, series in by_key.items():
+                digest.update(repr((column, key, len(series), str(series.timezone))).encode())
+                for array in (series.values, series.times, series.rows):
+                    if array is not None:
+                        digest.update(array.dtype.str.encode())
+                        digest.update(np.ascontiguousarray(array).view(np.uint8).data)
+        return digest.hexdigest()[:32]
 
     @property
     def has_keys(self) -> bool:

@@ -62,11 +62,6 @@ def typed_number(fields: Any, name: str, kind: type[float] | type[int]) -> Any:
         raise ShapegrepError(f"`{name}` must be {what}, not {quoted(text)}") from None
 
 
-def pattern_name(slot_number: int) -> str:
-    """The name in a search of the pattern in one of the page's slots, which count from 0."""
-    return f"pattern-{slot_number + 1}"
-
-
 def for_the_page(message: str) -> str:
     """The message with each argument as its field's label, or as an option if it has no field."""
 
@@ -74,5 +69,4 @@ def for_the_page(message: str) -> str:
         name = found[1]
         return f"“{_LABELS[name]}”" if name in _LABELS else f"--{name.replace('_', '-')}"
 
-    message = re.sub(r"pattern 'pattern-(\d)'", r"pattern \1", message)
     return re.sub(r"`(\w+)`", label, message).replace("`", "")

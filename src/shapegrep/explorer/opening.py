@@ -11,14 +11,11 @@ import numpy as np
 from ..api.matches import Matches
 from ..api.search import search
 from ..io.catalogues import catalogue as named_patterns
-from ..io.catalogues import sketches_among
 from ..io.options import Columns, FileOptions, names_in
-from ..model.pattern import any_of
 from ..support.errors import ShapegrepError, whole_number
 from ..support.extras import require
 from ..support.options import check_names, takes_options
 from . import notebook
-from .fields import pattern_name
 
 if TYPE_CHECKING:
     from .server import Explorer
@@ -74,22 +71,15 @@ class Exploration:
 
     @property
     def matches(self) -> Matches | None:
-        """The matches of the latest search. None while there is no pattern, or no answer yet."""
-        answer = self._session.latest
-        return answer.matches if answer else None
+        """The matches of the latest search. None while there is no pattern, or no result yet."""
+        result = self._session.latest
+        return result.matches if result else None
 
     @property
     def pattern(self) -> Any:
-        """What was sought, as `learn` would give it with the page's cut, or `any_of` several."""
-        answer = self._session.latest
-        if answer is None:
-            return None
-        learned = {
-            pattern_name(number): answer.question.learned(number, answer.matches)
-            for number, slot in enumerate(answer.question.slots)
-            if slot
-        }
-        return any_of(**learned) if len(learned) > 1 else next(iter(learned.values()))
+        """A learned pattern that finds just those matches, or `any_of` several such."""
+        result = self._session.latest
+        return result.pattern if result else None
 
     def wait(self) -> None:
         """Keep a script running until Ctrl-C, and then close."""
@@ -205,11 +195,11 @@ def _new_session(
     data: Any, options: Mapping[str, Any], catalogue: str | os.PathLike[str] | None
 ) -> "Session":
     from .dataset import Dataset  # These load Numba.
-    from .question import Catalogue
     from .session import Session
+    from .slots import Catalogue
 
     file = None if catalogue is None else os.fspath(catalogue)
-    own_patterns = sketches_among(named_patterns(file)) if file else {}
+    own_patterns = named_patterns(file) if file else {}
     # The user's own patterns are listed first, and replace any built-in ones of the same names.
     patterns = {**own_patterns, **named_patterns(), **own_patterns}
     reading: Any = dict(options)

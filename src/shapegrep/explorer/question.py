@@ -1,208 +1,155 @@
-"""What the page asks for, as the arguments of a search.
+"""What the page asks for, as the arguments of a search."""
 
-Nothing from the page is passed on as a pattern's text, since that could name a file.
-"""
-
-import math
-import re
+import json
+import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from ..api.learn import LearnOptions, learn
-from ..api.matches import Matches
-from ..api.search import search
-from ..fit.threshold import LOWEST_CUT
-from ..model.durations import parse_length
-from ..model.learned_pattern import Learned
+from ..api.answers import Name
+from ..api.needs import Needs
+from ..api.patterns import about
+from ..api.review_replay import PastAnswer
 from ..model.methods import DTW, PIP
-from ..model.pattern import (
-    MAX_EXAMPLES,
-    Examples,
-    Sketch,
-    any_of,
-    checked_examples,
-    sketch_from_text,
-)
-from ..support.errors import ShapegrepError, one_of, whole_number
-from ..support.options import subset_of
-from ..support.progress import Report
+from ..model.pattern import MAX_EXAMPLES, AnyOf
+from ..model.series import Groups, Series
+from ..support.errors import ShapegrepError, one_of, quoted, whole_number
 from .dataset import Dataset
-from .fields import field_of, number_in, pattern_name, text_in, typed_number
-from .selection import Example, Selection
+from .fields import field_of, text_in, typed_number
+from .opened_files import OpenedFiles
+from .selection import Selection
+from .slots import Catalogue, Slot, SlotReader
 
 # These limits keep the page quick, and its requests small.
 MOST_MATCHES = 20_000
 MOST_PATTERNS = 6
-MOST_POINTS = 200
-MOST_RULES = 20
 # "Ending now" means this near the end.
 ENDING = "5rows"
-# At most this many windows under the cut are shown.
-_UNDER_THE_CUT = 200
-# The windows that are shown under the cut cost up to this many times as much as one at the cut.
-_COST_RATIO = 5
-# If only the longest duration is given in rows, the shortest is this many.
-_FEWEST_ROWS = 4
 
 METHODS: dict[str, DTW | PIP] = {"dtw": DTW(), "shape": DTW(shape_only=True), "pip": PIP()}
-
-
-@dataclass(frozen=True)
-class Catalogue:
-    """The named patterns that the page offers, and which of them are from the user's own file."""
-
-    patterns: Mapping[str, Sketch]
-    own_file: str | None = None
-    own_names: frozenset[str] = frozenset()
 
 
 class Question:
     """A checked search request.
 
     Attributes:
-        slots: The examples in each of the page's slots for a pattern. A slot may be empty.
-        patterns: The slots that are not empty, by the names of their patterns.
-        unlike: The counter-examples, which all patterns share.
+        slots: The page's patterns, by their names in the search. A lone pattern has no name there.
+        answers: The windows that were accepted or rejected, oldest first.
         method: The page's name for the method.
-        options: The options of `search` that the page has set, apart from `top` and `method`.
+        top: The most matches that the user wants, if there is a limit.
+        ending: How near the end a match must end, if it must.
+        start: A text that is the same for all questions that one review can serve.
     """
 
-    def __init__(self, fields: Any, data: Dataset, catalogue: Catalogue) -> None:
+    def __init__(
+        self, fields: Any, data: Dataset, catalogue: Catalogue, files: OpenedFiles
+    ) -> None:
         self.selection = Selection(fields, data)
         self.catalogue = catalogue
-
-        slots = [field_of(fields, "like", list, []), *field_of(fields, "others", list, [])]
-        unlike = field_of(fields, "unlike", list, [])
-        if len(slots) > MOST_PATTERNS or not all(isinstance(slot, list) for slot in slots):
-            raise ShapegrepError(f"the explorer takes at most {MOST_PATTERNS} patterns")
-        if sum(map(len, slots)) + len(unlike) > MAX_EXAMPLES:
-            raise ShapegrepError(f"the explorer takes at most {MAX_EXAMPLES} examples: remove some")
-        self.slots = [[self._example(given) for given in slot] for slot in slots]
-        self.unlike = [self._example(given) for given in unlike]
-        self.patterns = {
-            pattern_name(number): slot for number, slot in enumerate(self.slots) if slot
-        }
-        if not self.patterns:
-            raise ShapegrepError("`like` needs at least one example")
+        patterns = field_of(fields, "patterns", list)
+        self.slots = _slots_of(patterns, SlotReader(self.selection, catalogue, files))
 
         self.method: str = fields.get("method", "dtw")
         one_of("method", self.method, METHODS)
         top = typed_number(fields, "top", int)
-        min_score = typed_number(fields, "min_score", float)
-        _check_limit("top", top or 0, MOST_MATCHES)
-        _check_limit("rules", len(self.selection.rules), MOST_RULES)
-        if min_score is None and top is None and not self._has_own_scores():
-            min_score = "auto"
-        self.options = self._options(fields, min_score)
         self.top = None if top is None else whole_number("top", top, 1)
+        if self.top and self.top > MOST_MATCHES:
+            raise ShapegrepError(f"`top` is limited to {MOST_MATCHES:,} here")
+        self.ending = ENDING if fields.get("ending") else None
 
-    def answer(self, progress: Report, **changes: Any) -> Matches:
-        """Search, with any `changes` to the options."""
-        named = {name: self._examples(slot) for name, slot in self.patterns.items()}
-        pattern = any_of(**named) if len(named) > 1 else next(iter(named.values()))
-        options = {**self._all_options(), "progress": progress, **changes}
-        return search(self.selection.searched, pattern, **options)
+        answers = field_of(fields, "answers", list, [])
+        if len(answers) > MOST_PATTERNS * MAX_EXAMPLES:
+            raise ShapegrepError("there are too many answers: remove some")
+        self.answers = [self._answer(given) for given in answers]
+        if self.answers and self.has_sequences:
+            raise ShapegrepError(
+                "a sequence cannot learn from answers: remove the sequence, or the answers"
+            )
+        without_cuts = [{**pattern, "min_score": None} for pattern in patterns]
+        self.start = json.dumps([self.selection.columns, repr(self.options), without_cuts])
 
-    def left_out(self, kept: Matches, progress: Report) -> Matches:
-        """The best windows that fall short of an answer's cut."""
-        cut = kept.min_score
-        if cut is None or len(kept) == (self.top or MOST_MATCHES):
-            return kept[:0]
-        # A cut that is nearly perfect counts as costing a little, so that something lies under it.
-        cost_at_cut = max(1 / max(cut, LOWEST_CUT) - 1, 0.02)
-        floor = max(1 / (1 + _COST_RATIO * cost_at_cut), LOWEST_CUT)
-        floor = min(floor, cut, *(match.score for match in kept.runners_up))
-        deeper = self.answer(progress, min_score=floor, top=len(kept) + _UNDER_THE_CUT)
-        taken = {(match.key, match.start_row) for match in kept}
-        return deeper[[(match.key, match.start_row) not in taken for match in deeper]]
+    @property
+    def has_sequences(self) -> bool:
+        return any(slot.is_sequence for slot in self.slots.values())
 
-    def learned(self, number: int, kept: Matches) -> Learned:
-        """The pattern of one slot, frozen with all its settings and the cut of an answer."""
-        name = pattern_name(number)
-        if name not in self.patterns:
-            raise ShapegrepError("that pattern is empty")
-        options = subset_of({**self._all_options(), "min_score": None}, LearnOptions)
-        examples = self._examples(self.patterns[name])
-        pattern: Learned = learn(self.selection.searched, examples, **options)
-        cut = kept.cut.by_pattern.get(name, kept.min_score) if kept.cut else kept.min_score
-        if cut is None or cut == -math.inf:
-            return pattern
-        return replace(pattern, min_score=cut, cut=cut)
+    @property
+    def can_be_reviewed(self) -> bool:
+        return self.method != "pip" and not self.has_sequences
 
-    def _options(self, fields: Any, min_score: float | str | None) -> dict[str, Any]:
+    @cached_property
+    def data(self) -> Series | Groups:
+        """The data for a search, with any other columns that the patterns name."""
+        patterns = {name: slot.pattern for name, slot in self.slots.items()}
+        return self.selection.searched(Needs.of(as_one(patterns)).columns)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that a search, a review and `learn` all take."""
         selection = self.selection
-        options = {
-            "duration": self._duration(text_in(fields, "shortest"), text_in(fields, "longest")),
-            "min_score": min_score,
-            "rules": selection.rules or None,
+        return {
             "since": selection.since or None,
             "until": selection.until or None,
-            "log": selection.log or None,
-            "ending": ENDING if fields.get("ending") else None,
-        }
-        return {name: value for name, value in options.items() if value is not None}
-
-    def _all_options(self) -> dict[str, Any]:
-        return {
-            **self.options,
-            "only": self.selection.only,
+            "log": selection.log,
+            "only": selection.only,
             "method": METHODS[self.method],
-            "top": self.top or MOST_MATCHES,
         }
 
-    def _has_own_scores(self) -> bool:
-        """Whether each pattern starts with a sketch that has a lowest score, as names do."""
-        firsts = [slot[0].pattern for slot in self.patterns.values()]
-        return all(isinstance(first, Sketch) and first.min_score for first in firsts)
+    @property
+    def numbers(self) -> dict[Name, int]:
+        """The page's number for each pattern."""
+        return {name: slot.number for name, slot in self.slots.items()}
 
-    def _examples(self, slot: list[Example]) -> Examples:
-        like = [example.pattern for example in slot]
-        unlike = [example.pattern for example in self.unlike]
-        return checked_examples(like, unlike)
+    def name_of(self, number: int) -> Name:
+        """The name in the search of the pattern that the page knows by a number."""
+        for name, slot in self.slots.items():
+            if slot.number == number:
+                return name
+        raise ShapegrepError("that pattern is empty")
 
-    def _example(self, given: Any) -> Example:
-        """The page gives a name, the points of a sketch, or a stretch of the data."""
-        if not isinstance(given, dict) or not given.keys() & {"name", "points"}:
-            return self.selection.stretch(given)
-        if len(self.selection.columns) > 1:
-            raise ShapegrepError(
-                "a sketch has one line, and several columns are shown: "
-                "drag across an example, or show one column"
-            )
-        if "name" in given:
-            one_of("name", given["name"], self.catalogue.patterns)
-            return Example(self.catalogue.patterns[given["name"]], given["name"])
-        return _drawn(field_of(given, "points", list))
+    def scope_of(self, slot: Slot) -> int:
+        """A checksum of all that limits a pattern's windows.
 
-    def _duration(self, shortest: str, longest: str) -> str | None:
-        """The text of a duration, from its two fields. An end that is left empty is open."""
-        if not longest:
-            return f"{shortest}.." if shortest else None
-        high = parse_length("duration", longest)
-        if shortest:
-            low = parse_length("duration", shortest)
-            if low.kind == high.kind and low.amount > high.amount:
-                raise ShapegrepError(f"`duration` is wrong, as {shortest} is longer than {longest}")
-        else:
-            # A range needs a start, so it gets a very short one in the same unit.
-            number, unit = re.findall(r"([\d.]*)\s*(.*)", longest, re.DOTALL)[0]
-            is_counted = high.kind in ("rows", "steps") or self.selection.series.times is None
-            least = min(_FEWEST_ROWS, high.amount) if is_counted else float(number or 1) / 100
-            shortest = f"{least:g}{unit}"
-        return longest if shortest == longest else f"{shortest}..{longest}"
+        The 30th window of a whole recording may be an event, and the 30th of one hour not. So a
+        rank says where the events end only within the scope in which it was asked about.
+        """
+        selection = self.selection
+        limits = [selection.since, selection.until, selection.only, slot.duration, slot.rules]
+        return zlib.crc32(json.dumps(limits).encode())
+
+    def _answer(self, given: Any) -> PastAnswer:
+        """An answer's verdict is "no", or the number of the pattern that it accepts a window as."""
+        span = self.selection.stretch(given).text
+        assert span
+        answer = PastAnswer(span, is_event=False)
+        if given.get("verdict") != "no":
+            name = self.name_of(field_of(given, "verdict", int))
+            answer = PastAnswer(span, is_event=True, name=name)
+
+        asked = field_of(given, "asked", dict, {})
+        for name, slot in self.slots.items():
+            if asked.get("of") == slot.number and asked.get("scope") == self.scope_of(slot):
+                rank = whole_number("rank", asked.get("rank"), 1)
+                return answer._replace(ranked_as=name, rank=min(rank, 2 * MOST_MATCHES))
+        return answer
 
 
-def _drawn(given_points: list[Any]) -> Example:
-    points = [(number_in(point, "x"), number_in(point, "y")) for point in given_points]
-    if not 2 <= len(points) <= MOST_POINTS:
-        raise ShapegrepError(f"a sketch has 2 to {MOST_POINTS} points")
-    if len({y for _, y in points}) == 1:
-        raise ShapegrepError("a level line has no shape to find: give it a rise or a fall")
-    text = ",".join(f"{y:.4g}@{x:.4g}" for x, y in points)
-    return Example(sketch_from_text(text), text)
+def as_one(patterns: Mapping[Name, Any]) -> Any:
+    """A lone pattern as it is, or several as alternatives."""
+    if None in patterns:
+        return patterns[None]
+    return AnyOf({str(name): pattern for name, pattern in patterns.items()})
 
 
-def _check_limit(name: str, size: int, most: int) -> None:
-    if size > most:
-        raise ShapegrepError(f"`{name}` is limited to {most:,} here")
+def _slots_of(patterns: list[Any], reader: SlotReader) -> dict[Name, Slot]:
+    if not 1 <= len(patterns) <= MOST_PATTERNS:
+        raise ShapegrepError(f"the explorer takes from 1 to {MOST_PATTERNS} patterns")
+    slots: dict[Name, Slot] = {}
+    for position, fields in enumerate(patterns):
+        number = field_of(fields, "number", int, position)
+        shown_name = text_in(fields, "name") or f"pattern-{number + 1}"
+        name = shown_name if len(patterns) > 1 else None
+        if name in slots:
+            raise ShapegrepError(f"two patterns are named {quoted(name)}: name them apart")
+        with about(name):
+            slots[name] = reader.slot(fields, number, shown_name)
+    return slots

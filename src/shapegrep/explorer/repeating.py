@@ -2,11 +2,14 @@
 
 from typing import Any, NamedTuple
 
+from ..api.queries import first_given
 from ..api.search import search
+from ..io.catalogues import NAME
 from ..support.options import options_of
 from .question import Question
 from .quoting import command_line
 from .selection import Example
+from .slots import Slot
 
 # Each of the page's methods is written like this on the command line.
 _METHOD_WORDS = {"dtw": [], "shape": ["--shape-only"], "pip": ["--method", "pip"]}
@@ -22,17 +25,33 @@ class Extras(NamedTuple):
     percent: bool = False
 
 
-def command_for(question: Question, top: int | None, extras: Extras) -> str | None:
+def needs_file(question: Question) -> bool:
+    """Whether the patterns hold more than the arguments of a search can say."""
+    slots = question.slots.values()
+    if question.answers or any(example.text is None for slot in slots for example in slot.examples):
+        return True
+    if len(slots) == 1:
+        return False
+    # An option applies to all of a search's patterns alike.
+    settings = {(slot.duration, tuple(slot.rules), _score_option(slot)) for slot in slots}
+    has_plain_names = all(NAME.fullmatch(slot.name) for slot in slots)
+    return len(settings) > 1 or question.has_sequences or not has_plain_names
+
+
+def command_for(
+    question: Question, top: int | None, extras: Extras, pattern_file: str | None
+) -> str | None:
     """The shell command, or None if the data is in no file or the shell cannot take it."""
     file = question.selection.data.file
     if file is None:
         return None
     if file.startswith("-") and file != "-":
         file = f"./{file}"
-    words = ["shapegrep", "search", *_pattern_words(question, file)]
+    words = ["shapegrep", "search"]
+    words += [pattern_file, file] if pattern_file else _pattern_words(question, file)
 
     declared = options_of(search)
-    for name, value in _options(question).items():
+    for name, value in _options(question, pattern_file).items():
         words += _option_words(declared[name].flag(name), value)
     words += _option_words("--top", top or "all")
     if extras.chance:
@@ -47,20 +66,18 @@ def command_for(question: Question, top: int | None, extras: Extras) -> str | No
 def _pattern_words(question: Question, file: str) -> list[str]:
     """The words for the patterns, with the file in its place among them."""
     words = []
-    if len(question.patterns) > 1:
-        for name, slot in question.patterns.items():
-            for example in slot:
+    if len(question.slots) > 1:
+        for name, slot in question.slots.items():
+            for example in slot.examples:
                 words += ["-e", f"{name}={example.text}"]
         words.append(file)
     else:
-        [slot] = question.patterns.values()
-        first, *others = [example.text for example in slot]
+        first, *others = [str(example.text) for example in question.slots[None].examples]
         words += _option_words("--like", first) if first.startswith("-") else [first]
         words.append(file)
         words += _option_words("--like", others)
-    words += _option_words("--unlike", [example.text for example in question.unlike])
 
-    texts = {example.text for slot in (*question.slots, question.unlike) for example in slot}
+    texts = {example.text for slot in question.slots.values() for example in slot.examples}
     if texts & question.catalogue.own_names:
         words += _option_words("--catalogue", question.catalogue.own_file)
     return words
@@ -78,11 +95,12 @@ def _option_words(flag: str, value: Any) -> list[str]:
     return [flag, str(value)]
 
 
-def code_for(question: Question, top: int | None, extras: Extras) -> str:
+def code_for(question: Question, top: int | None, extras: Extras, pattern_file: str | None) -> str:
     """A Python program. If the data is in no file, that calls it `data`."""
     file = question.selection.data.file
-    arguments = ["data" if file is None else repr(file), _pattern_code(question)]
-    arguments += [f"{name}={value!r}" for name, value in _options(question).items()]
+    arguments = ["data" if file is None else repr(file)]
+    arguments.append(repr(pattern_file) if pattern_file else _pattern_code(question))
+    arguments += [f"{name}={value!r}" for name, value in _options(question, pattern_file).items()]
     arguments.append(f"top={top!r}")
     if question.method in _METHOD_CODE:
         arguments.append(f"method={_METHOD_CODE[question.method]}")
@@ -106,23 +124,17 @@ def _pattern_code(question: Question) -> str:
             return f"sg.catalogue({catalogue.own_file!r})[{example.text!r}]"
         return repr(example.text)
 
-    def slot_code(slot: list[Example]) -> str:
-        like = ", ".join(map(example_code, slot))
-        unlike = ", ".join(map(example_code, question.unlike))
-        if unlike:
-            return f"sg.examples([{like}], unlike=[{unlike}])"
-        return f"sg.examples([{like}])" if len(slot) > 1 else like
+    def slot_code(slot: Slot) -> str:
+        like = ", ".join(map(example_code, slot.examples))
+        return f"sg.examples([{like}])" if len(slot.examples) > 1 else like
 
-    if len(question.patterns) == 1:
-        [slot] = question.patterns.values()
-        return slot_code(slot)
-    entries = [
-        f"        {name!r}: {slot_code(slot)},\n" for name, slot in question.patterns.items()
-    ]
+    if len(question.slots) == 1:
+        return slot_code(question.slots[None])
+    entries = [f"        {name!r}: {slot_code(slot)},\n" for name, slot in question.slots.items()]
     return "sg.any_of(**{\n" + "".join(entries) + "    })"
 
 
-def _options(question: Question) -> dict[str, Any]:
+def _options(question: Question, pattern_file: str | None) -> dict[str, Any]:
     """The options of `search` that read the data from the start, and ask the question of it."""
     selection = question.selection
     data = selection.data
@@ -134,6 +146,28 @@ def _options(question: Question) -> dict[str, Any]:
         "only": selection.only,
         "each": selection.is_column_of_array or None,
         **data.reading,
-        **question.options,
+        **({} if pattern_file else _settings(question)),
+        "since": selection.since or None,
+        "until": selection.until or None,
+        "log": selection.log or None,
+        "ending": question.ending,
     }
     return {name: given for name, given in options.items() if given is not None}
+
+
+def _settings(question: Question) -> dict[str, Any]:
+    """The lengths, the cut and the rules, which all of the patterns have alike."""
+    slots = list(question.slots.values())
+    first = slots[0]
+    is_automatic = not question.top and any(slot.known_cut is None for slot in slots)
+    return {
+        "duration": first.duration,
+        "min_score": "auto" if is_automatic else _score_option(first),
+        "rules": first.rules or None,
+    }
+
+
+def _score_option(slot: Slot) -> float | None:
+    """The cut that a search must be told, since the pattern's text does not bring it."""
+    score: float | None = first_given(slot.min_score, slot.own_score)
+    return score

@@ -1,10 +1,11 @@
 """The part of the data that a request is about, and stretches of it."""
 
-from functools import cached_property
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..api.needs import Needs
+from ..model.learned_pattern import Learned
 from ..model.pattern import Sketch
+from ..model.sequence import SequencePattern
 from ..model.series import Groups, Series, name_among
 from ..support.errors import ShapegrepError
 from .dataset import Dataset
@@ -15,10 +16,17 @@ MOST_COLUMNS = 8
 
 
 class Example(NamedTuple):
-    """A sketch or a stretch of the data, with the text that stands for it in a command."""
+    """What a pattern starts from.
 
-    pattern: Sketch | Series
-    text: str
+    Attributes:
+        pattern: A sketch, a stretch of the data, a sequence or a saved pattern.
+        text: What stands for it in a command, or None if only a file can.
+        is_saved: Whether it was opened from a file.
+    """
+
+    pattern: Sketch | Series | SequencePattern | Learned
+    text: str | None
+    is_saved: bool = False
 
 
 class Selection:
@@ -28,6 +36,7 @@ class Selection:
         key: The key of the series that is shown. It is empty for a lone series.
         columns: The columns that are shown, which are the channels of a search.
         series: Those columns of that series.
+        chart: The first of them, as the page draws it.
         is_column_of_array: Whether one of several unnamed columns is shown. `value` cannot choose
             that, so each column is taken as a series, and `only` names this one.
         only: The key to which a search is limited, if any.
@@ -41,6 +50,7 @@ class Selection:
         if len(self.columns) > MOST_COLUMNS:
             raise ShapegrepError(f"the explorer shows at most {MOST_COLUMNS} columns: remove some")
         self.series = data.series(self.columns, self.key)
+        self.chart = data.chart(self.columns[0], self.key)
 
         is_array = not self.series.names and not data.has_keys
         self.is_column_of_array = is_array and len(self.columns) < len(data.columns)
@@ -52,18 +62,15 @@ class Selection:
         elif data.has_keys and not fields.get("everywhere"):
             self.only = self.key
 
-        lines = text_in(fields, "rules").splitlines()
-        self.rules = [line.strip() for line in lines if line.strip()]
         self.since = text_in(fields, "since")
         self.until = text_in(fields, "until")
         self.log = bool(fields.get("log"))
 
-    @cached_property
-    def searched(self) -> Series | Groups:
-        """The data for a search, with any other columns that the rules name."""
+    def searched(self, named_columns: Iterable[str | None] = ()) -> Series | Groups:
+        """The data for a search, with any other columns that rules or sequences name."""
         kept = []
-        for name_in_rule in Needs.of(None, self.rules).columns:
-            column = name_among(name_in_rule, self.data.columns) if name_in_rule else None
+        for name in named_columns:
+            column = name_among(name, self.data.columns) if name else None
             if column and column not in self.columns:
                 kept.append(column)
         if self.data.has_keys or self.is_column_of_array:
@@ -82,8 +89,7 @@ class Selection:
         chart = self.data.chart(self.columns[0], key)
         whole = self.data.series(self.columns, key)
         samples, text = chart.span(whole, *ends_in(given))
-        members = self.searched.members if isinstance(self.searched, Groups) else [(key, whole)]
-        if 2 * len(samples) > sum(len(series) for _, series in members):
+        if 2 * len(samples) > sum(map(len, self.data.columns[self.columns[0]].values())):
             raise ShapegrepError(
                 "that stretch is over half of the data, so it cannot occur again: "
                 "drag across a shorter one"

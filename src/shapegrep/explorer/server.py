@@ -26,12 +26,15 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from ..output.exports import as_json
 from ..support.errors import ShapegrepError
 from .fields import for_the_page
+from .opened_files import MOST_FILE_BYTES
 from .session import ACTIONS, Session
 from .tabs import Superseded
 
 HOST = "127.0.0.1"
-# No request of the page comes near this size.
+# No question of the page comes near this size.
 MOST_REQUEST_BYTES = 1 << 16
+# These actions take more: a file, which Base64 makes a third larger, and the whole state of a page.
+_MOST_BYTES_BY_ACTION = {"open": 3 * MOST_FILE_BYTES // 2, "keep": 1 << 20}
 # A server that has not given its page after this many seconds is taken for dead.
 _MOST_STARTING_SECONDS = 30
 _STATIC = Path(__file__).with_name("static")
@@ -152,11 +155,12 @@ class Explorer(uvicorn.Server):
         action = request.path_params["action"]
         if action not in ACTIONS:
             return _refusal("there is no such action", 404)
-        body = b""
+        most_bytes = _MOST_BYTES_BY_ACTION.get(action, MOST_REQUEST_BYTES)
+        body = bytearray()
         try:
             async for part in request.stream():
                 body += part
-                if len(body) > MOST_REQUEST_BYTES:
+                if len(body) > most_bytes:
                     return _refusal("the request is too large: use fewer points or rules", 413)
             fields = json.loads(body)
         except (ValueError, RecursionError, ClientDisconnect):

@@ -1,29 +1,36 @@
 """Answers the page's requests. Each action takes plain fields, and gives plain fields."""
 
+import base64
+import binascii
 import threading
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ..api.matches import Matches
 from ..io.catalogues import as_toml
-from ..model.notes import NoteKind, note_kind
 from ..model.pattern import Sketch
 from ..model.saving import as_json
 from ..model.series import Array
 from ..output.exports import as_csv, match_records
-from ..output.tables import format_score, remarks
 from ..support.errors import ShapegrepError
 from . import suggestions
-from .cards import cards_of, json_numbers, span_of
+from .cards import json_numbers
 from .chart import Chart
 from .dataset import Dataset
+from .descriptions import described_name, described_result, described_saved
+from .doubts import doubts_of
 from .fields import Fields, ends_in, field_of, for_the_page, text_in
-from .question import MOST_MATCHES, Catalogue, Question
-from .repeating import Extras, code_for, command_for
+from .kept_work import KeptWork
+from .labels import PlacedLabels
+from .lengths import duration_in
+from .opened_files import OpenedFiles
+from .question import MOST_MATCHES, MOST_PATTERNS, Question
+from .repeating import Extras, code_for, command_for, needs_file
+from .results import Result, result_of
 from .selection import Selection
-from .tabs import Answer, Tab
+from .slots import Catalogue
+from .tabs import Tab
 
 # The page may call these methods of a `Session`, and no others.
 ACTIONS = (
@@ -35,38 +42,47 @@ ACTIONS = (
     "anomalies",
     "search",
     "clear",
-    "left_out",
+    "doubts",
     "chance",
+    "chance_progress",
+    "stop_chance",
     "outcomes",
     "csv",
     "repeat",
     "pattern",
     "entry",
+    "open",
+    "saved",
+    "labels",
+    "evaluation",
+    "kept",
+    "keep",
+    "forget",
 )
 
 # A line is thinned to at most this many pixels, however wide the page says that it is.
 _MOST_PIXELS = 4000
-# The answers of this many open pages are kept.
+# The results of this many open pages are kept.
 _MOST_TABS = 32
-# This many of the best matches get a card.
-_BEST_CARDS = 48
-# This many windows on each side of the cut get a card too.
-_CARDS_AT_THE_CUT = 6
-# A lower cut is shown as this, which fits its place on the page.
-_LOWEST_SHOWN_CUT = -9.0
+# The page may ask for this many cards from around a cut.
+_MOST_DOUBTS = 24
+# The paths after this many matches are drawn.
+_MOST_PATHS = 48
 
 
 class Session:
     """One run of the explorer, which any number of pages may share.
 
     Attributes:
-        latest: The latest answer to any page, unless that page has since asked anew.
+        latest: The latest result of any page, unless that page has since asked anew.
     """
 
     def __init__(self, data: Dataset, catalogue: Catalogue) -> None:
         self.data = data
         self.catalogue = catalogue
-        self.latest: Answer | None = None
+        self.latest: Result | None = None
+        self._kept_work = KeptWork(data)
+        self._files = OpenedFiles(self._kept_work)
         self._latest_tab: Tab | None = None
         self._tabs: dict[str, Tab] = {}
         self._lock = threading.Lock()
@@ -85,7 +101,9 @@ class Session:
             "by": key_columns,
             "notes": [for_the_page(note) for note in data.notes],
             "patterns": [
-                _described(name, sketch) for name, sketch in named if sketch.values.ndim == 1
+                described_name(name, pattern)
+                for name, pattern in named
+                if isinstance(pattern, Sketch) and pattern.values.ndim == 1
             ],
         }
 
@@ -111,11 +129,13 @@ class Session:
         return {"since": since, "until": until}
 
     def motifs(self, fields: Fields) -> Fields:
-        work = partial(suggestions.recurring, Selection(fields, self.data))
+        selection = Selection(fields, self.data)
+        work = partial(suggestions.recurring, selection, duration_in(fields, selection.chart))
         return self._tab(fields).in_turn("motifs", work)
 
     def anomalies(self, fields: Fields) -> Fields:
-        work = partial(suggestions.odd, Selection(fields, self.data))
+        selection = Selection(fields, self.data)
+        work = partial(suggestions.odd, selection, duration_in(fields, selection.chart))
         return self._tab(fields).in_turn("anomalies", work)
 
     def clear(self, fields: Fields) -> Fields:
@@ -127,50 +147,41 @@ class Session:
         return {}
 
     def search(self, fields: Fields) -> Fields:
-        """The places of all matches, with cards for the best and for the last before the cut."""
+        """The places of all matches, with cards for the best."""
         self.clear(fields)
         tab = self._tab(fields)
-        question = Question(fields, self.data, self.catalogue)
-        matches = tab.in_turn("search", question.answer)
-        answer = Answer(question, matches)
-        self.latest = answer
+        question = Question(fields, self.data, self.catalogue, self._files)
+        result = tab.in_turn("search", partial(result_of, question, earlier=tab.last_result))
+        self.latest = result
         self._latest_tab = tab
+        return {"id": tab.keep(result), **described_result(result)}
 
-        def cards_at(indices: list[int]) -> list[Fields]:
-            return cards_of(question.selection, matches[indices], [index + 1 for index in indices])
-
-        finds = [index for index, match in enumerate(matches) if not match.is_example]
-        cut = matches.min_score
-        return {
-            "id": tab.keep(answer),
-            "spans": [span_of(question.selection, match) for match in matches],
-            "best": cards_at(np.arange(len(matches))[:_BEST_CARDS].tolist()),
-            "last": cards_at(finds[-_CARDS_AT_THE_CUT:]),
-            "cut": None if cut is None else format_score(max(cut, _LOWEST_SHOWN_CUT)),
-            "is_automatic": matches.cut is not None,
-            "notes": [for_the_page(note) for note in self._notes_on(matches)],
-            "like": [[example.text for example in slot] for slot in question.slots],
-            "unlike": [example.text for example in question.unlike],
-        }
-
-    def left_out(self, fields: Fields) -> Fields:
-        """The scores under an answer's cut, and cards for the best of those windows."""
-        answer = self._answer(fields)
-        work = partial(answer.question.left_out, answer.matches)
-        under = self._tab(fields).in_turn("left_out", work)
-        best = under[:_CARDS_AT_THE_CUT]
-        cards = cards_of(answer.question.selection, best, [None] * len(best))
-        return {"scores": [match.score for match in under], "cards": cards}
+    def doubts(self, fields: Fields) -> Fields:
+        """The windows under one pattern's cut, and cards for those that are worth an answer."""
+        result = self._result(fields)
+        name = result.question.name_of(field_of(fields, "number", int, 0))
+        skipped = field_of(fields, "skipped", list, [])
+        count = min(max(field_of(fields, "count", int, _MOST_DOUBTS), 1), _MOST_DOUBTS)
+        left_out = self._tab(fields).in_turn("doubts", result.left_out)
+        return doubts_of(result, name, left_out, skipped, count)
 
     def chance(self, fields: Fields) -> Fields:
         """The p-value of each match."""
         return {"p": json_numbers(self._chance(fields, "chance"))}
 
+    def chance_progress(self, fields: Fields) -> Fields:
+        """The share of the random series that have been searched."""
+        return {"share": self._tab(fields).shares_done.get("chance", 0.0)}
+
+    def stop_chance(self, fields: Fields) -> Fields:
+        self._tab(fields).cancel("chance")
+        return {}
+
     def outcomes(self, fields: Fields) -> Fields:
         """What followed the matches."""
         horizon = field_of(fields, "horizon", str)
         percent = bool(fields.get("percent"))
-        outcomes = self._answer(fields).matches.outcomes(horizon, percent=percent)
+        outcomes = self._result(fields).matches.outcomes(horizon, percent=percent)
         changes = outcomes.changes
         return {
             "span": outcomes.span,
@@ -180,14 +191,14 @@ class Session:
             "changes": [
                 None if np.isnan(change) else outcomes.written(change) for change in changes
             ],
-            "paths": outcomes.paths[np.isfinite(changes)][:_BEST_CARDS].tolist(),
+            "paths": outcomes.paths[np.isfinite(changes)][:_MOST_PATHS].tolist(),
             "median": json_numbers(outcomes.matched_fan[2]),
             "fan": [json_numbers(quantile) for quantile in outcomes.baseline_fan],
         }
 
     def csv(self, fields: Fields) -> Fields:
         """The matches as the command would export them."""
-        matches = self._answer(fields).matches
+        matches = self._result(fields).matches
         extras = _extras(fields)
         columns = {}
         if extras.chance:
@@ -198,64 +209,102 @@ class Session:
         return {"text": as_csv([records.names, *records.rows])}
 
     def repeat(self, fields: Fields) -> Fields:
-        """The command and the Python that give the same answer."""
-        answer = self._answer(fields)
+        """The command and the Python that give the same result, and any file that they read."""
+        result = self._result(fields)
+        question = result.question
         extras = _extras(fields)
-        top = MOST_MATCHES if len(answer.matches) == MOST_MATCHES else answer.question.top
+        top = MOST_MATCHES if len(result.matches) == MOST_MATCHES else question.top
+        pattern_file = None
+        if needs_file(question):
+            pattern_file = f"./{text_in(fields, 'name') or 'my-shape'}.shape"
         return {
-            "command": command_for(answer.question, top, extras),
-            "code": code_for(answer.question, top, extras),
+            "command": command_for(question, top, extras, pattern_file),
+            "code": code_for(question, top, extras, pattern_file),
+            "file": pattern_file,
         }
 
     def pattern(self, fields: Fields) -> Fields:
-        """The file of one of the patterns."""
-        answer = self._answer(fields)
-        learned = answer.question.learned(field_of(fields, "number", int, 0), answer.matches)
-        return {"text": as_json(learned).decode()}
+        """The file that holds all of the patterns, and finds just the matches that are shown."""
+        return {"text": as_json(self._result(fields).pattern).decode()}
 
     def entry(self, fields: Fields) -> Fields:
         """A lone sketch as the file of a catalogue."""
-        answer = self._answer(fields)
-        question = answer.question
-        examples = [example for slot in question.slots for example in slot]
-        sketch = examples[0].pattern
-        if len(examples) > 1 or question.unlike or not isinstance(sketch, Sketch):
+        result = self._result(fields)
+        question = result.question
+        slot, *other_slots = question.slots.values()
+        sketch, *others = [example.pattern for example in slot.examples]
+        if other_slots or others or question.answers or not isinstance(sketch, Sketch):
             raise ShapegrepError("only a lone sketch can be saved in a catalogue")
         sketch = replace(
             sketch,
-            duration=question.options.get("duration", sketch.duration),
-            min_score=answer.matches.min_score,
-            rules=(*sketch.rules, *question.selection.rules),
+            duration=slot.duration or sketch.duration,
+            min_score=result.final_cuts.get(None),
+            rules=(*sketch.rules, *slot.rules),
         )
         return {"text": as_toml(field_of(fields, "name", str), sketch)}
+
+    def open(self, fields: Fields) -> Fields:
+        """Take the content of a file, and give the name by which the page may refer to it."""
+        try:
+            content = base64.b64decode(field_of(fields, "content", str), validate=True)
+        except (binascii.Error, ValueError):
+            raise ShapegrepError("the file did not arrive whole: open it again") from None
+        if not content:
+            raise ShapegrepError("that file is empty")
+        return {"file": self._files.add(content)}
+
+    def saved(self, fields: Fields) -> Fields:
+        """What the patterns of an opened file are."""
+        patterns = self._files.patterns(text_in(fields, "file"))
+        if len(patterns) > MOST_PATTERNS:
+            raise ShapegrepError(
+                f"that file has {len(patterns)} patterns, and the explorer takes {MOST_PATTERNS}"
+            )
+        return {"patterns": [described_saved(name, saved) for name, saved in patterns.items()]}
+
+    def labels(self, fields: Fields) -> Fields:
+        """Where the labels of an opened file lie, and what kinds they have."""
+        table = self._files.labels(text_in(fields, "file"))
+        return PlacedLabels(table, Selection(fields, self.data)).overview()
+
+    def evaluation(self, fields: Fields) -> Fields:
+        """Which of those labels were missed, and which matches are false."""
+        result = self._result(fields)
+        table = self._files.labels(text_in(fields, "file"))
+        labels = PlacedLabels(table, result.question.selection)
+        return labels.evaluation(result, text_in(fields, "kind") or None)
+
+    def kept(self, _: Fields) -> Fields:
+        """The earlier work on this data."""
+        return {"pieces": self._kept_work.pieces()}
+
+    def keep(self, fields: Fields) -> Fields:
+        """Keep the state of a page for a later run."""
+        state = field_of(fields, "state", dict)
+        self._kept_work.keep(text_in(fields, "name"), state, dict(self._files.contents))
+        return {}
+
+    def forget(self, fields: Fields) -> Fields:
+        """Remove one piece of earlier work."""
+        self._kept_work.forget(text_in(fields, "name"))
+        return {}
 
     def cancel(self) -> None:
         """Stop the work of every page."""
         for tab in list(self._tabs.values()):
             tab.cancel()
 
-    def _notes_on(self, matches: Matches) -> list[str]:
-        """The notes of a search. The page shows the cut, and the data's own notes, elsewhere."""
-        notes = [
-            note
-            for note in remarks(matches)
-            if note not in self.data.notes and note_kind(note) is not NoteKind.CUT
-        ]
-        if len(matches) == MOST_MATCHES:
-            notes.append(f"these are the best {MOST_MATCHES:,}")
-        return notes
-
     def _chance(self, fields: Fields, kind: str) -> Array:
-        """The p-values of an answer, which are worked out once.
+        """The p-values of a result, which are worked out once.
 
         A download is of another `kind` than the cards' request, so neither cancels the other.
         """
-        answer = self._answer(fields)
-        if answer.chance is None:
-            answer.chance = self._tab(fields).in_turn(
-                kind, lambda report: answer.matches.chance(progress=report)
+        result = self._result(fields)
+        if result.chance is None:
+            result.chance = self._tab(fields).in_turn(
+                kind, lambda report: result.matches.chance(progress=report)
             )
-        return answer.chance
+        return result.chance
 
     def _chart(self, fields: Fields) -> Chart:
         return self.data.chart(fields.get("column"), fields.get("key"))
@@ -270,8 +319,8 @@ class Session:
                 del self._tabs[next(iter(self._tabs))]
         return tab
 
-    def _answer(self, fields: Fields) -> Answer:
-        return self._tab(fields).answer(field_of(fields, "id", int))
+    def _result(self, fields: Fields) -> Result:
+        return self._tab(fields).result(field_of(fields, "id", int))
 
 
 def _extras(fields: Fields) -> Extras:
@@ -280,15 +329,3 @@ def _extras(fields: Fields) -> Extras:
         horizon=text_in(fields, "horizon"),
         percent=bool(fields.get("percent")),
     )
-
-
-def _described(name: str, sketch: Sketch) -> Fields:
-    points = zip(sketch.offsets.tolist(), sketch.values.tolist(), strict=True)
-    return {
-        "name": name,
-        "points": [{"x": x, "y": y} for x, y in points],
-        "description": sketch.description,
-        "rules": sketch.rules,
-        "min_score": sketch.min_score,
-        "duration": sketch.duration,
-    }

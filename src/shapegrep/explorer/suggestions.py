@@ -21,10 +21,10 @@ _COUNT = 4
 _LONG_ENOUGH_FOR_AN_EXAMPLE = "8rows.."
 
 
-def recurring(selection: Selection, progress: Report) -> Fields:
-    """Each motif's card, with the question that finds its occurrences."""
+def recurring(selection: Selection, duration: str | None, progress: Report) -> Fields:
+    """Each motif's card, with the pattern that finds its occurrences."""
     data, notes = _offered(selection)
-    found = motifs(data, top=_COUNT, log=selection.log, progress=progress)
+    found = motifs(data, duration, top=_COUNT, log=selection.log, progress=progress)
     cards = [_motif_card(selection, motif, is_of_all_data=not notes) for motif in found]
     reasons = [note for note in found.notes if note_kind(note) is NoteKind.NOTHING_FOUND]
     return {"cards": cards, "notes": [*notes, *map(for_the_page, reasons)]}
@@ -33,32 +33,35 @@ def recurring(selection: Selection, progress: Report) -> Fields:
 def _motif_card(selection: Selection, motif: Motif, is_of_all_data: bool) -> Fields:
     like = [selection.place_of(key, example, example.row_at(0)) for key, example in motif.examples]
     # A cut holds only for the data that it was chosen on.
-    min_score = format_score(motif.matches.min_score or 0.0) if is_of_all_data else ""
-    question: Fields = {"like": like, "min_score": min_score}
+    own_score = format_score(motif.matches.min_score or 0.0) if is_of_all_data else ""
+    pattern: Fields = {"like": like, "own_score": own_score}
     if motif.pattern.duration:
         shortest, longest = motif.pattern.duration
-        question |= {"shortest": str(shortest), "longest": str(longest)}
-    [card] = cards_of(selection, [typical(motif.matches)], [None])
-    return card | {"count": len(motif.matches), "question": question}
+        pattern |= {"shortest": str(shortest), "longest": str(longest)}
+    [card] = cards_of(selection, [typical(motif.matches)], [None], {})
+    return card | {"count": len(motif.matches), "pattern": pattern}
 
 
-def odd(selection: Selection, progress: Report) -> Fields:
+def odd(selection: Selection, duration: str | None, progress: Report) -> Fields:
     """A card for each of the oddest stretches."""
     data, notes = _offered(selection)
-    found = anomalies(
-        data, _LONG_ENOUGH_FOR_AN_EXAMPLE, top=_COUNT, log=selection.log, progress=progress
-    )
+    duration = duration or _LONG_ENOUGH_FOR_AN_EXAMPLE
+    found = anomalies(data, duration, top=_COUNT, log=selection.log, progress=progress)
     already_shown = selection.data.notes + selection.series.notes
     notes += [for_the_page(note) for note in found.notes if note not in already_shown]
-    return {"cards": cards_of(selection, found, range(1, len(found) + 1)), "notes": notes}
+    cards = cards_of(selection, found, range(1, len(found) + 1), {})
+    for card, anomaly in zip(cards, found, strict=True):
+        card["description"] = anomaly.description
+    return {"cards": cards, "notes": notes}
 
 
 def _offered(selection: Selection) -> tuple[Series | Groups, list[str]]:
     """The data in its range or, with a note if that is too much, the end of the series shown."""
     view = View(selection.since, selection.until)
     notes = []
-    if isinstance(selection.searched, Groups) and selection.only is None:
-        in_range = [(key, view.of(series)) for key, series in selection.searched.members]
+    searched = selection.searched()
+    if isinstance(searched, Groups) and selection.only is None:
+        in_range = [(key, view.of(series)) for key, series in searched.members]
         members = [(key, series) for key, series in in_range if len(series)]
         if 0 < sum(len(series) for _, series in members) <= MOST_SAMPLES:
             return Groups(members, ()), []

@@ -2,6 +2,9 @@
 
 import { byId } from "./dom.js";
 
+const STOPPED = "No answer came. If the explorer was stopped, run the same command again, and it will offer to carry on.";
+const RESTARTED = "This page is from an earlier run. Open the address that shapegrep printed last, which offers to carry on.";
+
 const token = new URLSearchParams(location.search).get("token");
 const tab = crypto.getRandomValues(new Uint32Array(2)).join("-");
 const pending = new Map();
@@ -22,9 +25,9 @@ export async function ask(action, fields = {}, errorsAt = "general", lane = acti
       body: JSON.stringify({ ...fields, tab }),
       signal: mine.signal,
     });
-    answer = await response.json();
+    answer = response.status === 403 ? { error: RESTARTED, field: "general" } : await response.json();
   } catch {
-    answer = { error: "No answer came. The explorer may have been stopped.", field: "general" };
+    answer = { error: STOPPED, field: "general" };
   }
   if (mine.signal.aborted) return null;
   pending.delete(lane);

@@ -1,11 +1,13 @@
 // The series: a zoomable chart with a pane for each column, and an overview of the whole below it.
 
 import { ask } from "./api.js";
+import { Clock, logTicks, padded } from "./axes.js";
 import { byId, clamp, colour, follow, scale } from "./dom.js";
+import { drawMarks } from "./marks.js";
 
 const FEWEST_STEPS = 8;
 const LEAST_DRAG = 4;
-const MOST_TRACED = 60; // With more matches in view, they are only shaded.
+const [X_TICK_PIXELS, Y_TICK_PIXELS] = [90, 18];
 const [AXIS_HEIGHT, AXIS_WIDTH] = [38, 72];
 const AXIS_FONT = "12px system-ui, sans-serif";
 
@@ -14,10 +16,16 @@ export class Chart {
   matches = [];
   cards = []; // The matches whose pattern is known.
   examples = [];
+  rejected = [];
+  labels = [];
+  missed = [];
+  falseRanks = new Set();
   hovered = null;
+  opened = null; // The promise of the latest `open`.
 
-  constructor(onPick) {
-    this.onPick = onPick;
+  /** `onPick` takes the ends of a stretch that is chosen, and `onMove` each new range. */
+  constructor({ onPick, onMove }) {
+    Object.assign(this, { onPick, onMove });
     this.holder = byId("chart");
     this.overview = byId("overview");
     this.holder.addEventListener("keydown", (event) => this.#key(event));
@@ -45,7 +53,7 @@ export class Chart {
       return whole && { column, index, about, whole, isLog: log && about.is_positive, isLast: index === columns.length - 1 };
     }));
     if (mine !== this.opening || !panes.every(Boolean)) return false;
-    Object.assign(this, { panes, about: panes[0].about });
+    Object.assign(this, { panes, about: panes[0].about, clock: new Clock(panes[0].about) });
     this.holder.style.setProperty("--panes", panes.length);
     this.range ??= this.about.extent;
     for (const pane of panes) {
@@ -64,6 +72,7 @@ export class Chart {
     const from = clamp((start + stop - width) / 2, first, last - width);
     this.range = [from, from + width];
     this.holder.dataset.range = this.range;
+    this.onMove(width < last - first ? this.range : []);
     for (const pane of this.panes) {
       pane.plot.setScale("x", { min: from, max: from + width });
       this.#fetchDetail(pane);
@@ -116,10 +125,6 @@ export class Chart {
     if (range !== this.range) this.#fetchDetail(pane);
   }
 
-  #dateAt(seconds) {
-    return uPlot.tzDate(new Date((seconds + this.about.offset) * 1000), this.about.zone ?? "Etc/UTC");
-  }
-
   #options(pane) {
     const axis = {
       font: AXIS_FONT,
@@ -128,40 +133,40 @@ export class Chart {
       ticks: { show: false },
     };
     const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 7 });
-    const day = this.about.is_daily ? "" : " {HH}:{mm}:{ss}" + (this.about.step < 1 ? ".{fff}" : "");
-    const date = uPlot.fmtDate(`{YYYY}-{MM}-{DD}${day}`);
-    const [DAY, none] = [86_400, null];
-    const dated = (tick, template) => [tick, template, "\n{YYYY}-{MM}-{DD}", none, "\n{YYYY}-{MM}-{DD}", none, none, none, 1];
-    const dates = [
-      [365 * DAY, "{YYYY}", none, none, none, none, none, none, 1],
-      [28 * DAY, "{MMM}", "\n{YYYY}", none, none, none, none, none, 1],
-      [DAY, "{D} {MMM}", "\n{YYYY}", none, none, none, none, none, 1],
-      dated(60, "{HH}:{mm}"),
-      dated(1, "{HH}:{mm}:{ss}"),
-      dated(0.001, "{mm}:{ss}.{fff}"),
-    ];
+    const ticksOf = (plot) => this.clock.ticks(plot.scales.x.min, plot.scales.x.max, plot.width / X_TICK_PIXELS);
+    const dates = { splits: (plot) => ticksOf(plot).instants, values: (plot) => ticksOf(plot).labels };
+    const logs = {
+      splits: (plot, _, low, high) => logTicks(low, high, plot.bbox.height / devicePixelRatio / Y_TICK_PIXELS),
+      filter: (_, ticks) => ticks,
+    };
     return {
       ...this.#sizeOf(pane),
-      padding: [18, 14, 0, 0],
+      padding: [17, 26, pane.isLast ? 0 : 4, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false, y: false }, points: { show: false }, bind: { dblclick: () => null } },
-      tzDate: (seconds) => this.#dateAt(seconds),
-      scales: { x: { time: this.about.dated }, y: pane.isLog ? { distr: 3, range: (_, low, high) => [low / 1.05, high * 1.05] } : {} },
+      scales: { x: { time: false }, y: { distr: pane.isLog ? 3 : 1, range: (_, low, high) => padded(low, high, pane.isLog) } },
       series: [{}, { stroke: () => colour("series"), width: 1, points: { show: false } }],
       axes: [
-        { ...axis, space: 90, ...(pane.isLast ? { size: AXIS_HEIGHT, ...(this.about.dated && { values: dates }) } : { size: 0, values: () => [] }) },
         {
           ...axis,
-          space: 22,
+          space: X_TICK_PIXELS,
+          ...(this.about.dated && dates),
+          ...(pane.isLast ? { size: AXIS_HEIGHT } : { size: 0, values: () => [] }),
+        },
+        {
+          ...axis,
+          // A low pane needs its ticks close together, or it has just one.
+          space: this.panes.length > 1 ? 12 : Y_TICK_PIXELS,
+          ...(pane.isLog && logs),
           values: (_, ticks) => ticks.map((tick) => (tick === null ? "" : number(tick))),
           // Panes line up only if their axes are equally wide.
           size: (_, labels) => (this.panes.length > 1 ? AXIS_WIDTH : 16 + 7 * Math.max(3, ...(labels ?? []).map((label) => label.length))),
         },
       ],
       hooks: {
-        draw: [(plot) => { this.#drawMarks(plot, pane); if (!pane.index) this.#drawOverview(pane.whole); }],
+        draw: [(plot) => { drawMarks(plot, pane, this); if (!pane.index) this.#drawOverview(pane.whole); }],
         setCursor: [({ cursor: { idx }, data: [x, y] }) => {
-          const place = () => (this.about.dated ? date(this.#dateAt(x[idx])) : x[idx].toLocaleString("en", { maximumSignificantDigits: 15 }));
+          const place = () => (this.about.dated ? this.clock.written(x[idx]) : x[idx].toLocaleString("en", { maximumSignificantDigits: 15 }));
           byId("readout").textContent = y[idx] == null ? "" : `${place()}:  ${number(y[idx])}`;
         }],
       },
@@ -170,74 +175,6 @@ export class Chart {
 
   #own(spans) {
     return spans.filter((span) => span.key === this.key);
-  }
-
-  #drawMarks(plot, { index, column }) {
-    const { ctx, bbox: { left, top, width, height } } = plot;
-    const pixel = devicePixelRatio;
-    const extent = (span) => {
-      const [from, to] = [span.start, span.stop].map((x) => clamp(plot.valToPos(x, "x", true), left, left + width));
-      return [from, Math.max(to - from, pixel)];
-    };
-    const isVisible = (span) => span.key === this.key && span.stop >= this.range[0] && span.start <= this.range[1];
-    const shown = this.matches.map((match, place) => ({ ...match, rank: place + 1 })).filter(isVisible);
-    const labelled = [];
-    ctx.save();
-    Object.assign(ctx, { font: `600 ${11 * pixel}px system-ui, sans-serif`, textAlign: "center", textBaseline: "bottom" });
-    // One path for each pattern, so that a crowd of matches is no darker than one.
-    for (const of of new Set(shown.map((match) => match.of))) {
-      const own = shown.filter((match) => match.of === of).map(extent);
-      ctx.beginPath();
-      for (const [from, size] of own) ctx.rect(from, top, Math.max(size - pixel, pixel), height);
-      Object.assign(ctx, { fillStyle: colour(`of-${of ?? 0}`), globalAlpha: own[0][1] < 6 * pixel ? 0.3 : 0.14 });
-      ctx.fill();
-    }
-    if (this.hovered && isVisible(this.hovered)) {
-      const [from, size] = extent(this.hovered);
-      Object.assign(ctx, { fillStyle: colour("pattern"), globalAlpha: 0.3 });
-      ctx.fillRect(from, top, Math.max(size, 3 * pixel), height);
-    }
-    ctx.globalAlpha = 1;
-    for (const match of shown.length > MOST_TRACED ? [] : shown) {
-      const [from, size] = extent(match);
-      ctx.fillStyle = ctx.strokeStyle = colour(`of-${match.of ?? 0}`);
-      if (!index && labelled.every((x) => Math.abs(x - from - size / 2) > 24 * pixel)) {
-        labelled.push(from + size / 2);
-        ctx.fillText(match.rank, from + size / 2, top - 3 * pixel);
-      }
-      ctx.save();
-      ctx.beginPath();
-      ctx.rect(from, top, size, height);
-      ctx.clip();
-      ctx.lineWidth = 1.3 * pixel;
-      this.#trace(plot, match, ...plot.data);
-      const pattern = this.cards.find((card) => card.rank === match.rank)?.patterns[index];
-      if (pattern && size > 120 * pixel) {
-        Object.assign(ctx, { strokeStyle: colour("pattern"), lineWidth: 1.6 * pixel });
-        ctx.setLineDash([6 * pixel, 4 * pixel]);
-        this.#trace(plot, match, pattern.x.map((x) => match.start + x * (match.stop - match.start)), pattern.y);
-      }
-      ctx.restore();
-    }
-    for (const example of this.examples.filter(isVisible)) {
-      const [from, size] = extent(example);
-      ctx.fillStyle = colour(example.isCounter ? "bad" : "pattern");
-      ctx.fillRect(from, top + height - 5 * pixel, Math.max(size, 2 * pixel), 5 * pixel);
-    }
-    Object.assign(ctx, { fillStyle: colour("text"), textAlign: "left", textBaseline: "top" });
-    if (this.panes.length > 1) ctx.fillText(column, left + 4 * pixel, top);
-    ctx.restore();
-  }
-
-  #trace(plot, { start, stop }, xs, ys) {
-    plot.ctx.beginPath();
-    let draws = false;
-    xs.forEach((x, i) => {
-      const inside = ys[i] !== null && (xs[i + 1] ?? x) >= start && (xs[i - 1] ?? x) <= stop;
-      if (inside) plot.ctx[draws ? "lineTo" : "moveTo"](plot.valToPos(x, "x", true), plot.valToPos(ys[i], "y", true));
-      draws = inside;
-    });
-    plot.ctx.stroke();
   }
 
   #drawOverview(whole) {
@@ -253,10 +190,15 @@ export class Chart {
       if (y !== null) ctx[whole.y[i - 1] === null ? "moveTo" : "lineTo"](across(x), up(y));
     });
     ctx.stroke();
-    ctx.fillStyle = ctx.strokeStyle = colour("match");
-    for (const { start, stop } of this.#own(this.matches)) {
-      ctx.fillRect(across(start), height - 4, Math.max(across(stop) - across(start), 2), 4);
+    const mark = (spans, colourName, top) => {
+      ctx.fillStyle = colour(colourName);
+      for (const { start, stop } of this.#own(spans)) ctx.fillRect(across(start), top, Math.max(across(stop) - across(start), 2), 4);
+    };
+    for (const of of new Set(this.matches.map((match) => match.of))) {
+      mark(this.matches.filter((match) => match.of === of), `of-${of}`, height - 4);
     }
+    mark(this.missed, "bad", 0);
+    ctx.fillStyle = ctx.strokeStyle = colour("match");
     const [from, to] = (this.range ?? this.about.extent).map(across);
     if (to - from > width - 1) return;
     ctx.strokeRect(from, 0.5, Math.max(to - from, 2), height - 1);

@@ -2,15 +2,18 @@
 
 import { ask } from "./api.js";
 import { byId, html } from "./dom.js";
-import { canTravel, change, isStretch, redo, state, undo } from "./state.js";
+import { changePattern } from "./edits.js";
+import { activePattern, canTravel, change, isStretch, redo, state, undo } from "./state.js";
 
-const TYPED = ["shortest", "longest", "min_score", "top", "rules", "since", "until"];
+const OF_PATTERN = ["shortest", "longest", "min_score", "rules"];
+const TYPED = ["top", "since", "until"];
 const TICKED = ["everywhere", "ending", "log"];
 const MOST_COLUMNS = 8;
 
 export class Controls {
   constructor(about, viewed) {
     this.about = about;
+    for (const name of OF_PATTERN) byId(name).oninput = () => changePattern({ [name]: byId(name).value }, name);
     for (const name of TYPED) byId(name).oninput = () => change({ [name]: byId(name).value }, name);
     for (const name of TICKED) byId(name).onchange = () => change({ [name]: byId(name).checked });
     for (const name of ["method", "key"]) byId(name).onchange = () => change({ [name]: byId(name).value });
@@ -30,30 +33,17 @@ export class Controls {
     addEventListener("keydown", (event) => {
       const act = { z: event.shiftKey ? redo : undo, y: redo }[event.key.toLowerCase()];
       if (!act || !(event.ctrlKey || event.metaKey) || document.querySelector("dialog[open]")) return;
+      // In a field, these keys undo the typing.
+      if (event.target.matches("textarea, input:not([type])")) return;
       event.preventDefault();
       act();
     });
   }
 
-  /** The state with columns, a key and members that the data and the catalogue have. */
-  tidied = (given) => {
-    const { columns: known, column: usual, patterns: catalogue } = this.about;
-    const columns = [...new Set(given.columns)].filter((name) => known.some((one) => one.name === name));
-    if (!columns.length) columns.push(usual);
-    const keys = this.#keysOf(columns[0]);
-    const isSound = (member) => (member.points ? member.points.every((p) => Number.isFinite(p.x + p.y))
-      : isStretch(member) || catalogue.some((one) => one.name === member.name));
-    const patterns = given.patterns.length ? given.patterns.map((like) => like.filter(isSound)) : [[]];
-    return {
-      ...given, columns, patterns,
-      key: keys.includes(given.key) ? given.key : keys[0],
-      active: given.active in patterns ? given.active : patterns.length - 1,
-      unlike: given.unlike.filter(isSound),
-    };
-  };
-
   show = () => {
-    for (const name of [...TYPED, "method"]) if (byId(name).value !== state[name]) byId(name).value = state[name];
+    const texts = { ...state, ...activePattern() };
+    for (const name of [...OF_PATTERN, ...TYPED, "method"]) if (byId(name).value !== texts[name]) byId(name).value = texts[name];
+    fitToText(byId("rules"));
     for (const name of TICKED) byId(name).checked = state[name];
     [byId("undo").disabled, byId("redo").disabled] = canTravel().map((can) => !can);
     this.#showColumns();
@@ -83,15 +73,27 @@ export class Controls {
 
   /** What each empty field means for this pattern. */
   #showDefaults() {
-    const like = state.patterns[state.active];
+    const { like, shortest, longest, own_score } = activePattern();
     const named = this.about.patterns.find((one) => one.name === like[0]?.name);
-    const usual = like.length === 1 && named?.duration ? "its usual" : "any";
+    const isSaved = Boolean(like[0]?.file);
+    const usual = isSaved || named?.duration ? "its usual" : "any";
     ["shortest", "longest"].forEach((end, index) => {
       const unset = like.some(isStretch) ? `${["¾", "⁴⁄₃"][index]} of its own` : usual;
-      byId(end).placeholder = state.shortest || state.longest ? "any" : unset;
+      byId(end).placeholder = shortest || longest ? "any" : unset;
     });
-    byId("min_score").placeholder = named?.min_score ?? (state.top ? "none" : "automatic");
+    const own = isSaved || like[0]?.sequence ? "its own" : own_score || named?.min_score;
+    const hasAnswers = state.answers.some(({ verdict }) => verdict !== "skip");
+    byId("min_score").placeholder = hasAnswers ? "by your answers" : own ?? (state.top ? "none" : "automatic");
   }
+}
+
+/** Makes a box as tall as its text, lines that wrap included. */
+function fitToText(box) {
+  const panel = box.closest("aside");
+  const { scrollTop } = panel;
+  box.style.height = "auto";
+  box.style.height = `${box.scrollHeight + box.offsetHeight - box.clientHeight}px`;
+  panel.scrollTop = scrollTop; // The panel was shorter for a moment, and may have scrolled.
 }
 
 function offer(id, names) {

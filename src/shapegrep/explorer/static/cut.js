@@ -1,12 +1,14 @@
-// A histogram of the scores, with a cut that can be dragged. It is on the scale of the log odds.
+// A histogram of the chosen pattern's scores, with a cut that can be dragged. It is on the scale of the log odds.
 
 import { byId, clamp, follow, scale, svg } from "./dom.js";
-import { change, state } from "./state.js";
+import { changePattern, nameOf } from "./edits.js";
+import { activePattern, state } from "./state.js";
 
 const [HEIGHT, TOP, BOTTOM, SIDE] = [76, 16, 58, 14];
 const [LEAST, MOST] = [0.01, 0.999];
 const [BAR_PIXELS, TICK_PIXELS] = [12, 36];
 const TICKS = [0.05, 0.2, 0.5, 0.7, 0.8, 0.9, 0.95, 0.97, 0.98, 0.99, 0.995, 0.998];
+const SOURCES = { automatic: "chosen automatically", answers: "by your answers", given: "as you set it", own: "the pattern's own" };
 
 const odds = (score) => -Math.log(1 / clamp(score, LEAST, MOST) - 1);
 const scoreOf = (place) => clamp(1 / (1 + Math.exp(-place)), LEAST, MOST).toFixed(4);
@@ -19,22 +21,24 @@ export class Cut {
       const step = { ArrowLeft: -0.1, ArrowDown: -0.1, ArrowRight: 0.1, ArrowUp: 0.1 }[event.key];
       if (!step) return;
       event.preventDefault();
-      change({ min_score: scoreOf(odds(Number(state.min_score) || this.cut) + step) }, "cut");
+      changePattern({ min_score: scoreOf(odds(Number(activePattern().min_score) || this.cut) + step) }, "cut");
     };
-    byId("automatic").onclick = () => change({ min_score: "" });
+    byId("automatic").onclick = () => changePattern({ min_score: "" });
     new ResizeObserver(() => this.#draw()).observe(this.box);
   }
 
-  /** `under` are the scores of the best windows that the answer leaves out. */
-  show(answer, under = []) {
-    byId("cut").hidden = !answer?.cut;
-    if (!answer?.cut) return;
-    Object.assign(this, { cut: Number(answer.cut), kept: answer.spans.map((span) => span.score), under });
-    byId("automatic").hidden = !state.min_score;
-    const whose = answer.is_automatic ? "chosen automatically" : state.min_score ? "as given" : "the name's own";
-    const isLowest = !state.min_score && state.patterns.filter((like) => like.length).length > 1;
-    byId("cut-text").textContent = `The ${isLowest ? "lowest " : ""}cut is at ${answer.cut}, ${whose}. Drag it to keep more or fewer.`;
-    this.box.setAttribute("aria-valuenow", answer.cut);
+  /** `standing` is the pattern's part of a result, and `under` are the best windows that it leaves out. */
+  show(standing, matches, under = []) {
+    byId("cut").hidden = !standing?.cut;
+    if (!standing?.cut) return;
+    this.cut = Number(standing.cut);
+    this.kept = matches.filter((match) => match.of === standing.number).map((match) => match.score);
+    this.under = under.map((window) => window.score);
+    byId("cut").className = `panel of-${standing.number}`;
+    byId("automatic").hidden = standing.cut_source !== "given";
+    const subject = state.patterns.length > 1 ? `The cut of ${nameOf(activePattern())}` : "The cut";
+    byId("cut-text").textContent = `${subject} is at ${standing.cut}, ${SOURCES[standing.cut_source]}. Drag it to keep more or fewer.`;
+    this.box.setAttribute("aria-valuenow", standing.cut);
     this.#draw();
   }
 
@@ -81,7 +85,7 @@ export class Cut {
     const cutAt = ({ clientX }) => scoreOf(low + clamp((clientX - box.left - SIDE) / (box.width - 2 * SIDE), 0, 1) * (high - low));
     this.#place(Number(cutAt(event)));
     follow(this.box, event, (move) => this.#place(Number(cutAt(move))), (last) => {
-      if (last.type === "pointerup") change({ min_score: cutAt(last) });
+      if (last.type === "pointerup") changePattern({ min_score: cutAt(last) });
       else this.#place(this.cut);
     });
   }

@@ -19,6 +19,9 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
+/** A number with its noun, as in "1 rule" or "no rules". */
+export const counted = (count, noun) => `${count ? count.toLocaleString("en") : "no"} ${noun}${count === 1 ? "" : "s"}`;
+
 export const colour = (name) =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 

@@ -2,54 +2,78 @@
 
 import { ask, clearErrors, forget, isPending } from "./api.js";
 import { byId, html, pathData, scale, svg } from "./dom.js";
+import { changeView, onViewChange, view } from "./state.js";
 
 const CHANCE = "p is how often the same search finds as good a match in random series of the same texture.";
-const isOn = (id) => byId(id).getAttribute("aria-pressed") === "true";
-const horizon = () => byId("horizon").value || byId("horizon").placeholder;
-let [answer, cards] = [null, null];
+const PROGRESS_MS = 300;
+const horizon = () => view.horizon || byId("horizon").placeholder;
+let result = null;
+let cards = null;
+let hasChance = false; // Whether the cards show their p-values yet.
 
 /** What the page shows beside the matches, and so what an export must hold too. */
-export const shownMeaning = () =>
-  ({ chance: isOn("chance"), horizon: isOn("next") ? horizon() : "", percent: byId("percent").checked });
+export const shownMeaning = () => ({ chance: hasChance, horizon: view.next ? horizon() : "", percent: view.percent });
 
 export function setUpMeaning(ownCards) {
   cards = ownCards;
-  for (const [id, show] of [["chance", showChance], ["next", showFollowed]]) {
-    byId(id).onclick = () => {
-      byId(id).setAttribute("aria-pressed", !isOn(id));
-      show();
-    };
-  }
-  byId("horizon").oninput = byId("percent").onchange = showFollowed;
+  for (const name of ["chance", "next"]) byId(name).onclick = () => changeView({ [name]: !view[name] });
+  byId("horizon").oninput = () => changeView({ horizon: byId("horizon").value });
+  byId("percent").onchange = () => changeView({ percent: byId("percent").checked });
+
+  let shown = {};
+  onViewChange(() => {
+    const differs = (name) => view[name] !== shown[name];
+    for (const name of ["chance", "next"]) byId(name).setAttribute("aria-pressed", view[name]);
+    if (byId("horizon").value !== view.horizon) byId("horizon").value = view.horizon;
+    byId("percent").checked = view.percent;
+    if (differs("chance")) showChance();
+    if (["next", "horizon", "percent"].some(differs)) showFollowed();
+    shown = view;
+  });
 }
 
 export function showMeaning(latest) {
-  answer = latest?.spans.length ? latest : null;
-  byId("chance").disabled = byId("next").disabled = !answer;
+  result = latest?.spans.length ? latest : null;
+  byId("chance").disabled = byId("next").disabled = !result;
   showFollowed();
   showChance();
 }
 
 async function showChance() {
+  if (isPending("chance") && !view.chance) ask("stop_chance");
   forget("chance");
+  hasChance = false;
   cards.annotate("chance");
-  const wanted = answer && isOn("chance");
+  const wanted = result && view.chance;
   byId("chance-note").textContent = wanted ? "Searching random series…" : "";
+  byId("chance-progress").hidden = !wanted;
   if (!wanted) return;
-  const found = await ask("chance", { id: answer.id });
+
+  byId("chance-progress").value = 0;
+  const polling = setInterval(showChanceProgress, PROGRESS_MS);
+  const found = await ask("chance", { id: result.id });
+  clearInterval(polling);
+  if (isPending("chance")) return;
+  hasChance = Boolean(found);
   const written = (p) => (p === null ? "an example" : `p ${p.toFixed(3)}`);
   if (found) cards.annotate("chance", found.p.map(written), found.p.map((p) => p !== null && p <= 0.05));
-  if (!isPending("chance")) byId("chance-note").textContent = found ? CHANCE : "";
+  byId("chance-note").textContent = found ? CHANCE : "";
+  byId("chance-progress").hidden = true;
+}
+
+async function showChanceProgress() {
+  const progress = isPending("chance_progress") ? null : await ask("chance_progress");
+  if (progress) byId("chance-progress").value = progress.share;
 }
 
 async function showFollowed() {
   forget("outcomes");
-  byId("followed").hidden = !(answer && isOn("next"));
+  byId("followed").hidden = !(result && view.next);
   cards.annotate("next");
   if (byId("followed").hidden) return;
   clearErrors("horizon", "percent");
-  const found = await ask("outcomes", { id: answer.id, horizon: horizon(), percent: byId("percent").checked }, "horizon");
-  if (isPending("outcomes") || !answer) return;
+  const found = await ask("outcomes", { id: result.id, horizon: horizon(), percent: view.percent }, "horizon");
+  if (isPending("outcomes") || !result) return;
   cards.annotate("next", found?.changes.map((change) => change && `then ${change}`));
   byId("verdict").textContent = found?.verdict ?? "";
   byId("followed-notes").textContent = found?.remarks.join("\n") ?? "";

@@ -1,63 +1,57 @@
 // The box in which a pattern is drawn. Points are {x, y}, each from 0 to 100, with y upwards.
 
-import { byId, clamp, follow, pathData, scale, svg } from "./dom.js";
+import { byId, clamp, follow, pathData, svg } from "./dom.js";
+import { LEAST_GAP, MOST_POINTS, bends, filling, rounded, sketchOf } from "./stroke.js";
 
-const [WIDTH, HEIGHT, MARGIN] = [300, 110, 10];
-const LEAST_GAP = 0.5;
-const MOST_POINTS = 60;
-const WOBBLE = 3;
+const [WIDTH, HEIGHT, MARGIN] = [300, 116, 18];
 const SLIP_PIXELS = 4; // A pointer that moves less has clicked.
 const HANDLE = 8;
-const HELP = {
-  empty: "Draw a shape here.",
-  points: "Drag a point, or double-click to remove it. Click the line to add one.",
-  example: "An example from the data. Draw here to use a sketch instead.",
-};
+const LONG_PULL = 20; // An end that is dragged this far inwards may be the start of a drawing.
+const CLEAR_BEND = 15; // A stroke that strays this far from a straight line has a corner.
+const LABEL_ROOM = 20; // The labels of two corners need to be this far apart.
 const KEYS = "Arrows move it, Enter adds one after it, and Delete removes it.";
 
 const left = (x) => MARGIN + (x / 100) * (WIDTH - 2 * MARGIN);
 const down = (y) => HEIGHT - MARGIN - (y / 100) * (HEIGHT - 2 * MARGIN);
-const rounded = (value) => Math.round(value * 10) / 10;
 const lineThrough = (points, name) =>
   svg("path", { class: name, d: pathData(points.map((p) => left(p.x)), points.map((p) => down(p.y))) });
 
-export function filling(points) {
-  const across = scale(points.map((p) => p.x), 0, 100);
-  const up = scale(points.map((p) => p.y), 0, 100);
-  return points.map(({ x, y }) => ({ x: rounded(across(x)), y: rounded(up(y)) }));
+/** The name that rules have for each corner, beside it and on the side where the line is not. */
+function cornerLabels(points) {
+  const placed = [];
+  return points.flatMap(({ x, y }, index) => {
+    const neighbours = [points[index - 1] ?? points[index + 1], points[index + 1] ?? points[index - 1]];
+    const isPeak = 2 * y > neighbours[0].y + neighbours[1].y;
+    const place = { x: left(x), y: down(y) + (isPeak ? -8 : 15) };
+    if (placed.some((other) => Math.abs(other.x - place.x) < LABEL_ROOM && Math.abs(other.y - place.y) < LABEL_ROOM / 2)) return [];
+    placed.push(place);
+    return [svg("text", { ...place, "text-anchor": "middle" }, `p${index}`)];
+  });
 }
 
-/** The corners of a stroke (Ramer, Douglas and Peucker). */
-function corners(stroke) {
-  const [a, b] = [stroke[0], stroke.at(-1)];
-  const length = Math.hypot(2 * (b.x - a.x), b.y - a.y);
-  const off = stroke.map((p) => Math.abs(2 * ((b.x - a.x) * (p.y - a.y) - (b.y - a.y) * (p.x - a.x))) / length);
-  const farthest = off.indexOf(Math.max(...off));
-  if (off[farthest] < WOBBLE) return [a, b];
-  return [...corners(stroke.slice(0, farthest + 1)).slice(0, -1), ...corners(stroke.slice(farthest))];
-}
-
-/** A stroke as a sketch, whichever way it was drawn. It fills the box, unless it is level. */
-function sketchOf(stroke) {
-  const [first, ...rest] = stroke.at(-1).x < stroke[0].x ? stroke.toReversed() : stroke;
-  const line = [first];
-  for (const place of rest) {
-    const last = line.at(-1);
-    if (place.x >= last.x + LEAST_GAP) line.push(place);
-    else if (Math.abs(place.y - last.y) > WOBBLE && last.x < 100) line.push({ x: rounded(last.x + LEAST_GAP), y: place.y });
-  }
-  if (line.at(-1).x - first.x <= 5) return null;
-  const { low, high } = scale(line.map((p) => p.y), 0, 1);
-  return filling(high - low < 2 * WOBBLE ? [first, { ...line.at(-1), y: first.y }] : corners(line).slice(0, MOST_POINTS));
+/**
+ * Whether a stroke that began on an end of the sketch is someone drawing over it. That is so once it
+ * passes the next point, or has gone far and turned a corner. A lone line is scaled to fill the box,
+ * so there is no other reason to pull its end far inwards.
+ */
+function isDrawing(stroke, points, index) {
+  const inwards = { 0: 1, [points.length - 1]: -1 }[index];
+  if (!inwards) return false;
+  const pull = inwards * (stroke.at(-1).x - points[index].x);
+  const room = inwards * (points[index + inwards].x - points[index].x);
+  return pull > room || (pull > LONG_PULL && (points.length === 2 || Math.max(...bends(stroke)) > CLEAR_BEND));
 }
 
 export class SketchBox {
   points = [];
   #focused = -1;
 
-  /** Both take the points and a kind of change: those of an edit, and those of a new sketch. */
-  constructor(onEdit, onDraw) {
-    Object.assign(this, { box: byId("sketch"), onEdit, onDraw });
+  /**
+   * Each callback takes the new points. `onMove` and `onDraw` also take the kind of change, and
+   * `onAdd` and `onRemove` the index of the point.
+   */
+  constructor(callbacks) {
+    Object.assign(this, { box: byId("sketch"), ...callbacks });
     this.box.addEventListener("pointerdown", (event) => event.button || this.#press(event));
     this.box.addEventListener("dblclick", (event) => this.#remove(this.#pointAt(event)));
     this.box.addEventListener("keydown", (event) => this.#key(event));
@@ -68,10 +62,9 @@ export class SketchBox {
     this.points = points;
     const handles = points.map(({ x, y }, i) => svg("circle", {
       cx: left(x), cy: down(y), r: 5, role: "button", tabindex: 0,
-      "aria-label": `Point ${i + 1} of ${points.length}, at ${x}, height ${y}. ${KEYS}`,
+      "aria-label": `Point p${i}, at ${x}, height ${y}. ${KEYS}`,
     }));
-    this.box.replaceChildren(lineThrough(points, "pattern"), lineThrough(points, "reach"), ...handles);
-    byId("sketch-help").textContent = points.length ? HELP.points : HELP.empty;
+    this.box.replaceChildren(lineThrough(points, "pattern"), lineThrough(points, "reach"), ...cornerLabels(points), ...handles);
     handles[this.#focused]?.focus();
   }
 
@@ -82,18 +75,19 @@ export class SketchBox {
     for (const { y } of points) y === null ? runs.push([]) : runs.at(-1).push(filled.shift());
     this.points = [];
     this.box.replaceChildren(...runs.filter((run) => run.length).map((run) => lineThrough(run, "pattern")));
-    byId("sketch-help").textContent = HELP.example;
   }
 
-  #edit(points, focused = -1, kind = null) {
+  /** Makes an edit, after which the point at an index has the focus. */
+  #edit(focused, edit) {
     this.#focused = focused;
-    this.onEdit(points, kind);
+    edit();
     this.#focused = -1;
   }
 
+  /** A place may lie beyond 0 to 100, or a stroke through the margin would gain corners there. */
   #placeOf(event) {
     const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(this.box.getScreenCTM().inverse());
-    const share = (at, size) => rounded(clamp((100 * (at - MARGIN)) / (size - 2 * MARGIN), 0, 100));
+    const share = (at, size) => rounded((100 * (at - MARGIN)) / (size - 2 * MARGIN));
     return { x: share(x, WIDTH), y: share(HEIGHT - y, HEIGHT) };
   }
 
@@ -103,21 +97,20 @@ export class SketchBox {
     return Math.min(...distances) < HANDLE ? distances.indexOf(Math.min(...distances)) : -1;
   }
 
-  /**
-   * A click on the line adds a point, a drag of a point moves it, and any other stroke starts anew.
-   * So does a drag of an end that passes the next point, which is someone drawing over the sketch.
-   */
+  /** A click on the line adds a point, a drag of a point moves it, and any other stroke starts anew. */
   #press(event) {
     const [stroke, kind, points] = [[this.#placeOf(event)], { isHeld: true }, this.points];
     const isOnLine = event.target.matches(".reach");
     const trace = svg("g");
     let [index, hasMoved] = [this.#pointAt(event), false];
-    const passes = ({ x }) => (index === 0 ? x > points[1].x : index === points.length - 1 && x < points.at(-2).x);
     follow(this.box, event, (move) => {
       stroke.push(this.#placeOf(move));
       hasMoved ||= Math.hypot(move.clientX - event.clientX, move.clientY - event.clientY) >= SLIP_PIXELS;
       if (!hasMoved) return;
-      if (index >= 0 && passes(stroke.at(-1))) index = -1;
+      if (index >= 0 && isDrawing(stroke, points, index)) {
+        index = -1;
+        if (this.points !== points) this.onMove(points, kind);
+      }
       if (index >= 0) this.#move(index, stroke.at(-1), -1, kind);
       else this.box.appendChild(trace).replaceChildren(lineThrough(stroke, "line"));
     }, () => {
@@ -125,7 +118,7 @@ export class SketchBox {
       if (index >= 0) return;
       const drawn = hasMoved && sketchOf(stroke);
       if (drawn) this.onDraw(drawn, kind);
-      else if (!hasMoved && isOnLine) this.#insert(stroke[0]);
+      else if (!hasMoved && isOnLine) this.#insert({ x: stroke[0].x, y: clamp(stroke[0].y, 0, 100) });
     });
   }
 
@@ -133,19 +126,19 @@ export class SketchBox {
     const low = (this.points[index - 1]?.x ?? -LEAST_GAP) + LEAST_GAP;
     const high = (this.points[index + 1]?.x ?? 100 + LEAST_GAP) - LEAST_GAP;
     const place = low <= high ? rounded(clamp(x, low, high)) : this.points[index].x;
-    this.#edit(this.points.with(index, { x: place, y: rounded(clamp(y, 0, 100)) }), focused, kind);
+    this.#edit(focused, () => this.onMove(this.points.with(index, { x: place, y: rounded(clamp(y, 0, 100)) }), kind));
   }
 
   #insert(place, takesFocus = false) {
     const index = this.points.findIndex((p) => p.x > place.x);
     const crowded = this.points.some((p) => Math.abs(p.x - place.x) < LEAST_GAP);
     if (index < 1 || crowded || this.points.length >= MOST_POINTS) return;
-    this.#edit(this.points.toSpliced(index, 0, place), takesFocus ? index : -1);
+    this.#edit(takesFocus ? index : -1, () => this.onAdd(this.points.toSpliced(index, 0, place), index));
   }
 
   #remove(index, takesFocus = false) {
     if (index < 0 || this.points.length <= 2) return;
-    this.#edit(this.points.toSpliced(index, 1), takesFocus ? Math.max(index - 1, 0) : -1);
+    this.#edit(takesFocus ? Math.max(index - 1, 0) : -1, () => this.onRemove(this.points.toSpliced(index, 1), index));
   }
 
   #key(event) {
