@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -52,13 +53,23 @@ def page_on(browser, values):
                 server.terminate()
 
 
-def compare(name, page, edit, values, pattern, before=(), **options):
+def searched(values, pattern):
+    return sg.search(values, pattern, top=None)
+
+
+def reviewed(values, pattern, accepted):
+    review = sg.Review(values, pattern)
+    review.answer(accepted, True)
+    return review.matches
+
+
+def compare(name, page, edit, bare_call, before=()):
     times = []
     for _ in range(4):
         for step in before:
             page.evaluate(TIMED, step)
         times.append(page.evaluate(TIMED, edit))
-    bare, _ = best_time(sg.search, values, pattern, top=None, **options)
+    bare, _ = best_time(bare_call)
     seconds = np.median(times[1:])
     print(f"{name}: {seconds * 1000:.0f} ms; the bare call {bare * 1000:.0f} ms")
     judge(f"{name}, share of the time allowed", seconds / max(3 * bare, 0.3), at_most=1)
@@ -70,13 +81,15 @@ with sync_playwright() as driver:
     browser, values = driver.chromium.launch(executable_path=program), random_walk(10**6, seed=10)
     with page_on(browser, values) as page:
         named, other = "[aria-label=double-top]", "[aria-label=double-bottom]"
-        compare("a name", page, named, values, "double-top", [other])
+        compare("a name", page, named, partial(searched, values, "double-top"), [other])
         # A name that is flipped keeps its lengths and its rules, as its inverse has them.
-        compare("an edited sketch", page, "#flip", values, "double-bottom", [other, named])
+        inverse = partial(searched, values, "double-bottom")
+        compare("an edited sketch", page, "#flip", inverse, [other, named])
         page.evaluate(TIMED, named)
         page.click("#show-best")
-        refined = sg.examples(["double-top", sg.search(values, "double-top")[0]])
-        compare("more like this", page, "#cards .quiet", values, refined, [other, named])
+        # An answer in the page is an answer in a review, which also chooses the cut again.
+        refined = partial(reviewed, values, "double-top", sg.search(values, "double-top")[0])
+        compare("more like this", page, "#cards .quiet", refined, [other, named])
     with page_on(browser, random_walk(10**7, seed=11)) as page:
         slowest = max(
             np.median([page.evaluate(LINE, stop) for _ in range(5)])
