@@ -49,8 +49,8 @@ def runs_by_polars(table):
 
 def report_recordings():
     for name, kind, text, options in RECORDINGS:
-        matches = sg.search(SHARED / f"events/{name}.parquet", text, top=None, **options)
-        f1 = matches.evaluate(SHARED / f"events/{name}_labels.csv", kind).f1
+        matches = sg.search(SHARED / f"data/events/{name}.parquet", text, top=None, **options)
+        f1 = matches.evaluate(SHARED / f"data/events/{name}_labels.csv", kind).f1
         print(f"F1 {f1:.2f} in {name} for {text!r} {options or ''}")
 
 
@@ -89,7 +89,7 @@ if has_shared("tools/plain.py"):
 
     right = sum(is_right(plain.sequences(seed)) for seed in SEEDS)
     judge_accuracy("plain sequences that are right", right / len(SEEDS), at_least=0.98)
-if has_shared("events"):
+if has_shared("data/events"):
     report_recordings()
 judge_speed()
 finish()
