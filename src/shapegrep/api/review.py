@@ -131,13 +131,13 @@ class Review:
             query.name: query.min_score if query.min_score > -np.inf else cut.by_pattern[query.name]
             for query in fitted
         }
-        first_matches = self._search(with_cuts(fitted, self._first_cuts)).matches
-        self._first_counts = Counter(match.pattern for match in first_matches)
-        self._answers = Answers.at_first(patterns, first_matches)
+        found = self._search(with_cuts(fitted, self._first_cuts))
+        self._first_counts = Counter(match.pattern for match in found.matches)
+        self._answers = Answers.at_first(patterns, found.matches)
         self._verdicts = 0
         # Each example after a pattern's first has taught it as much as an answer would.
         self._further_examples = min(len(pattern.like) for pattern in patterns.values()) - 1
-        self._round = self._ranked(patterns, asked, fitted, expected=len(first_matches))
+        self._round = self._opening_round(patterns, asked, fitted, found)
         self._question: Match | None = None
         self._matches: Matches | None = None
 
@@ -260,6 +260,12 @@ class Review:
         patterns = self._answers.patterns()
         asked = checked_queries(patterns, self._options)
         self._round = self._ranked(patterns, asked, self._data.with_models(asked), expected)
+
+    def _opening_round(
+        self, patterns: dict[Name, Learned], asked: QuerySet, fitted: QuerySet, found: Searched
+    ) -> _Round:
+        """The round before any answer. `found` has the matches at the first cuts."""
+        return self._ranked(patterns, asked, fitted, expected=len(found.matches))
 
     def _ranked(
         self, patterns: dict[Name, Learned], asked: QuerySet, fitted: QuerySet, expected: int

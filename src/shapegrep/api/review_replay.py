@@ -15,6 +15,7 @@ from ..model.match import MatchList
 from ..model.query import QuerySet
 from ..support.progress import Report
 from .answers import Answers, Example, Name, Place
+from .data import Searched
 from .pointers import surroundings_in
 from .review import Review, _Round
 
@@ -95,6 +96,13 @@ class ReviewReplay(Review):
 
     def _cuts(self) -> dict[Name, float]:
         return {**super()._cuts(), **self._fixed_cuts}
+
+    def _opening_round(
+        self, patterns: dict[Name, Learned], asked: QuerySet, fitted: QuerySet, found: Searched
+    ) -> _Round:
+        # Answers are about to replace this round, so it is not worth ranking under the cuts. No
+        # count of answers is -1, so it is fitted again before any use.
+        return _Round(patterns, asked, fitted, found.matches, found.failed_files, verdicts=-1)
 
     def _ranked(
         self, patterns: dict[Name, Learned], asked: QuerySet, fitted: QuerySet, expected: int
