@@ -59,6 +59,7 @@ def _searches() -> list[Callable[[], object]]:
 
     return [
         lambda: search(long, sketch, top=1, progress=False),
+        lambda: search(long, "peak", min_score="auto", progress=False),
         lambda: search(short, sketch, rules="p1 > before.mean", progress=False),
         lambda: search(short, example, min_score="auto", progress=False),
         lambda: search(long, example, method=DTW(resolution=None), progress=False),

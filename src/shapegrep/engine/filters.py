@@ -19,7 +19,7 @@ from ..model.methods import DTW, PIP
 from ..model.outline import Outline
 from ..model.query import Query
 from ..model.series import Array
-from ..model.windows import distinct
+from ..model.windows import distinct, window_keys
 from ..scoring.corners import corner_template, fit_corners
 from ..scoring.pips import fit_pips, pip_count, pip_template
 from ..scoring.plan import Plan
@@ -99,6 +99,10 @@ class Filters:
         )
 
     @property
+    def has_tests(self) -> bool:
+        return self.corner_method is not None or self.whole_shape is not None
+
+    @property
     def rules(self) -> Tests:
         return self.user_tests.rules
 
@@ -133,7 +137,7 @@ class Filters:
 
         def would_pass(table: Array) -> Array:
             passed = filters.passing(tracks, block, table, tally, cancelled)
-            return np.isin(_window_keys(table), _window_keys(passed))
+            return np.isin(window_keys(table), window_keys(passed))
 
         return would_pass
 
@@ -144,7 +148,7 @@ class Filters:
 
         The user's functions are no longer called once `cancelled[0]` is set.
         """
-        if not len(table) or (self.corner_method is None and self.whole_shape is None):
+        if not len(table) or not self.has_tests:
             return table
         table = table.take(distinct(table["first"], table["last"], table["distance"]))
         firsts = block.samples(table["first"])
@@ -177,11 +181,6 @@ class Filters:
         if self.whole_shape is not None and len(table):
             table = table.compress(self.whole_shape.is_in(block.stretch, firsts, lasts, corners))
         return table
-
-
-def _window_keys(table: Array) -> Array:
-    """Both ends of each window as one complex number, so that `np.isin` can compare the pairs."""
-    return np.asarray(table["first"] + 1j * table["last"])
 
 
 def user_tests_of(query: Query, whole: Shape) -> UserTests:

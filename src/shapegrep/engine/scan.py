@@ -176,7 +176,7 @@ class Scan:
             for filters in self.scanner.filters
         )
         tasks = (
-            partial(self.scanner.candidates, portion, read, threshold, taken, tracks_coverage=True)
+            partial(self.scanner.candidates, portion, read, threshold, taken, is_offline=True)
             for portion, read in self.source.portions(chunks, self.pool.is_remote, needs_rows)
         )
         pool = self.pool

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from ..sources.chunks import Chunk, LengthGroup
 from ..sources.noise_floor import fit_noise_floors
 from ..sources.source import MemorySource, Source
 from ..support.pool import Pool
+from .contenders import passing_contenders
 from .coverage import Coverage
 from .filters import Filters
 from .screening import ends_in, has_one_winner, pinned_groups, strictest_limits
@@ -110,7 +111,7 @@ class Scanner:
         read: Callable[[], MemorySource],
         threshold: Threshold,
         barred: Sequence[Array] | None = None,
-        tracks_coverage: bool = False,
+        is_offline: bool = False,
     ) -> Candidates:
         """A worker's task: the windows of some chunks that pass the filters.
 
@@ -119,13 +120,14 @@ class Scanner:
             read: Gives the samples that the chunks need. It is called on the worker.
             threshold: The lowest score that is wanted, which may rise meanwhile.
             barred: For each pattern, a table of stretches that its windows may not overlap.
-            tracks_coverage: Whether to note which samples some window can reach.
+            is_offline: Whether the candidates are for a search of recorded data. It notes which
+                samples some window can reach, and needs no candidate that can never be selected.
         """
         source = read()
         if not source.axis.size:
             return Candidates([NO_CANDIDATES] * len(chunks), Counter(), Tally(), Coverage())
         barred = barred or [NO_CANDIDATES] * len(self.matchers)
-        task = _Task(self, source, threshold, barred, tracks_coverage)
+        task = _Task(self, source, threshold, barred, is_offline)
         tables = [task.candidates_of(chunk) for chunk in chunks]
         counts = zip(SKIP_REASONS, task.skipped.tolist(), strict=True)
         skipped = Counter({reason: count for reason, count in counts if count})
@@ -140,7 +142,7 @@ class _Task:
     source: MemorySource
     threshold: Threshold
     barred: Sequence[Array]
-    tracks_coverage: bool
+    is_offline: bool
     tally: Tally = field(default_factory=Tally)
     coverage: Coverage = field(default_factory=Coverage)
     skipped: Array = field(default_factory=lambda: np.zeros(len(SKIP_REASONS), np.int64))
@@ -183,7 +185,7 @@ class _Task:
             skips_flat,
             self.skipped,
         )
-        if self.tracks_coverage:
+        if self.is_offline:
             is_shortest = chunk.group.lengths[0] == matcher.groups[0].lengths[0]
             self.coverage.survey(chunk, block, plan.limits, is_shortest, self.source.axis.first)
 
@@ -232,14 +234,17 @@ class _Task:
         filters = self.scanner.filters[pattern]
         barred = shifted(self.barred[pattern], -first_sample)
         table = table.compress(table["score"] >= threshold.score)
+        passing = partial(
+            filters.passing, tracks, block, tally=self.tally, cancelled=threshold.cancelled
+        )
         if plan.query.is_close_form:
             # The window is tested with the whole rest on each side, but keeps only half of each.
-            table = filters.passing(tracks, block, table, self.tally, threshold.cancelled)
-            table = clear_of(with_half_margins(block, plan.limits, table), barred)
+            table = clear_of(with_half_margins(block, plan.limits, passing(table)), barred)
             table = table.compress(table["score"] >= threshold.score)
+        elif self.is_offline and filters.has_tests and not plan.limits.is_pinned:
+            table = passing_contenders(clear_of(table, barred), passing)
         else:
-            table = clear_of(table, barred)
-            table = filters.passing(tracks, block, table, self.tally, threshold.cancelled)
+            table = passing(clear_of(table, barred))
         table["pattern"] = pattern
         return shifted(table, first_sample)
 

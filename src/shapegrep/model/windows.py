@@ -79,6 +79,11 @@ def distinct(firsts: Array, lasts: Array, costs: Array) -> Array:
     return np.asarray(cheapest[is_first_of_run])
 
 
+def window_keys(table: Array) -> Array:
+    """Both ends of each window as one complex number, which sorts by its start and then its end."""
+    return np.asarray(table["first"] + 1j * table["last"])
+
+
 def clear_of(table: Array, taken: Array) -> Array:
     """The windows of `table` that share no sample with the disjoint windows `taken`."""
     if not len(taken):
