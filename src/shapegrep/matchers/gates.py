@@ -95,23 +95,28 @@ class ProbeTemplate:
             pivot: The share of the pattern's length that stays in place as a probe is stretched.
         """
         worst_cost = self._costs_on_a_copy(dtw, ratio**_STRETCHES, _SHIFTS, pivot).max()
-        return float(share * worst_cost + LEAST_TOLERANCE * dtw.size)
+        return _with_margins(worst_cost, share, dtw)
 
     def tolerance_of_the_best(self, dtw: DtwScorer, share: float, ratio: float) -> float:
-        """The same for the cheapest of the four probes around a copy, rather than the nearest.
+        """A tolerance that the cheapest of the four probes around any copy is within.
 
-        That can be far less. If an example ends in a cliff, the nearest probe may run over it, but
-        the next shorter one does not.
+        It can be far less than `tolerance`, which is for the nearest probe. If an example ends in
+        a cliff, the nearest probe may run over it, but the next shorter one does not.
         """
-        # A copy lies between two scales, and between two probes of each.
+        # A copy lies between two scales, and between two probes of each. The two rows hold the
+        # offsets of the neighbour on each side, at every phase.
         offsets = np.stack([_PHASES, _PHASES - 1])
         scales, shifts = np.meshgrid(offsets, offsets, indexing="ij")
         costs = self._costs_on_a_copy(dtw, ratio ** scales.ravel(), shifts.ravel(), pivot=0.5)
+
+        # The axes are the side and the phase of the scale, and then those of the shift.
         costs = costs.reshape(*offsets.shape, *offsets.shape)
-        worst_at_each_scale = costs.min(axis=2).max(axis=2)
+        best_of_two_shifts = costs.min(axis=2)
+        worst_at_each_scale = best_of_two_shifts.max(axis=2)
+        worst_between_scales = worst_at_each_scale.min(axis=0).max()
         # Copies of the pattern's own length are also sought among the probes of that scale alone.
-        worst_cost = max(worst_at_each_scale.min(axis=0).max(), worst_at_each_scale[0, 0])
-        return float(share * worst_cost + LEAST_TOLERANCE * dtw.size)
+        worst_at_own_length = worst_at_each_scale[0, 0]
+        return _with_margins(max(worst_between_scales, worst_at_own_length), share, dtw)
 
     def _costs_on_a_copy(
         self, dtw: DtwScorer, stretches: Array, shifts: Array, pivot: float
@@ -122,3 +127,8 @@ class ProbeTemplate:
         probes = read_only(self._shape.runs(starts, widths, dtw.points))
         offsets = dtw.points * np.arange(len(widths))
         return dtw.costs(probes, offsets, never_cancelled())
+
+
+def _with_margins(worst_cost: float, share: float, dtw: DtwScorer) -> float:
+    """The tolerance that goes with the worst cost of a copy."""
+    return float(share * worst_cost + LEAST_TOLERANCE * dtw.size)

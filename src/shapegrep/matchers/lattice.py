@@ -193,24 +193,9 @@ def _near(places: Places, lattice: Lattice, grid: Array) -> Lattice:
     """The lattice with a run for each stretch of probes that are near some places."""
     if not len(lattice.counts):
         return lattice
-    run_scales = grid.searchsorted(lattice.lengths)
-    spacings = np.ones(len(grid))
-    spacings[run_scales] = lattice.spacings
-    # A probe's first bin is the second of its window.
-    bins = np.rint(places.starts / spacings[places.scales]).astype(np.int64) + 1
+    runs, firsts, stops = _ranges_around(places, lattice, grid)
 
-    # The runs are in order of scale, part and bin, so one number can say where each probe lies.
-    part_count = 1 + max(lattice.parts.max(), places.parts.max(initial=0))
-    all_bins = np.concatenate([bins, lattice.first_bins, lattice.first_bins + lattice.counts])
-    bin_range = np.ptp(all_bins) + 2 * places.radius + 1
-    run_firsts = (run_scales * part_count + lattice.parts) * bin_range + lattice.first_bins
-    centres = np.sort((places.scales * part_count + places.parts) * bin_range + bins)
-
-    runs = np.maximum(run_firsts.searchsorted(centres + places.radius, "right") - 1, 0)
-    firsts = np.maximum(centres - places.radius - run_firsts[runs], 0)
-    stops = np.minimum(centres + places.radius + 1 - run_firsts[runs], lattice.counts[runs])
-    runs, firsts, stops = np.stack([runs, firsts, stops])[:, firsts < stops]
-
+    # Ranges that overlap or touch are merged, so that no probe is scored twice.
     starts_a_stretch = np.ones(len(runs), bool)
     starts_a_stretch[1:] = (runs[1:] != runs[:-1]) | (firsts[1:] > stops[:-1])
     ends_a_stretch = np.roll(starts_a_stretch, -1)
@@ -226,6 +211,35 @@ def _near(places: Places, lattice: Lattice, grid: Array) -> Lattice:
         parts=lattice.parts[runs],
         lengths=lattice.lengths[runs],
     )
+
+
+def _ranges_around(places: Places, lattice: Lattice, grid: Array) -> tuple[Array, Array, Array]:
+    """The range of probes around each place that has any, in the order of the lattice.
+
+    Returns:
+        For each range, its run, and the indices in that run of its first probe and of the one
+        after its last.
+    """
+    run_scales = grid.searchsorted(lattice.lengths)
+    spacings = np.ones(len(grid))
+    spacings[run_scales] = lattice.spacings
+    # A probe's first bin is the second of its window.
+    bins = np.rint(places.starts / spacings[places.scales]).astype(np.int64) + 1
+
+    # The runs are in order of scale, part and bin, so one number can say where each probe lies.
+    part_count = 1 + max(lattice.parts.max(), places.parts.max(initial=0))
+    all_bins = np.concatenate([bins, lattice.first_bins, lattice.first_bins + lattice.counts])
+    bin_range = np.ptp(all_bins) + 2 * places.radius + 1
+    run_keys = (run_scales * part_count + lattice.parts) * bin_range + lattice.first_bins
+    place_keys = np.sort((places.scales * part_count + places.parts) * bin_range + bins)
+
+    # A place belongs to the last run that starts within its reach or before it.
+    runs = np.maximum(run_keys.searchsorted(place_keys + places.radius, "right") - 1, 0)
+    centres = place_keys - run_keys[runs]
+    firsts = np.maximum(centres - places.radius, 0)
+    stops = np.minimum(centres + places.radius + 1, lattice.counts[runs])
+    has_probes = firsts < stops
+    return runs[has_probes], firsts[has_probes], stops[has_probes]
 
 
 def _shared_cells(
