@@ -106,7 +106,8 @@ class PlacedLabels:
         cards = []
         for kind in dict.fromkeys(label.kind for label in labels):
             of_kind = [label for label in labels if label.kind == kind]
-            wholes = [selection.data.series(selection.columns, one.key or "") for one in of_kind]
+            keys = [label.key or "" for label in of_kind]
+            wholes = [selection.data.series(selection.columns, key) for key in keys]
             for label, window in zip(of_kind, windows_at(of_kind, wholes, duration), strict=True):
                 cards.append(window_card(selection, label.key, window) | {"kind": kind})
         return cards

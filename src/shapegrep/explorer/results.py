@@ -21,7 +21,7 @@ from ..model.learned_pattern import Learned
 from ..model.match import Match
 from ..model.sequence import SequencePattern
 from ..model.series import Array
-from ..support.progress import Report
+from ..support.progress import Report, quietly
 from .question import MOST_MATCHES, Question, as_one
 
 # At most this many windows under the cuts are shown.
@@ -59,8 +59,11 @@ class Result:
         if self.is_cut_short or not self.cuts:
             return []
         if self._left_out is None:
-            windows = self._ranking(progress)
-            under = [w for w in windows if w.score < self.cuts.get(w.pattern, -math.inf)]
+            under = [
+                window
+                for window in self._ranking(progress)
+                if window.score < self.cuts.get(window.pattern, -math.inf)
+            ]
             self._left_out = under[:_UNDER_THE_CUT]
         return self._left_out
 
@@ -83,8 +86,8 @@ class Result:
         """The frozen pattern that finds just these matches, or `any_of` several such."""
         question = self.question
         if question.can_be_reviewed:
-            review = self.review or _new_review(question, _unreported)
-            return review.after(question.answers, self.final_cuts, _unreported).pattern
+            review = self.review or _new_review(question, quietly)
+            return review.after(question.answers, self.final_cuts, quietly).pattern
         patterns = _learned(question)
         for name, slot in question.slots.items():
             if slot.is_saved:  # It was searched as it is, and not learned from this data.
@@ -171,7 +174,3 @@ def _learned(question: Question) -> dict[Name, Any]:
 def _new_review(question: Question, progress: Report) -> ReviewReplay:
     patterns = {name: slot.pattern for name, slot in question.slots.items()}
     return ReviewReplay(question.data, as_one(patterns), progress=progress, **question.options)
-
-
-def _unreported(_share: float) -> None:
-    """Take a report of progress that nobody waits for."""

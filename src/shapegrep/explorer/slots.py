@@ -83,9 +83,9 @@ class Slot:
     @property
     def known_cut(self) -> float | None:
         """The cut that was set by hand, or else the pattern's own. None if it has to be chosen."""
-        own = getattr(self.examples[0].pattern, "min_score", None)
-        usual = OCCURRENCE_SCORE if self.is_sequence else None
-        cut: float | None = first_given(self.min_score, self.own_score, own, usual)
+        pattern_cut = getattr(self.examples[0].pattern, "min_score", None)
+        usual_cut = OCCURRENCE_SCORE if self.is_sequence else None
+        cut: float | None = first_given(self.min_score, self.own_score, pattern_cut, usual_cut)
         return cut
 
 
@@ -150,20 +150,24 @@ class SlotReader:
         return Example(saved[name], None, is_saved=True)
 
     def _sequence(self, text: str) -> Example:
-        own = {name: self._catalogue.patterns[name] for name in self._catalogue.own_names}
-        if isinstance(own.get(text), SequencePattern):
-            return Example(own[text], text)
-        own_sketches = {name: shape for name, shape in own.items() if isinstance(shape, Sketch)}
+        users_patterns = {
+            name: self._catalogue.patterns[name] for name in self._catalogue.own_names
+        }
+        if isinstance(users_patterns.get(text), SequencePattern):
+            return Example(users_patterns[text], text)
+        users_sketches = {
+            name: shape for name, shape in users_patterns.items() if isinstance(shape, Sketch)
+        }
         built_in: Any = built_in_patterns()
-        sequence = sequence_from_text(text, own_sketches, built_in)
+        sequence = sequence_from_text(text, users_sketches, built_in)
         for shape in sequence.shapes.values():
             if isinstance(shape, str) and not is_span(shape):
                 raise ShapegrepError(
                     f"in the sequence, {quoted(shape)} is no name, sketch, span or condition: "
                     "the explorer opens no file by its path"
                 )
-        has_own_words = any(part.what in own for part in sequence.parts)
-        can_be_typed = is_sequence_text(text, built_in) and not has_own_words
+        has_users_names = any(part.what in users_patterns for part in sequence.parts)
+        can_be_typed = is_sequence_text(text, built_in) and not has_users_names
         return Example(sequence, text if can_be_typed else None)
 
 
